@@ -8,7 +8,8 @@ use super::DeviceError;
 pub fn instance() -> wgpu::Instance {
     super::fork::claim_driver();
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    // Our own shaders write the indirect arguments, within bounds; checking them would double the dispatches.
+    // Turn off wgpu's optional checks, including that of indirect dispatch arguments. Our own shaders write those
+    // within bounds, and checking them would double the dispatches.
     descriptor.flags = wgpu::InstanceFlags::empty();
     wgpu::Instance::new(descriptor.with_env())
 }
@@ -25,7 +26,8 @@ pub fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
     adapters
 }
 
-/// The [`adapters`] whose name contains `WGPU_ADAPTER_NAME`. If there are none, that is an error.
+/// The [`adapters`] whose name contains the value of `WGPU_ADAPTER_NAME`, ignoring case; all of them if it is unset. If
+/// there are none, the error names the environment variables that may be the cause.
 pub fn allowed_adapters(instance: &wgpu::Instance) -> Result<Vec<Adapter>, DeviceError> {
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
     let mut adapters = adapters(instance);
@@ -38,7 +40,7 @@ pub fn allowed_adapters(instance: &wgpu::Instance) -> Result<Vec<Adapter>, Devic
     Err(if settings.is_empty() { DeviceError::NoAdapter } else { DeviceError::NoneChosen(settings.join(" and ")) })
 }
 
-/// What a user, or a bug report, needs to know of an adapter.
+/// An adapter's name, kind, driver, features and limits as a JSON object, for users and bug reports.
 pub fn describe(adapter: &Adapter) -> serde_json::Value {
     let (info, limits) = (adapter.get_info(), adapter.limits());
     let kind = match info.device_type {
@@ -66,7 +68,8 @@ pub fn describe(adapter: &Adapter) -> serde_json::Value {
     })
 }
 
-/// What [`describe`] gave, for people: the name, then a line for each field.
+/// Formats an adapter's JSON description from [`describe`] for people: the name, then an indented line for each other
+/// field that is not null.
 pub fn in_words(fields: &serde_json::Value) -> String {
     let plain = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
     let others = fields.as_object().into_iter().flatten().skip(1).filter(|(_, value)| !value.is_null());

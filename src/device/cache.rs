@@ -13,18 +13,21 @@ use sha2::{Digest, Sha256};
 
 use super::Gpu;
 
-/// The most files in the cache, beyond which the oldest go. Someone who explores rules makes one or two for each rule.
+/// The most files in the disk cache of compiled shaders; the oldest beyond that are deleted. Someone who explores rules
+/// makes one or two for each rule.
 const MOST_FILES: usize = 512;
 
 /// The bytes of the SHA-256 at the start of a file.
 const HASH_BYTES: usize = 32;
 
-/// A file is named by so many bytes of a hash, in hexadecimal.
+/// How many bytes of a SHA-256 hash, written in hexadecimal, make the name of a cache file.
 const NAME_BYTES: usize = 16;
 
-/// The verdict byte is an index into this: untested, failed or passed.
+/// The meanings of the byte in a cache file that records the pipeline's self-test: 0 untested, 1 failed, 2 passed.
 const VERDICTS: [Option<bool>; 3] = [None, Some(false), Some(true)];
 
+/// The folder for cached shaders: `kernels` under `GLIDEFIELD_CACHE` if that is set, or else under the user's cache
+/// folder. `None` if there is neither.
 fn folder() -> Option<PathBuf> {
     let usual = || Some(directories::ProjectDirs::from("", "", "glidefield")?.cache_dir().to_owned());
     let chosen = std::env::var_os("GLIDEFIELD_CACHE").filter(|folder| !folder.is_empty());
@@ -34,18 +37,20 @@ fn folder() -> Option<PathBuf> {
 /// The disk cache's entry for one compute pipeline. Changes to it are kept only by [`Self::store`].
 pub struct CachedPipeline {
     path: Option<PathBuf>,
-    /// What the file holds behind its hash.
+    /// The file's contents after its checksum, as read: a byte for the test result, then the code. Empty if there was
+    /// no valid file.
     stored: Vec<u8>,
-    /// The driver's cache to make the pipeline with, where wgpu supports one.
+    /// The driver's cache of compiled code, to pass when creating the pipeline. `None` if wgpu could not provide one.
     pub code: Option<wgpu::PipelineCache>,
     /// Whether the pipeline gave the right cells, if it has been tested.
     pub verdict: Option<bool>,
 }
 
 impl CachedPipeline {
-    /// What is known of the pipeline for `entry` of `source`.
+    /// Loads the disk cache's entry for the entry point `entry` of the WGSL `source`, on this adapter, driver and
+    /// program version. A missing or damaged file gives an entry with no compiled code and no test result.
     pub fn open(gpu: &Gpu, source: &str, entry: &str) -> Self {
-        // Metal's driver comes with the system, and has no version of its own.
+        // Metal's driver has no version of its own and comes with the system, so the kernel's version goes in the key.
         let system = if cfg!(target_vendor = "apple") {
             format!("{:?}", sysinfo::System::kernel_version())
         } else {
@@ -56,7 +61,8 @@ impl CachedPipeline {
         let path = folder().map(|folder| folder.join(name));
         let stored = path.as_deref().and_then(read).unwrap_or_default();
         let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: stored.get(1..), fallback: true };
-        // SAFETY: the hash shows that the data is what `get_data` gave, and the name that it was on this adapter.
+        // SAFETY: the file's checksum shows that the data is what `get_data` gave, and the file's name shows that it
+        // came from this adapter.
         let make = |device: &wgpu::Device| unsafe { device.create_pipeline_cache(&descriptor) };
         let can_cache = gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
         let code = if can_cache {
@@ -68,12 +74,14 @@ impl CachedPipeline {
         Self { path, stored, code, verdict }
     }
 
-    /// Writes the code and the verdict, if they are new.
+    /// Saves the compiled code and the self-test result to disk, if they differ from what was loaded. A failure to
+    /// write is only logged, once in a process.
     pub fn store(self) {
         let verdict = VERDICTS.iter().position(|&each| each == self.verdict).unwrap_or(0) as u8;
         let contents = [vec![verdict], self.code.and_then(|code| code.get_data()).unwrap_or_default()].concat();
         // Only the verdict and the length are compared, since a driver may list the same code in another order.
         let is_unchanged = contents.first() == self.stored.first() && contents.len() == self.stored.len();
+        // A lone 0 byte means untested and with no compiled code, which is not worth a file.
         let holds_nothing = contents == [0];
         if !is_unchanged
             && !holds_nothing
@@ -88,7 +96,8 @@ impl CachedPipeline {
     }
 }
 
-/// The contents of a file behind its hash, if they match that hash.
+/// Reads a cache file, and returns what follows its leading SHA-256 checksum. `None` if the file cannot be read or the
+/// checksum does not match.
 fn read(path: &Path) -> Option<Vec<u8>> {
     let bytes = fs::read(path).ok()?;
     if let Some((hash, contents)) = bytes.split_at_checked(HASH_BYTES)
@@ -100,7 +109,8 @@ fn read(path: &Path) -> Option<Vec<u8>> {
     None
 }
 
-/// Writes a file of the cache, and then removes the oldest files beyond [`MOST_FILES`].
+/// Atomically writes `contents` to a cache file, after its SHA-256 checksum. Then deletes the oldest cache files beyond
+/// [`MOST_FILES`], and leaves files with other kinds of name alone.
 fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;

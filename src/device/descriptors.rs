@@ -2,8 +2,8 @@
 
 use wgpu::{BindingType, BufferUsages, Device};
 
-/// A buffer that can be copied to and from, besides its other `usage`. It is not mapped as it is made, which would
-/// panic on a lost device.
+/// Creates a buffer of `bytes` that can be copied to and from, besides its other `usage`. It is not mapped at creation,
+/// since that would panic on a lost device.
 pub fn buffer(device: &Device, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
     let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
     device.create_buffer(&wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation: false })
@@ -15,7 +15,7 @@ pub fn storage(read_only: bool) -> BindingType {
     BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
-/// The layout of a bind group whose entries count from 0.
+/// Creates a bind group layout in which binding `i` has the type `types[i]`, for the shader stages in `visibility`.
 pub fn layout(device: &Device, visibility: wgpu::ShaderStages, types: &[BindingType]) -> wgpu::BindGroupLayout {
     let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
     let entries: Vec<_> = (0..).zip(types).map(entry).collect();
@@ -50,7 +50,7 @@ pub fn render_pipeline(
     })
 }
 
-/// Starts a pass that fills `target` with `colour`.
+/// Begins a render pass that draws onto `target`, after clearing it to `colour`.
 pub fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     target: &wgpu::Texture,
@@ -82,7 +82,7 @@ pub fn plain_texture(
     }
 }
 
-/// A bind group whose entries count from 0.
+/// Creates a bind group with `layout`, in which `resources` take the bindings 0, 1, 2 and so on, in order.
 pub fn bind<'a>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,

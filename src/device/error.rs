@@ -10,7 +10,7 @@ pub enum DeviceError {
          (on Debian or Ubuntu, mesa-vulkan-drivers, which also has a software adapter)"
     )]
     NoAdapter,
-    /// An environment variable, given with its value, may be what leaves no adapter.
+    /// No adapter was found while environment variables restrict the choice. The text has their names and values.
     #[error("no GPU adapter was found with {0}; without it, `glidefield devices` lists them all")]
     NoneChosen(String),
     /// The adapter would not open.
@@ -31,7 +31,7 @@ pub enum DeviceError {
     /// wgpu or the driver refused a command or a shader.
     #[error("the GPU refused a command: {0}")]
     Invalid(String),
-    /// The device's own count of its work falls short of what it was given.
+    /// The driver reported a submission as done, but a check shows that some of its work never ran.
     #[error("the GPU dropped work that it reported as done")]
     Dropped,
     /// A submission has not ended after this many seconds.
@@ -42,7 +42,7 @@ pub enum DeviceError {
     Untrusted(String),
 }
 
-/// wgpu's account of an error, which is a tree of causes over many lines, as one line.
+/// Flattens a wgpu error's message, which is a tree of causes over many lines, into one line without its headings.
 pub(super) fn one_line(error: &wgpu::Error) -> String {
     let text = error.to_string();
     let causes = text.lines().map(str::trim).filter(|line| !["", "Validation Error", "Caused by:"].contains(line));

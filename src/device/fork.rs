@@ -6,11 +6,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// The id of the process that loaded the driver, or 0. No lock guards it, since a child could inherit a lock that is
-/// held.
+/// The id of the process that loaded the GPU driver, or 0 if none has. It is an atomic and not a mutex, since a forked
+/// child could inherit a mutex that is held.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
-/// Call before the driver is loaded.
+/// Records this process as the one that loads the GPU driver, unless one is recorded already, so that a forked child
+/// can tell that it must not use the driver. Call it before the driver is loaded.
 pub(super) fn claim_driver() {
     if OWNER.load(Ordering::SeqCst) == 0 {
         OWNER.store(std::process::id(), Ordering::SeqCst);

@@ -28,7 +28,7 @@ pub use error::DeviceError;
 pub use fork::is_driver_inherited;
 pub use queue::Submission;
 
-/// The memory that must be free before a driver is loaded. Mesa's takes about half of this.
+/// The bytes that the process must still be able to map before a GPU driver is loaded. Mesa's takes about half of this.
 const DRIVER_BYTES: u64 = 192 << 20;
 
 /// An open device. Clones share it.
@@ -36,20 +36,20 @@ const DRIVER_BYTES: u64 = 192 << 20;
 pub struct Gpu {
     /// The hardware and driver on which the device was opened.
     pub adapter: wgpu::Adapter,
-    /// The device, with the adapter's own limits. Make large things through [`Self::allocating`], so that a refusal is
-    /// survived.
+    /// The wgpu device, opened with the adapter's own limits. Create large buffers and textures through
+    /// [`Self::allocating`], so that a failed allocation is an error that the device survives.
     pub device: wgpu::Device,
     /// The queue, for uploads. Commands go through [`Self::submit`], which notices if they are dropped.
     pub queue: wgpu::Queue,
-    /// Whether a window is drawn with it.
+    /// Whether this device also draws a window. If so, waits must poll, so as not to hold a lock that presenting needs.
     presents: bool,
     /// The device's first failure.
     failure: Arc<OnceLock<DeviceError>>,
     /// Held for reading by each submission, and for writing while a surface is configured.
     submit_lock: Arc<RwLock<()>>,
-    /// The values of [`Self::resource`], one for each type.
+    /// Values shared by all users of the device, such as compiled pipelines: one of each type. See [`Self::resource`].
     resources: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
-    /// The count behind [`Self::traffic`].
+    /// The total bytes uploaded and read back so far, which [`Self::traffic`] returns.
     traffic: Arc<AtomicU64>,
 }
 
@@ -66,6 +66,7 @@ impl Gpu {
     pub fn open(instance: &wgpu::Instance) -> Result<Self, DeviceError> {
         let mut first_refusal = None;
         for adapter in allowed_adapters(instance)? {
+            // `false`: this device will draw no window.
             match Self::on(adapter, false) {
                 Ok(gpu) => return Ok(gpu),
                 Err(error) => {
@@ -77,7 +78,8 @@ impl Gpu {
         Err(first_refusal.unwrap_or(DeviceError::NoAdapter))
     }
 
-    /// Opens one adapter, which `presents` if it is to draw a window.
+    /// Opens a device on `adapter`, with the adapter's full limits, and installs callbacks that record its first error
+    /// or its loss. `presents` says whether the device will also draw a window.
     pub fn on(adapter: wgpu::Adapter, presents: bool) -> Result<Self, DeviceError> {
         log::info!("opening {}", describe(&adapter));
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
@@ -121,7 +123,7 @@ impl Gpu {
         }
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
-        // A driver that is refused memory as it starts does not fail, but crashes.
+        // Check for room first: a driver that is refused memory as it starts crashes instead of returning an error.
         if shared.is_none() && !glidefield_process::machine::can_map(DRIVER_BYTES) {
             return Err(DeviceError::Refused(
                 "the limit on this process's memory leaves no room for its driver".into(),
@@ -153,15 +155,17 @@ impl Gpu {
         }
     }
 
-    /// Gives the device up because of `error`, and returns its first failure.
+    /// Marks the device as permanently failed with `error`, unless it has already failed, and returns its first
+    /// failure. `OutOfMemory`, which a device survives, is recorded as the fatal `Exhausted`.
     pub fn fail(&self, error: DeviceError) -> DeviceError {
         record_failure(&self.failure, if error == DeviceError::OutOfMemory { DeviceError::Exhausted } else { error })
     }
 
-    /// Runs `allocate`, and reports exhausted memory or a refusal as an error that the device survives.
+    /// Runs `allocate` inside wgpu error scopes, and returns what it made. If it runs out of memory or wgpu rejects it,
+    /// that is returned as an error, and the device stays usable.
     pub fn allocating<T>(&self, allocate: impl FnOnce(&wgpu::Device) -> T) -> Result<T, DeviceError> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-        // What is made from a failed allocation is invalid in turn, so every kind of error is caught.
+        // Anything made from a failed allocation is itself invalid, so validation and internal errors are caught too.
         let [invalid, internal, exhausted] =
             [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let made = allocate(&self.device);
@@ -175,7 +179,8 @@ impl Gpu {
         }
     }
 
-    /// The device's one value of type `T`, such as a set of pipelines, which `make` makes on first use.
+    /// Returns the device's shared value of type `T`, such as a set of pipelines, and calls `make` to create it on
+    /// first use. If `make` fails, nothing is kept, and the next call tries again.
     pub fn resource<T: Any + Send + Sync>(
         &self,
         make: impl FnOnce() -> Result<T, DeviceError>,
@@ -188,7 +193,7 @@ impl Gpu {
                 place
             })
         };
-        // Only the threads that want this value wait while it is made.
+        // Each type has its own lock, so only the threads that want this value wait while `make` runs.
         let mut value = place.lock().unwrap_or_else(PoisonError::into_inner);
         let found = match value.clone() {
             Some(found) => found,

@@ -12,16 +12,16 @@ use wgpu::Adapter;
 
 use super::{DeviceError, Gpu};
 
-/// The share of the budget, in percent, that boards and searches may fill. The rest is for pictures, for buffers on
-/// their way, and for the unused ends of the allocator's blocks.
+/// The percentage of the driver's memory budget that boards and searches may fill. The rest is for pictures, for
+/// uploads and readbacks in flight, and for the unused ends of the allocator's blocks.
 const USABLE_PERCENT: u64 = 90;
 
-/// The bytes of the heap in which textures and storage buffers lie.
+/// The driver's limit on this process's GPU memory, and its present use, in the heap that holds textures and buffers.
 #[derive(Clone, Copy)]
 pub(super) struct MemoryBudget {
-    /// What this process may have in all. It changes as other programs come and go.
+    /// The bytes of GPU memory that this process may use in all. It changes as other programs come and go.
     pub limit: u64,
-    /// What this process has now.
+    /// The bytes of GPU memory that this process uses now.
     pub used: u64,
 }
 
@@ -37,6 +37,8 @@ pub(super) fn budget(adapter: &Adapter) -> Option<MemoryBudget> {
     }
 }
 
+/// Asks Vulkan for this process's budget and usage in the GPU's device-local heap. `None` if the adapter is not a
+/// Vulkan one, lacks the extensions that report budgets, or has no such heap.
 #[cfg(any(windows, target_os = "linux"))]
 fn vulkan_budget(adapter: &Adapter) -> Option<MemoryBudget> {
     use ash::khr::get_physical_device_properties2 as properties2;
@@ -54,12 +56,14 @@ fn vulkan_budget(adapter: &Adapter) -> Option<MemoryBudget> {
     let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut heaps);
     // SAFETY: the physical device belongs to this instance, and both extensions have just been found.
     unsafe { functions.get_physical_device_memory_properties2(adapter.raw_physical_device(), &mut properties) };
-    // wgpu's allocator takes the first type that is local to the device.
+    // Find the heap that wgpu allocates from: that of the first device-local memory type.
     let is_local = |kind: &&vk::MemoryType| kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL);
     let heap = properties.memory_properties.memory_types_as_slice().iter().find(is_local)?.heap_index as usize;
     Some(MemoryBudget { limit: heaps.heap_budget[heap], used: heaps.heap_usage[heap] })
 }
 
+/// Asks DXGI for this process's budget and usage of the GPU's local memory. `None` if the adapter is not a Direct3D 12
+/// one, or if the query fails.
 #[cfg(windows)]
 fn direct3d_budget(adapter: &Adapter) -> Option<MemoryBudget> {
     use windows::Win32::Graphics::Dxgi::DXGI_MEMORY_SEGMENT_GROUP_LOCAL;
@@ -79,7 +83,7 @@ impl Gpu {
     /// The bytes that boards and searches may still take. If the driver tells no budget, that is `u64::MAX`, and only
     /// an allocation that fails shows that the memory is full.
     pub fn free_memory(&self) -> Result<u64, DeviceError> {
-        // wgpu frees what has been dropped only when it is polled.
+        // Poll first, since wgpu releases the memory of dropped buffers and textures only when it is polled.
         self.poll()?;
         let Some(MemoryBudget { limit, used }) = budget(&self.adapter) else { return Ok(u64::MAX) };
         Ok((limit / 100 * USABLE_PERCENT).saturating_sub(used))

@@ -20,23 +20,25 @@ const HARDWARE_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long to wait for a software adapter, which no driver resets, and which compiles each kernel as it first runs.
 const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// The bounds on the sleep between two polls of a submission. Within them, it is an eighth of the wait so far.
+/// The shortest sleep between two polls of a submission. The sleep is otherwise an eighth of the wait so far.
 const MIN_SLEEP: Duration = Duration::from_micros(50);
+/// The longest sleep between two polls of a submission.
 const MAX_SLEEP: Duration = Duration::from_millis(1);
 
-/// The size of the mark that shows that a submission ran.
+/// The size of the random nonce that the GPU copies out at the end of a submission, to prove that it ran.
 pub(super) const MARK_BYTES: u64 = 8;
 
 /// Commands that have been handed to the device.
 #[derive(Clone, Debug)]
 pub struct Submission {
     index: wgpu::SubmissionIndex,
-    /// Set by whichever thread polls the device.
+    /// The result of mapping the submission's staging buffer. Whichever thread polls the device sets it, once the
+    /// submission has ended.
     outcome: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
 }
 
 impl Submission {
-    /// Whether it had ended when the device was last polled.
+    /// Whether the GPU had finished this submission when the device was last polled. This does not poll.
     pub fn has_ended(&self) -> bool {
         self.outcome.get().is_some()
     }
@@ -48,16 +50,18 @@ thread_local! {
 }
 
 impl Gpu {
-    /// Submits commands, behind which the GPU copies out a mark. If that is found missing when the device is next
-    /// polled, the submission was dropped, and the device has failed.
+    /// Submits the commands in `encoder`, followed by a copy of a random nonce that proves that they ran. If a later
+    /// poll finds the nonce missing, the driver dropped the work, and the device is marked as failed. An error here
+    /// also fails the device.
     pub fn submit(&self, encoder: CommandEncoder) -> Result<Submission, DeviceError> {
         self.staging(MARK_BYTES)
             .and_then(|staging| self.submit_marked(encoder, &staging))
             .map_err(|error| self.fail(error))
     }
 
-    /// Submits commands, and then a copy of the mark into the last bytes of `staging`, which can be read when the
-    /// submission ends.
+    /// Submits the commands in `encoder`, followed by a copy of a random nonce into the last bytes of `staging`. When
+    /// the submission ends, `staging` is mapped for reading. If the nonce is not there, the driver dropped the work,
+    /// and the device is marked as failed.
     pub(super) fn submit_marked(
         &self,
         mut encoder: CommandEncoder,
@@ -76,7 +80,8 @@ impl Gpu {
         self.submit_then(encoder, staging, check)
     }
 
-    /// Submits commands that fill `staging`, from whose contents the caller must tell that they ran.
+    /// Submits commands that fill `staging`, which is mapped for reading when they end. No check is added that they
+    /// really ran, so the caller must tell that from the contents.
     pub fn submit_unmarked(&self, encoder: CommandEncoder, staging: &Buffer) -> Result<Submission, DeviceError> {
         self.submit_then(encoder, staging, || ())
     }
@@ -106,7 +111,8 @@ impl Gpu {
         work()
     }
 
-    /// Makes calls of wgpu or egui that report a failed device by panicking, and returns that as an error.
+    /// Runs `calls`, which uses wgpu or egui functions that panic when the device has failed. A panic is caught, logged
+    /// instead of printed, and returned as an error. If the device has failed, that failure is returned instead.
     pub fn guarded<T>(&self, calls: impl FnOnce() -> T) -> Result<T, DeviceError> {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
@@ -135,21 +141,26 @@ impl Gpu {
         self.poll_as(PollType::Poll)
     }
 
+    /// Polls the device, blocking or not as `how` says, so that the callbacks of finished submissions run. Returns an
+    /// error only if the device has failed.
     fn poll_as(&self, how: PollType) -> Result<(), DeviceError> {
         self.check()?;
-        // A timeout is no failure. Nor is the assertion that wgpu can trip when two threads poll as a wait times out.
+        // Only log a panic here: wgpu can trip an assertion when two threads poll as a wait times out. Neither that nor
+        // a timeout means that the device has failed.
         if let Err(error) = self.guarded(|| self.device.poll(how)) {
             log::debug!("polling: {error}");
         }
         self.check()
     }
 
-    /// Waits until a submission has ended.
+    /// Blocks until `submission` has ended. If that takes longer than the adapter's timeout, or the submission's buffer
+    /// cannot be mapped, marks the device as failed and returns the error.
     pub fn wait(&self, submission: &Submission) -> Result<(), DeviceError> {
         let began = Instant::now();
         let timeout = if self.is_software() { SOFTWARE_TIMEOUT } else { HARDWARE_TIMEOUT };
         while !submission.has_ended() {
-            // A wait in wgpu holds a lock that presenting needs, so beside a window this only polls, and sleeps.
+            // A blocking wait in wgpu holds a lock that presenting needs, so a device that draws a window polls and
+            // sleeps instead.
             let how = if self.presents {
                 PollType::Poll
             } else {
@@ -160,7 +171,8 @@ impl Gpu {
                 break;
             }
             if began.elapsed() > timeout {
-                // Dropping the last handle of a queue waits until it is idle, so one handle is leaked.
+                // Leak a handle to the queue: dropping the last handle waits until the GPU is idle, which may now be
+                // never.
                 std::mem::forget(self.queue.clone());
                 return Err(self.fail(DeviceError::Stalled(timeout.as_secs())));
             }

@@ -21,11 +21,12 @@ impl Gpu {
         Ok(buffer)
     }
 
-    /// A buffer into which `bytes` can be copied, to be read.
+    /// Creates a staging buffer of size `bytes`, which the GPU can copy into and the CPU can then map and read.
     pub fn staging(&self, bytes: u64) -> Result<Buffer, DeviceError> {
         self.mappable(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
+    /// Creates a buffer of `size` bytes that the CPU can map. If `usage` allows mapping for writing, it starts mapped.
     fn mappable(&self, size: u64, usage: BufferUsages) -> Result<Buffer, DeviceError> {
         let mapped_at_creation = usage.contains(BufferUsages::MAP_WRITE);
         self.allocating(|device| {
@@ -33,14 +34,16 @@ impl Gpu {
         })
     }
 
-    /// Shows `read` the contents of `staging`, once the submission that fills it has ended.
+    /// Calls `read` with the bytes of the mapped buffer `staging`, and returns its result. The submission that fills
+    /// the buffer must have ended already; if the buffer is not mapped, the device is marked as lost.
     pub fn contents<T>(&self, staging: &Buffer, read: impl FnOnce(&[u8]) -> T) -> Result<T, DeviceError> {
         let lost = |error: wgpu::MapRangeError| self.fail(DeviceError::Lost(error.to_string()));
         self.traffic.fetch_add(staging.size(), Ordering::Relaxed);
         Ok(read(&staging.get_mapped_range(..).map_err(lost)?))
     }
 
-    /// Adds commands that `fill` a staging buffer with `bytes`, submits them, and shows `read` those bytes.
+    /// Reads `bytes` bytes back from the GPU. `fill` adds to `encoder` the commands that copy them into a staging
+    /// buffer. This submits the commands, waits, checks that they ran, and returns what `read` makes of the bytes.
     pub fn read_back<T>(
         &self,
         mut encoder: wgpu::CommandEncoder,

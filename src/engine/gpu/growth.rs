@@ -18,12 +18,15 @@ use super::geometry::fingerprint_weight;
 use crate::tiled::{EMPTY, Slot, TileBackend, TilePos};
 use crate::{EngineError, EngineKind, check_gpu_budget};
 
-/// The values of `TileEntry::kind` for a slot in use: `INNER` and `SPECIAL` in `atlas.wgsl`.
+/// The value of `TileEntry::kind` for a tile away from the board's edges: `INNER` in `atlas.wgsl`.
 const KIND_INNER: u32 = 1;
+/// The value of `TileEntry::kind` for a tile at an edge of the board: `SPECIAL` in `atlas.wgsl`.
 const KIND_SPECIAL: u32 = 2;
 
 impl GpuTiles {
-    /// Makes room for `more` tiles, or refuses before anything is allocated.
+    /// Makes sure that the atlas (the GPU's tile storage) has room for `more` new tiles. If it has not, allocates a
+    /// larger atlas, half as large again where memory allows, and copies the old one into it. Fails before allocating
+    /// if the adapter's limits, the board's memory allowance or the driver's budget would be exceeded.
     pub(super) fn reserve(&mut self, more: u128) -> Result<(), EngineError> {
         let needed = self.directory.slots_with(more);
         let held = u128::from(self.atlas.slots);
@@ -42,7 +45,7 @@ impl GpuTiles {
             return Err(refusal(most));
         }
         self.allowance.check(bytes(needed))?;
-        // The old atlas is held until it has been copied into the new one.
+        // The whole new size must be free, since the old tile storage is held until it has been copied into the new.
         let free = self.check_budget(bytes(needed))?;
         let roomy = needed.max(held + held / 2).min(most.min(free / self.atlas.bytes_a_slot()).into());
         let slots = self.allowance.slots(needed, roomy, self.atlas.bytes_a_slot());
@@ -56,16 +59,18 @@ impl GpuTiles {
         Ok(self.mutating(|tiles| tiles.send(batch, None))?)
     }
 
-    /// Refuses to take `more` bytes past the driver's budget. Otherwise returns the bytes that are free.
+    /// Checks that `more` bytes fit in the driver's memory budget, and returns the bytes that are free. Before it
+    /// fails, it waits for the queued submissions and checks again.
     pub(super) fn check_budget(&mut self, more: u128) -> Result<u64, EngineError> {
         check_gpu_budget(&self.gpu, more, self.memory()).or_else(|_| {
-            // Submissions that are still queued may hold an earlier atlas.
+            // Queued submissions may keep older tile storage alive, so wait for them to release that memory.
             self.receive_all()?;
             check_gpu_budget(&self.gpu, more, self.memory())
         })
     }
 
-    /// Whether `more` tiles, which only save time, would leave half of the memory free for those that are needed.
+    /// Whether `more` optional tiles, which only save time, may be added: they fit in the present storage, or they
+    /// would leave at least half of each memory limit free for tiles that are really needed.
     pub(super) fn has_room_to_spare(&self, more: u128) -> bool {
         let slots = self.directory.slots_with(more);
         if slots <= self.atlas.slots.into() {
@@ -74,11 +79,12 @@ impl GpuTiles {
         let twice = 2 * slots * u128::from(self.atlas.bytes_a_slot());
         2 * slots <= self.atlas.max_slots(&self.gpu).into()
             && self.allowance.permits(twice)
-            // To grow to that size, an atlas must also fit beside the one that it replaces.
+            // Doubled again, because while tile storage grows, the old and the new textures both exist.
             && check_gpu_budget(&self.gpu, 2 * twice, 0).is_ok()
     }
 
-    /// Adds those of `tiles`, which are distinct, that do not exist: all of them, or none.
+    /// Creates each of `tiles` that does not exist yet. The list must have no duplicates. On an error, such as a lack
+    /// of memory, no tile is added.
     pub(super) fn add(&mut self, mut tiles: Vec<TilePos>) -> Result<(), EngineError> {
         tiles.retain(|&tile| self.directory.find(tile) == EMPTY);
         self.reserve(tiles.len() as u128)?;
@@ -93,7 +99,7 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// Frees a tile that is clear in both textures.
+    /// Removes the tile in `slot`, so that the slot can be reused. The tile must be empty in both ping-pong textures.
     pub(super) fn free(&mut self, slot: Slot) {
         self.mark_stale(slot);
         self.directory.remove(slot);
@@ -106,21 +112,25 @@ impl GpuTiles {
         self.add(self.directory.layout.tiles(area).collect())
     }
 
-    /// Notes that the entries of a slot and of those around it must be sent again.
+    /// Notes that the tile in `slot` is being added or freed, so that its directory entry and its neighbours' entries
+    /// are uploaded again. Also drops a range rule's plan of tiles to step.
     pub(super) fn mark_stale(&mut self, slot: Slot) {
         if let Some(ranges) = &mut self.ranges {
             ranges.forget_round();
         }
         self.stale.insert(slot);
         self.stale.extend(self.directory.around(slot).iter().filter(|&&other| other != EMPTY));
-        // A strip comes from within a halo of an edge, and goes to a tile that is as near to one.
+        // Cells cross a joined edge only between tiles within a halo's width of an edge, so only such a tile makes the
+        // list of those copies out of date.
         let layout = &self.directory.layout;
         self.seams.stale |= layout.has_seams() && layout.is_rim(self.directory.position(slot));
     }
 
-    /// Brings the GPU's copy of the directory up to date.
+    /// Adds to `batch` the uploads that bring the GPU's tile directory up to date: the changed entries, in runs of
+    /// nearby slots, and the list of cells to copy across joined edges.
     pub(super) fn send_directory(&mut self, batch: &mut Batch) -> Result<(), DeviceError> {
-        /// Sending this many entries that have not changed is cheaper than starting another copy.
+        /// Changed entries at most this many slots apart go in one copy. Sending the unchanged entries between them is
+        /// cheaper than starting another copy.
         const GAP: Slot = 16;
         self.send_seams(batch)?;
         let mut stale: Vec<Slot> = self.stale.drain().collect();
@@ -141,7 +151,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// The GPU's entry for `slot`. `windows` lists, in order, the slots that have a window at a seam.
+    /// Builds the GPU's directory entry for the tile in `slot`, or a zeroed entry if the slot is free. `windows` is the
+    /// sorted list of slots whose tiles lie at a joined edge, and so have a halo buffer.
     fn entry(&self, slot: Slot, windows: &[Slot]) -> TileEntry {
         if !self.directory.holds(slot) {
             return TileEntry::default();
@@ -153,6 +164,7 @@ impl GpuTiles {
             around: *self.directory.around(slot),
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
             kind: if layout.is_rim(tile) { KIND_SPECIAL } else { KIND_INNER },
+            // Halo buffers are numbered from 1. Buffer 0 is always clear, and serves tiles that are at no joined edge.
             seam: windows.binary_search(&slot).map_or(0, |index| index as u32 + 1),
             weight: fingerprint_weight(tile),
             padding: 0,

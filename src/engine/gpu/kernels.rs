@@ -16,7 +16,7 @@ use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 use super::geometry::FORMAT;
 use super::shader::Recipe;
 
-/// A step kernel, and the tiles that each of its workgroups takes.
+/// A compiled compute shader that steps tiles, with what is needed to dispatch it.
 #[derive(Clone)]
 pub(crate) struct StepKernel {
     pub pipeline: ComputePipeline,
@@ -25,7 +25,7 @@ pub(crate) struct StepKernel {
     pub table: Option<wgpu::BindGroup>,
 }
 
-/// The step kernels that run a pass.
+/// The one or two compiled kernels that between them step all of a board's tiles.
 #[derive(Clone, Default)]
 pub(crate) struct ChosenKernels {
     /// The kernel for tiles away from any edge. If there is none, `special` steps every tile.
@@ -35,13 +35,14 @@ pub(crate) struct ChosenKernels {
 }
 
 impl ChosenKernels {
-    /// The tiles that a workgroup takes, for the inner kernel and the special one, if each is there.
+    /// How many tiles one workgroup steps: first for the kernel for tiles away from edges, then for the kernel for edge
+    /// tiles. `None` where there is no such kernel.
     pub(super) fn tiles_a_group(&self) -> [Option<u32>; 2] {
         [&self.inner, &self.special].map(|kernel| kernel.as_ref().map(|kernel| kernel.tiles_a_group))
     }
 }
 
-/// The workgroup size of the wake, seam and count stages.
+/// The workgroup size of the shaders that list the tiles to step, copy cells across joined edges, and count cells.
 pub(super) const STAGE_WORKGROUP: u32 = 64;
 
 /// A step kernel in the device's cache.
@@ -50,38 +51,44 @@ struct CachedKernel {
     pending: Pending,
 }
 
-/// A step kernel that some thread has made ready, or will.
+/// A shared cell that is set once, to a compiled and tested step kernel or to its error. Threads that want the same
+/// kernel wait on the same cell.
 pub(crate) type Pending = Arc<OnceLock<Result<StepKernel, DeviceError>>>;
 
-/// The bindings of a texture that holds 128 cells in a texel.
+/// The binding type through which a shader reads a texture that holds 128 cells in a texel.
 pub(crate) const CELLS_TO_READ: BindingType = BindingType::Texture {
     sample_type: wgpu::TextureSampleType::Uint,
     view_dimension: wgpu::TextureViewDimension::D2,
     multisampled: false,
 };
+/// The binding type through which a shader writes a texture that holds 128 cells in a texel.
 pub(crate) const CELLS_TO_WRITE: BindingType = BindingType::StorageTexture {
     access: wgpu::StorageTextureAccess::WriteOnly,
     format: FORMAT,
     view_dimension: wgpu::TextureViewDimension::D2,
 };
 
-/// Step kernels kept for when their rule comes back.
+/// The most compiled step kernels that a device keeps in memory, in case their rules are used again.
 const MAX_CACHED_KERNELS: usize = 64;
 
+/// The bind group layouts and the cache of step kernels that all boards on one device share.
 pub(crate) struct Kernels {
-    /// Group 0 of every stage.
+    /// The layout of bind group 0 in every board shader: the parameters, the two tile textures and the board's buffers.
     pub(crate) atlas: BindGroupLayout,
-    /// Group 1 of the stages that read a buffer of their own, write one, or do both.
+    /// The layout of bind group 1 for a shader that reads one storage buffer of its own.
     pub reads: BindGroupLayout,
+    /// The layout of bind group 1 for a shader that writes one storage buffer of its own.
     pub writes: BindGroupLayout,
+    /// The layout of bind group 1 for a shader that reads one storage buffer and writes a second.
     pub(crate) reads_and_writes: BindGroupLayout,
     /// The step kernels, the most recently used first.
     cache: Mutex<VecDeque<CachedKernel>>,
-    /// Threads that are still compiling for boards that have gone.
+    /// Threads that are still compiling for boards that have been dropped. They must be joined before the process ends.
     pub(crate) orphans: Mutex<Vec<JoinHandle<()>>>,
 }
 
-/// The pipelines of the stages other than stepping.
+/// The compute pipelines that are the same under every rule: those that list tiles to step, copy across joined edges,
+/// edit, copy out and count.
 pub(crate) struct Stages {
     pub wake: ComputePipeline,
     pub seam: ComputePipeline,
@@ -91,7 +98,8 @@ pub(crate) struct Stages {
     pub count: ComputePipeline,
 }
 
-/// Compiles `entry` of `source`, with the help of the disk cache. The caller stores the returned cache entry.
+/// Compiles the compute entry point `entry` of the WGSL `source`, with the bind group layouts `groups`, reusing
+/// compiled code from the disk cache. Also returns the cache entry, which is saved only if the caller calls `store`.
 pub fn pipeline(
     gpu: &Gpu,
     groups: &[&BindGroupLayout],
@@ -108,7 +116,7 @@ pub fn pipeline(
             layout: Some(&device.create_pipeline_layout(&layout)),
             module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
             entry_point: Some(entry),
-            // Workgroup memory is always written before it is read.
+            // Our shaders always write workgroup memory before they read it, so it need not be zeroed.
             compilation_options: wgpu::PipelineCompilationOptions {
                 constants: &[],
                 zero_initialize_workgroup_memory: false,
@@ -124,7 +132,9 @@ impl Kernels {
         gpu.resource(|| Self::new(gpu))
     }
 
+    /// Creates the bind group layouts of the board shaders, and an empty cache of step kernels.
     fn new(gpu: &Gpu) -> Result<Self, DeviceError> {
+        // The argument of `storage` says whether the buffer is read-only.
         let read = storage(true);
         let written = storage(false);
         let atlas = [
@@ -144,6 +154,8 @@ impl Kernels {
         Ok(Self { atlas, reads, writes, reads_and_writes, cache: Mutex::default(), orphans: Mutex::default() })
     }
 
+    /// The pipelines that are the same under every rule, such as those that edit and count. They are compiled on the
+    /// device's first call, and shared afterwards.
     pub(super) fn stages(&self, gpu: &Gpu) -> Result<Arc<Stages>, DeviceError> {
         let stage = |buffers: &BindGroupLayout, file: &'static str, entry: &str| {
             let (pipeline, cached) = pipeline(gpu, &[&self.atlas, buffers], &Shader::new(file).link(), entry)?;
@@ -162,7 +174,8 @@ impl Kernels {
         })
     }
 
-    /// Compiles a step kernel, which has yet to be tested.
+    /// Compiles the step kernel that `recipe` describes, and uploads its lookup table if it has one. The kernel is not
+    /// tested. Also returns its disk cache entry, for the caller to store with the test's verdict.
     pub(super) fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(StepKernel, CachedPipeline), DeviceError> {
         let began = Instant::now();
         let (source, lookup) = recipe.source_and_lookup();
@@ -180,14 +193,16 @@ impl Kernels {
         Ok((StepKernel { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
     }
 
-    /// The cell that holds, or will hold, the kernel for `recipe`. A lack of memory may pass, so that failure is not
-    /// remembered.
+    /// Finds or creates, in a least-recently-used cache, the shared once-cell for the kernel that `recipe` describes.
+    /// The cell is empty until some thread has compiled the kernel. A cell that holds an out-of-memory error is
+    /// replaced by an empty one, since memory may have been freed since.
     pub(super) fn pending(&self, recipe: &Recipe) -> Pending {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let found = cache.iter().position(|entry| entry.recipe == *recipe).and_then(|index| cache.remove(index));
         let found = found.filter(|entry| !matches!(entry.pending.get(), Some(Err(DeviceError::OutOfMemory))));
         let pending = found.map_or_else(Pending::default, |entry| entry.pending);
-        // A rule table may be megabytes, and comes again each time that its file is saved, so older versions go.
+        // Evict kernels for older versions of the same rule file. A rule table may be megabytes, and a new version is
+        // loaded each time that the file is saved.
         let file_name = |recipe: &Recipe| recipe.rule()?.file().map(|file| file.name.clone());
         let is_older_version = |other: &Recipe| {
             file_name(other).is_some() && file_name(other) == file_name(recipe) && other.rule() != recipe.rule()

@@ -10,11 +10,13 @@ use super::GpuTiles;
 use crate::View;
 use crate::view::Projection;
 
-/// The narrowest format that every device can blend, and in which the faint share of a lone cell survives.
+/// The format of a two-state picture, in which a texel is the fraction of its cells that are live. It is the narrowest
+/// that every device can blend, and in which the tiny fraction of a lone cell survives.
 const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
+/// The format of a picture under a rule of more than two states, in which the cells' colours are summed.
 const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
-/// `SampleParams` in `sample.wgsl`.
+/// The uniform for drawing a view of the board, laid out as `SampleParams` in `sample.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct SampleParams {
@@ -34,12 +36,15 @@ struct Quad {
     place: [i32; 4],
 }
 
-/// The pipeline for two states, or for `MANY`. The device keeps one resource of each type, hence the parameter.
+/// The render pipeline that draws a view of the board: for more than two states if `MANY`, and otherwise for two. The
+/// device caches one resource of each type, so the const parameter gives each pipeline its own entry.
 struct Sampler<const MANY: bool> {
     pipeline: wgpu::RenderPipeline,
 }
 
 impl<const MANY: bool> Sampler<MANY> {
+    /// Compiles the pipeline that draws one quad for each tile, with additive blending, so that tiles which share a
+    /// pixel are summed.
     fn new(device: &wgpu::Device) -> Self {
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("sample"),
@@ -59,6 +64,8 @@ impl<const MANY: bool> Sampler<MANY> {
 }
 
 impl GpuTiles {
+    /// Lists a quad to draw for each existing tile in `projections` (the visible parts of the board). A quad has the
+    /// tile's slot, the pixel of its top left corner, and that corner's offset in cells within the pixel.
     fn quads(&self, view: &View, projections: &[Projection]) -> Vec<Quad> {
         let layout = &self.directory.layout;
         let within_pixel = if view.shift < 8 { (1 << view.shift) - 1 } else { 0 };
@@ -73,8 +80,9 @@ impl GpuTiles {
         quads
     }
 
-    /// Draws `view` into a new texture, and does not wait for it. If the GPU drops the work, the next call that waits
-    /// says so.
+    /// Submits a render pass that draws `view` of the board into a new texture, and returns the texture without
+    /// waiting. `projections` map the visible parts of the board to pixels. If the GPU drops the work, the next call
+    /// that waits reports the error.
     pub(super) fn draw(&mut self, view: &View, projections: &[Projection]) -> Result<wgpu::Texture, DeviceError> {
         let (pipeline, format) = match self.atlas.planes {
             1 => (self.gpu.resource(|| self.gpu.allocating(Sampler::<false>::new))?.pipeline.clone(), SHARES),

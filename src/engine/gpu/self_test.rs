@@ -23,18 +23,19 @@ use super::shader::Recipe;
 use crate::reference::Reference;
 use crate::{Edit, Engine, EngineError, advance_by};
 
-/// The generations to run before each comparison. One shows a rule under which all soon dies, and 16 use the whole
-/// halo.
+/// The generations to run before each comparison with the reference engine. A run of 1 tests even a rule under which
+/// everything soon dies, and a run of 16 uses a tile's whole 16-cell halo.
 const RUN_LENGTHS: [u8; 2] = [1, 16];
 
-/// A table of coin flips, in which empty space stays empty.
+/// A fixed pseudo-random two-state rule for testing kernels: each of the 512 neighbourhoods gets a coin flip, except
+/// that the empty neighbourhood stays dead.
 pub fn asymmetric_table() -> TwoStateRule {
     let area = Rect { min: Point::default(), max: Point::new(63, 63) };
     let flips = Soup { area, density: 0.5, seed: 0 }.block(Point::default());
     TwoStateRule::from_fn(|index| index != 0 && flips[index / 64] >> (index % 64) & 1 == 1)
 }
 
-/// One small board of a test.
+/// One small board on which a kernel is compared with the reference engine. `soups` are the areas to fill at random.
 pub(crate) struct Case {
     pub(super) rule: Rule,
     topology: Topology,
@@ -42,10 +43,12 @@ pub(crate) struct Case {
     tracked: Option<Point>,
 }
 
-/// The boards that test the kernel for `recipe`.
+/// The test boards for the kernel that `recipe` describes. Every kernel gets a plane. A kernel that handles edges also
+/// gets a torus and a bounded board, and one that reads its rule at run time gets three rules.
 fn cases(recipe: &Recipe) -> Vec<Case> {
     let rect = |left, top, right, bottom| Rect { min: Point::new(left, top), max: Point::new(right, bottom) };
-    // A cross over the corner of four tiles, with one arm as long as a tile is wide, and one as long as it is high.
+    // Random cells in a cross over the corner where four tiles meet. One arm spans a tile's width, and the other spans
+    // a tile's height.
     let cross = |rule: &Rule| {
         let soups = vec![rect(-20, -18, 147, 17), rect(-18, -20, 17, 275)];
         Case { rule: rule.clone(), topology: Topology::Plane, soups, tracked: None }
@@ -69,7 +72,8 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
     }
 }
 
-/// Between them these use each stage of range rules, each number of lanes, and each kind of edge.
+/// The test boards for the kernels of range rules (those with wide neighbourhoods). Together they use every kernel,
+/// every number of sums packed into a word, and every kind of board edge.
 pub(crate) fn range_cases() -> Vec<Case> {
     let case = |rule: &str, board: &str| {
         let (rule, topology): (Rule, Topology) =
@@ -91,7 +95,7 @@ pub(crate) fn range_cases() -> Vec<Case> {
     ]
 }
 
-/// What the two engines must agree on after each run.
+/// The results on which the GPU engine and the reference engine must agree after each run of generations.
 #[derive(PartialEq)]
 struct SelfTestResults {
     cells: Cells,
@@ -109,6 +113,8 @@ impl fmt::Debug for SelfTestResults {
 }
 
 impl Case {
+    /// Fills this test's areas on `engine` with fixed random cells, and steps it by each of `RUN_LENGTHS` in turn.
+    /// Returns the cells, counts and bounds after each run.
     fn run(&self, engine: &mut dyn Engine) -> Result<Vec<SelfTestResults>, EngineError> {
         for &area in &self.soups {
             engine.edit(&Edit::Soup(Soup { area, density: 0.4, seed: 1 }))?;
@@ -131,6 +137,8 @@ impl Case {
         Ok(results)
     }
 
+    /// Runs this test board on the GPU with the `chosen` kernels and on the reference engine. Returns whether all the
+    /// results are equal, and logs any that differ.
     fn passes(&self, gpu: &Gpu, chosen: &ChosenKernels) -> Result<bool, EngineError> {
         let setting = Setting { rule: self.rule.clone(), topology: self.topology, ..Setting::default() };
         let empty = Pattern::new(setting, Cells::new());
@@ -143,6 +151,9 @@ impl Case {
     }
 }
 
+/// Tests the `chosen` kernels against the reference engine on each of `cases`, and stops at the first failure.
+/// `Ok(false)` means a wrong result. An error means that the kernel skipped tiles or the test could not run. `name` is
+/// what messages call the kernel.
 fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &ChosenKernels) -> Result<bool, DeviceError> {
     let began = Instant::now();
     let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|outcome| !matches!(outcome, Ok(true)));
@@ -158,7 +169,8 @@ fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &ChosenKernels)
     Ok(passed)
 }
 
-/// Whether a kernel passes: by the verdict in `cached`, or else by a test, whose verdict is kept.
+/// Returns whether the `chosen` kernels give correct cells. Uses the verdict in the disk cache entry `cached` if it has
+/// one, and otherwise tests them on `cases`. Then saves the entry with the verdict. `name` is for messages.
 pub(super) fn judge(
     gpu: &Gpu,
     name: &dyn Display,
@@ -175,6 +187,8 @@ pub(super) fn judge(
     Ok(passed)
 }
 
+/// Returns whether `kernel`, compiled from `recipe`, gives correct cells when it steps a board alone. Uses the verdict
+/// in the disk cache entry `cached` if it has one, and otherwise runs the self-test.
 fn judge_kernel(gpu: &Gpu, recipe: &Recipe, kernel: &StepKernel, cached: CachedPipeline) -> Result<bool, DeviceError> {
     let chosen = if recipe.role() == Role::Inner {
         ChosenKernels { inner: Some(kernel.clone()), special: None }
@@ -191,14 +205,16 @@ pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<StepKernel, DeviceErr
     if passed { Ok(kernel) } else { Err(DeviceError::Untrusted(format!("{recipe} gives wrong cells"))) }
 }
 
-/// Compiles a kernel, and says whether it passes a fresh test. That verdict replaces any that was remembered.
+/// Compiles the step kernel for `recipe` and tests it against the reference engine, ignoring any verdict in the disk
+/// cache. Returns whether it passed, and saves that as the new verdict.
 pub fn prove(gpu: &Gpu, recipe: &Recipe) -> Result<bool, DeviceError> {
     let (kernel, mut cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
     cached.verdict = None;
     judge_kernel(gpu, recipe, &kernel, cached)
 }
 
-/// Only compiles a kernel, for a driver that has no GPU to run it on but can say what its compiler made.
+/// Compiles the step kernel for `recipe` and discards it, without running it. This serves a driver that has no GPU
+/// behind it, but can report on the code that its compiler made.
 pub fn compile_untested(gpu: &Gpu, recipe: &Recipe) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.compile(gpu, recipe).map(drop)
 }

@@ -13,26 +13,30 @@ use serde::{Deserialize, Serialize};
 use super::geometry::WINDOW_ROWS;
 use super::role::Role;
 
-/// PCI vendor ids.
+/// NVIDIA's PCI vendor id.
 const NVIDIA: u32 = 0x10de;
+/// Intel's PCI vendor id.
 const INTEL: u32 = 0x8086;
 
-/// The limits on a shape: the fewest invocations for a tile, and the most in a workgroup.
+/// The fewest shader invocations that may share one tile.
 const MIN_LANES: u32 = 4;
+/// The most shader invocations in one workgroup of a step kernel.
 const MAX_INVOCATIONS: u32 = 192;
 
 /// How the step kernel spreads a tile over invocations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct KernelShape {
-    /// Invocations a tile: a divisor of 288. Fewer trade less, and need more registers each.
+    /// How many invocations share a tile. It must divide 288, the rows of a tile with its halo. Fewer invocations
+    /// exchange fewer rows, but need more registers each.
     pub lanes: u32,
-    /// Tiles a workgroup.
+    /// How many tiles one workgroup steps.
     pub tiles: u32,
-    /// Whether rows are traded by subgroup shuffles, and not through workgroup memory.
+    /// Whether invocations exchange their boundary rows by subgroup shuffles. If false, they use workgroup memory.
     pub subgroup: bool,
 }
 
-/// Whether a rule's circuit has several times the gates of Conway's.
+/// Whether `rule` compiles to several times as many logic gates as Conway's Life. That is assumed of any rule that is
+/// not built on a totalistic two-state rule.
 pub(super) fn has_long_circuit(rule: &Rule) -> bool {
     rule.base().is_none_or(|base| base.as_totalistic().is_none())
 }
@@ -44,20 +48,22 @@ fn subgroup_sizes(gpu: &Gpu) -> Option<(u32, u32)> {
 }
 
 impl KernelShape {
-    /// Nine rows an invocation fit in 128 registers, and two tiles fill a wave of 64.
+    /// The layout that suits any device. Each invocation holds nine rows of cells, which fit in 128 registers, and two
+    /// tiles fill a hardware wave of 64 invocations.
     pub const PORTABLE: Self = Self { lanes: 32, tiles: 2, subgroup: false };
 
-    /// Six rows an invocation.
+    /// A layout in which each invocation holds six rows of cells, and so needs fewer registers than the portable one.
     pub const MIDDLING: Self = Self { lanes: 48, tiles: 4, subgroup: false };
 
-    /// Three rows an invocation need the fewest registers, and keep a long rule's code quick to compile.
+    /// A layout in which each invocation holds three rows of cells. That needs few registers, and keeps the code of a
+    /// rule with many gates quick to compile.
     pub const COMPACT: Self = Self { lanes: 96, tiles: 2, subgroup: false };
 
-    /// Two rows an invocation, for many planes.
+    /// A layout in which each invocation holds only two rows of cells, for rules whose states have many bits.
     const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
 
-    /// The shape for a rule of more than two states. Each bit plane of each row takes five registers, so more planes
-    /// need fewer rows an invocation.
+    /// Chooses how many invocations share a tile under a rule of more than two states. Each row of cells takes five
+    /// registers for each bit of a state, so more bits need fewer rows in an invocation.
     fn for_states(gpu: &Gpu, role: Role, rule: &Rule) -> Self {
         match rule.planes() {
             2 if role == Role::Inner && !has_long_circuit(rule) && gpu.adapter.get_info().vendor != INTEL => {
@@ -69,7 +75,9 @@ impl KernelShape {
         }
     }
 
-    /// The shape for a two-state rule. See [`Variant::usual`] for `tuned`.
+    /// Chooses how many invocations share a tile under a two-state rule, by the adapter and the rule's number of gates.
+    /// `tuned` is a layout found by benchmarking. It applies only to the kernel for tiles away from edges, under a rule
+    /// with few gates.
     fn for_two_states(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<Self>) -> Self {
         let is_inner = role == Role::Inner;
         let is_long = has_long_circuit(rule);
@@ -83,7 +91,8 @@ impl KernelShape {
             if !is_inner {
                 return Self::COMPACT;
             }
-            // A CPU has no registers to save and pays dearly for barriers, but takes seconds to compile long code.
+            // A software adapter need not save registers and pays dearly for barriers, which favours many rows in an
+            // invocation. But it takes seconds to compile long code, so a rule with many gates gets fewer rows.
             if is_long {
                 return Self { tiles: 2, ..Self::MIDDLING };
             }
@@ -98,8 +107,8 @@ impl KernelShape {
         if is_inner && *rule == TwoStateRule::CONWAY { Self::MIDDLING } else { Self::COMPACT }
     }
 
-    /// Whether the device may be able to run this shape. Metal says that subgroups can be as small as 4 whatever the
-    /// GPU, so the largest size counts, and the kernel's test decides.
+    /// Whether the device may be able to run a kernel with this layout of invocations. Metal says that subgroups can be
+    /// as small as 4 whatever the GPU, so the largest subgroup size is used here, and the kernel's self-test decides.
     pub fn suits(&self, gpu: &Gpu) -> bool {
         let invocations = self.lanes.saturating_mul(self.tiles);
         let fits_subgroup = subgroup_sizes(gpu).is_some_and(|(_, most)| self.lanes <= most);
@@ -109,7 +118,7 @@ impl KernelShape {
             && (!self.subgroup || (self.lanes.is_power_of_two() && fits_subgroup))
     }
 
-    /// The shapes worth trying on a device.
+    /// The layouts of invocations that are worth benchmarking on `gpu`, leaving out those that it cannot run.
     pub fn candidates(gpu: &Gpu) -> Vec<Self> {
         let sizes = [(8, 1), (8, 4), (16, 1), (16, 4), (32, 1), (32, 2), (32, 4), (48, 4), (96, 2)];
         let both =
@@ -125,7 +134,7 @@ impl fmt::Display for KernelShape {
     }
 }
 
-/// All the choices in how a step kernel is written that do not change its cells.
+/// The choices in how a step kernel is written that affect only its speed, and never the cells that it computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Variant {
     /// How a tile is spread over invocations.
@@ -135,11 +144,12 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// It uses nothing that WGSL does not promise, and takes over from any that fails its test.
+    /// The fallback for any kernel that fails its self-test. It uses nothing that WGSL does not guarantee.
     pub const PORTABLE: Self = Self { shape: KernelShape::PORTABLE, gates: GateSet::Plain };
 
-    /// The best for a kernel on this adapter. `bench --tune` times the inner kernel of a short circuit, so only there
-    /// does a `tuned` shape count.
+    /// The invocation layout and gate set expected to be fastest for `role` and `rule` on this adapter. `tuned` is a
+    /// layout found by `bench --tune`. That command times only the kernel for tiles away from edges under a rule with
+    /// few gates, so `tuned` is used only for such a kernel.
     pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<KernelShape>) -> Self {
         let vendor = gpu.adapter.get_info().vendor;
         let shape = if rule.states() > 2 {

@@ -13,11 +13,14 @@ use super::generation::{FIELDS, ROW, RowWords, exchange, function, words, wrappe
 struct NetworkWriter<'a> {
     code: Code,
     network: &'a Network,
-    /// The words that have been written so far, by signal, row and word. Row 0 is the one above the invocation's own.
+    /// The values for which code has already been emitted, keyed by signal, row and word of the row. Row 0 is the row
+    /// above the shader invocation's own rows.
     known: FxHashMap<(Signal, usize, usize), Word>,
 }
 
 impl NetworkWriter<'_> {
+    /// Returns the WGSL value of `signal` (a wire of the rule's circuit) for word `at` of `row`. Emits the code for it,
+    /// and for all that it depends on, unless that was emitted before.
     fn word(&mut self, signal: Signal, row: usize, at: usize) -> Word {
         if let Some(&word) = self.known.get(&(signal, row, at)) {
             return word;
@@ -27,6 +30,8 @@ impl NetworkWriter<'_> {
             NetlistNode::Across(by, from) => {
                 let beside = (at + FIELDS.len()).wrapping_add_signed(by.into()) % FIELDS.len();
                 let word = self.word(from, row, beside);
+                // Words are interleaved, so a sideways shift is just the next word, except at the ends of the row,
+                // where the bits must also be rotated.
                 if beside.abs_diff(at) == 1 { word } else { wrapped(&mut self.code, by < 0, word) }
             }
             node @ NetlistNode::Gate(gate) => {
@@ -44,14 +49,16 @@ impl NetworkWriter<'_> {
         std::array::from_fn(|at| self.word(signal, row, at))
     }
 
+    /// Records that `words` already hold the value of `signal` in `row`, so that no code is emitted to compute it.
     fn set(&mut self, signal: Signal, row: usize, words: RowWords) {
         self.known.extend(words.into_iter().enumerate().map(|(at, word)| ((signal, row, at), word)));
     }
 }
 
-/// The signals to exchange with the neighbouring invocations. Each costs an exchange a generation, so this picks the
-/// smallest of three sets from which every vertically shifted signal can be computed: those signals themselves, their
-/// ancestors from before any horizontal shift, or the input planes.
+/// Chooses the signals (wires of the rule's circuit) whose boundary rows a shader invocation must exchange with its
+/// neighbours. Each costs an exchange a generation, so this picks the smallest of three sets from which every
+/// vertically shifted signal can be computed: those signals themselves, their ancestors from before any horizontal
+/// shift, or the input bit planes.
 fn traded(network: &Network) -> BTreeSet<Signal> {
     let uses = network.netlist.uses(&network.outputs);
     let mut has_moved = Vec::new();
@@ -63,6 +70,7 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     let used = network.netlist.nodes().iter().zip(uses).filter(|&(_, uses)| uses > 0);
     let moved: BTreeSet<Signal> =
         used.filter_map(|(node, _)| if let NetlistNode::Down(_, from) = node { Some(*from) } else { None }).collect();
+    // Replaces each vertically shifted signal by its operands, repeatedly, until all of them satisfy `is_end`.
     let back_to = |is_end: &dyn Fn(Signal) -> bool| {
         let mut found = moved.clone();
         while let Some(signal) = found.iter().copied().rfind(|&signal| !is_end(signal)) {
@@ -79,7 +87,8 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     choices.into_iter().min_by_key(BTreeSet::len).unwrap_or_default()
 }
 
-/// The WGSL of `next_rows` for a network of gates on bit planes.
+/// Generates the WGSL function `next_rows`, which advances one shader invocation's `rows` rows of cells by one
+/// generation. `network` is the rule of more than two states, as logic gates on the bits of the states.
 pub(super) fn gates(network: &Network, rows: usize) -> String {
     let mut writer = NetworkWriter { code: Code::default(), network, known: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
@@ -101,7 +110,7 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
         writer.set(signal, rows + 1, below);
     }
     for row in 1..=rows {
-        // A word at a time, which keeps the registers in use few.
+        // Compute all output bits for one 32-cell word before the next word, so that few registers are in use.
         for at in 0..FIELDS.len() {
             for &output in &network.outputs {
                 writer.word(output, row, at);
@@ -115,7 +124,9 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
     function(&writer.code)
 }
 
-/// `look_up` for `rule_lookup.wgsl`. All else that it needs is in the [`table`], so one kernel serves many rules.
+/// Generates the WGSL function `look_up` for `rule_lookup.wgsl`, which finds cells' next states by indexing a flat
+/// table, or walking a decision tree, with the states of their neighbours. Only the method and the order of neighbours
+/// are compiled in. The rest is data from [`table`], so one kernel serves many rules.
 pub(crate) fn look_up(lookup: &LookupRule) -> String {
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);
@@ -131,7 +142,9 @@ pub(crate) fn look_up(lookup: &LookupRule) -> String {
     )
 }
 
-/// The contents of `table` in `rule_lookup.wgsl`.
+/// Serialises a lookup rule for the `table` buffer of `rule_lookup.wgsl`: a header (the number of states, the tree's
+/// root, and the byte offset of the next states), the tree's branches unless the table is flat, and then the next
+/// states. It is padded to a multiple of 4 bytes.
 pub(super) fn table(lookup: &LookupRule) -> Vec<u8> {
     let branches = if lookup.is_flat() { &[] } else { lookup.tree.branches() };
     let head = [lookup.tree.states() as u32, lookup.tree.root(), 4 * (3 + branches.len() as u32)];

@@ -17,11 +17,11 @@ use super::kernels::STAGE_WORKGROUP;
 use crate::EngineError;
 use crate::tiled::{EMPTY, Slot, TilePos};
 
-/// The most bit planes of tiles in one submission: 8 MiB of cells.
+/// The most tiles to fill or copy in one submission: 8 MiB of cells. A copy counts a tile once for each bit of a state.
 const MOST_JOBS: usize = 2048;
 
-/// The most bit planes of tiles in one upload: 2 MiB. Up to three uploads are on their way at once, in a heap that may
-/// be small and that every program shares.
+/// The most tile bitmaps (one for each tile and bit of a state) in one upload of cells to paint: 2 MiB. Up to three
+/// uploads are in flight at once, in a heap that may be small and that every program shares.
 const MOST_BRUSHES: usize = 512;
 
 /// The values of `EditJob::action`, as in `edit.wgsl`.
@@ -30,8 +30,9 @@ const UNSET: u32 = 1;
 const FLIP: u32 = 2;
 const FILL: u32 = 3;
 
-/// The blocks of 64 × 64 cells in a tile.
+/// The width of a tile, in blocks of 64 × 64 cells.
 const BLOCKS_ACROSS: usize = 2;
+/// The height of a tile, in blocks of 64 × 64 cells.
 const BLOCKS_DOWN: usize = 4;
 
 /// An edit or a copy of one tile. `edit.wgsl` explains the fields.
@@ -48,10 +49,10 @@ struct EditJob {
     keys: [u32; 2],
 }
 
-/// A row of a tile: one word of each of its two columns of blocks.
+/// One row of a tile: 128 cells at a bit each, the left 64 first.
 type TileRow = [u64; 2];
 
-/// What `count.wgsl` finds in a tile.
+/// The cell counts and the bounding box of one tile, as `count.wgsl` writes them.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TileCounts {
@@ -59,12 +60,12 @@ pub(super) struct TileCounts {
     pub count: u16,
     /// The cells in odd states.
     pub odd: u16,
-    /// The first column and row, and the last.
+    /// The bounding box of the tile's cells, from the tile's corner: left, top, right and bottom, all inclusive.
     pub bounds: [u8; 4],
 }
 
 impl GpuTiles {
-    /// A buffer into which `batch` puts `values`.
+    /// Creates a GPU buffer, and adds to `batch` a copy that fills it with `values` when the batch runs.
     pub(super) fn upload<T: Pod>(&self, batch: &mut Batch, values: &[T]) -> Result<Buffer, DeviceError> {
         let usage = BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::UNIFORM;
         let buffer = self.gpu.allocating(|device| buffer(device, size_of_val(values) as u64, usage))?;
@@ -72,7 +73,7 @@ impl GpuTiles {
         Ok(buffer)
     }
 
-    /// Binds `buffers` as bind group 1 of a stage.
+    /// Makes a bind group with `layout`, in which `buffers` are bound whole, in order from binding 0.
     pub(super) fn group<const N: usize>(&self, layout: &BindGroupLayout, buffers: [&Buffer; N]) -> BindGroup {
         bind(&self.gpu.device, layout, buffers.map(Buffer::as_entire_binding))
     }
@@ -82,7 +83,9 @@ impl GpuTiles {
         self.gpu.allocating(|device| buffer(device, bytes, BufferUsages::STORAGE))
     }
 
-    /// Adds each stage to `batch` for all `jobs`, the first stage reading the current side and the second the other.
+    /// Uploads `jobs` (one edit or copy for each tile), and adds to `batch` a dispatch of each of `stages`, with a
+    /// workgroup for each job. The first pipeline reads the current ping-pong copy of the board, and the second, if
+    /// any, reads the other. `rows` holds the cells to paint with, or receives the copied cells.
     fn dispatch_jobs(
         &self,
         batch: &mut Batch,
@@ -98,7 +101,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// Submits edits. `brushes` holds the rows that each job paints with.
+    /// Submits `jobs`, each an edit of one tile, and drops the cached cell counts. `brushes` holds the bitmaps to paint
+    /// with: a whole tile's rows for each job and each bit of a state.
     fn change(&mut self, jobs: &[EditJob], brushes: &[TileRow]) -> Result<(), DeviceError> {
         self.tallies = None;
         self.mutating(|tiles| {
@@ -109,6 +113,8 @@ impl GpuTiles {
         })
     }
 
+    /// Sets, clears or flips `cells` on the board, as `paint` says. Missing tiles are created first, except when
+    /// clearing. The cells are uploaded as whole-tile bitmaps, in submissions of bounded size.
     pub(super) fn paint_tiles(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
         let mut tiles: BTreeMap<TilePos, Vec<BlockPos>> = BTreeMap::new();
         for (pos, _) in cells.blocks() {
@@ -145,11 +151,14 @@ impl GpuTiles {
         Ok(())
     }
 
+    /// Replaces the cells of `area` by the random fill `soup`, which the GPU generates, or clears them if `soup` is
+    /// `None`.
     pub(super) fn fill_tiles(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
         self.interrupt();
         if soup.is_some() {
             self.cover(area)?;
         }
+        // Clearing is a random fill in which a cell's chance of being live is 0.
         let soup = soup.copied().unwrap_or(Soup { area: *area, density: 0.0, seed: 0 });
         let job = |slot: Slot| {
             let rect = self.rect(slot);
@@ -175,9 +184,10 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// The tally of each slot, counted afresh only if the board has changed.
+    /// The cell counts and bounding box of each tile, indexed by slot. They are cached until the board changes;
+    /// otherwise the GPU counts them, and this waits for the result.
     pub(super) fn tallies(&mut self) -> Result<&[TileCounts], EngineError> {
-        /// Slots a submission: a few milliseconds on a slow GPU.
+        /// How many tile slots one submission counts: a few milliseconds of work on a slow GPU.
         const SLOTS_A_SUBMISSION: u32 = 1 << 15;
         if self.tallies.is_none() {
             let slots = self.directory.slots() as u32;
@@ -205,8 +215,10 @@ impl GpuTiles {
         Ok(self.tallies.as_deref().unwrap_or_default())
     }
 
+    /// Reads the cells within `area` back from the GPU, a bounded number of tiles at a time, and waits for them.
     pub(super) fn copy_tiles(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let mut slots = self.directory.within(area);
+        // For a copy of many tiles, count their cells first, so that the empty tiles need not be transferred.
         if slots.len() > MOST_JOBS {
             let tallies = self.tallies()?;
             slots.retain(|&slot| tallies.get(slot as usize).is_some_and(|tally| tally.count != 0));

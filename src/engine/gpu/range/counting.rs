@@ -10,10 +10,10 @@ use glidefield_model::RangeRule;
 use super::stages::{RangeStage, SLIDE_BITS, SQUARE_BITS, Workgroups};
 use crate::gpu::geometry::TILE_ROWS;
 
-/// The words of `SlideHeader` in `slide.wgsl`, which is as large as a uniform may be on every device.
+/// The size of the uniform `SlideHeader` in `slide.wgsl`, in 32-bit words: the largest that every device allows.
 const SLIDE_WORDS: usize = 4096;
 
-/// The start of `SlideHeader` in `slide.wgsl`. Its table follows.
+/// The fixed fields of `SlideHeader` in `slide.wgsl`. In the uniform, a table that describes the rule follows them.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct SlideHeader {
@@ -25,26 +25,32 @@ struct SlideHeader {
 /// should not spend much longer on one invocation either.
 const MAX_LOOP_ITERATIONS: usize = 60_000;
 
-/// The fewest rows of a strip that one invocation goes down alone, and the most of any strip.
+/// The fewest rows in a strip: the vertical run of cells down which the sliding-window kernel counts in one go.
 const SHORTEST_STRIP: usize = 32;
+/// The most rows in a strip: the vertical run of cells down which the sliding-window kernel counts in one go.
 const LONGEST_STRIP: usize = 1024;
 
-/// Every strip starts two margins early, so long ones waste less. But they are joined only while a dispatch keeps this
-/// many workgroups, which is several for each multiprocessor of the largest GPUs.
+/// Tiles are joined into taller strips for the sliding-window kernel only while a dispatch keeps this many workgroups,
+/// which is several for each multiprocessor of the largest GPUs. Tall strips waste less, since each must first slide
+/// over a whole neighbourhood's height.
 const ENOUGH_WORKGROUPS: usize = 1024;
 
-/// The most work for a cell. With more, one tile could outlast a driver's patience, or a software adapter's loops.
+/// The most work for one cell, as `Stencil::cost` measures it, that the GPU engine accepts. With more, one tile could
+/// outlast a driver's timeout, or a software adapter's limit on loop iterations.
 const MOST_COST: usize = 12_000;
 
+/// How the GPU counts neighbours under one range rule: by a sliding window if `slide` is set, or else by running sums.
 pub(super) struct Counting {
     pub(crate) stencil: Stencil,
     slide: Option<Slide>,
     pub workgroups: Workgroups,
-    /// The most rows of a strip.
+    /// The most rows that the sliding-window kernel may go down in one run.
     longest_strip: usize,
 }
 
-/// The longest strip that suits the adapter and the kernel, if there is one.
+/// The most rows that the sliding-window kernel may go down in one run, with `lanes` invocations sharing the rows,
+/// while staying within the limit on loop iterations. `None` if the rule cannot use that kernel: its totals have too
+/// many bits, its table overflows the uniform, or even the shortest run loops too long.
 fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usize) -> Option<usize> {
     let flips = stencil.flips[0].len() + stencil.flips[1].len();
     let margin = stencil.margin[1];
@@ -54,15 +60,16 @@ fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usiz
     let length =
         |run: &[Option<[i32; 2]>]| run[0].zip(run[1]).map_or(0, |(last, before)| (last[0] - before[0]) as usize);
     let along: usize = slide.runs.iter().flat_map(|runs| runs.chunks(2)).map(|run| 1 + length(run) / 128).sum();
-    // Each loop takes a last iteration to find that it has ended.
+    // Loop iterations to slide by one row. The constants allow for each loop's last iteration, which only finds that
+    // the loop has ended.
     let moving = slide.runs.len() + along + slide.cells.len() + 3;
     let writing = flips + 2 * (rule.states - 1).ilog2() as usize + 7;
     let scanning = lanes.ilog2() as usize;
     let iterations =
         |strip: usize| (2 * margin + strip).div_ceil(lanes) * moving + strip / lanes * (writing + scanning);
 
-    // A software adapter has few strips to share among its threads, so there they are no longer than repays the
-    // margins.
+    // One invocation a run means a software adapter. It has few runs to share among its threads, so make them only long
+    // enough to repay the extra rows that each must slide over first.
     let mut strip = if lanes == 1 { (16 * margin).next_power_of_two() } else { LONGEST_STRIP };
     strip = strip.clamp(TILE_ROWS as usize, LONGEST_STRIP);
     while strip >= SHORTEST_STRIP.max(lanes) {
@@ -75,6 +82,8 @@ fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usiz
 }
 
 impl Counting {
+    /// Chooses how to count neighbours under `rule`: by a sliding window if the rule fits that kernel's limits, and
+    /// otherwise by running sums.
     pub(super) fn new(rule: &RangeRule, workgroups: Workgroups) -> Self {
         let stencil = Stencil::new(rule);
         let slide = Slide::new(&stencil);
@@ -83,12 +92,14 @@ impl Counting {
         Self { stencil, slide: strip.and(slide), workgroups, longest_strip: strip.unwrap_or(SHORTEST_STRIP) }
     }
 
-    /// The parts into which the rows of a tile are cut. It is 1 unless a strip must be shorter than a tile.
+    /// Into how many runs the sliding-window kernel cuts a tile's rows. It is 1 unless a run must be shorter than a
+    /// tile.
     pub(super) fn shares(&self) -> usize {
         (TILE_ROWS as usize).div_ceil(self.longest_strip)
     }
 
-    /// The most tiles that are joined into one strip, in a dispatch of so many `tiles`.
+    /// The most vertically adjacent tiles to join into one run of the sliding-window kernel, when a dispatch has
+    /// `tiles` tiles in all. On a hardware GPU, fewer are joined if that is needed to keep enough workgroups.
     pub(crate) fn tiles_a_strip(&self, tiles: usize) -> usize {
         let most = self.longest_strip.div_ceil(TILE_ROWS as usize);
         if self.workgroups.strip_lanes == 1 { most } else { (tiles / ENOUGH_WORKGROUPS).clamp(1, most) }
@@ -102,16 +113,17 @@ impl Counting {
         self.stencil.cost() > MOST_COST
     }
 
-    /// What a tile counts as in a quota, where one of a 3 × 3 rule counts 1.
+    /// The estimated work of stepping one tile, for sizing submissions. A tile under a 3 × 3 rule counts as 1.
     pub(super) fn cost(&self) -> u32 {
         let by_sums = self.stencil.cost() + self.stencil.margin[0] / 4;
         1 + self.slide.as_ref().map_or(by_sums, |slide| slide.cost() + self.stencil.margin[0] / 16) as u32 / 16
     }
 
-    /// The stages of a generation, in order.
+    /// The kernels to dispatch for one generation of this rule, in order.
     pub(super) fn stages(&self) -> Vec<RangeStage> {
         use RangeStage::*;
         let summing = self.stencil.directions.iter().filter_map(|direction| match direction {
+            // Sums along rows need no kernel of their own, since `Spread` makes them.
             Direction::West => None,
             Direction::North => Some(SumFromNorth),
             Direction::NorthWest => Some(SumFromNorthWest),
@@ -124,12 +136,16 @@ impl Counting {
         }
     }
 
+    /// Whether the cheaper kernel for small square neighbourhoods applies: one run of cells enters and leaves at each
+    /// row, the totals fit its fewer bits, and the neighbourhood is under 128 cells wide.
     fn is_small_square(&self, slide: &Slide) -> bool {
         let Stencil { bits, margin, .. } = self.stencil;
         slide.runs.len() == 1 && slide.cells.is_empty() && bits <= SQUARE_BITS && 2 * margin[0] < 128
     }
 
-    /// `SlideHeader` in `slide.wgsl`. It is bound whether it is used or not.
+    /// The words of the uniform `SlideHeader` in `slide.wgsl`: a header, the positions of the cells that enter and
+    /// leave the neighbourhood at each row, and the totals at which a cell's fate changes. If the rule does not count
+    /// by sliding window, it is all zeros, since the uniform must be bound anyway.
     pub(super) fn uniform(&self) -> Vec<u32> {
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
@@ -141,8 +157,8 @@ impl Counting {
                 totals: [self.stencil.bias, self.stencil.full, 0, 0],
             };
             words.extend_from_slice(bytemuck::cast_slice(&[header]));
-            // A place has its column in the low 16 bits and its row above them. A missing place becomes a row far
-            // above the window, where no cell is live.
+            // Pack each position with its column in the low 16 bits and its row in the high 16. A missing position
+            // becomes a row far above the gathered cells, where no cell is live.
             let places = runs.iter().chain(cells).flatten();
             words.extend(places.map(|place| place.map_or(i32::MIN, |[x, y]| (x + left) | (y + above) << 16) as u32));
             words.extend(flips.iter().flatten().flat_map(|&flip| [flip, 0, 0, 0]));

@@ -39,18 +39,21 @@ use super::stepping::{UnfinishedPass, submission_time};
 use crate::tiled::{Pass, Stepped};
 use crate::{Budget, EngineError, EngineKind};
 
-/// The scratch memory for a patch batch on a software adapter, where it should stay in the cache.
+/// The bytes of scratch memory for one batch of tiles under a range rule, on a software adapter. It is small so that it
+/// stays in the CPU's cache.
 const SOFTWARE_BATCH_BYTES: u64 = 8 << 20;
-/// The scratch memory for a patch batch on a hardware GPU.
+/// The bytes of scratch memory for one batch of tiles under a range rule, on a hardware GPU.
 const HARDWARE_BATCH_BYTES: u64 = 96 << 20;
 
-/// A patch batch that slides may be so many times the least quota, since its few stages keep their totals in registers.
+/// When neighbours are counted by a sliding window, one batch of tiles may be this many times the smallest submission
+/// size, since that method has few kernels and keeps its totals in registers.
 const SLIDING_QUOTAS: usize = 4;
 
-/// Generations from one fingerprint to the next. Each costs an atomic addition for every invocation.
+/// The board is hashed, to notice repeats, once in this many generations. Each hash costs an atomic addition for every
+/// invocation.
 const FINGERPRINT_GAP: u64 = 64;
 
-/// Awake tiles, and how they are stepped.
+/// The plan for a round (a run of generations that all step the same tiles): which tiles, and in which batches.
 struct Round {
     /// For each slot, whether its tile is stepped.
     awake: Vec<bool>,
@@ -59,11 +62,12 @@ struct Round {
 
 struct PlannedBatch {
     plan: PatchBatch,
-    /// Bind group 1 for each of [`RangeStages::layouts`], once the plan has been uploaded.
+    /// The plan's bind group 1: one for the kernel that gathers cells, and one for the kernels that count. `None` until
+    /// the plan has been uploaded.
     groups: Option<[BindGroup; 2]>,
 }
 
-/// The memory that the patch batches work in, one after another.
+/// The scratch buffer and the texture of gathered cells, which all batches of tiles reuse one after another.
 #[derive(Clone)]
 struct RangeScratch {
     capacity: PatchBatchCapacity,
@@ -71,17 +75,18 @@ struct RangeScratch {
     windows: TextureView,
 }
 
+/// A board's state for stepping a range rule (one with a wide neighbourhood) on the GPU.
 pub(crate) struct Ranges {
     counting: Counting,
     pacing: Pacing,
-    /// The uniform for sliding, once the GPU has it.
+    /// The uniform buffer that describes the rule to the sliding-window kernel. `None` until it has been uploaded.
     uniform: Option<Buffer>,
     round: Option<Round>,
     scratch: Option<RangeScratch>,
 }
 
 impl Ranges {
-    /// `None` for a rule of another family.
+    /// The state for stepping `rule` on `gpu`. `None` if it is not a range rule (one with a wide neighbourhood).
     pub(super) fn of(rule: &Rule, gpu: &Gpu) -> Option<Self> {
         rule.range().map(|rule| Self {
             counting: Counting::new(rule, Workgroups::of(gpu)),
@@ -96,19 +101,22 @@ impl Ranges {
         self.scratch.as_ref().map_or(0, |scratch| scratch.capacity.bytes())
     }
 
-    /// Call before cells change. New ones may be scattered, and each would wake a long round's margin of tiles.
+    /// Makes the next round (generations planned at once) as short as it can be. Call it before cells change: new cells
+    /// may be scattered, and a long round would step a wide margin of tiles around each.
     pub(crate) fn shorten_rounds(&mut self) {
         self.pacing.shorten();
     }
 
-    /// Call when tiles come or go.
+    /// Drops the plan of which tiles to step. Call it when tiles are added or freed, since the plan names their slots.
     pub(crate) fn forget_round(&mut self) {
         self.round = None;
     }
 }
 
 impl GpuTiles {
-    /// Sends one submission towards at most `limit` generations.
+    /// Sends the GPU one submission that advances a range rule (one with a wide neighbourhood) by at most `limit`
+    /// generations. First chooses the tiles to step if the last choice has run out. If nothing can change any more, it
+    /// sends no stepping work and reports a period of 1.
     pub(super) fn submit_range(
         &mut self,
         setting: &Setting,
@@ -133,7 +141,9 @@ impl GpuTiles {
         Ok(Stepped { generations, tracked: self.in_flight.take_tracked(), period: None })
     }
 
-    /// Cuts the `awake` tiles into the patch batches of a new round, unless the last round had exactly those tiles.
+    /// Plans how to step the tiles whose slots are true in `awake`. Groups them into patches (equal rectangles of
+    /// tiles), groups those into batches that fit the memory, and allocates scratch memory if the old is too small.
+    /// Stores the plan in `self.ranges`. Does nothing if the present plan has exactly these tiles.
     fn cut(&mut self, setting: &Setting, awake: Vec<bool>) -> Result<(), EngineError> {
         let Some(ranges) = &self.ranges else { return Ok(()) };
         if ranges.round.as_ref().is_some_and(|round| round.awake == awake) {
@@ -145,8 +155,9 @@ impl GpuTiles {
         let cut = Cut::new(counting, &tiles);
         let atlas_bytes = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
         let roomy = if self.gpu.is_software() { SOFTWARE_BATCH_BYTES } else { HARDWARE_BATCH_BYTES };
-        // More room only saves dispatches, so half of what is free is left for the board to grow in.
+        // More scratch memory only saves dispatches, so leave half of the free memory for the board to grow in.
         let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
+        // A limit of 0 bytes asks for the smallest possible batches.
         let bytes = if self.allowance.permits((atlas_bytes + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.in_flight.quota.least() as usize);
@@ -169,7 +180,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// Allocates scratch memory. It gives up the old scratch first, since the budget may not have room for both.
+    /// Allocates a range rule's scratch buffer and texture, at the sizes in `capacity`. First drops the old ones and
+    /// the plan that uses them, since the memory budget may not have room for both.
     fn new_scratch(&mut self, capacity: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
         if let Some(ranges) = &mut self.ranges {
             ranges.round = None;
@@ -181,7 +193,9 @@ impl GpuTiles {
         Ok(RangeScratch { capacity, words: self.scratch(capacity.scratch)?, windows })
     }
 
-    /// Submits as many patch batches as should take the time of `aim`, and returns the generations that they complete.
+    /// Sends one submission with as many planned batches of tiles as should take the time `aim`, and returns the
+    /// generations completed, at most `limit`. If that uses up the generations for which the tiles were chosen, it also
+    /// asks the GPU to report where cells have changed.
     fn send_patch_batches(
         &mut self,
         stages: &RangeStages,
@@ -201,7 +215,8 @@ impl GpuTiles {
         Ok(done)
     }
 
-    /// Uploads the plan of a patch batch, whose tables the CPU then drops, and returns its bind groups.
+    /// Adds to `batch` an upload of the header and tables that describe one batch of tiles, and empties the CPU's copy
+    /// of the tables. Returns two bind groups: for the kernel that gathers cells, and for the kernels that count.
     fn upload_plan(
         &self,
         batch: &mut Batch,
@@ -220,8 +235,9 @@ impl GpuTiles {
         ])
     }
 
-    /// Adds patch batches until the quota is spent or `most` generations are complete. Returns their parts, and the
-    /// generations that they complete.
+    /// Adds to `batch` the dispatches for the planned batches of tiles, resuming any unfinished generation. It stops
+    /// when the submission is full (by its allowed work or its number of parts) or `most` generations are complete.
+    /// Returns a record for each batch of tiles added, and the generations completed.
     fn add_patch_batches(
         &mut self,
         batch: &mut Batch,

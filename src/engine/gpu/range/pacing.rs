@@ -4,55 +4,62 @@
 //! that a change could reach in two rounds is stepped, so short rounds spare the GPU. The length doubles or halves
 //! after each round.
 
-/// Cells around a change that are always worth waking, since they are less than a tile.
+/// The distance around a change, in cells, within which it is always worth stepping, since it is less than a tile.
 const FREE_MARGIN: usize = 96;
 
-/// The most generations of a round, on a software adapter and on a GPU. A tile that has stopped changing is put to
-/// sleep up to two rounds late.
+/// The most generations in a round (a run with one fixed set of stepped tiles) on a software adapter. A tile that has
+/// stopped changing is still stepped for up to two rounds.
 const LONGEST_IN_SOFTWARE: usize = 16;
+/// The most generations in a round (a run with one fixed set of stepped tiles) on a hardware GPU.
 const LONGEST_ON_HARDWARE: usize = 128;
 
-/// The work, in the slots of a quota, that takes a fast GPU about as long as a submission takes the CPU.
+/// The work that takes a fast GPU about as long as it takes the CPU to make a submission. The unit is one step of one
+/// tile under a 3 × 3 rule.
 const WORTH_A_SUBMISSION: usize = 8192;
 
-/// The tiles of one round.
+/// How many tiles were stepped in one round (a run of generations with a fixed set of tiles), and at what cost.
 #[derive(Clone, Copy)]
 pub(crate) struct Load {
     /// The tiles in which something has changed.
     pub active: usize,
-    /// The tiles that are stepped because of those changes.
+    /// The tiles that are stepped: those that changed, and those that the changes could reach.
     pub awake: usize,
-    /// The slots that one tile counts as in a quota.
+    /// The work of stepping one tile, where a tile under a 3 × 3 rule counts as 1.
     pub cost: usize,
 }
 
+/// Chooses how many generations a range rule runs before the set of stepped tiles is chosen again.
 pub(crate) struct Pacing {
     generations: usize,
     shortest: usize,
     longest: usize,
-    /// A round with less work than this leaves the adapter waiting for the CPU. A software adapter is the CPU.
+    /// The least work (generations × tiles × cost) between two choices of tiles that keeps the GPU from waiting for the
+    /// CPU. It is 0 for a software adapter, which is itself the CPU.
     least_work: usize,
 }
 
 impl Pacing {
-    /// For a rule under which a cell sees `reach` columns to each side.
+    /// Starts with the shortest rounds (runs of generations with a fixed set of stepped tiles), for a rule whose
+    /// neighbourhood extends `reach` columns to each side. `software` says that the adapter runs on the CPU.
     pub(super) fn new(reach: usize, software: bool) -> Self {
         let longest = if software { LONGEST_IN_SOFTWARE } else { LONGEST_ON_HARDWARE };
         let shortest = (FREE_MARGIN / (2 * reach.max(1))).clamp(1, LONGEST_IN_SOFTWARE);
         Self { generations: shortest, shortest, longest, least_work: if software { 0 } else { WORTH_A_SUBMISSION } }
     }
 
-    /// The length of the next round.
+    /// How many generations to run before the set of stepped tiles is chosen again.
     pub(super) fn generations(&self) -> usize {
         self.generations
     }
 
-    /// Learns from a round that lasted [`Self::generations`].
+    /// Adjusts the length of a round (generations run with one fixed set of tiles), given the `load` of the latest.
+    /// Doubles it if few tiles were stepped only as a margin around changes, or if the GPU had too little work. Halves
+    /// it if that margin was large and there was plenty of work.
     pub(super) fn note(&mut self, load: Load) {
         let work = self.generations * load.awake * load.cost;
         let in_margin = load.awake.saturating_sub(load.active);
-        // Doubling a round can take four times the margin's tiles and eight times the work, so the limits are that far
-        // apart.
+        // Doubling the generations can multiply the margin's tiles by four and the work by eight, so the thresholds for
+        // doubling and halving are that far apart.
         if in_margin <= load.active / 16 || work < self.least_work {
             self.generations = (2 * self.generations).min(self.longest);
         } else if in_margin > load.active / 4 && work > 8 * self.least_work {
@@ -60,7 +67,7 @@ impl Pacing {
         }
     }
 
-    /// Goes back to the shortest round, whose margin takes the least memory.
+    /// Goes back to the fewest generations between choices of tiles, which needs the fewest tiles around each change.
     pub(crate) fn shorten(&mut self) {
         self.generations = self.shortest;
     }

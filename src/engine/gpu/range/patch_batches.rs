@@ -18,23 +18,24 @@ use super::stages::{RangeStage, Workgroups};
 use crate::gpu::geometry::{TEXEL_BYTES, TILE_ROWS, TILE_WIDTH, fingerprint_weight};
 use crate::tiled::{EMPTY, Slot, TileDirectory, WindowPiece, grouped};
 
-/// The most columns of texels in a patch batch's windows. Any device has textures this high, and with the bytes that a
-/// batch may take, it keeps the bands within one dispatch.
+/// The most 128-cell columns that one batch may gather, each of which is a row of the scratch texture. Every device
+/// allows textures this high. With the limit on a batch's bytes, it also keeps the gathering within one dispatch.
 const MOST_TEXELS: usize = 8192;
 
-/// The slot of a piece that lies beyond an open edge of the board.
+/// A stand-in for a tile's slot index, which marks cells that lie beyond an unjoined edge of the board.
 const OUTSIDE: Slot = Slot::MAX;
 
-/// `TILE_WORDS` in `plan.wgsl`.
+/// The 32-bit words of one entry in the table of tiles to write: `TILE_WORDS` in `plan.wgsl`.
 const TILE_WORDS: u32 = 5;
-/// The words of an entry in the table of bands, and in the table of strips.
+/// The 32-bit words of one entry in the table of bands (runs of rows, 128 cells wide, to gather from tiles).
 const BAND_WORDS: u32 = 4;
+/// The 32-bit words of one entry in the table of strips (vertical runs of tiles): its start and its end.
 const STRIP_WORDS: u32 = 2;
 
 /// The workgroup size of the stages that make and use running sums.
 const SUMS_WORKGROUP: u32 = 64;
 
-/// `PatchBatchHeader` in `plan.wgsl`.
+/// The uniform that describes one batch of tiles to the range kernels. `plan.wgsl` explains the fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct PatchBatchHeader {
@@ -60,24 +61,29 @@ pub(crate) struct PatchBatchHeader {
     starts: [u32; 16],
 }
 
+/// A rectangle of tiles whose cells are gathered and counted together.
 struct Patch {
     corner: Point,
-    /// The bounding box of the awake tiles in the patch.
+    /// The bounding box, in cells, of the tiles in this rectangle that are to be stepped.
     area: Rect,
 }
 
-/// How the awake tiles are cut into patches.
+/// A division of the tiles to be stepped into patches: equal rectangles of tiles, aligned to a grid.
 pub(super) struct Cut<'a> {
     counting: &'a Counting,
-    /// The columns and rows of a patch, and of its window.
+    /// The width and height, in cells, of a patch (a rectangle of tiles that are stepped together).
     size: [usize; 2],
+    /// The width and height, in cells, of a patch of tiles plus the margin that its cells' neighbourhoods reach.
     window: [usize; 2],
+    /// How many patches of tiles share one array of running sums, each in its own bit field of every 32-bit word.
     lanes: usize,
     patches: Vec<Patch>,
 }
 
 impl<'a> Cut<'a> {
-    /// The cut that takes least work.
+    /// Groups the `awake` tiles (those to be stepped) into patches, which are equal rectangles of tiles. Tries each
+    /// power-of-two width, and keeps the one with the least estimated work: wide patches waste less on margins, and
+    /// narrow ones less on tiles that need no step.
     pub(super) fn new(counting: &'a Counting, awake: &[Rect]) -> Self {
         let stencil = &counting.stencil;
         let lanes = if counting.slides() { 1 } else { (32 / stencil.bits as usize).min(4) };
@@ -94,7 +100,8 @@ impl<'a> Cut<'a> {
                 patches: areas.into_iter().map(|area| Patch { corner: corner(&area), area }).collect(),
             }
         };
-        // The work for each cell of a window, and for each cell of a patch.
+        // Estimated work: `by_window` for each cell of a patch with its margin, and `by_patch` for each cell of the
+        // patch.
         let by_window = if counting.slides() { 1 } else { 2 + 2 * stencil.directions.len() };
         let by_patch = if counting.slides() { counting.cost() as usize } else { stencil.cost() };
         let widest = if counting.slides() { stencil.patch_side().max(1024) } else { stencil.patch_side() };
@@ -108,21 +115,25 @@ impl<'a> Cut<'a> {
             .fold(cut(TILE_WIDTH as usize), |best, other| if work(&other) < work(&best) { other } else { best })
     }
 
-    /// The columns of texels for one bit of a window. The last is read, but never counts.
+    /// How many 128-cell texels wide one bit plane of a patch with its margin is. This includes one extra texel, which
+    /// the kernels read but which never affects a count.
     fn texels(&self) -> usize {
         self.window[0].div_ceil(TILE_WIDTH as usize) + 1
     }
 
-    /// The words of scratch that each image takes: for its verdicts, and for itself.
+    /// The 32-bit words of scratch memory for each image (an array of running sums, shared by up to four patches of
+    /// tiles): first for the cells' birth and survival results, at two bits a cell, and then for the sums themselves.
     fn words(&self) -> [usize; 2] {
         if self.counting.slides() {
-            // A binding cannot be empty.
+            // The sliding-window kernel needs no scratch buffer, but a binding cannot be empty, so ask for one word.
             return [1, 0];
         }
         [self.lanes * self.size[0] * self.size[1] / 16, self.window[0] * self.window[1]]
     }
 
-    /// The images in a patch batch, which should take about so many `bytes` and `slots` of a quota at the most.
+    /// How many images (groups of up to four patches of tiles that share an array of sums) to put in one batch. It is
+    /// the most that fit in `bytes` of scratch memory, in `slots` of work (tiles × their cost), and in the texture's
+    /// height, but no more than there are, and always at least 1.
     pub(super) fn images(&self, bytes: u64, slots: usize) -> usize {
         let tiles = self.lanes * self.size[0] * self.size[1] / (TILE_WIDTH * TILE_ROWS) as usize;
         let one_image = self.capacity(1);
@@ -134,6 +145,8 @@ impl<'a> Cut<'a> {
         most.into_iter().fold(self.patches.len().div_ceil(self.lanes), usize::min).max(1)
     }
 
+    /// The sizes of scratch buffer and texture needed by a batch of `images` images (groups of patches of tiles that
+    /// share an array of sums).
     pub(super) fn capacity(&self, images: usize) -> PatchBatchCapacity {
         let columns = images * self.lanes * self.counting.stencil.value_bits.len() * self.texels();
         PatchBatchCapacity {
@@ -142,7 +155,9 @@ impl<'a> Cut<'a> {
         }
     }
 
-    /// The plan of each patch batch, for a rule of so many `states`. `awake` says of each slot whether it is stepped.
+    /// Splits the patches (rectangles of tiles) into batches, each of `images` × `self.lanes` patches, and builds the
+    /// header and tables that the kernels read for each batch. `states` is the rule's number of states, and `awake`
+    /// says of each tile slot whether it is stepped.
     pub(super) fn patch_batches(
         &self,
         states: usize,
@@ -176,7 +191,8 @@ impl<'a> Cut<'a> {
         self.patches.chunks(images * self.lanes).map(patch_batch).collect()
     }
 
-    /// The fields of the header that are equal in every patch batch.
+    /// A kernel header with only the fields that all batches share filled in: the geometry and the rule. `states` is
+    /// the rule's number of states, and `images` is the number of arrays of running sums in a full batch.
     fn shared_header(&self, states: usize, images: usize) -> PatchBatchHeader {
         let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
@@ -200,7 +216,9 @@ impl<'a> Cut<'a> {
         }
     }
 
-    /// The tables of `plan.wgsl` that describe the rule: `TERMS`, `FLIPS` and `VALUE_STATES`.
+    /// The eight tables of `plan.wgsl` that describe the rule. Two `TERMS` tables give the offset and factor of each
+    /// running sum to add up. Two `FLIPS` tables give the totals at which a dead or a live cell's fate changes. Four
+    /// `VALUE_STATES` tables list, for each bit of what a cell counts as, the states in which it is not as in state 0.
     fn rule_tables(&self) -> Vec<Vec<u32>> {
         let stencil = &self.counting.stencil;
         let terms = [0, 1].map(|list| {
@@ -214,7 +232,9 @@ impl<'a> Cut<'a> {
         terms.into_iter().chain(stencil.flips.clone()).chain(value_states).collect()
     }
 
-    /// Adds the bands and the pieces of the window of patch `number`.
+    /// Adds to `tables` the instructions for gathering the cells of a patch (a rectangle of tiles) and the margin
+    /// around it. They are bands (runs of rows, 128 cells wide), each with the pieces of tiles that fill it. `number`
+    /// is the patch's index in its batch.
     fn add_window(&self, tables: &mut Tables, number: u32, Patch { corner, area }: &Patch, directory: &TileDirectory) {
         let stencil = &self.counting.stencil;
         let texels = self.texels() as u32;
@@ -238,7 +258,9 @@ impl<'a> Cut<'a> {
         }
     }
 
-    /// Adds the `awake` tiles of patch `number`, a strip at a time.
+    /// Adds to `tables` an entry for each tile to be stepped in a patch (a rectangle of tiles), and groups them into
+    /// strips: vertical runs of at most `tiles_a_strip` adjacent tiles. `number` is the patch's index in its batch, and
+    /// `awake` says of each tile slot whether it is stepped.
     fn add_tiles(
         tables: &mut Tables,
         number: u32,
@@ -279,15 +301,20 @@ fn pair(low: i64, high: i64) -> u32 {
     low as u32 | (high as u32) << 16
 }
 
-/// The pieces of each band of a window, by its column of texels and its rows.
+/// The parts of tiles to copy into each band (a run of rows, 128 cells wide). The key is the band's column, and its
+/// first row and height packed in a word. The value has three words for each part.
 type Bands = BTreeMap<[u32; 2], Vec<u32>>;
 
-/// Adds a piece, whose own window lies at `start` and has a `margin` of rows, cut where the tiles and the texels end.
+/// Splits `piece`, a rectangle of cells to gather, at tile boundaries and at every 128th destination column, and adds
+/// each part's source slot, source corner and destination columns to `bands`. A part from a tile that does not exist
+/// adds only its band. `start` offsets the piece's destination, and `margin` is the rows gathered above the tiles that
+/// are stepped.
 fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin: usize, piece: &WindowPiece) {
     let layout = &directory.layout;
     let [width, height] = piece.size.map(|side| side as i64);
     let texel = i64::from(TILE_WIDTH);
-    // The outside is cut at the same rows as the board beside it.
+    // A piece beyond the board's edge has no cells. Give it the rows of the board beside it, so that both are split at
+    // the same rows.
     let corner = piece.cells.map_or(Point::new(0, piece.at[1] as i64 - margin as i64), |cells| cells.min);
     let cells = Rect { min: corner, max: corner.offset(width - 1, height - 1) };
     for tile in layout.tiles(&cells) {
@@ -308,12 +335,12 @@ fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin:
     }
 }
 
-/// The scratch memory that the patch batches of a cut need.
+/// The sizes of the scratch buffer and texture that one batch of tiles needs under a range rule.
 #[derive(Clone, Copy)]
 pub(super) struct PatchBatchCapacity {
     /// The bytes of the scratch buffer.
     pub(crate) scratch: u64,
-    /// The width and the height of the texture of windows.
+    /// The width and height, in texels, of the texture into which tiles and their margins are gathered.
     pub(crate) texels: [u32; 2],
 }
 
@@ -327,6 +354,7 @@ impl PatchBatchCapacity {
     }
 }
 
+/// The plan for one batch of patches (rectangles of tiles) that go through the range kernels together.
 pub(super) struct PatchBatch {
     pub header: PatchBatchHeader,
     bands: u32,
@@ -335,12 +363,14 @@ pub(super) struct PatchBatch {
 }
 
 impl PatchBatch {
-    /// The slots that the patch batch counts as in a quota.
+    /// The work in this batch, for sizing submissions: its tiles times the cost of each, where a 3 × 3 rule's cost is
+    /// 1.
     pub(super) fn slots(&self) -> u32 {
         self.header.tiles * self.header.cost
     }
 
-    /// The workgroups of a stage.
+    /// How many workgroups to dispatch so that the kernel `stage` covers this batch of tiles. `workgroups` gives the
+    /// adapter's workgroup sizes.
     pub(super) fn groups(&self, stage: RangeStage, workgroups: Workgroups) -> u32 {
         use RangeStage::*;
         let PatchBatchHeader { size, window, images, strips, shares, tiles, .. } = self.header;

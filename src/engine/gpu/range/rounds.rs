@@ -24,8 +24,8 @@ use crate::gpu::readback::OccupancyReadback;
 use crate::tiled::{EMPTY, Pass, Slot, TileLayout, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
-/// The bounding box of the squares whose bits are set in `squares`, a word of a [`TileStatus`]. A tile is 4 × 8 squares
-/// of 32 × 32 cells, and covers the cells of `tile`.
+/// The bounding box, in board cells, of the 32 × 32-cell squares of `tile` that are set in the bitmap `squares`. A tile
+/// is 4 squares wide and 8 high, and bit 4y + x stands for column x and row y. `None` if no bit is set.
 fn bounding_box(tile: &Rect, squares: u32) -> Option<Rect> {
     let columns = (0..8).fold(0, |all, row| all | squares >> (4 * row) & 15);
     let [right, bottom] = [columns.checked_ilog2()?, squares.ilog2() / 4].map(|last| i64::from(last) * 32 + 31);
@@ -37,22 +37,26 @@ fn count_awake(awake: &[bool]) -> usize {
     awake.iter().filter(|&&is_awake| is_awake).count()
 }
 
-/// How far a round looks ahead.
+/// How many generations ahead to plan when choosing the tiles to step.
 #[derive(Clone, Copy)]
 struct Lookahead {
-    /// The round's own length.
+    /// How many generations to run with the chosen tiles.
     generations: usize,
-    /// The generations of travel, since the readback, for which tiles are woken.
+    /// For how many generations changes are assumed to spread, counted from the GPU's report of where they were.
     travel: usize,
 }
 
 impl GpuTiles {
-    /// Chooses the tiles for the next generations, of which `pass` is the first. Returns whether any needs stepping.
+    /// Chooses the tiles to step for the next few generations of a range rule, from the GPU's report of where cells
+    /// changed. `pass` describes the first of those generations. If memory or coordinates run short, it retries for a
+    /// single generation. Returns false if the board can no longer change.
     pub(super) fn begin_round(&mut self, setting: &Setting, pass: Pass) -> Result<bool, EngineError> {
         let generations = self.ranges.as_ref().map_or(1, |ranges| ranges.pacing.generations());
+        // The 1 lets one newer report still be on its way, so that the GPU is not left with nothing queued.
         let readback = self.take_readback(1)?;
         let generations_since = (self.schedule.generation - readback.generation) as usize;
-        // A readback that came back early gets the usual margin too, so that the same tiles are chosen.
+        // Allow for at least two rounds of spreading even if the GPU's report is more recent than usual, so that the
+        // same tiles are chosen either way.
         let lookahead = Lookahead { generations, travel: generations_since.max(generations) + generations };
         let planned = self.plan_round(setting, pass, &readback, lookahead);
         self.in_flight.readback = Some(readback);
@@ -60,7 +64,8 @@ impl GpuTiles {
             return planned;
         }
 
-        // Memory or the coordinates end within that margin. One generation from the latest readback needs the least.
+        // The tiles for that many generations exceed the memory or the 64-bit coordinates. Retry with the fewest tiles:
+        // one generation, planned from the GPU's newest report.
         if let Some(ranges) = &mut self.ranges {
             ranges.pacing.shorten();
         }
@@ -70,8 +75,8 @@ impl GpuTiles {
         planned
     }
 
-    /// The latest readback, once no more than `still_awaited` are on their way. After an edit there is none, and only
-    /// then does this wait for the GPU's last submission.
+    /// Takes the GPU's latest report of where cells are and have changed, waiting until at most `still_awaited` newer
+    /// reports are in flight. If there is no report at all, as after an edit, it asks for one and waits.
     fn take_readback(&mut self, still_awaited: usize) -> Result<OccupancyReadback, DeviceError> {
         loop {
             let awaited = self.in_flight.awaited_readbacks();
@@ -86,8 +91,9 @@ impl GpuTiles {
         }
     }
 
-    /// Adds, wakes and frees tiles for one round, and sets the horizon to its end. Returns whether anything needs
-    /// stepping.
+    /// Plans the next `lookahead.generations` generations from `readback`, the GPU's report of where cells changed.
+    /// Creates the tiles that changes can reach, arranges them in batches to step, frees empty tiles out of reach, and
+    /// lets stepping go on to the end of those generations. Returns false if the board can no longer change.
     fn plan_round(
         &mut self,
         setting: &Setting,
@@ -96,7 +102,7 @@ impl GpuTiles {
         lookahead: Lookahead,
     ) -> Result<bool, EngineError> {
         self.note_footprint(&readback.statuses);
-        // Only if each pass is the same as the last does a tile stay as it is while nothing near it changes.
+        // A tile with no change nearby may be skipped only if every generation has the same background and border.
         let is_steady = readback.last == Some(pass) && pass.then(setting, 1) == pass;
         let active = self.active_areas(readback, is_steady);
         let reached = self.reached_tiles(setting, &active, lookahead.travel)?;
@@ -119,14 +125,16 @@ impl GpuTiles {
         if let Some(ranges) = &mut self.ranges {
             ranges.pacing.note(Load { active: active.len(), awake, cost: ranges.counting.cost() as usize });
         }
-        // With no tile to step there is no fingerprint, and only the background changes.
+        // With no tile to step, no board hash is taken. But only the background can change, so report a possible
+        // repeat.
         self.in_flight.repeated |= awake == 0;
         self.schedule.horizon = self.schedule.generation + lookahead.generations as u64;
         Ok(true)
     }
 
-    /// In each tile, the rectangle from which a change can spread: around the cells that have changed if the board
-    /// `is_steady`, and otherwise around all of them.
+    /// For each tile, the rectangle from which a change can spread, according to the GPU's `readback`. It bounds the
+    /// changed cells if `is_steady` (the background and border are the same in every generation), and otherwise all the
+    /// tile's cells. Tiles with no such cells are left out.
     fn active_areas(&self, readback: &OccupancyReadback, is_steady: bool) -> Vec<Rect> {
         let area = |slot: Slot| {
             let status: &TileStatus = readback.statuses.get(slot as usize)?;
@@ -144,7 +152,7 @@ impl GpuTiles {
         generations: usize,
     ) -> Result<Vec<TilePos>, EngineError> {
         let layout = &self.directory.layout;
-        // On a small torus, the margin should not go round and round.
+        // Limit the distance to the board's side, so that on a small torus it does not wrap round many times.
         let margin =
             |reach: u32, side: Option<u32>| (reach as usize * generations).min(side.unwrap_or(u32::MAX) as usize);
         let [across, down] = setting.rule.reach();
@@ -161,8 +169,9 @@ impl GpuTiles {
         Ok(tiles)
     }
 
-    /// Whether the last round's tiles will do again: they include all that are `needed`, and at most an eighth more.
-    /// Cutting them into patch batches takes the CPU longer than a generation takes a GPU.
+    /// Whether the present plan of tiles to step can be reused. It must include every slot that is true in `needed`,
+    /// with at most an eighth more, and the background and border must be constant (`is_steady`). Reuse matters, since
+    /// making a plan takes the CPU longer than a generation takes a GPU.
     fn round_covers(&self, needed: &[bool], is_steady: bool) -> bool {
         let Some(round) = self.ranges.as_ref().and_then(|ranges| ranges.round.as_ref()) else { return false };
         let has_all = needed.iter().zip(&round.awake).all(|(&is_needed, &is_awake)| is_awake || !is_needed);
@@ -170,7 +179,9 @@ impl GpuTiles {
         is_steady && has_all && count_awake(&round.awake) <= needed + needed / 8
     }
 
-    /// Frees those of the tiles that are not `awake` which are empty. The rest sleep only if the board `is_steady`.
+    /// Deals with the tiles that no change can reach, which are those that are false in `awake`. Frees those that
+    /// `readback` shows to be empty and unchanged, where that is safe. Sets the others to true in `awake`, so that they
+    /// are stepped, unless `is_steady` (the background and border are the same in every generation).
     fn settle_unreached(
         &mut self,
         setting: &Setting,
@@ -178,7 +189,7 @@ impl GpuTiles {
         is_steady: bool,
         awake: &mut [bool],
     ) {
-        // Only after a whole pass is an unchanged, empty tile known to be clear in both textures.
+        // Only after a complete generation is an unchanged, empty tile known to be clear in both ping-pong textures.
         let may_free = readback.last.is_some() && !TileLayout::needs_every_tile(setting);
         let unreached: Vec<Slot> = self.directory.used().filter(|&slot| !awake[slot as usize]).collect();
         for slot in unreached {

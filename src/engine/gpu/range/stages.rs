@@ -9,60 +9,62 @@ use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 use crate::gpu::kernels::{CELLS_TO_READ, CELLS_TO_WRITE, ChosenKernels, Kernels, pipeline};
 use crate::gpu::self_test;
 
-/// The bits of a total in the sliding kernel, which are enough for a square of range 500.
+/// The bits of a cell's neighbour total in the sliding-window kernel: enough for a square neighbourhood of range 500.
 pub(crate) const SLIDE_BITS: u32 = 20;
-/// The bits of a total in the kernel for small squares.
+/// The bits of a cell's neighbour total in the sliding-window kernel for small square neighbourhoods.
 pub(crate) const SQUARE_BITS: u32 = 14;
 
-/// The planes that lanes exchange at once. With 128 lanes they take 14 of the 16 KiB that every device has for a
-/// workgroup.
+/// How many bit planes of the totals the invocations exchange through workgroup memory at once. With 128 invocations,
+/// that takes 14 of the 16 KiB that every device has for a workgroup.
 const SHARED_PLANES: u32 = 7;
 
 /// How the kernels spread their work over invocations.
 #[derive(Clone, Copy, Debug)]
 pub struct Workgroups {
-    /// `GROUP` in the kernels: the size of a workgroup that gathers, slides or commits.
+    /// The workgroup size of the kernels that gather cells, count by sliding window, or write tiles: `GROUP` in WGSL.
     pub invocations: u32,
-    /// `STRIP_LANES`: the invocations that go down one strip together. It is 1, or a whole workgroup.
+    /// How many invocations work together down one vertical run of tiles: 1, or a whole workgroup. `STRIP_LANES` in
+    /// WGSL.
     pub(crate) strip_lanes: u32,
-    /// `ROWS`: the rows that one invocation gathers at once.
+    /// How many rows of cells one invocation copies from the tiles at once: `ROWS` in WGSL.
     pub(crate) gathered_rows: u32,
 }
 
 impl Workgroups {
-    /// A GPU needs tens of thousands of invocations to be busy. These give a 2048² board 16,384, at any range.
+    /// The sizes for a hardware GPU, which needs tens of thousands of invocations to be busy. They give a 2048 × 2048
+    /// board 16,384 invocations, whatever the rule's range.
     pub const HARDWARE: Self = Self { invocations: 128, strip_lanes: 128, gathered_rows: 2 };
 
-    /// A software adapter has a few threads, which take whole workgroups, and it pays dearly for a barrier.
+    /// The sizes for a software adapter, which has a few threads that each take whole workgroups, and slow barriers.
     pub const SOFTWARE: Self = Self { invocations: 8, strip_lanes: 1, gathered_rows: 8 };
 
-    /// Whichever of those two suits the adapter.
+    /// The workgroup sizes that suit `gpu`, by whether it is a software adapter or hardware.
     pub fn of(gpu: &Gpu) -> Self {
         if gpu.is_software() { Self::SOFTWARE } else { Self::HARDWARE }
     }
 }
 
-/// One kernel of a range rule's generation. After `Gather`, a rule takes either one slide, or running sums from
-/// `Spread` to `Commit`.
+/// One of the kernels that compute a generation of a range rule. After `Gather`, a rule runs either one of the two
+/// sliding-window kernels, or the running-sum kernels from `Spread` to `Commit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RangeStage {
-    /// Copies the cells of each patch, and those around it, from the tiles into a window.
+    /// Copies each rectangle of tiles to be stepped, with the margin that its cells can see, into a scratch texture.
     Gather,
     /// Counts by the cells that enter and leave the neighbourhood from row to row, and writes the tiles.
     Slide,
-    /// Slides with totals of fewer bits, for a small square neighbourhood.
+    /// Counts by sliding window, as `Slide` does, but with totals of fewer bits, for a small square neighbourhood.
     SlideSquare,
-    /// Makes numbers of a window's bits, and sums them along the rows.
+    /// Expands the gathered cells from bits to one number a cell, and sums those along the rows.
     Spread,
-    /// Makes running sums of those numbers down the columns.
+    /// Makes running sums of the cells' values down the columns.
     SumFromNorth,
     /// Makes running sums down the diagonals from the upper left.
     SumFromNorthWest,
     /// Makes running sums down the diagonals from the upper right.
     SumFromNorthEast,
-    /// Adds up each cell's terms, and notes whether it would be born and whether it would survive.
+    /// Finds each cell's neighbour total from the running sums, and records whether it gives a birth and a survival.
     Decide,
-    /// Writes the tiles' next generation from those notes.
+    /// Writes the tiles' next generation from the birth and survival results that `Decide` recorded.
     Commit,
 }
 
@@ -80,6 +82,7 @@ impl RangeStage {
         Self::Commit,
     ];
 
+    /// The name of this kernel's shader file, and of its entry point in that file.
     fn file_and_entry(self) -> (&'static str, &'static str) {
         match self {
             Self::Gather => ("board/range/gather", "gather"),
@@ -93,7 +96,7 @@ impl RangeStage {
         }
     }
 
-    /// Its module's WGSL.
+    /// The linked WGSL of the shader that holds this kernel, with the sizes in `workgroups` compiled in.
     pub fn source(self, workgroups: Workgroups) -> String {
         let is_square = self == Self::SlideSquare;
         let (file, _) = self.file_and_entry();
@@ -108,7 +111,7 @@ impl RangeStage {
             .link()
     }
 
-    /// Compiles it, unless the device has it.
+    /// The compute pipeline for this range kernel. It is compiled on first use, and then kept with the device.
     pub fn pipeline(self, gpu: &Gpu) -> Result<ComputePipeline, DeviceError> {
         let kernels = Kernels::of(gpu)?;
         let stages = RangeStages::untested(gpu)?;
@@ -122,7 +125,7 @@ impl RangeStage {
         Ok(stages.pipelines[self as usize].get_or_init(|| pipeline).clone())
     }
 
-    /// Which of [`RangeStages::layouts`] is its group 1.
+    /// The index in [`RangeStages::layouts`] of this kernel's bind group 1: 0 for `Gather`, and 1 for all others.
     pub(super) fn group(self) -> usize {
         usize::from(self != Self::Gather)
     }
@@ -130,7 +133,7 @@ impl RangeStage {
 
 /// The layouts and pipelines of one device. Each pipeline is compiled when a rule first needs it.
 pub(crate) struct RangeStages {
-    /// The layouts of bind group 1: for the stage that writes the windows, and for the stages that read them.
+    /// The layouts of bind group 1: for the kernel that gathers cells into the scratch texture, and for all the others.
     pub(crate) layouts: [BindGroupLayout; 2],
     pipelines: [OnceLock<ComputePipeline>; RangeStage::ALL.len()],
 }
@@ -141,9 +144,12 @@ struct SelfTestVerdict {
 }
 
 impl RangeStages {
+    /// The device's shared bind group layouts and pipeline cache for range rules, made on first use. It does not check
+    /// that the kernels have passed their self-test.
     pub(crate) fn untested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         let ty = wgpu::BufferBindingType::Uniform;
         let uniform = BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        // `storage(true)` is a read-only buffer, and `storage(false)` a writable one.
         let types = [
             &[uniform, storage(true), CELLS_TO_WRITE][..],
             &[uniform, storage(true), storage(false), CELLS_TO_READ, uniform],
@@ -155,7 +161,8 @@ impl RangeStages {
         })
     }
 
-    /// The stages, if they have passed their test on this adapter and driver, now or before.
+    /// The device's kernels for range rules, after checking that they pass their self-test on this adapter and driver.
+    /// An earlier verdict is reused. It is an error if they give wrong cells.
     pub(crate) fn tested(gpu: &Gpu) -> Result<Arc<Self>, DeviceError> {
         if gpu.resource(|| judge(gpu, false).map(|passed| SelfTestVerdict { passed }))?.passed {
             Self::untested(gpu)
@@ -165,11 +172,14 @@ impl RangeStages {
     }
 }
 
-/// What these stages together are called in errors, and in the report of `doctor`.
+/// The name for all the kernels of range rules together, in errors and in the report of the `doctor` command.
 pub const RANGE_KERNEL: &str = "the kernel for range rules";
 
+/// Returns whether the kernels for range rules match the reference engine on this adapter. Uses the verdict in the disk
+/// cache if there is one, unless `afresh` forces a new test. The verdict is then saved.
 fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
-    // One verdict is kept for all the stages, under a name of its own.
+    // One cache entry holds the verdict for all the kernels. Its key is all their sources, with "all" as the entry
+    // point.
     let mut cached =
         CachedPipeline::open(gpu, &RangeStage::ALL.map(|stage| stage.source(Workgroups::of(gpu))).concat(), "all");
     if afresh {
@@ -178,7 +188,8 @@ fn judge(gpu: &Gpu, afresh: bool) -> Result<bool, DeviceError> {
     self_test::judge(gpu, &RANGE_KERNEL, &self_test::range_cases(), &ChosenKernels::default(), cached)
 }
 
-/// Says whether the pipelines pass a fresh test. That verdict replaces any that was remembered.
+/// Tests the kernels for range rules against the reference engine, ignoring any verdict in the disk cache. Returns
+/// whether they passed, and saves that as the new verdict.
 pub fn prove_range(gpu: &Gpu) -> Result<bool, DeviceError> {
     judge(gpu, true)
 }
