@@ -49,7 +49,8 @@ impl Camera {
         self.zoom.exp2()
     }
 
-    /// Distances are counted in units of 2^`unit` cells, which keeps them within the range of a float.
+    /// The base-2 logarithm of the unit, in cells, in which the camera counts distances. It is 0 until a pixel is over
+    /// 2^20 cells wide, and then grows with the zoom, which keeps distances within the range of a float.
     fn unit(&self) -> u32 {
         (-self.zoom - 20.0).max(0.0) as u32
     }
@@ -58,26 +59,27 @@ impl Camera {
         (self.zoom + f64::from(self.unit())).exp2()
     }
 
-    /// The place under a pixel, in units from the top left corner of the centre cell.
+    /// The board position under `pixel`, which is counted from the viewport's centre. The result is relative to the top
+    /// left corner of the centre cell, in units of 2^`self.unit()` cells.
     fn place(&self, pixel: [f64; 2]) -> [f64; 2] {
         let [x, y] = self.lattice.to_board(pixel.map(|along| along / self.pixels_a_unit()));
         if self.unit() == 0 { [x + self.fraction[0], y + self.fraction[1]] } else { [x, y] }
     }
 
-    /// The cell that lies so many `units` from the centre cell.
+    /// The cell at the offset `units` from the centre cell, where one unit is 2^`self.unit()` cells.
     fn offset(&self, units: [f64; 2]) -> BigPoint {
         let [dx, dy] = units.map(|along| BigInt::from_f64(along).unwrap_or_default() << self.unit());
         BigPoint { x: &self.cell.x + dx, y: &self.cell.y + dy }
     }
 
-    /// The cell under a pixel.
+    /// The cell under `pixel`, which is counted from the centre of the viewport.
     pub fn cell_at(&self, pixel: [f64; 2]) -> BigPoint {
         self.offset(self.lattice.cell(self.place(pixel)))
     }
 
     /// How far the top left corner of `cell` is from the centre, in pixels along the board's own axes.
     pub fn distance_to(&self, cell: &BigPoint) -> [f64; 2] {
-        // Far enough to be off any screen, and small enough for the sums of two.
+        // The limit on a distance, in pixels: far enough to be off any screen, and small enough that two can be added.
         const FAR: f64 = 1e12;
         let along = |to: &BigInt, from: &BigInt, fraction: f64| {
             let units = ((to - from) >> self.unit()).to_f64().unwrap_or(0.0);
@@ -86,18 +88,20 @@ impl Camera {
         [along(&cell.x, &self.cell.x, self.fraction[0]), along(&cell.y, &self.cell.y, self.fraction[1])]
     }
 
-    /// The distances to the top left and bottom right corners of `area`.
+    /// The offsets from the camera's centre to the top left and bottom right corners of `area`, in pixels along the
+    /// board's axes.
     pub fn span_of(&self, area: &Bounds) -> [[f64; 2]; 2] {
         let last = area.last();
         [self.distance_to(&area.origin()), self.distance_to(&BigPoint { x: last.x + 1, y: last.y + 1 })]
     }
 
-    /// The pixel at a distance along the board's axes.
+    /// Converts an offset in pixels along the board's axes to an offset on the screen. They differ only for hexagons.
     pub fn project(&self, distance: [f64; 2]) -> [f64; 2] {
         self.lattice.to_screen(distance)
     }
 
-    /// Moves the centre to what is now under `pixel`.
+    /// Moves the camera's centre to the place on the board that is now under `pixel`, counted from the viewport's
+    /// centre.
     pub fn pan(&mut self, pixel: [f64; 2]) {
         let place = self.place(pixel);
         self.cell = self.offset(place.map(f64::floor));
@@ -109,7 +113,8 @@ impl Camera {
         self.cell = BigPoint { x: &self.cell.x + x, y: &self.cell.y + y };
     }
 
-    /// Sets the scale, and keeps what is under `pixel` there.
+    /// Sets the zoom (the base-2 logarithm of a cell's width in pixels), within its limits. The place on the board
+    /// under `pixel`, counted from the viewport's centre, stays under that pixel.
     pub fn zoom_about(&mut self, pixel: [f64; 2], zoom: f64) {
         self.pan(pixel);
         self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
@@ -129,31 +134,35 @@ impl Camera {
         self.fraction = [&area.width, &area.height].map(|side| if side.bit(0) { 0.5 } else { 0.0 });
     }
 
-    /// The zoom at which `area` just fills a viewport.
+    /// The largest zoom (the base-2 logarithm of a cell's width in pixels) at which all of `area` fits in a viewport of
+    /// this width and height in pixels.
     pub fn zoom_to_fill(&self, area: &Bounds, viewport: [f64; 2]) -> f64 {
+        // Scale a huge area down by 2^`unit` so that its sides fit in floats. The last line undoes that.
         let unit = area.width.bits().max(area.height.bits()).saturating_sub(60);
         let [width, height] = [&area.width, &area.height].map(|side| (side >> unit).to_f64().unwrap_or(1.0).max(1.0));
         let [across, down] = self.lattice.to_screen([width, -height]);
         (viewport[0] / across).min(viewport[1] / -down).log2() - unit as f64
     }
 
-    /// Shows all of `area` with a margin, in cells of at most `largest` pixels.
+    /// Centres on `area`, and zooms so that all of it shows in `viewport` (width and height in pixels) with a small
+    /// margin. A cell is made at most `largest` pixels wide.
     pub fn fit(&mut self, area: &Bounds, viewport: [f64; 2], largest: f64) {
         let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * Self::FIT_SHARE)).min(largest.log2());
-        // Cells of a whole number of pixels are all alike, and sharp.
+        // From two pixels a cell, round the width down to whole pixels, so that all cells are equally wide and sharp.
         let zoom = if zoom >= 1.0 { (zoom.exp2() + 1e-9).floor().log2() } else { zoom };
         self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         self.centre_on(area);
     }
 
-    /// The cells in a viewport.
+    /// The bounding box of the cells that show in a viewport of this width and height in pixels.
     pub fn visible(&self, viewport: [f64; 2]) -> Bounds {
         let corner = |sign: f64| self.offset(self.place(viewport.map(|side| sign * side / 2.0)).map(f64::floor));
         Bounds::spanning(&corner(-1.0), &corner(1.0))
     }
 
-    /// The sample that covers a viewport and `margin` pixels around it. Its pixels are never much smaller than those
-    /// of the screen, so that no cell falls between two.
+    /// The area and resolution at which to sample the board, so as to cover `viewport` (width and height in pixels) and
+    /// `margin` pixels around it. A sampled pixel is never much smaller than a screen pixel, so that no cell is lost
+    /// between two screen pixels. The resolution is lowered if the sample would not fit in a texture.
     pub fn view(&self, viewport: [f64; 2], margin: f64) -> View {
         // The longest side of a texture that every adapter allows.
         const LONGEST: u32 = 8192;

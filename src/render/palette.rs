@@ -29,14 +29,14 @@ impl Theme {
 /// What the colour of a cell tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Colouring {
-    /// Whether it is live.
+    /// A cell's colour shows only its present state.
     #[default]
     Plain,
-    /// For how many generations it has been live.
+    /// A cell's colour shows for how many generations it has been live.
     Age,
-    /// How much it has changed of late.
+    /// A cell's colour shows how much it has changed in recent generations.
     Activity,
-    /// Whether it has ever been live.
+    /// A cell's colour shows whether it has ever been live.
     Envelope,
 }
 
@@ -44,7 +44,7 @@ impl Colouring {
     /// Every colouring, the default first.
     pub const ALL: [Self; 4] = [Self::Plain, Self::Age, Self::Activity, Self::Envelope];
 
-    /// Its name as the user sees it.
+    /// The name of this colouring, as shown to the user.
     pub fn label(self) -> &'static str {
         match self {
             Self::Plain => "Plain",
@@ -58,17 +58,17 @@ impl Colouring {
 /// The colours of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Palette {
-    /// Dead cells, or state 0 of a rule with colours of its own.
+    /// The colour of dead cells, or of state 0 under a rule with colours of its own.
     pub dead: Rgb,
-    /// Live cells, or state 1 of such a rule.
+    /// The colour of live cells, or of state 1 under a rule with colours of its own.
     pub live: Rgb,
-    /// Beyond the edge of a finite board.
+    /// The colour of the space beyond the edges of a finite board.
     pub outside: Rgb,
-    /// The edge itself.
+    /// The colour of the line along the edges of a finite board.
     pub edge: Rgb,
-    /// Dead cells that once were live.
+    /// The colour of dead cells that once were live, when the board is coloured to show that.
     pub envelope: Rgb,
-    /// From old or quiet to young or busy.
+    /// The three stops of the gradient for colouring by age or activity, from old or quiet cells to young or busy ones.
     pub ramp: [Rgb; 3],
 }
 
@@ -114,8 +114,9 @@ impl Theme {
 }
 
 impl Palette {
-    /// The colours of `theme`. Green vs. Red has its own two, which also differ in brightness. A rule of more
-    /// states has its own in every theme, since people know its states by them.
+    /// The colours for drawing `rule` in `theme`. A rule with more than two states, or whose file gives colours, keeps
+    /// its own in every theme, since people know its states by them. The rule Green vs. Red gets a special dead and
+    /// live colour in each theme, which differ in brightness as well as hue.
     pub fn new(theme: Theme, rule: &Rule) -> Self {
         let has_own_colours = rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty());
         if has_own_colours {
@@ -135,15 +136,17 @@ impl Palette {
 pub struct Style {
     /// The set of colours. A rule with colours of its own overrides it.
     pub theme: Theme,
-    /// What a cell's colour tells. Any but `Plain` needs trails, and is drawn as `Plain` without them.
+    /// What a cell's colour shows. Every choice but `Plain` needs the cells' recorded history (trails), and is drawn as
+    /// `Plain` without it.
     pub colouring: Colouring,
-    /// Whether lines part the cells, once they are large enough.
+    /// Whether grid lines are drawn between cells, when the cells are large enough.
     pub grid: bool,
     /// Whether a hexagonal rule is drawn in hexagons.
     pub hexagons: bool,
     /// Whether states are drawn with their icons, once cells are large enough.
     pub icons: bool,
-    /// Whether a flashing background is shown flashing. Otherwise the cells that differ from it are shown.
+    /// Whether cells are drawn in their real states under a rule whose background alternates between dead and live, so
+    /// that the picture flashes. If false, the cells that differ from the background are drawn as live.
     pub true_colours: bool,
     /// From 0 to 255, how much lone cells are brightened when they are smaller than a pixel or two.
     pub sparseness: u8,
@@ -164,14 +167,15 @@ impl Default for Style {
 }
 
 impl Style {
-    /// The sparseness of so many `cells` in an `area`, seen through a `camera`. Where most pixels hold some, their
-    /// shades tell how many; where few do, all that matters is to see them.
+    /// How much to brighten lone cells, from 0 to 255, for a population of `cells` whose bounding box is `area`, at the
+    /// zoom of `camera`. It is 0 at up to 4 pixels of the box for each live cell, where shades can show how many cells
+    /// a pixel holds. It reaches 255 at 32 pixels for each, where all that matters is to see the cells.
     pub fn sparseness(cells: &BigUint, area: Option<&Bounds>, camera: &Camera) -> u8 {
         let log2 = |number: &BigUint| {
             number.to_f64().filter(|float| float.is_finite()).map_or(number.bits() as f64, f64::log2)
         };
         let log2_pixels = area.map_or(0.0, |area| log2(&(&area.width * &area.height)) + 2.0 * camera.zoom());
-        // A few hundred cells are sparse however small they are drawn.
+        // Count the area as at least 2^14 pixels, so that a few hundred cells are sparse however small they are drawn.
         ((log2_pixels.max(14.0) - log2(cells) - 2.0) / 3.0 * 255.0) as u8
     }
 
@@ -180,12 +184,15 @@ impl Style {
         if self.hexagons && rule.lattice() == Lattice::Hexagonal { Lattice::Hexagonal } else { Lattice::Square }
     }
 
-    /// Whether the cells that an engine lists are drawn dead, and all others live.
+    /// Whether to swap live and dead when drawing. Engines store the cells that differ from the background, and `true`
+    /// means that those are drawn dead and all others live. With `true_colours` that is so while the background is
+    /// live. Otherwise it is so only to stop a board with no background from flashing.
     pub fn inverts(&self, setting: &Setting) -> bool {
         if self.true_colours {
             return setting.background;
         }
-        // A plain torus or rectangle has no background to flash, so all its cells do.
+        // A plain torus or rectangle has no background, so under a flashing rule its stored cells themselves flash.
+        // Inverting the odd generations hides that.
         let flashes = setting.rule.period() == 2;
         flashes && !setting.topology.has_background() && setting.generation.bit(0)
     }

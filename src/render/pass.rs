@@ -13,9 +13,11 @@ use super::{Sprite, states};
 
 /// The entry points of the shader. Each leaves out what it does not need, which saves time on a software adapter.
 const ENTRY_POINTS: [&str; 3] = ["distant", "squares", "detailed"];
-/// Indices into [`ENTRY_POINTS`]: plain cells, plain cells with a grid, and everything else.
+/// The index in [`ENTRY_POINTS`] of the shader for plain cells with no grid.
 const DISTANT: usize = 0;
+/// The index in [`ENTRY_POINTS`] of the shader for plain cells with grid lines.
 const SQUARES: usize = 1;
+/// The index in [`ENTRY_POINTS`] of the shader that also draws hexagons, history, sprites and many states.
 const DETAILED: usize = 2;
 
 /// Draws boards onto targets of one format, which must not be an sRGB one.
@@ -24,10 +26,10 @@ pub struct Renderer {
     format: wgpu::TextureFormat,
     layout: wgpu::BindGroupLayout,
     pipelines: [wgpu::RenderPipeline; 3],
-    /// One for samples, and one with mip levels for the sprite.
+    /// Two texture samplers: a bilinear one for the cells, and a trilinear one for the sprite, which has mip levels.
     samplers: [wgpu::Sampler; 2],
     sprite: Option<wgpu::Texture>,
-    /// The last rule of many states that was drawn, and its colours and icons.
+    /// A cache of the texture of state colours and icons, for the last rule of more than two states that was drawn.
     appearance: Mutex<Option<StateTexture>>,
     /// One transparent texel, which is bound in place of any texture that a scene lacks.
     blank: wgpu::Texture,
@@ -47,19 +49,20 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    /// Fills the pass's viewport.
+    /// Draws the scene into `pass`, as one triangle that covers the viewport.
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings, &[]);
         pass.draw(0..3, 0..1);
     }
 
-    /// Fills all of `target`.
+    /// Adds to `encoder` a render pass that draws the scene over the whole of `target`.
     pub fn cover(&self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Texture) {
         self.draw(&mut begin_pass(encoder, target, wgpu::Color::BLACK));
     }
 
-    /// Binds `parameters`, then `textures`, then `samplers`, in that order from 0.
+    /// Prepares a full-viewport draw with `pipeline`. Uploads the bytes of `parameters` to a storage buffer at binding
+    /// 0, and binds `textures` and then `samplers` after it, in order.
     pub(super) fn new(
         gpu: &Gpu,
         pipeline: &wgpu::RenderPipeline,
@@ -78,6 +81,8 @@ impl Drawing {
     }
 }
 
+/// The drawing shader's bindings: a read-only buffer of parameters, three textures (the cells, their history, and the
+/// sprite or state icons), and two samplers.
 fn bind_group_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     let texture = wgpu::BindingType::Texture {
         sample_type: wgpu::TextureSampleType::Float { filterable: true },
@@ -92,7 +97,7 @@ impl Renderer {
     /// The format of the pixels that [`Renderer::capture`] returns.
     pub const RGBA: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-    /// Compiles the pipelines for targets of `format`. That is slow, so keep it for many frames.
+    /// Compiles the pipelines for drawing onto targets of `format`. That is slow, so keep the renderer for many frames.
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("draw"),
@@ -125,12 +130,12 @@ impl Renderer {
         }
     }
 
-    /// The device that it draws with, to which a scene's layers must belong.
+    /// The device that this renderer draws with. A scene's textures must belong to the same device.
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }
 
-    /// Chooses the picture for live cells.
+    /// Uploads the picture to draw in each live cell. `None` goes back to plain colour.
     pub fn set_sprite(&mut self, sprite: Option<&Sprite>) {
         self.sprite =
             sprite.map(|sprite| upload(&self.gpu, [Sprite::SIDE; 2], Self::RGBA, Sprite::LEVELS, sprite.levels()));
@@ -142,6 +147,8 @@ impl Renderer {
         gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
+    /// The texture with the colour and icon of each of `rule`'s states. It is rebuilt only when the rule differs from
+    /// that of the last call.
     fn appearance(&self, rule: &Rule) -> wgpu::Texture {
         let mut last = self.appearance.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|last| last.rule != *rule);
@@ -170,7 +177,8 @@ impl Renderer {
         Drawing::new(&self.gpu, &self.pipelines[stage], &self.layout, parameters, &textures, &self.samplers)
     }
 
-    /// Draws `scene` a band of rows at a time, so that a large picture is never held whole. A pixel is four bytes.
+    /// Draws `scene` at `width` × `height` pixels, and yields the pixels from the top, a band of whole rows at a time,
+    /// so that a large picture is never held whole. A pixel is four bytes.
     pub(crate) fn capture(
         &self,
         scene: Scene<'_>,
@@ -184,6 +192,8 @@ impl Renderer {
         })
     }
 
+    /// Draws `scene` into a new texture of `width` × `height` pixels, waits for the GPU, and returns the pixels row by
+    /// row, at four bytes each, with the padding between rows removed.
     fn capture_band(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
         let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let target = self.gpu.allocating(|_| Self::target(&self.gpu, [width, height], self.format))?;

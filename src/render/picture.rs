@@ -12,18 +12,19 @@ use super::Trails;
 pub struct Picture {
     /// The board's rule, topology and generation when the picture was taken.
     pub setting: Setting,
-    /// What the sample covers: the view that was asked for, cut down to a finite board.
+    /// The area and scale of the picture: the view that was asked for, less any part beyond a finite board's edges.
     pub view: View,
     /// The cells under each pixel of the view, as the engine gave them.
     pub sample: Sample,
-    /// The sample on the GPU, if it was taken for one.
+    /// The sampled cells as a GPU texture. `None` if no working device was given when the picture was taken.
     pub cells: Option<OverlayTexture>,
-    /// The past of the cells, where it is known.
+    /// Each cell's age, recent activity and whether it was ever live, as a texture. `None` if those are not recorded.
     pub trails: Option<OverlayTexture>,
 }
 
 impl Picture {
-    /// Samples what there is of the board in `view`, and copies the trails as they stand.
+    /// Takes a picture of the part of `engine`'s board that lies in `view`. If `trails` (the cells' recorded history)
+    /// is given, the picture gets a copy. If a working `gpu` is given, the cells are also made into a texture on it.
     pub fn take(
         engine: &mut dyn Engine,
         view: View,
@@ -37,7 +38,8 @@ impl Picture {
     }
 }
 
-/// `view` without the pixels that lie beyond the edges of a finite board.
+/// Crops `view` to the pixels that overlap a finite board. Returns it unchanged if the board is infinite, or if the
+/// view misses the board altogether.
 fn on_board(view: View, topology: &Topology) -> View {
     if !topology.is_finite() {
         return view;
@@ -51,14 +53,15 @@ fn on_board(view: View, topology: &Topology) -> View {
 /// A texture that lies over part of the board.
 #[derive(Clone, Debug)]
 pub struct OverlayTexture {
-    /// The cells that it covers. One pixel of the view is one texel.
+    /// The area of the board that the texture covers, and its scale. One pixel of the view is one texel.
     pub view: View,
-    /// A sample or trails, of the view's width and height.
+    /// The texels, in the view's width and height: either sampled cells, or the cells' history (age and activity).
     pub texture: wgpu::Texture,
 }
 
 impl OverlayTexture {
-    /// The sample of `view` as a texture. One that is on the GPU already is not copied.
+    /// Makes a texture of `sample`, the cells that an engine sampled for `view`. Bytes from the CPU are uploaded, with
+    /// one mip level; a sample that is already a texture is shared, and not copied.
     pub fn of(gpu: &Gpu, view: &View, sample: &Sample) -> Self {
         let texture = match sample {
             Sample::Texture(texture) => texture.clone(),
@@ -69,7 +72,8 @@ impl OverlayTexture {
     }
 }
 
-/// A texture of `levels` mip levels, which follow one another in `bytes`.
+/// Creates a texture of `size` (width and height), and fills it from `bytes`, which holds `levels` mip levels one after
+/// another.
 pub(super) fn upload(
     gpu: &Gpu,
     size: [u32; 2],

@@ -3,7 +3,7 @@
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Cells, Rect, Rule};
 
-/// Which pixels hold a cell, each pixel a square of 2^`shift` cells a side.
+/// A small picture of some cells, made on the CPU. Each pixel covers 2^`shift` × 2^`shift` cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Raster {
     /// The base-2 logarithm of the cells that a pixel is wide.
@@ -12,7 +12,7 @@ pub struct Raster {
     pub width: usize,
     /// Pixels down.
     pub height: usize,
-    /// Row by row: 0 where there is no cell, and more the more there are.
+    /// The brightness of each pixel, row by row: 0 if it holds no cell, and otherwise higher the more cells it holds.
     pub shades: Vec<u8>,
     /// Row by row, the colour of one of each pixel's cells. It is empty unless there are more than two states.
     pub colours: Vec<Rgb>,
@@ -22,14 +22,15 @@ impl Raster {
     /// The shade of a pixel that holds one cell among very many.
     pub const FAINTEST: u8 = 170;
 
-    /// The cells within `area`, in at most `longest` pixels a side.
+    /// Draws the `cells` that lie within `area`, zoomed out by the least power of two at which neither side exceeds
+    /// `longest` pixels. `rule` gives the colours, if it has more than two states.
     pub fn new(cells: &Cells, area: &Rect, longest: usize, rule: &Rule) -> Self {
         let shift = area.width().max(area.height()).div_ceil(longest as u128).next_power_of_two().ilog2();
         let [width, height] = [area.width(), area.height()].map(|side| side.div_ceil(1 << shift) as usize);
         let mut counts = vec![0u32; width * height];
         let state_colours = rule.colours();
         let mut colours = vec![[0; 3]; if state_colours.len() > 2 { width * height } else { 0 }];
-        // From 8 cells a pixel on, a byte of a row is counted at once, in the pixel of its first live cell.
+        // When a pixel is 8 or more cells wide, count 8 cells of a row at once, all in the pixel of the first live one.
         let run_mask = if shift >= 3 { 0xff } else { 1 };
         for (pos, block) in cells.blocks() {
             for (y, mut row) in (0..).zip(block.iter().copied()) {

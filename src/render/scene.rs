@@ -17,9 +17,9 @@ use super::{Camera, Colouring, OverlayTexture, Palette, Renderer, Style};
 pub struct Scene<'a> {
     /// The board's rule, topology and generation, which decide its colours and edges.
     pub setting: &'a Setting,
-    /// The sample to draw. It may have been taken for another camera.
+    /// The texture of sampled cells to draw. It may have been sampled for another camera position or zoom.
     pub cells: &'a OverlayTexture,
-    /// The past of the cells. Without it the colouring is plain, whatever the style asks for.
+    /// The texture of each cell's age and activity. If `None`, the colouring is plain, whatever the style asks for.
     pub trails: Option<&'a OverlayTexture>,
     /// The place on the board that lies at `centre`, and the scale.
     pub camera: &'a Camera,
@@ -27,7 +27,7 @@ pub struct Scene<'a> {
     pub style: &'a Style,
     /// The pixel of the target at which the camera's centre lies.
     pub centre: [f32; 2],
-    /// Pixels to a point of the display, which sets the weight of lines.
+    /// The display's scale factor (physical pixels in a logical point), which sets the thickness of lines.
     pub density: f32,
 }
 
@@ -41,7 +41,7 @@ impl Scene<'_> {
     }
 }
 
-/// The twin of `Scene` in `shaders/draw.wgsl`, where the fields are explained.
+/// The parameters of the drawing shader, laid out as `Scene` in `shaders/draw.wgsl`, which explains the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Parameters {
@@ -71,12 +71,14 @@ pub(super) struct Parameters {
     padding: [u32; 2],
 }
 
-/// Rises from 0 at `from` to 1 at `to`.
+/// Maps `value` linearly to 0 at `from` and 1 at `to`, clamped to that range.
 fn fade(value: f64, from: f64, to: f64) -> f32 {
     ((value - from) / (to - from)).clamp(0.0, 1.0) as f32
 }
 
 impl Parameters {
+    /// Converts `scene` to the drawing shader's parameters: colours, positions relative to the camera, and how far the
+    /// grid and the cells' pictures have faded in. `has_sprite` says whether a picture for live cells is loaded.
     pub(super) fn new(scene: &Scene<'_>, has_sprite: bool) -> Self {
         let Scene { setting, camera, style, cells, .. } = *scene;
         let palette = Palette::new(style.theme, &setting.rule);
@@ -85,21 +87,26 @@ impl Parameters {
         let live = opaque(palette.live);
         let mut outside = opaque(palette.outside);
         let inverted = style.inverts(setting);
+        // If the cells beyond the board's edge would be drawn as live, tint the outside with the live colour.
         if (setting.outside() != setting.background) != (inverted && setting.topology.join() == Join::Plane) {
             outside = std::array::from_fn(|channel| 0.7 * outside[channel] + 0.3 * live[channel]);
         }
+        // Places a texture for the shader: the texel at the camera's centre, texels a pixel, and pixels a texel.
         let place = |layer: &OverlayTexture| {
             let [x, y] = camera.distance_to(&layer.view.area().origin());
             let texel = (camera.zoom() + f64::from(layer.view.shift)).clamp(-40.0, 40.0).exp2();
             [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)
         };
+        // A cell's width in logical points. It is 0, which hides grid and sprites, if a texel covers several cells.
         let points_a_cell = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
+        // A coordinate modulo 10, from which the shader places the stronger line at every tenth cell.
         let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
         let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
         let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
         let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { has_sprite };
         Self {
             states: states.into(),
+            // A gain of 0 tells the shader that the texture's colours are plain, and have not been scaled.
             gain: if cells.texture.format() == Renderer::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
             padding: [0; 2],
             dead: opaque(palette.dead),
@@ -112,6 +119,7 @@ impl Parameters {
             hot,
             board: board_edges(setting, camera),
             cells: place(cells),
+            // With no history texture, place every pixel at texel (-1, -1), which is outside any texture.
             trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
             centre: scene.centre,
             decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
@@ -127,18 +135,22 @@ impl Parameters {
     }
 }
 
-/// The brightness of a texel that holds a single cell among many.
+/// The least brightness, from 0 to 1, for a texel that holds any live cell, so that lone cells stay visible when zoomed
+/// out. It rises with the cells that a texel covers, and with the style's `sparseness` while cells are under two pixels
+/// wide.
 fn brightness_floor(scene: &Scene<'_>) -> f32 {
     let Scene { setting, camera, style, cells, .. } = *scene;
     let usual_floor = 0.45 * fade(cells.view.shift.into(), 0.0, 2.0);
-    // A floor of 0 tells the shader that a texel is one cell with a state.
+    // With more than two states and one cell a texel, the result must stay 0: that tells the shader that a texel is one
+    // cell with a state.
     let may_brighten = cells.view.shift > 0 || setting.rule.states() == 2;
     let sparse_floor =
         f32::from(style.sparseness * u8::from(may_brighten)) / 255.0 * (1.0 - fade(camera.scale(), 1.0, 2.0));
     usual_floor.max(sparse_floor)
 }
 
-/// The distances to the board's left, top, right and bottom edges.
+/// The signed distances, in pixels, from the camera's centre to the board's left, top, right and bottom edges. Along an
+/// unbounded axis, the edges are put far off any screen.
 fn board_edges(setting: &Setting, camera: &Camera) -> [f32; 4] {
     const NO_EDGE: f64 = 1e12;
     let [from, to] = camera.span_of(&Bounds::from(setting.topology.extent()));

@@ -23,7 +23,8 @@ impl Sprite {
     pub(super) const SIDE: u32 = 256;
     pub(super) const LEVELS: u32 = Self::SIDE.ilog2() + 1;
 
-    /// Reads a PNG or JPEG file, or takes a built-in picture if `path` is its name and no file.
+    /// Loads the picture for live cells from the PNG or JPEG file at `path`. If there is no such file and `path` is the
+    /// name of a built-in picture, loads that instead.
     pub fn open(path: &Path) -> Result<Self, SpriteError> {
         let built_in = glidefield_assets::SPRITES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
         let image = match built_in {
@@ -33,6 +34,8 @@ impl Sprite {
         image.map(Self::new).map_err(|cause| SpriteError { file: path.display().to_string(), cause })
     }
 
+    /// Makes a sprite of `image`: multiplies its colours by alpha, scales it to fit a transparent square of `SIDE`
+    /// pixels, centres it there, and computes every mip level.
     fn new(image: DynamicImage) -> Self {
         let mut image = image.into_rgba8();
         for pixel in image.pixels_mut() {
@@ -41,7 +44,8 @@ impl Sprite {
                 *channel = (u16::from(*channel) * alpha / 255) as u8;
             }
         }
-        // Pixel art stays crisp, and a photograph is averaged. Either keeps its proportions.
+        // Scale a small image, taken for pixel art, by nearest neighbour so that it stays crisp, and filter a larger
+        // one. Both keep their proportions.
         let small = image.width().max(image.height()) <= Self::SIDE / 4;
         let filter = if small { FilterType::Nearest } else { FilterType::Triangle };
         let fitted = DynamicImage::from(image).resize(Self::SIDE, Self::SIDE, filter).into_rgba8();
@@ -53,6 +57,7 @@ impl Sprite {
         Self((0..Self::LEVELS).flat_map(|at| level(at).into_raw()).collect())
     }
 
+    /// The RGBA bytes of all the mip levels, one after another, the largest first.
     pub(super) fn levels(&self) -> &[u8] {
         &self.0
     }

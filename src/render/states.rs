@@ -7,10 +7,11 @@ use glidefield_model::rule::{Rgb, StateIcon};
 use super::Renderer;
 use super::picture::upload;
 
-/// The icons in a row of the texture, and its rows of them.
+/// The states' icons are laid out in the texture as a grid with this many columns and this many rows.
 const ACROSS: usize = 16;
 
-/// The pixels of `icon`, for a state of `colour` on a `ground`.
+/// The RGB pixels of a state's `icon`. A grey icon is tinted: each pixel blends from the background colour `ground`,
+/// for black, to the state's `colour`, for white. A coloured icon is kept as it is, except that black becomes `ground`.
 pub fn icon_pixels(icon: &StateIcon, colour: Rgb, ground: Rgb) -> impl Iterator<Item = Rgb> {
     let mixed = move |shade: u8| {
         [0, 1, 2].map(|at| {
@@ -36,5 +37,6 @@ pub(super) fn texture(gpu: &Gpu, rule: &Rule) -> wgpu::Texture {
         }
     }
     let bytes: Vec<u8> = pixels.into_iter().flat_map(|[red, green, blue]| [red, green, blue, 255]).collect();
+    // The 1 is the number of mip levels.
     upload(gpu, [width as u32, height as u32], Renderer::RGBA, 1, &bytes)
 }

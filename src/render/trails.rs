@@ -18,7 +18,7 @@ use num_traits::ToPrimitive;
 use super::pass::Drawing;
 use super::{OverlayTexture, Renderer, Style};
 
-/// As in `shaders/trails.wgsl`.
+/// The parameters for one update of the cells' history, laid out as `TrailStep` in `shaders/trails.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct TrailStep {
@@ -29,7 +29,8 @@ struct TrailStep {
 
 /// About how far cells can travel between two checks of the pattern's bounds.
 const TRAVEL: u32 = 32;
-/// Passes that may wait for the GPU. With none, a slow display would allow only one generation a frame.
+/// How many updates of the cells' history may be queued on the GPU before the CPU waits. With none, a slow display
+/// would allow only one generation a frame.
 const MOST_IN_FLIGHT: usize = 8;
 
 /// How often the pattern's bounds are checked.
@@ -39,20 +40,23 @@ struct Stride {
     travel: u32,
 }
 
+/// How many generations may pass between checks of the pattern's bounds, so that cells spread about `TRAVEL` cells
+/// under the engine's rule, and how far they can really spread. It is at least one generation.
 fn stride(engine: &dyn Engine) -> Stride {
     let reach = engine.setting().rule.reach()[0];
     let generations = (TRAVEL / reach).max(1);
     Stride { generations, travel: generations * reach }
 }
 
-/// The ping-pong pair of textures.
+/// The two ping-pong textures for the cells' history: each update reads `past`, writes `spare`, and swaps them.
 struct TrailTextures {
     past: OverlayTexture,
     /// The texture into which the next generation goes.
     spare: wgpu::Texture,
 }
 
-/// The past of each cell in one region of a board, for the colourings other than plain.
+/// The history of each cell in one region of a board, kept on the GPU: its age, its recent activity, and whether it was
+/// ever live. The colourings other than `Plain` are drawn from it.
 pub struct Trails {
     gpu: Gpu,
     pipeline: wgpu::RenderPipeline,
@@ -60,15 +64,17 @@ pub struct Trails {
     /// The generations since the pattern's bounds were last checked.
     since_bounds_check: u32,
     in_flight: VecDeque<Submission>,
-    /// The cell around which trails are kept when the pattern is too large to keep them all.
+    /// The cell on which the recorded region is centred when the pattern is too large to record whole.
     pub focus: BigPoint,
 }
 
 impl Trails {
-    /// The longest side of the region, in cells. Every generation costs a pass over it.
+    /// The longest side, in cells, of the region whose history is recorded. Every generation costs a render pass over
+    /// it.
     pub const SIDE: u32 = 2048;
 
-    /// Trails with no past, and their focus at the origin. Call [`Self::record`] to take in the first board.
+    /// Compiles the shader that records cells' history, and starts with no history and the focus at the origin. Call
+    /// [`Self::record`] to record the first board.
     pub fn new(gpu: &Gpu) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("trails"),
@@ -85,12 +91,13 @@ impl Trails {
         }
     }
 
-    /// Forgets the past.
+    /// Discards the recorded history of every cell.
     pub fn clear(&mut self) {
         self.textures = None;
     }
 
-    /// Steps like [`Engine::advance`], but takes in every generation.
+    /// Steps `engine` by up to `generations`, one at a time, and adds each generation to the cells' history. Stops
+    /// early when `budget` is spent. Returns the generations that were run.
     pub fn advance(
         &mut self,
         engine: &mut dyn Engine,
@@ -102,6 +109,7 @@ impl Trails {
         while done < *generations {
             if engine.advance(&one, budget)? == one {
                 done += 1u8;
+                // `true`: a generation has passed, so the cells age.
                 self.record(engine, true)?;
             }
             if budget.is_spent() {
@@ -111,7 +119,9 @@ impl Trails {
         Ok(done)
     }
 
-    /// Takes in the board as it stands: one generation on if `stepped`, and otherwise edited or new.
+    /// Adds the engine's present board to the history (age, activity, ever live) of each cell, by one render pass.
+    /// `stepped` is true if one generation has passed since the last call, and false if the board is new or was edited,
+    /// so that no cell ages. It waits for the GPU only if too many passes are queued.
     pub fn record(&mut self, engine: &mut dyn Engine, stepped: bool) -> Result<(), EngineError> {
         self.since_bounds_check += 1;
         let view = match &self.textures {
@@ -128,6 +138,7 @@ impl Trails {
             None => (OverlayTexture { view: view.clone(), texture: fresh()? }, fresh()?),
         };
         let cells = OverlayTexture::of(&self.gpu, &view, &engine.sample(&view)?);
+        // How far the region's origin has moved. A move too large for 16 bits becomes one that leaves no overlap.
         let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
         let parameters = TrailStep {
             moved: [moved(&view.origin.x, &earlier.view.origin.x), moved(&view.origin.y, &earlier.view.origin.y)],
@@ -140,7 +151,7 @@ impl Trails {
         let inputs = [&cells.texture, &earlier.texture];
         Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &inputs, &[]).cover(&mut encoder, &next);
         self.textures = Some(TrailTextures { past: OverlayTexture { view, texture: next }, spare: earlier.texture });
-        // A CPU engine would otherwise queue passes without limit, and the display behind them.
+        // Limit the queued render passes. A CPU engine would otherwise queue them without end, and delay the display.
         self.in_flight.push_back(self.gpu.submit(encoder)?);
         if self.in_flight.len() > MOST_IN_FLIGHT
             && let Some(oldest) = self.in_flight.pop_front()
@@ -150,7 +161,8 @@ impl Trails {
         Ok(self.gpu.check()?)
     }
 
-    /// A copy that later generations leave alone.
+    /// Copies the cells' history into a new texture, which later generations do not change. `None` if nothing has been
+    /// recorded, or if the device has failed.
     pub fn copy(&self) -> Option<OverlayTexture> {
         let OverlayTexture { view, texture } = &self.textures.as_ref()?.past;
         let descriptor =
@@ -158,12 +170,14 @@ impl Trails {
         let copy = self.gpu.device.create_texture(&descriptor);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
-        // A failure stays with the device, where the next call finds it.
+        // The error can be dropped here: the device remembers its failure, and the next call that checks reports it.
         self.gpu.submit(encoder).ok()?;
         Some(OverlayTexture { view: view.clone(), texture: copy })
     }
 
-    /// The region that holds the past so far, and all that the pattern can reach before the next check.
+    /// Chooses the region in which to record history, and restarts the count of generations since the last choice. It
+    /// is the whole of a finite board. Otherwise it covers the region so far and all that the pattern can reach before
+    /// the next choice. A side longer than `SIDE` is cut down to that, around `focus`.
     fn region(&mut self, engine: &mut dyn Engine) -> Result<View, EngineError> {
         self.since_bounds_check = 0;
         let topology = engine.setting().topology;

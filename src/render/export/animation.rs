@@ -27,15 +27,16 @@ pub struct Animation {
     pub generations: BigUint,
     /// Generations from one frame to the next, at least 1.
     pub step: BigUint,
-    /// Frames a second. A GIF counts hundredths of a second, and viewers slow down more than 50.
+    /// Frames a second. A GIF stores delays in hundredths of a second, and viewers slow down any rate above 50.
     pub rate: u16,
 }
 
 impl Animation {
-    /// The most frames: over a quarter of an hour at the usual rate.
+    /// The most frames that an animation may have: over a quarter of an hour at the default frame rate.
     pub const MOST_FRAMES: u64 = 20_000;
 
-    /// How many frames it has, the first and last included. Over [`Self::MOST_FRAMES`], or a step of 0, is an error.
+    /// How many frames the animation has, including the first and the last. It is an error if that is over
+    /// [`Self::MOST_FRAMES`], or if `step` is 0.
     pub fn frames(&self) -> Result<u64, ExportError> {
         if self.step.is_zero() {
             return Err(ExportError::TooLong);
@@ -46,7 +47,8 @@ impl Animation {
         }
     }
 
-    /// The generations between each frame and the one before, starting with 0 for the first.
+    /// For each frame, how many generations to run before drawing it: 0 for the first, then `step`, and perhaps fewer
+    /// for the last. Fails if there would be too many frames.
     pub fn gaps(&self) -> Result<impl Iterator<Item = BigUint>, ExportError> {
         let at = |frame: u64| (&self.step * frame).min(self.generations.clone());
         Ok((0..self.frames()?).map(move |frame| at(frame) - at(frame.saturating_sub(1))))
@@ -54,18 +56,21 @@ impl Animation {
 }
 
 impl Shot {
-    /// The trails that the shot's colouring needs, starting from the board as it stands.
+    /// Starts recording each cell's history (age and activity) from the engine's present board, around the camera's
+    /// centre. `None` if the colouring is plain, and so needs no history.
     pub fn trails(&self, gpu: &Gpu, engine: &mut dyn Engine) -> Result<Option<Trails>, ExportError> {
         if self.style.colouring == Colouring::Plain {
             return Ok(None);
         }
         let mut trails = Trails::new(gpu);
         trails.focus = self.camera.centre().clone();
+        // `false`: this is the first board, and no generation has passed.
         trails.record(engine, false)?;
         Ok(Some(trails))
     }
 
-    /// Steps to the next picture: through every generation if there are trails to keep.
+    /// Steps `engine` by `generations`. If `trails` is given, every generation is run singly and added to that history
+    /// of the cells; otherwise the engine may skip ahead. Returns `Cancelled` if `cancel` was triggered.
     pub fn advance(
         engine: &mut dyn Engine,
         trails: Option<&mut Trails>,
@@ -96,7 +101,8 @@ pub fn gif(
     let mut trails = shot.trails(gpu, engine)?;
     let [width, height] = shot.size.map(|side| side as u16);
     let bytes = 4 * usize::from(width) * usize::from(height);
-    // The last frame, its changes, and those as indices before and after they are compressed.
+    // Allow 2.5 frames of RGBA: the last frame, its changes, and the changes as palette indices (a quarter each) before
+    // and after compression.
     shot.check_room(bytes as u64 / 2 * 5)?;
     super::write(file, |out| {
         let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
@@ -110,6 +116,7 @@ pub fn gif(
                 Ok(())
             })?;
             let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, QUANTISER_SPEED);
+            // The delay is in hundredths of a second, rounded to the nearest. A rate of 0 gives one second.
             frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(MIN_DELAY);
             frame.dispose = gif::DisposalMethod::Keep;
             encoder.write_frame(&frame).map_err(io::Error::other)?;
@@ -119,8 +126,8 @@ pub fn gif(
     })
 }
 
-/// Adds the next `band` of a frame to its `changes`, transparent wherever it is `shown` already. That compresses far
-/// better.
+/// Appends `band`, the next rows of an RGBA frame, to `changes`, but makes each pixel transparent if it equals that of
+/// the previous frame, `shown`. That compresses far better. Then copies `band` into `shown`.
 fn add_changes(changes: &mut Vec<u8>, shown: &mut [u8], band: &[u8]) {
     let shown = &mut shown[changes.len()..][..band.len()];
     let pixels = band.as_chunks::<4>().0.iter().zip(shown.as_chunks::<4>().0);

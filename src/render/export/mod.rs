@@ -15,7 +15,7 @@ use glidefield_process::replace::write_atomically;
 
 use crate::{Camera, OverlayTexture, Picture, Renderer, Scene, Sprite, Style, Trails};
 
-/// Why no picture was written. A file that was there before is whole.
+/// Why no picture was written. Any file that was already at the path is left intact.
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
     /// The board could not be sampled or stepped.
@@ -44,7 +44,7 @@ pub enum ExportError {
         /// The error of the system or of the encoder.
         cause: io::Error,
     },
-    /// The caller cancelled it while the board was being stepped.
+    /// The caller cancelled the export while the board was being stepped.
     #[error("the export was stopped")]
     Cancelled,
 }
@@ -66,7 +66,8 @@ impl Shot {
     /// The longest side of a texture that every adapter allows.
     pub const LONGEST: u32 = 8192;
 
-    /// Frames exactly `area`, in at most `longest` pixels a side.
+    /// Sets the camera and the picture's size so that the picture shows exactly `area`, in at most `longest` pixels a
+    /// side, and with cells at most 32 pixels wide.
     pub fn crop_to(&mut self, area: &Bounds, longest: u32) {
         self.camera.fit(area, [f64::from(longest); 2], 32.0);
         let [from, to] = self.camera.span_of(area);
@@ -74,11 +75,13 @@ impl Shot {
         self.size = [width, -height].map(|side| (side.round() as u32).max(1));
     }
 
-    /// Samples what the shot needs of a board.
+    /// Samples the cells of `engine` that this shot's camera sees, with a copy of `trails` (the cells' history) if that
+    /// is given. Fails if the picture's size is not allowed, or if the sample would not fit in memory.
     pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
         self.check()?;
         let view = self.camera.view(self.size.map(f64::from), 0.0);
-        // A sample is gathered in two bytes a texel, kept in one, and copied twice on its way to the GPU.
+        // Allow three bytes a texel. The sampled cells are gathered in two bytes a texel, kept in one, and copied twice
+        // on their way to the GPU.
         self.check_room(3 * u64::from(view.width) * u64::from(view.height))?;
         Ok(Picture::take(engine, view, trails, None)?)
     }
@@ -87,7 +90,7 @@ impl Shot {
         if machine::has_room(bytes) { Ok(()) } else { Err(ExportError::Memory(self.size)) }
     }
 
-    /// Refuses a size that cannot be drawn.
+    /// Returns an error unless the picture's width and height are both from 1 to `LONGEST` pixels.
     pub fn check(&self) -> Result<(), ExportError> {
         let fits = self.size.iter().all(|side| (1..=Self::LONGEST).contains(side));
         if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
@@ -99,7 +102,8 @@ impl Shot {
         renderer
     }
 
-    /// What to draw of `picture`, whose sample is on the GPU as `cells`.
+    /// Describes how to draw `picture` with this shot's camera and style, centred, and with cell edges aligned to
+    /// pixels. `cells` is the picture's sampled cells as a GPU texture.
     pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a OverlayTexture) -> Scene<'a> {
         let mut scene = Scene {
             setting: &picture.setting,
@@ -114,7 +118,8 @@ impl Shot {
         scene
     }
 
-    /// Draws `picture`, and hands its pixels to `take` from the top, some rows at a time.
+    /// Draws `picture`, and calls `take` with its pixels from the top down, several whole rows at a time and four bytes
+    /// a pixel. Stops at the first error from the GPU or from `take`.
     pub fn draw(
         &self,
         renderer: &Renderer,
@@ -134,13 +139,14 @@ impl From<ExportError> for io::Error {
     }
 }
 
-/// Writes `file` atomically. An [`ExportError`] that passed through an encoder is unwrapped again.
+/// Atomically replaces `file` with what `fill` writes. If `fill` fails with an [`ExportError`] wrapped in an I/O error,
+/// that is unwrapped and returned; any other error becomes `ExportError::Write`.
 fn write(file: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), ExportError> {
     write_atomically(file, fill)
         .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))
 }
 
-/// Writes `picture` as a PNG file.
+/// Draws `picture` on `gpu`, with the camera, size and style of `shot`, and writes it to `file` as a PNG.
 pub fn png(gpu: &Gpu, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
     write(file, |out| {
         let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
