@@ -114,7 +114,8 @@ impl Gpu {
         })
     }
 
-    /// The process's device for work without a window: opened on first use, and again once it has failed.
+    /// The one device that the process shares for work without a window. It is opened on first use, and opened again
+    /// after it has failed. It is an error in a process forked from one that had loaded the driver.
     pub fn shared() -> Result<Self, DeviceError> {
         static SHARED: Mutex<Option<Result<Gpu, DeviceError>>> = Mutex::new(None);
         fork::claim_driver();

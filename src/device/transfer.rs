@@ -57,7 +57,7 @@ impl Gpu {
         self.contents(&staging, |all| read(&all[..bytes as usize]))
     }
 
-    /// The bytes that have passed through [`Gpu::source`] and [`Gpu::contents`].
+    /// The total bytes uploaded to the GPU through [`Gpu::source`] and read back through [`Gpu::contents`].
     pub fn traffic(&self) -> u64 {
         self.traffic.load(Ordering::Relaxed)
     }

@@ -12,7 +12,7 @@ use num_traits::{FromPrimitive, ToPrimitive};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
     cell: BigPoint,
-    /// Where the centre lies within `cell`, from 0 to 1.
+    /// Where the viewport's centre lies within the centre cell, as x and y from 0 to 1.
     fraction: [f64; 2],
     /// The base-2 logarithm of the pixels that a cell is wide.
     zoom: f64,
@@ -44,7 +44,7 @@ impl Camera {
         &self.cell
     }
 
-    /// The pixels that a cell is wide. It is 0 when that is too few for a float.
+    /// The width of a cell in pixels. It is 0 when the camera is so far out that the width underflows a float.
     pub fn scale(&self) -> f64 {
         self.zoom.exp2()
     }
@@ -77,7 +77,8 @@ impl Camera {
         self.offset(self.lattice.cell(self.place(pixel)))
     }
 
-    /// How far the top left corner of `cell` is from the centre, in pixels along the board's own axes.
+    /// The offset from the camera's centre to the top left corner of `cell`, in pixels along the board's own axes
+    /// (which are slanted on a hexagonal lattice). A very large offset is clamped.
     pub fn distance_to(&self, cell: &BigPoint) -> [f64; 2] {
         // The limit on a distance, in pixels: far enough to be off any screen, and small enough that two can be added.
         const FAR: f64 = 1e12;

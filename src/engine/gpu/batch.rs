@@ -31,7 +31,7 @@ pub(super) enum AwakeList {
 }
 
 enum DispatchSize {
-    /// The CPU chooses the number of workgroups. `buffers` is bind group 1.
+    /// The CPU has chosen the number of workgroups, `groups`. `buffers` is the shader's bind group 1.
     Direct { groups: u32, buffers: BindGroup },
     /// The GPU chooses the number of workgroups, from the number of tiles on `list`. `table` is bind group 1, for a
     /// rule that is run from a lookup table.
@@ -56,7 +56,7 @@ struct Dispatch {
 /// The commands for one GPU submission, while they are being gathered. All its dispatches go in one compute pass, since
 /// starting another costs a GPU 50 µs.
 pub(crate) struct Batch {
-    /// The encoder for uploads, copies and drawing. These all run before the dispatches.
+    /// The encoder for uploads, copies and drawing. Commands recorded here run before all of the batch's dispatches.
     pub encoder: CommandEncoder,
     part_params: Vec<PassParams>,
     /// For each part (dispatches that share parameters), the check sum that the GPU must report if all of them ran.
@@ -102,7 +102,8 @@ impl Batch {
         self.dispatches.push(Dispatch { part, pipeline: kernel.pipeline.clone(), side: side.clone(), size });
     }
 
-    /// Asks for the first `bytes` of a buffer, as they are after the dispatches.
+    /// Asks for the first `bytes` of the buffer `from` to be copied back to the CPU after the dispatches have run. This
+    /// replaces any earlier request.
     pub(super) fn read(&mut self, from: &Buffer, bytes: u64) {
         self.read_request = Some(ReadRequest { buffer: from.clone(), bytes });
     }
@@ -153,7 +154,7 @@ impl Batch {
     }
 }
 
-/// A batch that the GPU has been given.
+/// A batch of commands that has been submitted to the GPU, with the check sums that its reports must show.
 pub(crate) struct Sent {
     submission: Submission,
     staging: Buffer,

@@ -106,7 +106,7 @@ impl GpuTiles {
         self.seams.strips.remove(&slot);
     }
 
-    /// Adds every tile under `area`.
+    /// Creates every missing tile that overlaps `area`, or none if there is no room for them all.
     pub(super) fn cover(&mut self, area: &Rect) -> Result<(), EngineError> {
         self.reserve(self.directory.missing(area))?;
         self.add(self.directory.layout.tiles(area).collect())

@@ -45,7 +45,7 @@ pub(super) struct Steps {
     pub readback: Option<OccupancyReadback>,
 }
 
-/// A submission whose reports have yet to be read.
+/// A GPU submission whose results the CPU has not yet collected and checked.
 struct QueuedSubmission {
     sent: Sent,
     sent_at: Instant,
@@ -61,8 +61,9 @@ struct PassTotals {
     fingerprint: u32,
 }
 
+/// The GPU submissions that have not been collected yet, and what has been learned from those that have.
 pub(super) struct InFlightQueue {
-    /// The oldest submission is first.
+    /// The submissions that have been sent to the GPU and not yet collected, the oldest first.
     queue: VecDeque<QueuedSubmission>,
     last_received: Instant,
     pub quota: Quota,
@@ -80,6 +81,7 @@ pub(super) struct InFlightQueue {
 }
 
 impl InFlightQueue {
+    /// An empty queue of submissions, with a first submission size that suits `gpu`.
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             queue: VecDeque::new(),
@@ -147,7 +149,8 @@ impl GpuTiles {
         work(self).map_err(|error| if self.is_on_trial(&error) { error } else { self.gpu.fail(error) })
     }
 
-    /// Whether `error` may be the fault of a kernel that is being tested, and not of the device.
+    /// Whether `error` reports dropped work while a kernel is under self-test, so that the kernel may be at fault and
+    /// not the device.
     fn is_on_trial(&self, error: &DeviceError) -> bool {
         *error == DeviceError::Dropped && self.steppers.is_on_trial()
     }
@@ -165,7 +168,8 @@ impl GpuTiles {
         Ok(())
     }
 
-    /// Submits a batch, and returns the contents of `output` once it and all before it are known to have run.
+    /// Submits `batch`, waits for it and all earlier submissions, and checks that they really ran. Returns the contents
+    /// of the buffer `output` as they are after the batch.
     pub(super) fn fetch<T: Pod>(&mut self, mut batch: Batch, output: &wgpu::Buffer) -> Result<Vec<T>, DeviceError> {
         batch.read(output, output.size());
         let sent = batch.submit(&self.gpu, &self.stages, &self.atlas)?;
@@ -174,7 +178,7 @@ impl GpuTiles {
         Ok(values)
     }
 
-    /// Waits for every submission, and checks that each ran.
+    /// Waits for every queued GPU submission, and fails if any did not really run or if the device has failed.
     pub(super) fn receive_all(&mut self) -> Result<(), DeviceError> {
         while !self.in_flight.queue.is_empty() {
             self.receive_oldest()?;

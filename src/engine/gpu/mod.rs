@@ -160,7 +160,8 @@ fn open_with(
 }
 
 impl GpuTiles {
-    /// Opens a board that steps with the `chosen` kernels alone, in order to test them.
+    /// Loads `pattern` into an engine that steps only with the `chosen` kernels, which are not yet trusted, so that
+    /// they can be tested.
     fn open_on_trial(gpu: &Gpu, chosen: &ChosenKernels, pattern: &Pattern) -> Result<Tiled<Self>, EngineError> {
         let steppers = Steppers::on_trial(gpu, &pattern.setting.rule, chosen)?;
         open_with(gpu.clone(), steppers, pattern, &Options::default())

@@ -16,7 +16,7 @@ pub(crate) struct SubmissionTiming {
     pub slots: u32,
     /// How many of the checked tiles were near a change, and so were really stepped.
     pub stepped: u32,
-    /// An upper bound on the time taken. If the CPU had to wait for the submission (`awaited`), the bound is close.
+    /// An upper bound on the time that the submission took. The bound is close only if the CPU had to wait for it.
     pub took: Duration,
     /// Whether the submission was still running when the CPU came for it, so that the CPU had to wait.
     pub awaited: bool,

@@ -158,7 +158,7 @@ fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &ChosenKernels)
     let began = Instant::now();
     let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|outcome| !matches!(outcome, Ok(true)));
     let passed = failed.unwrap_or(Ok(true)).map_err(|error| match error {
-        // The submission reports show that every dispatch ran, so it is the kernel that left tiles out.
+        // The device is still healthy, so every dispatch did run. The missing work is then the kernel's fault.
         EngineError::Device(DeviceError::Dropped) if gpu.check().is_ok() => {
             DeviceError::Untrusted(format!("{name} skips tiles"))
         }
@@ -198,7 +198,8 @@ fn judge_kernel(gpu: &Gpu, recipe: &Recipe, kernel: &StepKernel, cached: CachedP
     judge(gpu, recipe, &cases(recipe), &chosen, cached)
 }
 
-/// Compiles a kernel, and returns it if it has passed its test on this adapter and driver, now or before.
+/// Compiles the step kernel for `recipe`, and returns it if it matches the reference engine on this adapter and driver,
+/// by a verdict in the disk cache or else by a test now. A kernel that gives wrong cells is an `Untrusted` error.
 pub(super) fn tested(gpu: &Gpu, recipe: &Recipe) -> Result<StepKernel, DeviceError> {
     let (kernel, cached) = Kernels::of(gpu)?.compile(gpu, recipe)?;
     let passed = judge_kernel(gpu, recipe, &kernel, cached)?;

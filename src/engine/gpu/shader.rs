@@ -17,7 +17,7 @@ use super::{generation, states};
 /// adapters, which compile a kernel again at each start, in a time that grows with the square of its length.
 const MOST_IN_REGISTERS: u32 = 18;
 
-/// All that decides a step kernel's code.
+/// Everything that determines a step kernel's code: which tiles it takes, its rule, and how it lays out its work.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
     role: Role,

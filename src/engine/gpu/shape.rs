@@ -41,7 +41,7 @@ pub(super) fn has_long_circuit(rule: &Rule) -> bool {
     rule.base().is_none_or(|base| base.as_totalistic().is_none())
 }
 
-/// The fewest and the most invocations in a subgroup, if the device has subgroups.
+/// The smallest and the largest number of invocations in a subgroup. `None` if the device has no subgroups.
 fn subgroup_sizes(gpu: &Gpu) -> Option<(u32, u32)> {
     let info = gpu.adapter.get_info();
     gpu.device.features().contains(wgpu::Features::SUBGROUP).then_some((info.subgroup_min_size, info.subgroup_max_size))
@@ -139,7 +139,7 @@ impl fmt::Display for KernelShape {
 pub struct Variant {
     /// How a tile is spread over invocations.
     pub shape: KernelShape,
-    /// The gates of which the rule's circuit is made.
+    /// The kinds of logic gate to which the rule is compiled.
     pub gates: GateSet,
 }
 

@@ -52,10 +52,10 @@ pub(crate) struct Steppers {
     kernels: Arc<Kernels>,
     options: Options,
     rule: Rule,
-    /// The outcome of compiling and testing for each [`Role`], once it is known.
+    /// For each kind of kernel, indexed by [`Role`], the tested kernel or its error. `None` until that is known.
     results: [Option<CompileResult>; 3],
     job: Option<CompileJob>,
-    /// How long the current rule has been stepped.
+    /// The time spent stepping the current rule, which decides when faster kernels are worth compiling.
     used: Duration,
     /// Whether the fastest usable kernels are ready, so that no faster one is still to come.
     settled: bool,
@@ -81,7 +81,7 @@ impl Steppers {
         })
     }
 
-    /// Steppers that use the `chosen` kernels alone, which are being tested.
+    /// A kernel chooser that always gives the `chosen` kernels and compiles no others, so that they can be self-tested.
     pub(crate) fn on_trial(gpu: &Gpu, rule: &Rule, chosen: &ChosenKernels) -> Result<Self, DeviceError> {
         let mut steppers = Self::new(gpu, rule.clone(), &Options::default())?;
         steppers.on_trial = Some(chosen.clone());
@@ -249,8 +249,8 @@ impl Drop for Steppers {
     }
 }
 
-/// Waits for the threads that [`Options::interactive`] boards have left compiling, as is needed before the process
-/// ends.
+/// Waits for the compiler threads that dropped [`Options::interactive`] boards have left running. Call it before the
+/// process ends, since exiting while a driver compiles may crash.
 pub fn await_compilers(gpu: &Gpu) {
     if let Ok(kernels) = Kernels::of(gpu) {
         let orphans = std::mem::take(&mut *kernels.orphans.lock().unwrap_or_else(PoisonError::into_inner));

@@ -21,8 +21,8 @@ struct SlideHeader {
     totals: [u32; 4],
 }
 
-/// The most iterations of an invocation's loops, in all. A software adapter ends them after 65,535, and a hardware GPU
-/// should not spend much longer on one invocation either.
+/// The most loop iterations that one shader invocation may run in all. A software adapter cuts loops off after 65,535,
+/// and a hardware GPU should not spend much longer on one invocation either.
 const MAX_LOOP_ITERATIONS: usize = 60_000;
 
 /// The fewest rows in a strip: the vertical run of cells down which the sliding-window kernel counts in one go.

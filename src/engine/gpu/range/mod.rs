@@ -55,7 +55,7 @@ const FINGERPRINT_GAP: u64 = 64;
 
 /// The plan for a round (a run of generations that all step the same tiles): which tiles, and in which batches.
 struct Round {
-    /// For each slot, whether its tile is stepped.
+    /// For each tile slot, whether the tile is stepped in these generations.
     awake: Vec<bool>,
     patch_batches: Vec<PlannedBatch>,
 }

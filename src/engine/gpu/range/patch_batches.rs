@@ -287,7 +287,7 @@ impl<'a> Cut<'a> {
     }
 }
 
-/// The tables of `plan.wgsl` that differ between patch batches.
+/// The `plan.wgsl` tables that each batch has for itself: which cells to gather, and which tiles to write.
 #[derive(Default)]
 struct Tables {
     bands: Vec<u32>,
@@ -358,7 +358,8 @@ impl PatchBatchCapacity {
 pub(super) struct PatchBatch {
     pub header: PatchBatchHeader,
     bands: u32,
-    /// The tables of `plan.wgsl`, one after another. They are emptied once they have been uploaded.
+    /// The tables that the range kernels read (see `plan.wgsl`), one after another. Emptied once they have been
+    /// uploaded.
     pub words: Vec<u32>,
 }
 

@@ -144,7 +144,8 @@ impl GpuTiles {
         self.directory.used().filter_map(area).collect()
     }
 
-    /// The distinct tiles that a change in `areas` can reach in so many `generations`.
+    /// The tiles that a change anywhere in `areas` can reach within `generations`, sorted and without duplicates. Fails
+    /// if they would exceed the board's memory allowance, or lie beyond 64-bit coordinates.
     fn reached_tiles(
         &self,
         setting: &Setting,

@@ -50,7 +50,8 @@ impl Workgroups {
 pub enum RangeStage {
     /// Copies each rectangle of tiles to be stepped, with the margin that its cells can see, into a scratch texture.
     Gather,
-    /// Counts by the cells that enter and leave the neighbourhood from row to row, and writes the tiles.
+    /// Counts neighbours by a sliding window, adding the cells that enter the neighbourhood and subtracting those that
+    /// leave from row to row. Then writes the tiles' next generation.
     Slide,
     /// Counts by sliding window, as `Slide` does, but with totals of fewer bits, for a small square neighbourhood.
     SlideSquare,
@@ -58,9 +59,9 @@ pub enum RangeStage {
     Spread,
     /// Makes running sums of the cells' values down the columns.
     SumFromNorth,
-    /// Makes running sums down the diagonals from the upper left.
+    /// Makes running sums of the cells' values down the diagonals from the upper left.
     SumFromNorthWest,
-    /// Makes running sums down the diagonals from the upper right.
+    /// Makes running sums of the cells' values down the diagonals from the upper right.
     SumFromNorthEast,
     /// Finds each cell's neighbour total from the running sums, and records whether it gives a birth and a survival.
     Decide,
@@ -138,7 +139,7 @@ pub(crate) struct RangeStages {
     pipelines: [OnceLock<ComputePipeline>; RangeStage::ALL.len()],
 }
 
-/// The outcome of testing all the stages, which the device keeps as a resource.
+/// Whether the kernels for range rules passed their self-test. The device keeps this, so that they are judged once.
 struct SelfTestVerdict {
     passed: bool,
 }
