@@ -16,10 +16,11 @@ use super::text::Text;
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 const STRIP_HEIGHT: i64 = 5;
-/// The most empty columns that one `y` and its digit stand for.
+/// The most empty columns that the letter `y` and the digit after it can stand for in an apgcode.
 const LONGEST_GAP: i64 = 39;
 
-/// A cell as one bit of a column of a strip. The order of the fields is the order in which a code lists columns.
+/// A live cell, as one bit of a column of a strip (a band five rows high). Sorting by these fields gives the order in
+/// which an apgcode lists columns.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct StripCell {
     strip: i64,
@@ -27,11 +28,13 @@ struct StripCell {
     bit: u8,
 }
 
-/// The cells of a code that is known to be one.
+/// The live cells of an apgcode, such as `xq4_153`. `None` if the code is malformed or too large.
 pub fn cells(code: &str) -> Option<Cells> {
     decode(code).ok()
 }
 
+/// Decodes the part of an apgcode after `_` to live cells. Fails on a character that is not allowed, or if a still
+/// life's prefix, such as `xs4`, gives another number of cells.
 fn decode(code: &str) -> Result<Cells, ReadError> {
     let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
     let digit = |character: Option<char>| {
@@ -67,6 +70,7 @@ fn decode(code: &str) -> Result<Cells, ReadError> {
     }
 }
 
+/// Reads a text that holds one apgcode, with an optional rule. Other lines become comments; a second code is an error.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = None;
     text.each(|line| match find_apgcode(line.trimmed()) {
@@ -84,7 +88,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     builder.finish_shape(UnplacedCells { body: cells.unwrap_or_default().into(), ..UnplacedCells::default() })
 }
 
-/// The part of a code after its `_`, for `cells` in this one orientation. None of them has a negative coordinate.
+/// Encodes `cells` as the part of an apgcode after `_`, without trying other orientations. No cell may have a negative
+/// coordinate.
 pub fn encode(cells: &[Point]) -> String {
     let in_strip =
         |cell: &Point| StripCell { strip: cell.y / STRIP_HEIGHT, x: cell.x, bit: 1 << (cell.y % STRIP_HEIGHT) };

@@ -12,6 +12,7 @@ use crate::loaded::Loaded;
 use crate::rules::Rules;
 use crate::save::Destination;
 
+/// A reader and saver of files that looks for rules in `rule_folders` as well as in the usual places.
 fn files(rule_folders: &[PathBuf]) -> Files {
     Files::new(Rules::installed(rule_folders), Notices::default())
 }
@@ -27,12 +28,13 @@ pub fn read_path_with_rules(path: &Path, rule_folders: &[PathBuf]) -> Result<Loa
     files(rule_folders).read_path(path, None)
 }
 
-/// Reads the contents of a file in any format. `name` stands for it in errors and notices.
+/// Reads a pattern from the contents of a file in any format. Errors and notices call the file `name`.
 pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
     files(&[]).read_bytes(bytes, name)
 }
 
-/// The setting of a new board under a notation, a name or the path of a `.rule` file, with or without a grid suffix.
+/// The rule and topology of a new board. `text` is a rule's notation, its name or the path of a `.rule` file, with or
+/// without a grid suffix such as `:T64,64`. Names are also looked for in `rule_folders`.
 pub fn read_rule(text: &str, rule_folders: &[PathBuf]) -> Result<Setting, ReadError> {
     let spec = files(rule_folders).find_rule(text)?;
     Ok(Setting { rule: spec.rule, topology: spec.grid.unwrap_or_default(), ..Setting::default() })

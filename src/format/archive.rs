@@ -16,16 +16,17 @@ use super::file_format::READ_EXTENSIONS;
 use super::limits;
 use super::rules::ZippedRule;
 
-/// A file that changed more lately than this could change again within one tick of the file system's clock.
+/// A file that was modified less than this long ago could change again and keep the same modification time.
 const CLOCK_TICK: Duration = Duration::from_millis(50);
 
 pub(super) struct ZipDirectory {
+    /// The zip library's parsed directory, kept so that the archive can be opened again without parsing it.
     entries: Arc<ZipArchiveMetadata>,
-    /// For each entry, a path that can be printed and typed and that is no other's. A folder's is empty.
+    /// A unique, printable path for each entry of the archive. The path of a folder is empty.
     pub paths: Vec<String>,
-    /// Each entry by its path, and by its name in the archive if that differs.
+    /// The index of each entry, by its printable path and also by its original name in the archive.
     by_path: HashMap<String, usize>,
-    /// The entries that are likeliest to be patterns.
+    /// The indices of the archive's entries that are likeliest to be patterns, judging by their extensions.
     patterns: Vec<usize>,
     pub rules: Arc<[ZippedRule]>,
 }
@@ -77,14 +78,14 @@ impl ZipDirectory {
         Ok(directory)
     }
 
-    /// The archive in `source`, of which this is the directory.
+    /// Opens the zip archive in `source` without parsing its directory again. `self` must have been read from `source`.
     pub(crate) fn open<R: Read + Seek>(&self, source: R) -> ZipArchive<R> {
         // SAFETY: the directory was read from these bytes. If they have changed since, an entry fails its checksum.
         unsafe { ZipArchive::unsafe_new_with_metadata(source, Arc::clone(&self.entries)) }
     }
 
-    /// Which entry to read: the one that is `wanted`, or else the only pattern. With it comes what is wanted within
-    /// that entry, if it is an archive too.
+    /// The index of the zip entry at the path `wanted`, or of the only pattern if no path is given. The second value is
+    /// the path to look for inside that entry, when the entry is itself an archive.
     pub(crate) fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
         let Some(wanted) = wanted else {
             return match self.patterns[..] {
@@ -108,7 +109,7 @@ impl ZipDirectory {
     }
 }
 
-/// `name` as a path to it comes back from the system: with no empty part and no part that is a lone dot.
+/// A zip entry's `name` with `/` as its separator, and with no empty or `.` part, as the system would give that path.
 fn normalised(name: &str) -> String {
     name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
@@ -129,7 +130,8 @@ fn unique_paths(names: &[String]) -> Vec<String> {
     paths
 }
 
-/// How surely `path` is a pattern, from 0 for the surest. Beside patterns, text and pictures are a collection's notes.
+/// How likely the file at `path` is to be a pattern: 0 for a pattern's extension; 1 for text, pictures (often just a
+/// collection's notes), zips or no extension; 2 for a rule. `None` for folders, hidden files and other types.
 fn rank(path: &str) -> Option<u8> {
     let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
     match file.to_ascii_lowercase().rsplit_once('.') {
@@ -139,7 +141,8 @@ fn rank(path: &str) -> Option<u8> {
     }
 }
 
-/// The `.rule` files. One that cannot be unpacked fails only a pattern that wants it.
+/// Unpacks every `.rule` file of the archive called `name`. If one cannot be unpacked, the reason is stored in place of
+/// its bytes, so that only a pattern which needs that rule fails.
 fn read_rules(archive: &mut ZipArchive<impl Read + Seek>, paths: &[String], name: &str) -> Vec<ZippedRule> {
     let mut rules = Vec::new();
     let mut bytes_left = limits::RULE;

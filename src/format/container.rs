@@ -21,13 +21,14 @@ use super::text::Text;
 use super::{detect, limits, png};
 
 const GZIP: &[u8] = b"\x1f\x8b";
-/// An archive starts with its first file, or with its directory if it has none.
+/// The first bytes of a zip archive: the signature of its first file, or of its directory if it has no files.
 const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 const PNG: &[u8] = b"\x89PNG";
 
 impl Rules {
-    /// Reads the contents of a file in any format. `name` stands for it in errors.
+    /// Reads a pattern from the contents of a file in any format. Errors call the file `name`.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
+        // The two `None`s: no format is expected, and no path within an archive is asked for.
         ReadRequest::new(name, None, None, self.clone()).stream(bytes).map_err(|error| error.in_file(name))
     }
 
@@ -60,16 +61,17 @@ impl Rules {
     }
 }
 
-/// The first bytes of `stream`: enough to tell what it is.
+/// Reads up to four bytes from `stream`, which is enough to recognise gzip, zip and PNG.
 fn signature(stream: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     stream.take(4).read_to_end(&mut start)?;
     Ok(start)
 }
 
-/// What is wanted from a file, and how far into it we are.
+/// A request to read one pattern, as it passes down through the gzip and zip layers around the pattern.
 struct ReadRequest<'a> {
     name: String,
+    /// The format that the pattern must be in, or `None` to detect it.
     format: Option<Format>,
     /// The path that is wanted within an archive.
     member: Option<&'a str>,
@@ -83,6 +85,7 @@ impl<'a> ReadRequest<'a> {
         Self { name: name.to_owned(), format, member, layers: 0, rules }
     }
 
+    /// Reads the pattern from the file at `path`. A zip archive on disk is read by seeking; all else is streamed.
     fn file(self, path: &Path) -> Result<Loaded, ReadError> {
         let mut file = File::open(path)?;
         let start = signature(&mut file)?;
@@ -95,12 +98,14 @@ impl<'a> ReadRequest<'a> {
         self.archive(&directory, file, metadata.len())
     }
 
+    /// Reads the pattern from the outermost `stream`, counting its bytes so that a decompression bomb can be refused.
     fn stream(self, stream: impl Read) -> Result<Loaded, ReadError> {
         let packed = Cell::new(0);
         self.decompress_and_read(&mut CountingReader { stream, packed: &packed }, &packed)
     }
 
-    /// `packed` is how much has been read of the outermost stream.
+    /// Opens any gzip and zip layers of `stream`, recursively, and reads the pattern inside. `packed` counts the
+    /// compressed bytes read from the outermost stream, against which decompression bombs are measured.
     fn decompress_and_read(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
         if self.layers > limits::LAYERS {
             return Err(past_limit!("it is compressed more than {} times over", limits::LAYERS));
@@ -129,7 +134,8 @@ impl<'a> ReadRequest<'a> {
         }
     }
 
-    /// `length` is the size of the archive where it is stored.
+    /// Reads the requested pattern, or the only one, from the zip archive in `source`. The archive's rule files become
+    /// available to it. `length` is the archive's stored size in bytes, which caps an entry's claimed compressed size.
     fn archive(mut self, directory: &ZipDirectory, source: impl Read + Seek, length: u64) -> Result<Loaded, ReadError> {
         let (index, within) = directory.choose(self.member)?;
         let mut archive = directory.open(source);
@@ -141,12 +147,12 @@ impl<'a> ReadRequest<'a> {
         let inner = ReadRequest { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Decompressed { stream: member, packed: &packed, unpacked: 0 };
         let loaded = inner.decompress_and_read(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
-        // Saving over the archive would leave this one pattern in its place.
+        // Mark the file as only partly read: saving over the archive would leave just this one pattern in its place.
         Ok(Loaded { partial: true, ..loaded })
     }
 }
 
-/// A stream that counts what is read from it.
+/// A reader that adds the number of bytes read to the shared counter `packed`.
 struct CountingReader<'a, R> {
     stream: R,
     packed: &'a Cell<u64>,
@@ -160,7 +166,7 @@ impl<R: Read> Read for CountingReader<'_, R> {
     }
 }
 
-/// A decompressed stream, which fails once it is out of all proportion to its source.
+/// A decompressed stream that fails as a decompression bomb once `unpacked` bytes far exceed the `packed` ones.
 struct Decompressed<'a, R> {
     stream: R,
     packed: &'a Cell<u64>,

@@ -18,7 +18,7 @@ use super::{
     rle,
 };
 
-/// What a format's first line starts with, blanks aside.
+/// The signature with which each format's first line starts, written without white space.
 const SIGNATURES: [(&str, Format); 4] = [
     ("[M2]", Format::Macrocell),
     ("#MCell", Format::MCell),
@@ -26,17 +26,18 @@ const SIGNATURES: [(&str, Format); 4] = [
     ("#Life1.0", Format::Life105),
 ];
 
-/// The characters of a line that are compared with the signatures.
+/// How many non-blank characters of a line are compared with the formats' signatures.
 const SIGNATURE_LENGTH: usize = 12;
 
-/// A text's format, and the line of its head at which that format's reader starts.
+/// A text's format, and the index of the line at which that format's reader starts.
 #[derive(Clone, Copy)]
 struct DetectedFormat {
     format: Format,
     start: usize,
 }
 
-/// Reads `text`, which is the file `name`, in the format that it has. If one is `wanted`, it must be that.
+/// Detects the format of `text`, the contents of the file `name`, and reads its pattern. If a format is `wanted`, a
+/// text that announces another is an error. `rules` says where to look for the pattern's rule.
 pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules: Rules) -> Result<Loaded, ReadError> {
     let head = text.head()?;
     if head.iter().all(String::is_empty) {
@@ -44,6 +45,7 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         return Err(Cause::Empty.into());
     }
     let DetectedFormat { format, start } = detect(&head, name, wanted)?;
+    // Whether dead cells are drawn as dots. If so, blanks in a plaintext picture are only layout.
     let dotted = head[start..].iter().any(|line| line.contains('.') && !line.starts_with('!'));
     let mut builder = PatternBuilder::new(format, rules);
     let tables = head.iter().filter_map(|line| starts_rule(line.strip_prefix("#@").unwrap_or(line).trim_start()));
@@ -79,6 +81,9 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
     Ok(loaded)
 }
 
+/// Finds a text's format, and the line at which to start reading, from `head`, its first lines. A signature or header
+/// decides, and must agree with any `wanted` format. Else `wanted` is taken, or the format is guessed from the data and
+/// the file's `name`.
 fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<DetectedFormat, ReadError> {
     let start = first_data(head);
     if let Some(detected) = announced(head, start) {
@@ -97,7 +102,7 @@ fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
         return Ok(DetectedFormat { format: Format::Rle, start });
     }
     match format {
-        // In these formats, lines that start with # place the blocks, so the reader must see them.
+        // In these formats, lines that start with # position groups of cells, so the reader must not skip them.
         Some(format @ (Format::Life105 | Format::Xlife)) => {
             let first_comment = head.iter().position(|line| line.starts_with('#')).unwrap_or(0);
             Ok(DetectedFormat { format, start: first_comment.min(start) })
@@ -111,7 +116,8 @@ fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
     }
 }
 
-/// The format that a signature, an RLE header or a line `@RULE` announces. No signature comes after `first_data`.
+/// The format that a signature, an RLE header or a line `@RULE` declares in `head`, a text's first lines, or `None`.
+/// `first_data` is the index of the first line of data, after which no signature is looked for.
 fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     let opening = &head[..head.len().min(first_data + 1)];
     let signature = opening.iter().enumerate().find_map(|(start, line)| {
@@ -122,7 +128,7 @@ fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     if signature.is_some_and(|detected| matches!(detected.format, Format::Macrocell | Format::MCell)) {
         return signature;
     }
-    // Some programs write RLE under Life 1.05's signature, but not after its rows.
+    // Some programs write RLE under Life 1.05's signature, so an RLE header wins unless rows of cells precede it.
     let header = head.iter().position(|line| header::is_on(line));
     if let Some(start) = header.filter(|&start| signature.is_none() || start <= first_data) {
         return Some(DetectedFormat { format: Format::Rle, start });
@@ -131,7 +137,7 @@ fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     signature.or(rule.map(|start| DetectedFormat { format: Format::Rule, start }))
 }
 
-/// The first line that is not blank, a comment or a title, or the end of `head`.
+/// The index of the first line of `head` that is not blank, a `#` comment or a title, or `head.len()` if none is.
 fn first_data(head: &[String]) -> usize {
     let is_data = |line: &String| match line.as_bytes() {
         [] => false,
@@ -150,7 +156,8 @@ fn first_data(head: &[String]) -> usize {
     }
 }
 
-/// The format of a text with no signature, whose data begin at `start`. The file's `name` settles a tie.
+/// Guesses the format of a text with no signature from `head`, its first lines, whose data begin at index `start`. A
+/// `name` that ends in `.cells` favours a picture. `None` if no format fits; an error if the text is ambiguous.
 fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>, ReadError> {
     let lines = &head[start..];
     if life::is_xlife(head) {
@@ -193,11 +200,12 @@ fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>
     }))
 }
 
-/// The comment in which RLE starts, as it does when line ends are lost. Data of this `format` begin at `start`.
+/// The index of the comment line of `head` within which RLE starts, as happens when line ends are lost, or `None`.
+/// `start` is the index of the first line of data, and `format` is the format guessed from there.
 fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> Option<usize> {
     let is_comment = |line: &String| line.starts_with(['#', '!']);
     if head[start..].iter().all(|line| line.is_empty() || is_comment(line)) {
-        // Our own empty lists and pictures have comments too, which may say anything.
+        // An empty pattern that glidefield saved is only comments, which may say anything. Do not look for RLE in them.
         if head.iter().any(|line| extras::version_in(line.split(is_blank).next().unwrap_or_default()).is_some()) {
             return None;
         }
@@ -216,12 +224,14 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
     (format == Some(Format::Rle) && is_comment(&head[last]) && header.is_some()).then_some(last)
 }
 
-/// Takes in a line that comes before the pattern.
+/// Records in `builder` a line that comes before the cells: a comment, a title, a rule, part of an embedded rule file,
+/// or the column headings of a list of points.
 fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let text = line.trimmed();
     // The pattern's own comments may follow a rule that comes first.
     let is_of_pattern = ["#CXRLE", "#N ", "#C "].iter().any(|tag| text.starts_with(tag));
     if (!is_of_pattern && builder.resolver.take_table(text, line)?) || text.is_empty() {
+        // The line is blank, or has been stored as part of an embedded rule file.
         return Ok(());
     }
     let is_list = matches!(builder.format, Format::Points | Format::Sheet);
@@ -236,7 +246,7 @@ fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), R
         return Ok(());
     }
     if text.chars().all(|c| ",;\t".contains(c)) {
-        // A spreadsheet's empty row.
+        // A line of only separators is an empty row of a spreadsheet.
         return Ok(());
     }
     if is_list {

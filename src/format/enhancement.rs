@@ -10,14 +10,14 @@ use super::pen::Pen;
 use super::strings::is_blank;
 use super::text::{Line, Text};
 
-/// The entries of the table: one for each 3 × 3 neighbourhood.
+/// The number of entries in an image-enhancement rule's table: one for each 3 × 3 neighbourhood.
 const TABLE_LENGTH: usize = 512;
 
-/// How far from [`TABLE_LENGTH`] a length may be and still be a mistyped table's.
+/// A table with up to this many entries too many or too few is still recognised, as a mistyped table.
 const LENGTH_TOLERANCE: usize = 32;
 
-/// The lengths of the first rows, if they are about a table's worth of `.` and `#` that is set apart from what follows.
-/// With them comes the length of the next row, if there is one.
+/// Looks for a rule table at the start of `lines`: about 512 `.` and `#`, set apart from what follows. Returns the
+/// length of each of the table's lines, and the width of the next row if there is one. `None` if there is no table.
 fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
     let mut rows = lines.iter().enumerate().filter(|(_, line)| !line.is_empty()).peekable();
     let mut lengths = Vec::new();
@@ -40,10 +40,11 @@ fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
     None
 }
 
-/// Whether `lines` start with a table. It is an error if they could as well be one picture with an empty row.
+/// Whether `lines` start with an image-enhancement rule table of 512 `.` and `#`. It is an error if the lines could as
+/// well be one picture with an empty row.
 pub(super) fn resembles(lines: &[String]) -> Result<bool, ReadError> {
     let Some((lengths, image_width)) = table_rows(lines) else { return Ok(false) };
-    // A table is wrapped at one width, which has nothing to do with the image's.
+    // All lines of a rule table but the last have one length, which has nothing to do with the image's width.
     let is_wrapped = lengths[..lengths.len() - 1].iter().all(|&length| length == lengths[0]);
     let is_one_rectangle = lengths.iter().all(|&length| Some(length) == image_width);
     if is_wrapped && !is_one_rectangle {
@@ -58,7 +59,7 @@ pub(super) fn resembles(lines: &[String]) -> Result<bool, ReadError> {
     Ok(false)
 }
 
-/// The pixels on a line, or none if it is a comment.
+/// The pixels on `line`: `true` for `#` and `false` for `.`. A comment gives an empty list.
 fn pixels(line: &Line) -> Result<Vec<bool>, ReadError> {
     if line.trimmed().strip_prefix("# ").is_some_and(|rest| rest.contains(char::is_alphanumeric)) {
         return Ok(Vec::new());
@@ -70,6 +71,8 @@ fn pixels(line: &Line) -> Result<Vec<bool>, ReadError> {
     line.text.char_indices().filter(|&(_, character)| !is_blank(character)).map(pixel).collect()
 }
 
+/// Reads a rule as 512 `.` and `#`, one for each 3 × 3 neighbourhood, on any number of lines. A blank line in the
+/// second half ends the table, unless its lines are double-spaced. Any other length is an error.
 fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
     let mut table = Vec::new();
     let mut last_line = None;
@@ -94,6 +97,7 @@ fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
     Ok(TwoStateRule::from_fn(|index| table[index]))
 }
 
+/// Reads an image-enhancement puzzle: a rule table, then a rectangular image of `.` and `#` on a dead background.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let rule = read_table(text)?;
     let mut pen = Pen::default();

@@ -12,9 +12,9 @@ use super::file_format::Format;
 pub struct ReadError {
     /// The name of the file.
     pub file: String,
-    /// The line, from 1, if one is at fault.
+    /// The number of the line at fault, counted from 1, or `None` if no single line is.
     pub line: Option<u64>,
-    /// The character within it, from 1.
+    /// The position in the line of the character at fault, counted from 1, if it is known.
     pub column: Option<u64>,
     /// What is wrong.
     pub cause: Cause,
@@ -24,10 +24,10 @@ pub struct ReadError {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// The system cannot read it, or its compression is damaged.
+    /// The system cannot read the file, or the file's compression is damaged.
     #[error("{}", without_error_number(.0))]
     Io(#[from] io::Error),
-    /// It holds nothing but blanks.
+    /// The file holds nothing but white space.
     #[error("the file is empty")]
     Empty,
     /// It is in no known format.
@@ -35,17 +35,18 @@ pub enum Cause {
         "this is not a pattern in any known format (RLE, .cells, Life 1.05 or 1.06, macrocell, MCell, \
          apgcode, points, PNG)"
     )]
+    /// The file is in no known format.
     Unrecognised,
-    /// Its rule or grid is wrong, or not supported.
+    /// The file's rule or grid is wrong, or not supported.
     #[error(transparent)]
     Rule(#[from] RuleError),
-    /// Its rule has no file, in the places that this names.
+    /// No `.rule` file was found for the pattern's rule. The message lists the places that were searched.
     #[error("{0}")]
     NoRule(String),
-    /// It breaks its format.
+    /// The file breaks the syntax of its format, as the message explains.
     #[error("{0}")]
     Malformed(String),
-    /// It is past one of the [`super::limits`].
+    /// The file exceeds one of the [`super::limits`], which the message names.
     #[error("{0}")]
     Limit(String),
     /// It is an archive of several patterns, with these names.
@@ -53,6 +54,7 @@ pub enum Cause {
         "the archive holds {} patterns; add one's name to the path, as in ARCHIVE/{}",
         .0.len(), .0.first().map_or("NAME", String::as_str)
     )]
+    /// The file is a zip archive of several patterns, and none was chosen. These are their paths within it.
     Several(Vec<String>),
 }
 
@@ -81,7 +83,7 @@ impl ReadError {
         Cause::Malformed(mistake.into()).into()
     }
 
-    /// Puts the error on line `number`, unless the number is 0, or the error already has a line or a file.
+    /// Attaches the line `number` to the error, unless the error already has a line or a file. 0 means no line.
     pub(super) fn on_line(self, number: u64) -> Self {
         if self.line.is_some() || number == 0 || !self.file.is_empty() {
             return self;
@@ -89,7 +91,7 @@ impl ReadError {
         Self { line: Some(number), ..self }
     }
 
-    /// Puts the error in `file`, unless it already has a file.
+    /// Attaches the name `file` to the error, unless the error already names a file.
     pub(super) fn in_file(self, file: &str) -> Self {
         if self.file.is_empty() { Self { file: file.to_owned(), ..self } } else { self }
     }
@@ -117,13 +119,13 @@ impl std::error::Error for ReadError {}
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WriteError {
-    /// The name does not say which format to write.
+    /// The output file's name, given here, has no extension that says which format to write.
     #[error("{0}: the name must end in .rle, .mc, .cells, .lif, .points or .png, with .gz after it to compress")]
     Extension(String),
-    /// The format holds only two states.
+    /// The pattern has more than two states, and this format holds only two.
     #[error("{0} holds only live and dead cells, and the pattern has more states; save it as .rle or .mc")]
     States(Format),
-    /// The format has no room for a table, and the rule's name would not find it from there.
+    /// The format cannot embed the rule's table, and a reader of the saved file would not find the same rule by name.
     #[error("{format} cannot hold the table of {rule}, and no {rule}.rule there is the same; save it as .rle or .mc")]
     Table {
         /// The format that was asked for.
@@ -131,18 +133,18 @@ pub enum WriteError {
         /// The rule's name.
         rule: String,
     },
-    /// This process has read the file, which holds more than would replace it.
+    /// This process has read the file, and saving over it would lose something that the new pattern does not hold.
     #[error("{file} is an input, and saving over it would lose {lost}; give the output another name")]
     WouldLose {
         /// The name of the file.
         file: String,
-        /// What it holds, in words.
+        /// A description of what saving over the file would lose.
         lost: String,
     },
-    /// The format is only read.
+    /// The format can be read, but not written.
     #[error("{0} files are read, but not written")]
     ReadOnly(Format),
-    /// The pattern can only be saved as a tree.
+    /// The pattern is too large to expand from its quadtree into separate cells.
     #[error(transparent)]
     Tree(#[from] TooLarge),
     /// The pattern is past one of the format's [`super::limits`].
@@ -150,10 +152,10 @@ pub enum WriteError {
     Limit {
         /// The format that was asked for.
         format: Format,
-        /// What it can hold.
+        /// A description of the most that the format can hold.
         limit: &'static str,
     },
-    /// No file could give the pattern back, for this reason.
+    /// The saved file could not be read back as the same pattern. The string says why.
     #[error("the pattern cannot be saved: {0}")]
     Unreadable(String),
     /// The system cannot write a stream.

@@ -13,11 +13,11 @@ use super::label::labelled_rule;
 use super::strings::{after, big_number, is_blank, quoted};
 use super::written_text::written_comments;
 
-/// What follows a comment's mark, and comes before the version.
+/// Identifies glidefield's metadata comment. It stands between the comment prefix, such as `#C`, and the version.
 const TAG: &str = ":glidefield/";
 const VERSION: &str = "1";
 
-/// What is known of a pattern besides its cells and comments.
+/// A pattern's metadata: all but its cells and comments. A field is `None` if the file does not give it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Extras {
     pub rule: Option<RuleSpec>,
@@ -29,7 +29,7 @@ pub(super) struct Extras {
     pub name: Option<String>,
 }
 
-/// The version, if the first word of a comment marks it as ours.
+/// The version in `word`, if `word` starts glidefield's metadata comment: `#C:glidefield/1` gives `1`.
 pub(super) fn version_in(word: &str) -> Option<&str> {
     ["#C", "#D", "!", ""].into_iter().find_map(|mark| after(after(word, mark)?, TAG))
 }
@@ -40,13 +40,13 @@ pub(super) fn parse_position(text: &str) -> Result<BigPoint, ReadError> {
     Ok(BigPoint { x: big_number(x, "a coordinate")?, y: big_number(y, "a coordinate")? })
 }
 
-/// Whether Golly assumes a live background. Under B0 it does: in every generation if a live background stays live, and
-/// otherwise in odd generations.
+/// Whether Golly assumes a live background. It does under a rule with B0 (birth with no neighbours): in every
+/// generation if a live background stays live, and otherwise in odd generations.
 pub fn golly_background(setting: &Setting) -> bool {
     setting.rule.next_uniform(false) && (setting.rule.next_uniform(true) || setting.generation.bit(0))
 }
 
-/// The grid of Golly's that has the size and the joins of one of our finite boards.
+/// The Golly grid with the same size and joined edges as a bounded or torus `board`. `None` for any other board.
 pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
     match *board {
         Topology::Bounded { width, height, .. } | Topology::Torus { width, height } => {
@@ -57,10 +57,10 @@ pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
 }
 
 impl Extras {
-    /// All that the pattern's setting holds beyond what a reader assumes: Conway's rule on the plane, at generation 0.
+    /// The metadata in which `pattern` differs from a reader's defaults: Conway's rule on the plane, at generation 0.
     pub(crate) fn of(pattern: &Pattern) -> Self {
         let setting = &pattern.setting;
-        // Unless the rule is stated, a reader would take that of a comment.
+        // If a comment says `Rule: …`, even Conway's rule must be written, or a reader would take the comment's rule.
         let has_label = || written_comments(pattern).iter().any(|comment| labelled_rule(comment).is_some());
         let Setting { topology, generation, background, .. } = setting;
         Self {
@@ -76,7 +76,8 @@ impl Extras {
         }
     }
 
-    /// Takes in the fields of a comment, and returns any rule as it is written.
+    /// Stores the `key=value` `fields` of glidefield's metadata comment in `self`. The rule is not stored, but returned
+    /// unparsed, if there is one. An unknown `version` or key is an error.
     pub(crate) fn read<'a>(&mut self, version: &str, mut fields: &'a str) -> Result<Option<&'a str>, ReadError> {
         let mut rule = None;
         if version != VERSION {
@@ -104,7 +105,7 @@ impl Extras {
         Ok(rule)
     }
 
-    /// The comment, to follow a format's own mark, if there is anything to say.
+    /// glidefield's metadata comment, without the format's comment prefix such as `#C`. `None` if no field is set.
     pub(crate) fn comment(&self) -> Option<String> {
         let fields = [
             self.rule.as_ref().map(|rule| format!("rule={rule}")),
@@ -122,8 +123,8 @@ impl Extras {
         (!fields.is_empty()).then(|| format!("{TAG}{VERSION} {}", fields.join(" ")))
     }
 
-    /// A notice, if a program that skips the comment would evolve the pattern differently. `suffixed` says that a
-    /// finite board has also been written as a suffix on the rule.
+    /// A warning, if a program that skips glidefield's metadata comment would evolve the pattern differently.
+    /// `suffixed` says that a finite board has also been written as a suffix on the rule, where other programs see it.
     pub(crate) fn notices(&self, suffixed: bool) -> Vec<String> {
         let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
         let mut hidden = Vec::new();

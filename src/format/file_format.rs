@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
-/// Extensions for an Open dialog's filter. Reading looks at one only to list an archive, or to settle a tie.
+/// Extensions for an Open dialog's filter. Formats are told by content: reading uses an extension only to list an
+/// archive's patterns, or to choose between formats that fit equally.
 pub const READ_EXTENSIONS: &[&str] =
     &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule"];
 
@@ -16,15 +17,15 @@ pub enum Format {
     Rle,
     /// A picture in text: `.cells`.
     Plaintext,
-    /// Blocks of `.` and `*`.
+    /// Life 1.05: pictures drawn with `.` and `*`, each at its own position.
     Life105,
     /// A line `x y` for each cell.
     Life106,
-    /// Sections of points and pictures, and blocks that include one another.
+    /// Xlife's format: lists of points, pictures, and named sub-patterns that include one another.
     Xlife,
     /// Golly's quadtree.
     Macrocell,
-    /// Mirek's Cellebration.
+    /// The format of the program Mirek's Cellebration.
     MCell,
     /// Catagolue's name for an object.
     Apgcode,
@@ -32,13 +33,13 @@ pub enum Format {
     Points,
     /// A pixel for each cell.
     Png,
-    /// A table of 512 `.` and `#`, then an image.
+    /// An image-enhancement puzzle: a rule as a table of 512 `.` and `#`, then an image.
     Enhancement,
-    /// A size, a grid of digits, a cell and a number of generations.
+    /// A Green vs. Red puzzle: a size, a grid of digits, a cell to watch and a number of generations.
     GreenRed,
-    /// Dots, then folds.
+    /// A paper-folding puzzle: a list of points, then the lines along which to fold them.
     Sheet,
-    /// A rule's table, with no cells.
+    /// A `.rule` file, which defines a rule and holds no cells.
     Rule,
 }
 
@@ -78,7 +79,8 @@ impl Format {
         extension
     }
 
-    /// The format that a file of this name is saved in, and whether it is gzipped. `-` is RLE.
+    /// The format that the extension of `path` asks for, and whether to gzip it. `-` (standard output) is RLE. `None`
+    /// if the extension is not that of a format which can be saved.
     pub fn for_saving(path: &Path) -> Option<(Self, bool)> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let plain = name.strip_suffix(".gz");

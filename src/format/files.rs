@@ -22,37 +22,40 @@ pub struct Files {
     names_files: bool,
 }
 
-/// What a message calls an input.
+/// The name by which messages refer to `file`: its path, or "standard input" for `-`.
 pub fn input_name(file: &Path) -> String {
     if file == Path::new("-") { "standard input".into() } else { file.display().to_string() }
 }
 
 impl Files {
-    /// Finds rules through `rules`, and tells `notices` of anything harmless, after the name of its file.
+    /// Makes a reader and saver that finds rules through `rules`, and sends warnings to `notices`, each prefixed with
+    /// its file's name.
     pub fn new(rules: Rules, notices: Notices) -> Self {
         Self { rules, notices, names_files: true }
     }
 
-    /// For a user who can see which file a notice is about.
+    /// Leaves file names out of notices, for a user who can already see which file a notice is about.
     pub fn without_file_names(self) -> Self {
         Self { names_files: false, ..self }
     }
 
-    /// See [`Rules::beside`].
+    /// Looks for `.rule` files first in the folder that holds `file`.
     pub fn beside(self, file: &Path) -> Self {
         Self { rules: self.rules.beside(file), ..self }
     }
 
-    /// See [`Rules::choosing`].
+    /// Makes each read also look up `rule`, which the user wants in place of the pattern's own. See
+    /// [`Rules::choosing`].
     pub fn choosing(self, rule: Option<&str>) -> Self {
         Self { rules: self.rules.choosing(rule), ..self }
     }
 
-    /// Where its notices go, so that related work can send its own to the same place.
+    /// The receiver of notices about files, so that related work can send its notices to the same place.
     pub fn notices(&self) -> &Notices {
         &self.notices
     }
 
+    /// Sends each of `sentences` to the user as a notice, prefixed with the name of `file` unless names are turned off.
     fn tell(&self, file: Option<&str>, sentences: &[String]) {
         for sentence in sentences {
             match file.filter(|_| self.names_files) {
@@ -62,7 +65,8 @@ impl Files {
         }
     }
 
-    /// See [`Rules::read_path`]. From now on [`Self::save`] knows what the file holds.
+    /// Reads a pattern file, in the `expected` format if one is given, and reports its notices. Records what the file
+    /// holds, so that [`Self::save`] does not overwrite it with less.
     pub fn read_path(&self, path: &Path, expected: Option<Format>) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_path(path, expected)?;
         inputs::note_read(path, &loaded);
@@ -70,42 +74,42 @@ impl Files {
         Ok(loaded)
     }
 
-    /// See [`Rules::read_bytes`].
+    /// Reads a pattern from the contents of a file, and reports any notices. Messages call the file `name`.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_bytes(bytes, name)?;
         self.tell(Some(name), &loaded.notices);
         Ok(loaded)
     }
 
-    /// See [`Rules::read_pasted`].
+    /// Reads a pattern from clipboard text, which may have prose around it, and reports any notices.
     pub fn read_pasted(&self, text: &str) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_pasted(text)?;
         self.tell(Some("pasted text"), &loaded.notices);
         Ok(loaded)
     }
 
-    /// See [`Rules::find`].
+    /// Finds a rule by its notation, name or file path, with any grid suffix, and reports any notices.
     pub fn find_rule(&self, text: &str) -> Result<RuleSpec, ReadError> {
         let (spec, notices) = self.rules.find(text)?;
         self.tell(None, &notices);
         Ok(spec)
     }
 
-    /// See [`Rules::reopen`].
+    /// Reloads the rule file at `path`, keeping the rule's old `name`, and reports any notices.
     pub fn reopen_rule(&self, path: &Path, name: &str) -> Result<glidefield_model::Rule, ReadError> {
         let (rule, notices) = self.rules.reopen(path, name)?;
         self.tell(None, &notices);
         Ok(rule)
     }
 
-    /// See [`Destination::save`]. Returns the notices that it has told.
+    /// Saves `pattern` to `destination`. Reports any notices to the user, and also returns them.
     pub fn save(&self, pattern: &Pattern, destination: &Destination<'_>) -> Result<Vec<String>, WriteError> {
         let notices = destination.save(pattern)?;
         self.tell(Some(&destination.path.display().to_string()), &notices);
         Ok(notices)
     }
 
-    /// The contents of a file that holds `pattern`, and opens in any folder.
+    /// Encodes `pattern` as the contents of a file in `format`, which needs no `.rule` file beside it to be opened.
     pub fn to_bytes(&self, pattern: &Pattern, format: Format) -> Result<Vec<u8>, WriteError> {
         let mut bytes = Vec::new();
         self.tell(None, &save::write(pattern, format, &mut bytes)?);

@@ -15,12 +15,14 @@ fn is_separator(character: char) -> bool {
     is_blank(character) || matches!(character, ',' | ';' | '"')
 }
 
-/// The first four fields of `line`, which is one more than a size or a question has.
+/// Splits `line`, up to any `#` comment, into at most four fields. No line needs more than the three of `x, y, N`, so a
+/// fourth shows that there are too many.
 fn fields(line: &str) -> Vec<&str> {
     line.split('#').next().unwrap_or_default().split(is_separator).filter(|field| !field.is_empty()).take(4).collect()
 }
 
-/// Whether `lines` start with a size and go on as no list of points does.
+/// Whether `lines` look like a Green vs. Red puzzle and not a list of points: a size `X, Y`, and then a row of binary
+/// digits, or a row and a closing `x, y, N`.
 pub(super) fn resembles(lines: &[String]) -> bool {
     let mut rows = lines.iter().map(|line| fields(line)).filter(|fields| !fields.is_empty());
     let is_size = |fields: Vec<&str>| fields.len() == 2 && fields.iter().all(|side| side.parse::<u32>().is_ok());
@@ -37,7 +39,7 @@ pub(super) fn resembles(lines: &[String]) -> bool {
         })
 }
 
-/// The next line that is neither blank nor a comment.
+/// The next line that is neither blank nor a comment, or `None` at the end. Skipped comments go to `builder`.
 fn next_content_line(text: &mut Text<'_>, builder: &mut PatternBuilder) -> Result<Option<Line>, ReadError> {
     while let Some(line) = text.line()? {
         if !line.uncommented().trim_matches(is_separator).is_empty() {
@@ -49,6 +51,7 @@ fn next_content_line(text: &mut Text<'_>, builder: &mut PatternBuilder) -> Resul
     Ok(None)
 }
 
+/// Parses a grid's width and height, written as `X, Y` or `XxY`.
 fn parse_size(line: &str) -> Result<(u32, u32), ReadError> {
     let side = |text: &str| text.parse().ok().filter(|side| (1..=Topology::MAX_SIDE).contains(side));
     let size = if let [width, height] = fields(&line.replace(['x', 'X'], ","))[..] {
@@ -61,6 +64,7 @@ fn parse_size(line: &str) -> Result<(u32, u32), ReadError> {
     })
 }
 
+/// Draws one row of exactly `width` digits, 0 for dead (red) and 1 for live (green), and moves `pen` to the next row.
 fn read_row(line: &Line, width: u32, pen: &mut Pen) -> Result<(), ReadError> {
     let indent = line.text.len() - line.text.trim_start_matches(is_blank).len();
     let mut length = 0;
@@ -77,6 +81,8 @@ fn read_row(line: &Line, width: u32, pen: &mut Pen) -> Result<(), ReadError> {
     pen.rows(1)
 }
 
+/// Parses a Green vs. Red puzzle's last line, `x, y, N`: the cell to watch, which must be on the `width` × `height`
+/// grid, and the number of generations.
 fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadError> {
     let [x, y, generations] = fields(line)[..] else {
         return Err(malformed!(
@@ -95,6 +101,8 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadErr
     Ok(Puzzle::GreenRed { cell: Point::new(x as i64, y as i64), generations })
 }
 
+/// Reads a Green vs. Red puzzle: the size `X, Y`, then Y rows of X digits, then `x, y, N` (a cell to watch and a number
+/// of generations). Lines with words after that become comments.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut line =
         next_content_line(text, &mut builder)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;

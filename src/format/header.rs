@@ -10,25 +10,25 @@ use super::point_syntax;
 use super::strings::{after, is_blank, quoted};
 use super::text::Line;
 
-/// The words of a line that are tried as the start of a header. Each try may read the rest of the line.
+/// The most words of a line that are tried as the start of an RLE header. Each try may read the rest of the line.
 const TRIES: usize = 16;
-/// The separators within one value that are tried as its end.
+/// The most commas, semicolons and blanks that are tried as the end of one header field's value.
 const SEPARATORS_TRIED: usize = 64 * TRIES;
-/// A word of this length after a rule is a line of data, though it has no `$`.
+/// A word of at least this many bytes after the header's rule is taken for cell data, even if it has no `$`.
 const DATA_WIDTH: usize = 60;
-/// Fields by which other programs set their view and their speed.
+/// RLE header fields by which other programs set their view and speed. They are ignored without a notice.
 const VIEW_FIELDS: [&str; 6] = ["h", "v", "skip", "fps", "color", "colour"];
 
 fn is_separator(character: char) -> bool {
     character == ',' || character == ';' || is_blank(character)
 }
 
-/// The key of the field that starts `text`, after any separator, and what follows its `=`.
+/// Splits a leading `key = …` of `text` into the key and all the text after `=`. `None` if `text` starts otherwise.
 fn any_field(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start_matches(is_separator);
     let (key, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic())?);
     let value = rest.trim_start_matches(is_blank).strip_prefix('=')?.trim_start_matches(is_blank);
-    // A MAP may end in ==.
+    // A rule in MAP notation is base64 and may end in `==`, which must not be taken for `key=`.
     (!key.is_empty() && !value.starts_with('=')).then_some((key, value))
 }
 
@@ -36,14 +36,15 @@ fn is_rule_key(key: &str) -> bool {
     matches!(after(key, "rule"), Some("" | "s" | "S" | "string" | "String"))
 }
 
-/// The digits of the field `key` at the start of `text`, and what follows them.
+/// If `text` starts with `key = 123`, returns the digits and the text after them.
 fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
     let (_, value) = any_field(text).filter(|(found, _)| found.eq_ignore_ascii_case(key))?;
     let end = value.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(value.len());
     (end > 0).then(|| value.split_at(end))
 }
 
-/// Whether `text`, which follows a blank in a field's value, is the data. Any other field than the rule may hold words.
+/// Whether `text`, which follows a blank in an RLE header field's value, starts the cell data. `after_rule` says that
+/// the field is the rule; the values of other fields may hold ordinary words.
 fn starts_data(text: &str, after_rule: bool) -> bool {
     let word = text.split(is_blank).next().unwrap_or_default();
     let runs = word.split('!').next().unwrap_or_default();
@@ -55,9 +56,9 @@ fn starts_data(text: &str, after_rule: bool) -> bool {
     word.contains(['$', '!']) || (word.len() >= DATA_WIDTH && !is_weights) || (is_run && !after_rule)
 }
 
-/// The fields at the start of a text, as keys and values.
+/// An iterator over the `key = value` fields at the start of an RLE header's text.
 struct Fields<'a> {
-    /// The text that has not been read. After the last field, it is data.
+    /// The text that has not been read. After the last field, this is any cell data on the same line.
     rest: &'a str,
 }
 
@@ -81,16 +82,17 @@ impl<'a> Iterator for Fields<'a> {
     }
 }
 
-/// A header within a line.
+/// An RLE header, `x = 3, y = 3, …`, found within a line.
 pub(super) struct RleHeader<'a> {
-    /// The text that comes first.
+    /// The text on the line before the header.
     pub before: &'a str,
+    /// The width and height, or `None` if either is not a valid 32-bit size.
     size: Option<(u32, u32)>,
-    /// All that follows the size.
+    /// The rest of the line after the width and height: more fields, and perhaps cell data.
     pub rest: &'a str,
 }
 
-/// The header in `text`, which may follow other text.
+/// Finds an RLE header, `x = 3, y = 3, …`, anywhere in `text`.
 pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     let starts_word = |&at: &usize| !text[..at].ends_with(char::is_alphanumeric);
     text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
@@ -105,24 +107,24 @@ pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     })
 }
 
-/// The header on a line that is no comment.
+/// Finds an RLE header in `line`. `None` if there is none, or if the line is a comment or a `fold along` instruction.
 pub(super) fn find(line: &str) -> Option<RleHeader<'_>> {
     let line = line.trim_start_matches(is_blank);
     within(line).filter(|_| !line.starts_with(['#', '!']) && point_syntax::fold_instruction(line).is_none())
 }
 
-/// Whether `line` has a header, or is meant to.
+/// Whether `line` has an RLE header, or starts with `x =` as a mistyped header does.
 pub(super) fn is_on(line: &str) -> bool {
     find(line).is_some() || any_field(line).is_some_and(|(key, _)| key.eq_ignore_ascii_case("x"))
 }
 
-/// The rule on a line that has only a header's fields, though not all of them or not in their order.
+/// The value of `rule = …` in a `line` of RLE header fields, even if the other fields are missing or out of order.
 pub(super) fn stray_rule(line: &str) -> Option<&str> {
     Fields { rest: line }.take(TRIES).find(|(key, _)| is_rule_key(key)).map(|(_, rule)| rule)
 }
 
-/// Takes in `header`, and returns its size and the byte of `line` at which data follow it, as they do once line ends
-/// are lost.
+/// Records in `builder` the rule of an RLE `header`, and any comments before it on `line`. Returns the width and
+/// height, and the byte offset in `line` after the last field, where cell data start if line ends were lost.
 pub(super) fn read(
     header: &RleHeader,
     line: &Line,

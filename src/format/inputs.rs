@@ -16,18 +16,19 @@ use sha2::{Digest, Sha256};
 use super::error::WriteError;
 use super::loaded::Loaded;
 
-/// What tells one version of a file from the next.
+/// A file's size and modification time, by which a change to the file is noticed.
 #[derive(PartialEq)]
 struct Version {
     bytes: u64,
     modified: Option<SystemTime>,
 }
 
-/// What a file holds, beyond live and dead cells.
+/// What a file holds beyond live and dead cells, and so could lose if it were saved over.
 struct Holdings {
-    /// What no pattern can carry, in words.
+    /// A description of any part of the file that the pattern in memory does not hold.
     unread: Option<&'static str>,
     highest_state: u8,
+    /// Whether the rule's extra states are marks, annotations on live and dead cells as in LifeHistory.
     has_marks: bool,
     table: Option<EmbeddedTable>,
 }
@@ -39,17 +40,20 @@ struct EmbeddedTable {
     sha256: [u8; 32],
 }
 
+/// A file that this process has read, and what it held then.
 struct Input {
     version: Version,
     holdings: Holdings,
 }
 
+/// The name and hash of the rule table that is saved within patterns under `rule`. `None` if no table is.
 fn embedded_table(rule: &Rule) -> Option<EmbeddedTable> {
     let file = rule.file().filter(|file| file.defines_rule)?;
     Some(EmbeddedTable { name: file.name.clone(), sha256: Sha256::digest(rule.text_to_embed()?).into() })
 }
 
 impl Holdings {
+    /// Summarises what the file of `pattern` holds. `unread` describes any part of the file that `pattern` lacks.
     fn of(pattern: &Pattern, unread: Option<&'static str>) -> Self {
         let rule = &pattern.setting.rule;
         Self {
@@ -60,12 +64,13 @@ impl Holdings {
         }
     }
 
-    /// The part of the file that a pattern under `rule` cannot hold, in words.
+    /// Describes what the file would lose if a pattern under `rule` were saved over it. `None` if nothing would be
+    /// lost.
     fn lost_under(&self, rule: &Rule) -> Option<String> {
         if let Some(unread) = self.unread {
             return Some(unread.into());
         }
-        // Marks mean nothing to other families, even to one that has as many states.
+        // Marks (annotating states, as in LifeHistory) mean nothing to other rules, even those with as many states.
         let changes_meaning = self.highest_state > 1 && self.has_marks != rule.has_marks();
         if usize::from(self.highest_state) >= rule.states() || changes_meaning {
             return Some(format!("the states that {rule} lacks"));
@@ -75,20 +80,21 @@ impl Holdings {
     }
 }
 
-/// The files that have something to lose, by canonical path.
+/// Locks the process-wide record of files that were read and could lose something if saved over, by canonical path.
 fn inputs() -> MutexGuard<'static, BTreeMap<PathBuf, Input>> {
     static INPUTS: Mutex<BTreeMap<PathBuf, Input>> = Mutex::new(BTreeMap::new());
     INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The canonical path and the version of an ordinary file.
+/// The canonical path of a file, with its size and modification time. `None` unless `path` is an ordinary file.
 fn identify(path: &Path) -> Option<(PathBuf, Version)> {
     let path = fs::canonicalize(path).ok()?;
     let metadata = fs::metadata(&path).ok().filter(fs::Metadata::is_file)?;
     Some((path, Version { bytes: metadata.len(), modified: metadata.modified().ok() }))
 }
 
-/// The file from which `input` is read: itself, the archive that it is in, or whatever a shell gave as standard input.
+/// The canonical path, size and time of the file on disk behind `input`: the file itself, the archive that contains it,
+/// or for `-` the file redirected to standard input. `None` if there is no such file.
 fn source_of(input: &Path) -> Option<(PathBuf, Version)> {
     if input == Path::new("-") { identify(Path::new("/dev/stdin")) } else { input.ancestors().find_map(identify) }
 }
@@ -98,6 +104,7 @@ pub fn is_same_file(input: &Path, output: &Path) -> bool {
     source_of(input).is_some_and(|source| Some(source) == identify(output))
 }
 
+/// Records what the file `input` holds, if saving a plain two-state pattern over it would lose something.
 pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     let unread = if loaded.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
     let holdings = Holdings::of(&loaded.pattern, loaded.partial.then_some(unread));
@@ -107,14 +114,15 @@ pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     }
 }
 
-/// Records that a change to a board from `input` has, as a side effect, dropped what `dropped` describes.
+/// Records that a change to the board read from `input` has discarded part of that file, so that saving over the file
+/// is refused. `dropped` describes the part, for the error message.
 pub fn note_dropped(input: &Path, dropped: &'static str) {
     if let Some((path, version)) = source_of(input) {
         inputs().insert(path, Input { version, holdings: Holdings::of(&Pattern::default(), Some(dropped)) });
     }
 }
 
-/// A file that was an input stays one, with what it now holds.
+/// Updates the record of a file that was read earlier, now that `pattern` has been saved over it.
 pub(super) fn note_saved(path: &Path, pattern: &Pattern) {
     let Some((path, version)) = identify(path) else { return };
     if let Some(input) = inputs().get_mut(&path) {
@@ -122,7 +130,8 @@ pub(super) fn note_saved(path: &Path, pattern: &Pattern) {
     }
 }
 
-/// Refuses to put a pattern under `rule` in the place of an input that holds more.
+/// Fails if this process has read the file at `path`, the file is unchanged since, and saving a pattern under `rule`
+/// over it would lose something, such as states or an embedded rule table.
 pub(super) fn check_replacement(path: &Path, rule: &Rule) -> Result<(), WriteError> {
     let Some((canonical, version)) = identify(path) else { return Ok(()) };
     let inputs = inputs();

@@ -5,9 +5,9 @@ use glidefield_model::rule::{self, RuleSpec};
 
 use super::strings::{after, is_blank};
 
-/// The words that label a rule. Longer labels come first, because `rule` is a prefix of them.
+/// The words that introduce a rule in a comment. Longer ones come first, because `rule` is a prefix of them.
 const LABELS: [&str; 4] = ["rulestring", "rule string", "rules", "rule"];
-/// The words or clauses of one comment that are tried as a rule.
+/// The most words or clauses of one comment that are tried as a rule.
 const TRIES: usize = 16;
 
 fn is_rule(text: &str) -> bool {
@@ -19,7 +19,7 @@ fn unpunctuated(text: &str) -> &str {
     text.trim_matches(|c| is_blank(c) || "\"'`()[]".contains(c)).trim_end_matches([',', ';', '.', ')'])
 }
 
-/// What follows the label that `text` starts with.
+/// The text after a leading word such as `Rule` or `rulestring`. `None` if `text` starts with no such word.
 fn after_label(text: &str) -> Option<&str> {
     let rest = LABELS.iter().find_map(|label| after(text.trim_start_matches(is_blank), label))?;
     (!rest.starts_with(char::is_alphanumeric)).then(|| rest.trim_start_matches(is_blank))
@@ -31,7 +31,7 @@ fn first_clause(text: &str) -> &str {
     unpunctuated(&text[..ends.min().unwrap_or(text.len())])
 }
 
-/// Whether `word` is a rule in B/S notation, which no other text passes for.
+/// Whether `word` is a rule in birth/survival notation, such as `B36/S23`, which ordinary text cannot be mistaken for.
 pub(super) fn is_birth_and_survival(word: &str) -> bool {
     let has_halves = word.contains(['B', 'b']) && word.contains(['S', 's']);
     has_halves && word.contains(|c: char| c.is_ascii_digit()) && !rule::is_name(word) && is_rule(word)
@@ -70,13 +70,13 @@ fn is_like_a_name(text: &str) -> bool {
     (2..=3).contains(&words.len()) && words.iter().all(|word| word.starts_with(char::is_uppercase))
 }
 
-/// The rule that `comment` labels, as it is written.
+/// The unparsed rule that `comment` declares, as in `Rule: B36/S23`. `None` if it declares no rule.
 pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
-    // These are what is left of the tags `#R` and `#U` in a format that does not define them.
+    // In a format that does not define the rule tags `#R` and `#U`, they arrive here as comments without their `#`.
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
         return Some(unpunctuated(rest)).filter(|rest| is_rule(rest));
     }
-    // A tag may have no blank after it, as in `#CRule: B36/S23`.
+    // The comment tag `#C` or `#D` may have no blank after it, as in `#CRule: B36/S23`, so skip a leading C or D.
     let untagged = |text| after_label(text).or_else(|| after_label(after(text, "C").or(after(text, "D"))?));
     if let Some(rest) = untagged(comment) {
         return match rest.strip_prefix([':', '=']) {
@@ -86,14 +86,15 @@ pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
             }
         };
     }
-    // One of several fields, as in `Period: 4, rule: B36/S23`, or of comments that have lost their line ends.
+    // The rule may follow other fields, as in `Period: 4, rule: B36/S23`, or comments that lost their line ends.
     comment.match_indices([',', ';', '|', '#']).take(TRIES).find_map(|(at, _)| {
         let value = untagged(&comment[at + 1..])?.strip_prefix([':', '='])?;
         [unpunctuated(value), first_clause(value)].into_iter().find(|text| is_rule(text))
     })
 }
 
-/// A rule that `comment` speaks of, or that it is and nothing more.
+/// A rule that `comment` merely mentions: a B/S notation in a comment with the word "rule", or else the whole comment
+/// if that parses as a rule.
 pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
     if comment.to_ascii_lowercase().contains("rule") {
         return comment.split(is_blank).map(unpunctuated).find(|word| is_birth_and_survival(word))?.parse().ok();

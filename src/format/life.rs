@@ -21,7 +21,8 @@ use super::text::{Line, Text};
 use super::xlife::{Blocks, Include, XlifeBlock};
 use super::{limits, plaintext, point_syntax, points};
 
-/// Whether a text with no signature has lines that place cells, which a reader of one picture or one list would skip.
+/// Whether `head`, the first lines of a text with no signature, has Xlife directives that position cells, such as `#I`.
+/// The readers of plain pictures and lists would skip those as comments.
 pub(super) fn is_xlife(head: &[String]) -> bool {
     let has = |tag: &str, is_field: &dyn Fn(&str) -> bool| {
         head.iter().map(|line| split_tag(line)).any(|(found, rest)| found == tag && is_field(rest))
@@ -35,31 +36,32 @@ pub(super) fn is_xlife(head: &[String]) -> bool {
             && (has("#R", &is_position) || has("#P", &|rest| rest.is_empty() || is_position(rest))))
 }
 
-/// An Xlife block that is being defined.
+/// A named Xlife sub-pattern whose `#B` line has been read, but not yet its closing `#E`.
 struct OpenBlock {
     name: String,
-    /// The file's own cells, which are set aside meanwhile.
+    /// The file's top-level cells, which are set aside while the sub-pattern is read.
     outer: XlifeBlock,
 }
 
-/// Where the lines of cells go.
+/// The state of reading a Life 1.05, Life 1.06 or Xlife file, line by line.
 #[derive(Default)]
 struct LifeReader {
+    /// The cells being read: those of the open `#B` sub-pattern, or else the file's top-level cells.
     current: XlifeBlock,
     /// The top left cell of the rows that `pen` is drawing.
     corner: Point,
     pen: Pen,
-    /// The cell from which points count.
+    /// The position to which the coordinates on `x y` lines are added.
     origin: Point,
-    /// Whether each point moves the origin to itself, as it does after Xlife's `#D`.
+    /// Whether each `x y` line is relative to the point before it, as after Xlife's `#D`.
     is_relative: bool,
     open_block: Option<OpenBlock>,
     blocks: Blocks,
     /// Whether the file gives its cells' coordinates, and not only their shape.
     stated: bool,
-    /// The 64 × 64 squares that Xlife blocks have filled. They count against the file's limit.
+    /// The number of 64 × 64 blocks of cells that Xlife sub-patterns have filled. They count against the file's limit.
     defined_squares: u64,
-    /// The first comment that could be a row of cells drawn with `#`.
+    /// The line number of the first comment that could instead be a row of cells drawn with `#`.
     first_hash_row: Option<u64>,
     /// Whether a line mixes `.` and `#`, which is a sign that cells are drawn with `#`.
     draws_with_hashes: bool,
@@ -71,7 +73,7 @@ fn past_64_bits() -> ReadError {
 }
 
 impl LifeReader {
-    /// Adds the rows so far to the cells, and starts anew at `corner`.
+    /// Adds the picture rows read so far to the cells, and starts a new picture whose top left cell is at `corner`.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
         let shape = std::mem::take(&mut self.pen).finish()?;
         let old = std::mem::replace(&mut self.corner, corner);
@@ -87,6 +89,8 @@ impl LifeReader {
         Ok(())
     }
 
+    /// Stores any pending picture rows, and resets the origin. If an Xlife sub-pattern (`#B`) is open, stores it under
+    /// its name and goes back to the file's top-level cells.
     fn end_block(&mut self) -> Result<(), ReadError> {
         self.start_rows(Point::default())?;
         self.origin = Point::default();
@@ -97,6 +101,8 @@ impl LifeReader {
         Ok(())
     }
 
+    /// Handles a line that starts with `#` in a Life or Xlife file: a position, the start, end or inclusion of a named
+    /// sub-pattern, a rule, or a comment.
     fn directive(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(line.trimmed());
         let rest = rest.trim_start_matches(is_blank);
@@ -138,6 +144,8 @@ impl LifeReader {
         Ok(())
     }
 
+    /// Adds the live cell of a line `x y`, counted from the current origin. In relative mode the origin then moves
+    /// there.
     fn point(&mut self, text: &str) -> Result<(), ReadError> {
         let offset = point_syntax::parse_point(text)?;
         let x = offset.x.checked_add(self.origin.x).ok_or_else(past_64_bits)?;
@@ -150,7 +158,7 @@ impl LifeReader {
         Ok(())
     }
 
-    /// Takes in a directive, a point or a row of cells.
+    /// Reads one line of a Life or Xlife file: a `#` directive or comment, a point `x y`, or a row of a picture.
     fn read_line(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let content = line.trimmed();
         let held = self.current.cells.block_count() as u64;
@@ -175,6 +183,7 @@ impl LifeReader {
                 builder.remark(comment, line)?;
             }
         } else {
+            // `true`: dead cells are drawn as dots, so blanks are only layout.
             plaintext::read_row(line, true, &mut self.pen)?;
             self.pen.rows(1)?;
         }
@@ -182,6 +191,7 @@ impl LifeReader {
     }
 }
 
+/// Reads a Life 1.05, Life 1.06 or Xlife file, and draws in every named sub-pattern that it includes.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut reader = LifeReader { stated: builder.format != Format::Life105, ..LifeReader::default() };
     text.each(|line| reader.read_line(line, &mut builder))?;
@@ -190,7 +200,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     {
         return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
-    // With no #E and no #I, a line #B was only a remark.
+    // A `#B` line that no `#E` closed and no `#I` preceded was only a comment, not the start of a sub-pattern.
     if builder.format != Format::Xlife
         && let Some(OpenBlock { name, outer }) = reader.open_block.take_if(|block| block.outer.includes.is_empty())
     {
@@ -213,6 +223,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     builder.finish(current.cells.into(), if stated { Placement::Stated } else { loose })
 }
 
+/// Writes `pattern` as Life 1.06, a line `x y` for each live cell. Returns notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Life106)?;
     let mut extras = Extras::of(pattern);
@@ -223,5 +234,6 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         writeln!(out, "#R {rule}")?;
     }
     points::write_list(&outline, ' ', out)?;
+    // `false`: a finite board is not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

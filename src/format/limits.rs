@@ -7,64 +7,64 @@ use glidefield_process::machine;
 
 use super::error::{Cause, ReadError};
 
-/// The bytes in a line. RLE data may be on a line of any length.
+/// The most bytes in one line of a file. RLE data are exempt, and may be on a line of any length.
 pub const LINE: usize = 16 << 20;
-/// The bytes of all comments together, counting [`COMMENT_OVERHEAD`] more for each line.
+/// The most bytes in all of a file's comments together, counting [`COMMENT_OVERHEAD`] more for each line.
 pub(crate) const COMMENTS: usize = 16 << 20;
-/// What an empty comment costs in memory.
+/// The bytes of memory that a comment line costs beyond its text.
 pub(crate) const COMMENT_OVERHEAD: usize = 24;
-/// The bytes of all blank lines together, counted as comments are.
+/// The most bytes in all of a file's blank lines together, with the same overhead for each line as a comment has.
 pub(crate) const BLANKS: usize = 256 << 20;
-/// The digits of a generation or a position. A tree's highest level needs 1,234.
+/// The most decimal digits in a generation or a coordinate. Coordinates in the largest quadtree need 1,234.
 pub(crate) const DIGITS: usize = 2000;
-/// The nodes of a macrocell file: 1.5 GiB of them.
+/// The most quadtree nodes in a macrocell file: 1.5 GiB of them.
 pub(crate) const NODES: usize = 1 << 26;
-/// The pixels of a PNG: 32,768 × 32,768.
+/// The most pixels in a PNG: 32,768 × 32,768.
 pub(crate) const PIXELS: u128 = 1 << 30;
-/// The cells, live or dead, of a saved `.cells` picture, which takes a byte for each.
+/// The most cells, live or dead, in a saved `.cells` picture, which takes a byte for each.
 pub const PICTURE: u128 = 1 << 32;
-/// The cells of a saved list, which takes a line for each.
+/// The most live cells in a saved list of points, which takes a line for each.
 pub const LISTED: u64 = 1 << 28;
-/// The 64 × 64 blocks that a file's cells may fill: 4 GiB of them.
+/// The most blocks of 64 × 64 cells that a file's pattern may fill: 4 GiB of them.
 pub const BLOCKS: u64 = 1 << 23;
-/// The cells of a pattern that lies across a joined edge of its grid. Those beyond the edge are moved one by one.
+/// The most live cells in a pattern that crosses a joined edge of its grid. Those beyond it are wrapped one by one.
 pub(crate) const ACROSS_SEAM: u64 = 1 << 26;
-/// The cells that the blocks of an Xlife file may place, counting 64 more for each 64 × 64 square.
+/// The most cells that an Xlife file's `#I` lines may place, counting 64 more for each block of 64 × 64 cells.
 pub(crate) const INCLUDED: u64 = 1 << 24;
-/// The folds of a sheet.
+/// The most `fold along` instructions in a paper-folding puzzle.
 pub(crate) const FOLDS: usize = 1 << 16;
-/// The layers of gzip and zip around a pattern.
+/// The most nested layers of gzip and zip around a pattern.
 pub(crate) const LAYERS: u32 = 3;
-/// The bytes of an archive that must be held in memory, because it comes from a pipe or from another archive.
+/// The most bytes in an archive that must be held in memory, because it comes from a pipe or from another archive.
 pub(crate) const ARCHIVE: u64 = 1 << 30;
 
-/// The bytes of a rule's file, and of all those in an archive.
+/// The most bytes in a `.rule` file, and in all the `.rule` files of an archive together.
 pub const RULE: u64 = 128 << 20;
-/// The lines of a rule's file.
+/// The most lines in a `.rule` file.
 pub(crate) const RULE_LINES: u64 = 1 << 21;
-/// The rules in one pattern.
+/// The most `@RULE` definitions embedded in one pattern file.
 pub(crate) const EMBEDDED: usize = 4;
-/// The definitions of variables in a table.
+/// The most `var` lines in a rule table.
 pub(crate) const VARIABLES: usize = 1 << 16;
-/// The transitions of a table, with one for each choice of its bound variables.
+/// The most transitions in a rule table, after expanding each variable that is repeated within a transition.
 pub(crate) const TRANSITIONS: usize = 1 << 21;
-/// The steps in which a table must become a decision tree, which bound both time and memory.
+/// The most steps of work to compile a rule table to a decision tree. This bounds both time and memory.
 pub(crate) const TABLE_STEPS: usize = 1 << 27;
-/// The blocks that are read between two checks of the memory that is left.
+/// How many blocks of 64 × 64 cells are read between two checks of free memory.
 const BETWEEN_MEMORY_CHECKS: u64 = 1 << 12;
 
-/// The bytes, for each block that it holds, that the map of blocks takes when it next grows.
+/// The bytes per stored block of 64 × 64 cells that the map of blocks allocates when it next grows.
 const MAP_GROWTH_BYTES: u64 = 50;
 const BOMB_MIN_BYTES: u64 = 1 << 30;
 const BOMB_MIN_RATIO: u64 = 100;
 
-/// Whether `packed` bytes that unpack to `plain` ones are a bomb: past 1 GiB, and more than a hundredfold. This bounds
-/// the time that a small file can take. No reader holds what it unpacks.
+/// Whether `packed` bytes that unpack to `plain` bytes are a decompression bomb: past 1 GiB, and over a hundredfold.
+/// This bounds the time that a small file can take. No reader holds what it unpacks.
 pub(crate) fn is_bomb(packed: u64, plain: u64) -> bool {
     plain > BOMB_MIN_BYTES && plain / BOMB_MIN_RATIO > packed
 }
 
-/// Checks that the process has room for `bytes` more of a rule.
+/// Fails unless the process has the memory to allocate `bytes` more while it reads or compiles a rule.
 pub(super) fn check_room_for_rule(bytes: usize) -> Result<(), ReadError> {
     if machine::has_room(bytes as u64) && machine::can_map(bytes as u64) {
         return Ok(());
@@ -72,14 +72,15 @@ pub(super) fn check_room_for_rule(bytes: usize) -> Result<(), ReadError> {
     Err(past_limit!("the rule needs more memory than this process has room for"))
 }
 
-/// Checks that `cells` may take `more` blocks.
+/// Fails if `cells`, plus `more` blocks of 64 × 64 cells, would exceed the limit for one file or the memory available.
+/// Memory is checked only when the total has changed by thousands of blocks.
 pub(super) fn check_blocks(cells: &Cells, more: u64) -> Result<(), ReadError> {
     let held = cells.block_count() as u64;
     if more.saturating_add(held) > BLOCKS {
         return Err(too_many_blocks());
     }
     thread_local! {
-        /// The blocks that were held when the machine was last asked.
+        /// The number of 64 × 64 blocks at this thread's last check of free memory.
         static LAST_CHECKED: Cell<u64> = const { Cell::new(0) };
     }
     if LAST_CHECKED.get().abs_diff(held + more) >= BETWEEN_MEMORY_CHECKS {

@@ -12,42 +12,43 @@ use super::file_format::Format;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// The pattern, on the file's own board, which it fits.
+    /// The pattern, on the board that the file specifies. All its cells lie on that board.
     pub pattern: Pattern,
-    /// The format that it was in.
+    /// The format that the file was in.
     pub format: Format,
-    /// How it should be put on another board.
+    /// Whether the file fixes the cells' position, which decides where they go on another board.
     #[doc(hidden)]
     pub placement: Placement,
     /// Whether the file names its rule. If not, the rule is Conway's.
     pub rule_stated: bool,
-    /// What the file asks to have done.
+    /// The question that the file poses, if it is a puzzle's input.
     #[doc(hidden)]
     pub puzzle: Option<Puzzle>,
     /// Whether the file holds more than was read, so that saving over it would lose something.
     pub partial: bool,
-    /// The rule that [`super::Rules::choosing`] asked for.
+    /// The rule that the user chose in place of the file's own, through [`super::Rules::choosing`].
     #[doc(hidden)]
     pub chosen: Option<RuleSpec>,
-    /// The notices that reading it gave, a sentence each.
+    /// Warnings for the user from reading the file, a sentence each.
     pub notices: Vec<String>,
 }
 
-/// How firmly a file places its cells.
+/// How much a file says about the position of its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
-    /// It gives their coordinates.
+    /// The file gives the cells' coordinates.
     Stated,
-    /// It gives only their shape.
+    /// The file gives only the cells' shape, and the reader has chosen their position.
     Loose {
-        /// Where the file's first column and row have been put.
+        /// The board coordinates at which the file's first column and row have been put.
         corner: Point,
-        /// The width and height that an RLE header claims, by which Golly centres it on a grid.
+        /// The width and height that an RLE header claims, by which Golly centres the pattern on a grid.
         size: Option<(u32, u32)>,
-        /// The width and height that the file claims or spells out. On a board of just that size, it is the board.
+        /// The width and height that the file claims or draws. On a board of just that size, this frame covers the
+        /// board.
         frame: Option<(u64, u64)>,
     },
-    /// It gives every cell of this rectangle, the dead ones too.
+    /// The file gives every cell of this rectangle, the dead ones too.
     Whole(Rect),
 }
 
@@ -58,12 +59,12 @@ pub enum Puzzle {
     Enhance,
     /// In how many generations is a cell green?
     GreenRed {
-        /// The cell.
+        /// The cell whose green (live) generations are counted.
         cell: Point,
         /// The last generation that counts.
         generations: BigUint,
     },
-    /// What do the dots show after these folds? There is at least one.
+    /// What picture do the live cells show after these folds, as of a sheet of paper? There is at least one fold.
     Fold(Vec<Fold>),
 }
 

@@ -22,10 +22,10 @@ use super::text::{Line, Text};
 use super::{limits, rle};
 
 const TOO_MANY: &str = "it has more than the 2^26 nodes of a macrocell file; use .rle";
-/// What starts each line of an embedded rule, and makes it a comment to Golly.
+/// The prefix of each line of a rule file embedded in a macrocell file. Golly takes such lines for comments.
 const EMBEDDED: &str = "#@";
 
-/// The level of a leaf of 8 × 8 cells.
+/// The quadtree level of a leaf of 8 × 8 cells. A node of level n is 2^n cells wide.
 const LEAF_LEVEL: u32 = 3;
 
 /// What is kept of each node to check the shape of the tree.
@@ -36,19 +36,20 @@ struct NodeUse {
     is_used: bool,
 }
 
-/// The nodes of a file. Golly's engines for many states also write squares smaller than our leaves.
+/// The quadtree nodes read so far from a macrocell file. With many states, Golly also writes nodes below 8 × 8 cells.
 #[derive(Default)]
 struct Nodes {
     tree: Tree,
-    /// Takes the place of `tree` if there may be more than two states.
+    /// The builder that is used in place of the two-state `tree` if cells may have more than two states.
     many: Option<StateTreeBuilder>,
     levels: Vec<NodeUse>,
-    /// For each node, a word for the tree and one for each layer. The word is the node's number there, or below
-    /// level 3 a bit plane of its cells.
+    /// For each node of the file, its number in the tree of live cells and, with many states, in the tree of each state
+    /// bit. A node smaller than 8 × 8 cells has bit planes of its cells here instead.
     words: Vec<u32>,
     highest: HighestState,
 }
 
+/// Reads Golly's macrocell format, a quadtree with one node a line, without expanding the tree.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut nodes = Nodes::default();
     let mut states = None;
@@ -64,7 +65,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         } else if let Some(rest) = content.strip_prefix(EMBEDDED)
             && builder.resolver.take_table(rest.trim_start_matches(is_blank), line)?
         {
-            // It is part of the rule.
+            // `take_table` has stored the line as part of an embedded rule file.
         } else if content.starts_with('#') {
             builder.marked_comment(content, line)?;
         } else if let Some(rest) = after(content, "[M2]").filter(|_| states.is_none()) {
@@ -87,6 +88,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 }
 
 impl Nodes {
+    /// Parses `line` as the next quadtree node, a leaf or a branch, and stores it. `states` says which cell states the
+    /// rule allows. Fails if the line is malformed, or the nodes exceed the limit or the memory.
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
         if self.levels.is_empty() && matches!(states, States::Many(_)) {
             self.many = Some(StateTreeBuilder::default());
@@ -94,8 +97,8 @@ impl Nodes {
         if self.levels.len() >= limits::NODES {
             return Err(past_limit!("the file has more than 2^26 nodes"));
         }
-        // A list that grows takes as much again.
         let count = self.levels.len() as u64;
+        // The lists of nodes double in capacity at each power of two, so check the memory then.
         if count.is_power_of_two()
             && !machine::has_room(count * 2 * ((size_of::<Node>() + 8) * self.words_per_node()) as u64)
         {
@@ -112,10 +115,13 @@ impl Nodes {
         Ok(())
     }
 
+    /// How many `u32`s are stored for each node: one for the live cells, and with many states one for each state bit.
     fn words_per_node(&self) -> usize {
         if self.many.is_some() { 1 + MOST_PLANES } else { 1 }
     }
 
+    /// Adds a quadtree node to the tree being built. Returns its number in the tree of live cells, followed by its
+    /// numbers in the trees of the state bits, which are 0 under two states.
     fn store(&mut self, square: StateSquare<LayerNodes>) -> Result<LayerNodes, ReadError> {
         let node = match (&mut self.many, square) {
             (Some(builder), _) => return Ok(builder.add(square)?),
@@ -127,6 +133,9 @@ impl Nodes {
         Ok([self.tree.push(node), 0, 0, 0, 0, 0, 0, 0, 0])
     }
 
+    /// Parses the macrocell line `whole`, which is `level nw ne sw se`. A child of 0 is empty, and at level 1 the
+    /// children are cell states. Returns the level, and the stored node's numbers or, below 8 × 8 cells, its bit
+    /// planes.
     fn branch(&mut self, whole: &Line, states: States) -> Result<(u32, LayerNodes), ReadError> {
         let line = whole.trimmed();
         let mut words = line.split(is_blank).filter(|word| !word.is_empty()).map(|word| word.parse::<u32>().ok());
@@ -152,7 +161,8 @@ impl Nodes {
         if level > LEAF_LEVEL {
             return Ok((level, self.store(StateSquare::Branch(level, quarters))?));
         }
-        // A square this small is kept as bit planes, eight bits to a row. Each quarter is shifted to its own corner.
+        // A node of at most 8 × 8 cells is kept as bit planes, eight bits to a row. Each quarter is shifted to its
+        // corner.
         let plane = |bit: usize| {
             (0..4).map(|at| u64::from(quarters[at][bit]) << ((at % 2 + 8 * (at / 2)) << (level - 1))).sum::<u64>()
         };
@@ -162,6 +172,7 @@ impl Nodes {
         Ok((level, std::array::from_fn(|bit| plane(bit) as u32)))
     }
 
+    /// The stored tree numbers (or bit planes, below 8 × 8 cells) of the file's node at `index`, counted from 0.
     fn node(&self, index: usize) -> LayerNodes {
         let mut words = LayerNodes::default();
         words[..self.words_per_node()]
@@ -169,7 +180,8 @@ impl Nodes {
         words
     }
 
-    /// Checks that the node with this number is an earlier one of this level.
+    /// Marks the node `number`, counted from 1, as a child. Fails unless it has already been read and is of this
+    /// `level`.
     fn use_child(&mut self, number: u32, level: u32) -> Result<(), ReadError> {
         let this = self.levels.len() + 1;
         let early =
@@ -183,8 +195,9 @@ impl Nodes {
         Ok(())
     }
 
-    /// Checks that the last node is the whole pattern. Children come before their parent, so a file that is cut short
-    /// leaves squares that are larger than its last, or only leaves.
+    /// Checks that the last quadtree node is the whole pattern. Children come before their parent, so a truncated file
+    /// leaves unused nodes larger than the last one, or only leaves: that is an error. Other unused nodes give a
+    /// notice.
     fn check_root(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let Some((&NodeUse { level: root, .. }, others)) = self.levels.split_last() else { return Ok(()) };
         let unused = || others.iter().filter(|node| !node.is_used).map(|node| node.level);
@@ -200,6 +213,7 @@ impl Nodes {
         Ok(())
     }
 
+    /// The finished quadtree, whose root is the last node read. A root smaller than 8 × 8 cells is centred in a leaf.
     fn finish(mut self) -> Result<Tree, ReadError> {
         let Some(&NodeUse { level, .. }) = self.levels.last() else { return Ok(self.tree) };
         let mut root = self.node(self.levels.len() - 1);
@@ -211,6 +225,7 @@ impl Nodes {
     }
 }
 
+/// Parses a macrocell leaf (`.` dead, `*` live, `$` end of row) to 8 × 8 cells, with cell (x, y) in bit 8y + x.
 fn leaf(line: &Line) -> Result<u64, ReadError> {
     let mut cells = 0;
     let mut x = 0;
@@ -234,10 +249,11 @@ fn leaf(line: &Line) -> Result<u64, ReadError> {
     Ok(cells)
 }
 
+/// Writes `pattern` in Golly's macrocell format, with any embedded rule. Returns notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let (rule, shift) = rle::for_golly(&pattern.setting);
     let tree = match &pattern.body {
-        // Golly reads a lone leaf as empty.
+        // Write the tree as it is only if it needs no shift and is more than a lone leaf, which Golly reads as empty.
         Body::Tree(tree) if shift == BigPoint::default() && tree.level() > LEAF_LEVEL => Arc::clone(tree),
         Body::Tree(tree) => Arc::new(tree.moved(&shift)?),
         Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift).map_err(|_| {
@@ -261,6 +277,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     } else {
         write_two_states(&tree, out)?;
     }
+    // `true`: a finite board has also been written as a suffix on the rule.
     Ok(extras.notices(true))
 }
 
@@ -283,9 +300,9 @@ fn write_two_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> 
     Ok(())
 }
 
-/// Writes the nodes as Golly's engines for many states have them: down to squares of 2 × 2.
+/// Writes a quadtree in Golly's macrocell form for many states: a line for each node, down to nodes of 2 × 2 states.
 fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
-    // The tree does not share squares smaller than a leaf, so those that have been written are remembered here.
+    // The tree does not share nodes below 8 × 8 cells, so remember those already written, to write each only once.
     let mut small = FxHashMap::default();
     let mut count = 0;
     let mut line = |level: u32, four @ [nw, ne, sw, se]: [u32; 4]| {
@@ -308,7 +325,7 @@ fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
     tree.fold_states(&mut |square| match square {
         StateSquare::Branch(level, quarters) => line(level, quarters),
         StateSquare::Leaf(planes) => {
-            // Each square takes the place of its top left cell.
+            // Merge the 8 × 8 states into ever larger nodes in place: each node's number overwrites its top left entry.
             let mut numbers = StateSquare::states(&planes).map(u32::from);
             for (level, half) in [(1, 1), (2, 2), (3, 4)] {
                 for at in (0..64).filter(|at| ((at % 8) | (at / 8)) % (2 * half) == 0) {

@@ -13,12 +13,13 @@ use super::states::States;
 use super::strings::{after, is_blank, quoted};
 use super::text::{Line, Text};
 
-/// The games whose rules are in notations that we read.
+/// MCell's families of rules (it calls them games) whose notations glidefield can parse.
 const GAMES: [&str; 3] = ["Life", "Generations", "Larger than Life"];
-/// Life and LifeHistory, as the game "Rules table" writes them.
+/// Conway's Life, as a rule string of MCell's "Rules table" family.
 const LIFE_TABLE: &str = "1,0,0,0,0,0,1,0,0,0,0,0,0,0,0,1,1";
+/// LifeHistory, as a rule string of MCell's "Rules table" family.
 const HISTORY_TABLE: &str = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2";
-/// Lines that set up MCell's own window.
+/// The tags of lines that only set MCell's speed and colours, and are ignored.
 const VIEW_TAGS: [&str; 4] = ["#SPEED", "#CCOLORS", "#COLORING", "#PALETTE"];
 
 /// The value of a header line, and that line's number.
@@ -32,18 +33,20 @@ struct HeaderField {
 #[derive(Default)]
 struct McellHeader {
     game: Option<HeaderField>,
-    /// A long rule runs over several lines.
+    /// The values of the `#RULE` lines, joined, since a long rule runs over several lines.
     rule: HeaderField,
     golly: Option<HeaderField>,
     board: Option<Topology>,
     wraps: bool,
     /// Whether the "diversities", which add and remove cells as a pattern runs, are switched off as a whole.
     diversities_off: bool,
-    /// The line of the first diversity that is switched on.
+    /// The number of the first line that switches on a "diversity", which adds or removes cells as the pattern runs.
     diversity: Option<u64>,
 }
 
 impl McellHeader {
+    /// Records an MCell header line, already split into its `tag`, such as `#RULE`, and its `value`. An unknown tag
+    /// makes a comment, and a line with no `#` is an error.
     fn take(&mut self, tag: &str, value: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let field = || Some(HeaderField { value: value.to_owned(), line: line.number });
         match tag.to_ascii_uppercase().as_str() {
@@ -65,11 +68,14 @@ impl McellHeader {
         Ok(())
     }
 
-    /// Whether the table is Brice Due's, which adds marked states to the history and numbers them in its own way.
+    /// Whether the rule is Brice Due's extension of the LifeHistory table, which adds marked states and numbers them in
+    /// its own way.
     fn has_extended_history(&self) -> bool {
         self.golly.is_none() && self.rule.value.strip_prefix(HISTORY_TABLE).is_some_and(|rest| rest.starts_with(','))
     }
 
+    /// Tells `builder` the rule of an MCell file: that of a `#GOLLY` line, or else that of `#RULE`. Fails if the family
+    /// of rules on the `#GAME` line is not supported, or needs a `#RULE` that is missing.
     fn state_rule(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         if let Some(HeaderField { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
             builder.resolver.state_rule(value, *line);
@@ -103,6 +109,7 @@ impl McellHeader {
     }
 }
 
+/// Reads an MCell file: header lines, and run-length data on `#L` lines. With a `#BOARD`, the cells are centred on it.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut header = McellHeader::default();
     let mut runs = RunLengthReader::new(States::MCell);
@@ -143,13 +150,14 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     let join = if header.wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
     let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
-    // The board acts as a suffix does, so a range rule may lengthen its sides.
+    // Treat the board as a grid suffix on the rule, so that a rule with a wide neighbourhood may lengthen short sides.
     let rule = builder.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
     builder.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
     builder.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
 }
 
-/// Where the file's first column and row go. Golly rounds the margin up, and adds it to any that the file has.
+/// The position of a file's first column and row that centres its `cells` on `board` as Golly does: the margin is
+/// rounded up, and added to any margin that the file has, as far as the cells still fit.
 fn corner(board: &Rect, cells: &Rect) -> Point {
     let along = |start: i64, side: u128, first: i64, length: u128| {
         let room = side.saturating_sub(length) as i64;

@@ -12,11 +12,11 @@ use super::error::WriteError;
 use super::file_format::Format;
 use super::limits;
 
-/// Cells, to be counted from the top left corner of their box.
+/// A pattern's cells, ready to be written as runs whose coordinates count from the top left of their bounding box.
 pub(super) struct Outline<'a> {
     cells: Cow<'a, Cells>,
     bounds: Option<Rect>,
-    /// Where that corner is on the board, or (0, 0) if there are no cells.
+    /// The board position of the bounding box's top left corner, or (0, 0) if there are no cells.
     pub corner: BigPoint,
 }
 
@@ -29,6 +29,7 @@ struct StateRun {
 }
 
 impl<'a> Outline<'a> {
+    /// Prepares the cells of `body` for writing row by row. A quadtree is expanded, which fails if it is too large.
     pub(crate) fn of(body: &'a Body) -> Result<Self, TooLarge> {
         let whole = body.bounds();
         let cells = match (body, &whole) {
@@ -38,7 +39,7 @@ impl<'a> Outline<'a> {
         Ok(Self { bounds: cells.bounds(), cells, corner: whole.map(|bounds| bounds.origin()).unwrap_or_default() })
     }
 
-    /// The outline for a file in `format`, unless a reader would refuse the file for the memory that its cells take.
+    /// Prepares the cells of `body` for writing in `format`. Fails if a reader would refuse them for their memory.
     pub(crate) fn for_file(body: &'a Body, format: Format) -> Result<Self, WriteError> {
         let outline = Self::of(body)?;
         if !outline.fits_in(limits::BLOCKS) {
@@ -47,12 +48,13 @@ impl<'a> Outline<'a> {
         Ok(outline)
     }
 
-    /// The width and height of the box.
+    /// The width and height of the cells' bounding box, or (0, 0) if there are no cells.
     pub(crate) fn size(&self) -> (u128, u128) {
         self.bounds.map_or((0, 0), |bounds| (bounds.width(), bounds.height()))
     }
 
-    /// Whether a reader, whether it counts from the corner or not, finds the cells in at most this many `blocks`.
+    /// Whether the cells occupy at most `blocks` blocks of 64 × 64 cells, both where they are now and when a reader
+    /// counts from the corner of their bounding box. That shift can spread one block over four.
     fn fits_in(&self, blocks: u64) -> bool {
         if self.cells.block_count() as u64 > blocks {
             return false;
@@ -66,7 +68,8 @@ impl<'a> Outline<'a> {
         corners.flat_map(each).collect::<FxHashSet<_>>().len() as u64 <= blocks
     }
 
-    /// The corner, unless it is where a reader would put it anyway on `board`.
+    /// The top left corner of the cells, if a file must record it. `None` if a reader would put it there anyway on
+    /// `board`.
     pub(crate) fn position(&self, board: &Topology) -> Option<BigPoint> {
         (self.corner != BigPoint::default() || matches!(board, Topology::Grid(_))).then(|| self.corner.clone())
     }
@@ -76,7 +79,8 @@ impl<'a> Outline<'a> {
         self.each_run_of_state(|x, y, length, _| visit(x, y, length))
     }
 
-    /// Calls `visit` as [`Self::each_run`] does, and adds the state that all of a run's cells are in.
+    /// Calls `visit` with the column, row, length and state of each longest run of cells in one non-zero state, in
+    /// reading order. Coordinates count from the top left corner of the cells' bounding box.
     pub(crate) fn each_run_of_state(
         &self,
         mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>,
@@ -95,13 +99,14 @@ impl<'a> Outline<'a> {
             let band: Vec<_> = band.iter().map(|&(pos, block)| (pos, block, layers(pos))).collect();
             for row in 0..BLOCK {
                 let y = (band[0].0.origin().y + row as i64).wrapping_sub(min.y) as u64;
-                // A run is held back until the next one shows that it does not go on into another block.
+                // The last run is held back until it is known not to continue into the next block of 64 × 64 cells.
                 let mut held: Option<StateRun> = None;
                 for (pos, block, layers) in &band {
                     let mut word = block[row];
                     while word != 0 {
                         let start = word.trailing_zeros();
-                        // `alike` narrows to the cells that agree with the first one in every layer.
+                        // `alike` narrows to the cells in the same state as the run's first, by comparing each bit of
+                        // the state.
                         let mut alike = word;
                         let mut state = 1;
                         for (bit, layer) in layers.iter().enumerate() {
@@ -111,7 +116,7 @@ impl<'a> Outline<'a> {
                         }
                         let x = (pos.origin().x + i64::from(start)).wrapping_sub(min.x) as u64;
                         let length = u64::from((alike >> start).trailing_ones());
-                        // The addition carries through the run, which clears it.
+                        // Clear the run's bits from `word`: adding the run's lowest bit carries through all of them.
                         word &= !alike | alike.wrapping_add(1 << start);
                         held = match held {
                             Some(run) if run.x + run.length == x && run.state == state => {

@@ -23,15 +23,18 @@ use super::strings::{after, big_number, is_blank, quoted};
 use super::text::Line;
 use super::xlife::Include;
 
+/// Collects the rule, metadata, comments and notices that a format's reader finds, and joins them to the cells.
 #[derive(Default)]
 pub(super) struct PatternBuilder {
     pub format: Format,
+    /// The metadata read so far: rule, board, position, generation and name.
     pub(crate) extras: Extras,
     pub puzzle: Option<Puzzle>,
     pub(crate) resolver: RuleResolver,
 
     pub remarks: Remarks,
-    /// Whether the file has said where its cells are, even if it then has none.
+    /// Whether the file shows that it is a real pattern, as by a header, even if it has no cells. If not, a file with
+    /// no cells is suspected of having lost them in a comment.
     pub(crate) has_data: bool,
     /// Whether a heading has put y before x in a list of points.
     pub(crate) has_y_first: bool,
@@ -43,24 +46,26 @@ impl PatternBuilder {
         Self { format, resolver: RuleResolver::new(rules), ..Self::default() }
     }
 
-    /// Takes in glidefield's own comment. A format's own field for the rule takes precedence over it.
+    /// Records the `key=value` `fields` of glidefield's metadata comment, found on line number `line`. A rule there
+    /// yields to one in the format's own rule field.
     pub(crate) fn read_extras(&mut self, version: &str, fields: &str, line: u64) -> Result<(), ReadError> {
         let rule = self.extras.read(version, fields)?;
         self.resolver.note_own_comment(rule, line);
         Ok(())
     }
 
-    /// See [`RuleResolver::settle`].
+    /// Parses the rule named so far, and returns which states cells may have. See [`RuleResolver::settle`].
     pub(crate) fn settle_rule(&mut self) -> Result<States, ReadError> {
         self.resolver.settle(&mut self.extras, &mut self.notices)
     }
 
-    /// See [`RuleResolver::count_states`].
+    /// The number of states of the rule named so far, or the most that any rule has if it cannot be found yet.
     pub(crate) fn count_states(&mut self) -> Result<u32, ReadError> {
         self.resolver.count_states(&mut self.extras, &mut self.notices)
     }
 
-    /// Keeps the `text` of a comment, and any rule that it labels.
+    /// Keeps `text`, from `line`, as a comment of the pattern, and notes any rule that it declares, as in `Rule:
+    /// B3/S23`.
     pub(crate) fn remark(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = labelled_rule(text) {
             self.resolver.label_rule(rule, line.number);
@@ -68,7 +73,8 @@ impl PatternBuilder {
         self.remarks.add_from(text, line)
     }
 
-    /// Keeps `text`, which stands around a pattern without a comment mark.
+    /// Handles `text` that is outside the pattern and has no comment prefix. It is stored as part of an embedded rule
+    /// file or else as a comment. Text that looks like cells is an error.
     pub(crate) fn prose(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if self.resolver.take_table(text, line)? || text.is_empty() {
             return Ok(());
@@ -82,7 +88,9 @@ impl PatternBuilder {
         self.remark(text, line)
     }
 
-    /// Takes in what follows a format's signature: a version, unless the file has lost its line ends.
+    /// Checks the `text` that follows a format's signature on its line, which is normally a version. Tags or cells
+    /// there mean that the file has lost its line ends, which is an error. Text that only might be cells becomes a
+    /// comment.
     pub(crate) fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let text = text.trim_matches(is_blank);
         let after_version = text.split_once(is_blank).map_or("", |(_, rest)| rest);
@@ -98,7 +106,8 @@ impl PatternBuilder {
         Ok(())
     }
 
-    /// Takes in the `text` before a header on its line: prose, or comments that have lost their line ends.
+    /// Handles the `text` that precedes an RLE header on its line: prose, or comments that have lost their line ends,
+    /// which are split apart again at each tag such as `#C`.
     pub(crate) fn run_together(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let mut rest = text.trim_matches(is_blank);
         while rest.starts_with(['#', '!']) {
@@ -113,8 +122,8 @@ impl PatternBuilder {
         if rest.contains(char::is_alphanumeric) { self.prose(rest, line) } else { Ok(()) }
     }
 
-    /// Takes in trimmed `text` that starts with `#` or `!`. Our writers put a blank after the mark of every comment,
-    /// so that none can pass for one of the lines that mean something.
+    /// Handles trimmed `text` that starts with `#` or `!`: by its tag, a name, a rule, metadata or a plain comment.
+    /// glidefield's writers put a blank after each comment's prefix, so that no comment is mistaken for another tag.
     pub(crate) fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(text);
         if let Some(version) = extras::version_in(tag) {
@@ -140,12 +149,14 @@ impl PatternBuilder {
         Ok(())
     }
 
-    /// Names the pattern, and returns whether that is done: it is not if it already has another name.
+    /// Gives the pattern this `name`, unless it is blank. Returns `false`, and changes nothing, if the pattern already
+    /// has a different name.
     pub(crate) fn name(&mut self, name: &str) -> bool {
         let name = name.trim_matches(is_blank);
         name.is_empty() || self.extras.name.get_or_insert_with(|| name.to_owned()) == name
     }
 
+    /// Reads the `fields` of Golly's `#CXRLE` line: the position `Pos=x,y`, the generation `Gen=n`, and any `rule=`.
     fn extended_rle(&mut self, fields: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = fields.split(is_blank).find_map(|field| after(field, "rule=")) {
             self.resolver.label_rule(rule, line.number);
@@ -168,19 +179,21 @@ impl PatternBuilder {
         Ok(())
     }
 
-    /// The board that the rule's suffix or our own comment names.
+    /// The topology that the rule's grid suffix names, or else glidefield's metadata comment, or else the default.
     fn grid(&self) -> Topology {
         let Some(RuleSpec { rule, grid: Some(suffix) }) = &self.extras.rule else {
             return self.extras.board.unwrap_or_default();
         };
-        // A range rule lengthens the short sides of a suffix, but not those of our board that it stands for.
+        // A rule with a wide neighbourhood lengthens the short sides of a grid suffix. If the suffix is only the
+        // metadata comment's board so lengthened, use that board's true size.
         let own = self.extras.board.as_ref().and_then(extras::as_golly_grid);
         let stands_for =
             |own: &Topology| RuleSpec::new(rule.clone(), Some(*own)).is_ok_and(|spec| spec.grid == Some(*suffix));
         own.filter(stands_for).unwrap_or(*suffix)
     }
 
-    /// Finishes a file that counts its cells from its first column and row.
+    /// Builds the loaded pattern from cells whose coordinates count from the file's first column and row. They go to
+    /// the position that the file gives, or else where Golly would put them.
     pub(crate) fn finish_shape(mut self, shape: UnplacedCells) -> Result<Loaded, ReadError> {
         self.settle_rule()?;
         let (corner, placement) = match self.extras.position.take() {
@@ -195,7 +208,7 @@ impl PatternBuilder {
         self.finish(body, placement)
     }
 
-    /// Finishes a file that is only a rule, as an empty board under that rule.
+    /// Builds the result of opening a `.rule` file: an empty board under that rule, with the rule's notices.
     pub(crate) fn finish_rule(mut self, (rule, notices): Found) -> Result<Loaded, ReadError> {
         for notice in notices {
             self.notices.add(notice);
@@ -204,19 +217,22 @@ impl PatternBuilder {
         self.finish_without_cells()
     }
 
-    /// Finishes a text that holds only rules, as an empty board under the first of them.
+    /// Builds the result of reading a text that holds only `@RULE` definitions: an empty board under the first rule.
     pub(crate) fn finish_own_rule(mut self) -> Result<Loaded, ReadError> {
         self.resolver.use_first_embedded_rule();
         self.finish_without_cells()
     }
 
+    /// Builds an empty board for a file that is only a rule, marked as partly read so that it is not saved over.
     fn finish_without_cells(mut self) -> Result<Loaded, ReadError> {
         self.has_data = true;
         self.notices.partial = true;
         self.finish(Body::default(), Placement::Stated)
     }
 
-    /// Finishes a file whose cells are where they belong.
+    /// Builds the loaded pattern from `body`, whose cells are already at their board coordinates. Settles the rule,
+    /// board and background, and fails if the cells do not suit them. `placement` says whether the file fixed the
+    /// position.
     pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
         let chosen = self.resolver.close(&body, &mut self.extras, &mut self.notices)?;
         if !self.has_data && body.block_count() == 0 {
@@ -230,7 +246,8 @@ impl PatternBuilder {
         }
         let mut topology = self.grid();
         let mut body = placing::fitted(body, &topology)?;
-        // One of our boards was saved as the equivalent grid of Golly's. If the suffix has since been edited, it wins.
+        // glidefield saves its finite boards as equivalent Golly grids, centred on the origin. Convert back, unless the
+        // rule's grid suffix has since been edited, in which case the suffix wins.
         if let Some(board) = self.extras.board.filter(|board| extras::as_golly_grid(board) == Some(topology)) {
             let corner = topology.extent().min;
             body = body.moved(Point::new(-corner.x, -corner.y))?;
@@ -258,7 +275,7 @@ impl PatternBuilder {
             placement,
             rule_stated,
             chosen,
-            // No format that is written holds a puzzle.
+            // No format that can be saved holds a puzzle's question, so saving over the file would lose it.
             partial: self.notices.partial || self.puzzle.is_some(),
             puzzle: self.puzzle,
             notices: self.notices.sentences,
@@ -266,7 +283,8 @@ impl PatternBuilder {
     }
 }
 
-/// A line's first word and the rest. Golly needs no blank in `#P-1 -1` or `#R23/36`, so neither do we.
+/// Splits `line` into its first word, a tag such as `#C`, and the rest. As in Golly, `#P-1 -1` and `#R23/36` need no
+/// blank after the tag.
 pub(super) fn split_tag(line: &str) -> (&str, &str) {
     let is_rule = |text: &str| text.contains('/') && text.parse::<RuleSpec>().is_ok();
     let tight = after(line, "#P").filter(|rest| is_position(rest)).or(after(line, "#R").filter(|rest| is_rule(rest)));

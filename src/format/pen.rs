@@ -12,30 +12,30 @@ use super::placing::{Reach, UnplacedCells};
 use glidefield_model::{Body, CellRun, Cells, Paint, Point, Tree};
 use glidefield_process::machine;
 
-/// A run of at least this many cells is drawn only once all runs are known.
+/// A run of at least this many live cells is only listed at first, and drawn once the whole file has been read.
 const LONG_RUN: u64 = 512;
-/// The blocks of long runs past which a pattern is held as a tree: 256 MiB of them.
+/// If long runs fill more than this many blocks of 64 × 64 cells (256 MiB), the pattern is built as a quadtree.
 const MOST_FLAT_BLOCKS: u64 = 1 << 19;
 
-/// Collects runs from left to right and from top to bottom, a word at a time.
+/// A cursor that draws runs of cells from left to right and top to bottom, storing 64 cells of a row at a time.
 #[derive(Default)]
 pub(super) struct Pen {
     cells: Cells,
-    /// One for each layer of [`Cells`].
+    /// With more than two states, a further pen for each bit of the state, which draws that bit's plane of cells.
     layers: Vec<Pen>,
-    /// The long runs, which are drawn last, when it is known how much they fill.
+    /// The long runs of live cells, which are drawn last, when it is known how much memory they need.
     long: Vec<CellRun>,
-    /// The last column and the last row that hold a cell.
+    /// The last column and the last row that hold a live cell.
     reach: Reach,
     /// The width of the widest row, dead cells included.
     drawn_width: u64,
-    /// The rows up to the last that has a cell, live or dead.
+    /// The number of rows, up to the last in which a cell, live or dead, was drawn.
     drawn_height: u64,
     x: u64,
     y: u64,
-    /// Whether the row has all its 2^64 cells, one more than `x` can count.
+    /// Whether the current row already has all its 2^64 cells, which is one more than the column `x` can count.
     full: bool,
-    /// The cells that are not yet stored, a bit each.
+    /// Up to 64 cells of the current row, a bit each, that have been drawn but not yet stored in `cells`.
     word: u64,
     /// The column of the lowest bit of `word`, which is a multiple of 64.
     word_column: u64,
@@ -45,12 +45,13 @@ fn overflow() -> ReadError {
     past_limit!("the run goes past the 64-bit coordinates")
 }
 
-/// The cells from `first` to `last`, within the word that starts at `column`.
+/// The bit mask of the columns from `first` to `last`, inclusive, within the 64 columns that start at `column`.
 fn span(column: u64, first: u64, last: u64) -> u64 {
     u64::MAX << first.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column)
 }
 
 impl Pen {
+    /// Stores the buffered word of up to 64 cells in `cells`, updates the farthest live cell, and clears the buffer.
     fn flush(&mut self) {
         let bits = self.word;
         let column = self.word_column;
@@ -61,9 +62,10 @@ impl Pen {
         }
     }
 
+    /// Draws `count` live or dead cells in the current row, and moves right past them. Fails at the size limits.
     #[inline]
     pub(crate) fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
-        // Nearly every run of a dense file ends within the word in hand, and is drawn without a branch on its colour.
+        // Fast path: nearly every run of a dense file ends within the buffered 64 cells, and needs no branch on `live`.
         let offset = self.x.wrapping_sub(self.word_column);
         if (offset | count) < 64 && offset + count < 64 {
             self.word |= ((u64::from(live) << count) - u64::from(live)) << offset;
@@ -73,10 +75,10 @@ impl Pen {
         self.long_run(count, live)
     }
 
-    /// A run of cells in any state.
+    /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead.
     pub(crate) fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
         let x = self.x;
-        // The layers hold the state with its lowest bit flipped, so state 1 needs none.
+        // The extra bit planes hold the state with its lowest bit flipped, so that state 1 sets none of them.
         let mut bits = if state == 0 { 0 } else { state ^ 1 };
         self.run(count, state != 0)?;
         while bits != 0 {
@@ -93,6 +95,8 @@ impl Pen {
         Ok(())
     }
 
+    /// Draws a run of `count` cells that does not end within the buffered 64 columns, and moves past it. A very long
+    /// live run is only listed, to be drawn at the end. Fails past the 64-bit coordinates or the memory limit.
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
@@ -118,7 +122,7 @@ impl Pen {
         Ok(())
     }
 
-    /// Moves to the start of the row `count` below.
+    /// Ends the current row, and moves the cursor to column 0, `count` rows further down.
     pub(crate) fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
         self.check_size()?;
@@ -133,17 +137,17 @@ impl Pen {
         Ok(())
     }
 
-    /// The columns and the rows that have been spelt out, dead cells and ended rows included.
+    /// The width and height of all that has been drawn, including dead cells and empty rows that were ended.
     pub(crate) fn extent(&self) -> (u64, u64) {
         (self.drawn_width.max(self.x), self.y.saturating_add(u64::from(self.x > 0)))
     }
 
-    /// Checks what has been drawn so far, counting a block for every eight long runs that wait.
+    /// Fails if the cells drawn so far take too much memory. Eight undrawn long runs count as one 64 × 64 block.
     fn check_size(&self) -> Result<(), ReadError> {
         limits::check_blocks(&self.cells, self.long.len() as u64 / 8)
     }
 
-    /// The blocks that the long runs reach into.
+    /// The number of 64 × 64 blocks that the listed long runs would touch if drawn, counting each block once.
     fn long_blocks(&self) -> u64 {
         let in_band = |band: &[CellRun]| {
             let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
@@ -159,6 +163,8 @@ impl Pen {
         self.long.chunk_by(|a, b| a.row / 64 == b.row / 64).map(in_band).fold(0, u64::saturating_add)
     }
 
+    /// Returns all the cells drawn, counted from the first column and row. If the long runs would take much memory as
+    /// 64 × 64 blocks, builds a quadtree instead. Fails if they exceed the limit for a file.
     pub(crate) fn finish(mut self) -> Result<UnplacedCells, ReadError> {
         self.flush();
         let reach = self.reach;
@@ -172,7 +178,7 @@ impl Pen {
         if blocks > limits::BLOCKS {
             return Err(limits::too_many_blocks());
         }
-        // An engine will need two more copies of the blocks.
+        // Ask for three times the blocks' memory, because an engine will need two more copies of them.
         let body: Body =
             if blocks == 0 || (blocks <= MOST_FLAT_BLOCKS && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
                 Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()
@@ -182,6 +188,7 @@ impl Pen {
         Ok(UnplacedCells { body, reach, size: None, drawn: Some(drawn) })
     }
 
+    /// Draws the long runs, which were only listed so far, and returns all of this pen's cells.
     fn into_cells(mut self) -> Cells {
         for CellRun { row, first, last } in self.long {
             for column in (first & !63..=last).step_by(64) {

@@ -8,31 +8,33 @@ use num_bigint::BigInt;
 use super::error::ReadError;
 use super::limits;
 
-/// The last column and the last row that hold a cell.
+/// The last column and the last row that hold a live cell, counted from a file's first column and row.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reach {
     pub column: u64,
     pub row: u64,
 }
 
-/// Cells counted from a file's first column and row, which may run up to 2^64 − 1 and so wrap.
+/// Cells not yet positioned on a board. Their coordinates count from a file's first column and row, and may run up to
+/// 2^64 − 1, so they can wrap to negative.
 #[derive(Default)]
 pub(super) struct UnplacedCells {
     pub body: Body,
     pub reach: Reach,
-    /// The width and height that the file claims.
+    /// The width and height that the file's header claims, if it has one.
     pub size: Option<(u32, u32)>,
     /// The width and height that a picture spells out, dead cells included.
     pub drawn: Option<(u64, u64)>,
 }
 
 impl UnplacedCells {
-    /// The box around the cells, if its coordinates have not wrapped.
+    /// The bounding box of the cells. `None` if there are none, or if the box does not fit in 64-bit coordinates.
     pub(crate) fn bounds(&self) -> Option<Rect> {
         self.body.bounds()?.to_rect()
     }
 
-    /// The cells, with the first column and row at `corner`.
+    /// Moves the cells so that the file's first column and row are at `corner`. Cells beyond the 64-bit coordinates
+    /// wrap if `board` is the 2^64 torus, and otherwise go in a quadtree. Fails if not even a quadtree can hold them.
     pub(crate) fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
         let last = BigPoint { x: &corner.x + self.reach.column, y: &corner.y + self.reach.row };
         let near = corner.to_point().is_some() && last.to_point().is_some();
@@ -47,8 +49,9 @@ impl UnplacedCells {
     }
 }
 
-/// Where Golly puts the first column and row of a file that claims `size`: centred if that fits the grid, and else
-/// in the grid's corner. If the `cells` would then fall off, but are not too large, they are centred themselves.
+/// Where Golly puts the first column and row of a file whose header claims `size`: centred if that fits the grid, and
+/// else in the grid's corner. `cells` is the live cells' bounding box, counted from that column and row. If it would
+/// then fall off the grid, yet is small enough, it is centred itself. (0, 0) unless `board` is a Golly grid.
 pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Rect>) -> Point {
     let Topology::Grid(grid) = board else { return Point::default() };
     let fits = |length: u32, side: u32| length > 0 && (length <= side || side == 0);
@@ -66,7 +69,8 @@ pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Re
     }
 }
 
-/// `body` with every cell on `board`. Those that lie across a joined edge come in at the other side.
+/// `body` with every cell on `board`: cells beyond a joined edge wrap round to the other side. Fails if the pattern is
+/// larger than the board, has too many cells to wrap, or has a cell with no place of its own.
 pub(super) fn fitted(body: Body, board: &Topology) -> Result<Body, ReadError> {
     let bounds = if board.size() == (None, None) { None } else { body.bounds() };
     let Some(bounds) = bounds.filter(|bounds| !board.holds(bounds)) else { return Ok(body) };
@@ -82,14 +86,15 @@ pub(super) fn fitted(body: Body, board: &Topology) -> Result<Body, ReadError> {
     for cell in all.iter().filter(|&cell| !extent.contains(cell)) {
         inside.set_states(across_seam(cell, board).ok_or_else(refusal)?, 1, all.state(cell));
     }
-    // A twist or a shift can bring two cells to one place.
+    // Edges that are joined with a twist or a shift can wrap two cells to one place, which would lose a cell.
     if count != inside.count().into() {
         return Err(refusal());
     }
     Ok(inside.into())
 }
 
-/// The cell of `board` that `cell`, which is off it, stands for.
+/// Wraps `cell`, which is outside `board`, across the joined edges to a cell on the board. `None` if the edges are not
+/// joined, or if the result would be ambiguous.
 fn across_seam(cell: Point, board: &Topology) -> Option<Point> {
     let extent = board.extent();
     let crossings =
@@ -105,11 +110,12 @@ fn across_seam(cell: Point, board: &Topology) -> Option<Point> {
     if has_one_meaning { board.resolve(cell) } else { None }
 }
 
-/// The error for `cells` that do not fit on `board`. If their shape `is_small_enough`, their place is at fault.
+/// The error for a pattern with bounds `cells` that does not fit on `board`, with the size that it needs.
+/// `is_small_enough` says that the pattern is no larger than the board, so only its position is at fault.
 fn misfit(cells: &Bounds, board: &Topology, is_small_enough: bool) -> ReadError {
     let Bounds { x, y, width, height } = cells;
     let last = cells.last();
-    // One of Golly's grids is centred on the origin.
+    // A Golly grid is centred on the origin, so its side must be about twice the farthest coordinate.
     let side = |first: &BigInt, last: &BigInt| -> BigInt { (first * -2i8).max(last * 2i8 + 1i8) };
     let needed = match board {
         _ if !is_small_enough => format!("; it needs {width} × {height}"),

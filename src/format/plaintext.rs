@@ -17,7 +17,8 @@ use super::runs::lengthen;
 use super::strings::is_blank;
 use super::text::{Line, Text};
 
-/// Draws one row. In a picture whose dead cells are `dotted`, blanks are only layout; in any other they are dead.
+/// Draws `line` as one row of a text picture: `.` is dead, `O`, `*` and the like are live, and a number repeats the
+/// next cell. If dead cells are `dotted` (drawn as dots), blanks are only layout; otherwise spaces are dead cells.
 pub(super) fn read_row(line: &Line, dotted: bool, pen: &mut Pen) -> Result<(), ReadError> {
     let content = line.trimmed();
     let spaced = content.split(is_blank).all(|word| word.len() <= 1);
@@ -49,11 +50,12 @@ struct Indents {
     dotted: usize,
     /// The largest indent of any other row.
     undotted: usize,
-    /// The line of the row that `undotted` was measured on.
+    /// The line number of the most indented row that has no dot.
     line: u64,
 }
 
 impl Indents {
+    /// Records the indent of `line`, if it is the largest so far among rows with dots, or among rows without.
     fn note(&mut self, line: &Line) {
         let indent = line.text.chars().take_while(|&c| is_blank(c)).count();
         if line.text.contains('.') {
@@ -64,6 +66,7 @@ impl Indents {
         }
     }
 
+    /// Fails if a row with no dot is indented further than every row with one, since its blanks may mean dead cells.
     fn check(&self) -> Result<(), ReadError> {
         if self.undotted <= self.dotted {
             return Ok(());
@@ -73,6 +76,8 @@ impl Indents {
     }
 }
 
+/// Reads a text picture, such as a `.cells` file, whose comments start with `!`. `dotted` says that dead cells are
+/// drawn as dots; otherwise spaces are dead cells.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: bool) -> Result<Loaded, ReadError> {
     let mut pen = Pen::default();
     let mut indents = Indents::default();
@@ -83,7 +88,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
                 Err(malformed!("a second pattern starts here; give each a file of its own"))
             }
             comment if comment.starts_with('!') => builder.marked_comment(comment, &line),
-            // Like Golly, we take the picture and not its place. A later move would change its shape.
+            // David Bell's files move a cursor before the picture. Like Golly, ignore that, as it only sets the
+            // position. A move within the picture would change its shape, so is an error.
             keys if is_cursor_move(keys) && !builder.has_data => Ok(()),
             keys if is_cursor_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
@@ -101,14 +107,15 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
     builder.finish_shape(pen.finish()?)
 }
 
+/// Writes `pattern` as a `.cells` picture, with `O` for live and `.` for dead. Returns notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Plaintext)?;
-    // With no row at all, a comment might be taken for the pattern.
+    // Write at least one dead cell: with no row at all, a reader might take a comment for the pattern.
     let (width, height) = outline.size().max((1, 1));
     let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
     let mut remarks = Vec::new();
     write_remarks(pattern, &extras, LineMarks { name: "!Name: ", comment: "!" }, &mut remarks)?;
-    // The format is known by its first comment.
+    // Readers recognise this format by a first line that starts with `!`, so write an empty name if need be.
     out.write_all(if remarks.is_empty() { b"!Name:\n" } else { &remarks })?;
 
     let mut repeat = |byte: u8, count: u64| match count {
@@ -129,6 +136,8 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         repeat(b'O', length)
     };
     outline.each_run(&mut draw)?;
+    // An empty run below the last row pads and ends that row.
     draw(0, height as u64, 0)?;
+    // `false`: a finite board is not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

@@ -17,22 +17,24 @@ use super::pen::Pen;
 use super::rules::Rules;
 use super::written_text::{written_comments, written_name};
 
-/// The bytes that decoding may hold: a row, or all of an interlaced picture.
+/// The most bytes that the PNG decoder may hold, for one row or for all of an interlaced picture.
 const DECODER_MEMORY: usize = 256 << 20;
-/// The keyword of the text chunk that holds our [`Extras`].
+/// The keyword of the PNG text chunk that holds glidefield's metadata ([`Extras`]), such as the rule and board.
 const EXTRAS: &str = "glidefield";
 /// The keywords of all the text chunks that are read.
 const KEYWORDS: [&str; 5] = [EXTRAS, "Title", "Comment", "Description", "Author"];
 
-/// A pixel is live from this much ink, out of 255: its darkness times its opacity.
+/// A pixel is a live cell if its darkness times its opacity, on a scale to 255, is at least this.
 const LIVE_INK: u32 = 128;
-/// A byte of a written row whose eight cells are all dead.
+/// Eight white pixels, which are dead cells, in a PNG of one bit per pixel.
 const ALL_WHITE: u8 = 0xff;
 
-/// The decoder asks for a stream that can seek, but only ever reads on.
+/// Gives a reader a `Seek` that always fails. The PNG decoder requires the trait, but only ever reads forwards.
 struct ForwardOnly<R>(R);
 
 impl<R: Read> Read for ForwardOnly<R> {
+    /// Reads a PNG as a pattern, with dark pixels as live cells, and the name, comments and rule from its text chunks.
+    /// `rules` says where to look for that rule. Gives notice if shades or animation frames are lost.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer)
     }
@@ -77,12 +79,14 @@ pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError>
 /// A picture as cells, and what was lost in making it black and white.
 struct Pixels {
     pen: Pen,
-    /// Whether any pixel is neither full ink nor none.
+    /// Whether any pixel is partly dark, so had to be rounded to live or dead.
     shaded: bool,
     /// Whether any pixel has a hue or is not opaque.
     coloured: bool,
 }
 
+/// Decodes a PNG's first frame to cells, live where a pixel is dark and opaque enough, and notes whether it had any
+/// shades or colours.
 fn read_pixels(reader: &mut Reader<impl BufRead + Seek>) -> Result<Pixels, ReadError> {
     let channels = reader.output_color_type().0.samples();
     let mut pen = Pen::default();
@@ -115,9 +119,10 @@ fn read_pixels(reader: &mut Reader<impl BufRead + Seek>) -> Result<Pixels, ReadE
     Ok(Pixels { pen, shaded, coloured })
 }
 
+/// Passes a PNG's text chunks to `builder`: the title as the pattern's name, glidefield's metadata, and comments.
 fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let latin = info.uncompressed_latin1_text.iter().map(|chunk| (&chunk.keyword, Ok(chunk.text.clone())));
-    // A program that shrinks pictures compresses their texts, the rule among them.
+    // PNG optimisers compress text chunks, including the one with the rule, so read compressed chunks too.
     let packed = info.compressed_latin1_text.iter().filter(|chunk| KEYWORDS.contains(&&*chunk.keyword)).map(|chunk| {
         let mut copy = chunk.clone();
         (&chunk.keyword, copy.decompress_text_with_limit(limits::COMMENTS).and_then(|()| copy.get_text()))
@@ -130,6 +135,7 @@ fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadE
         let text = text.map_err(damaged)?;
         let (tag, fields) = text.split_once(' ').unwrap_or_default();
         match (keyword.as_str(), extras::version_in(tag)) {
+            // A PNG has no lines, so the line number here and below is 0, which errors leave out.
             (EXTRAS, Some(version)) => builder.read_extras(version, fields, 0)?,
             ("Title", _) if builder.name(&text) => {}
             (keyword, _) if KEYWORDS.contains(&keyword) => {
@@ -146,6 +152,8 @@ fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadE
     Ok(())
 }
 
+/// Writes `pattern` as a one-bit PNG, black for live, with its name, comments and metadata in text chunks. Returns
+/// notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Png)?;
     let (width, height) = outline.size();
@@ -183,5 +191,6 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     })?;
     write_until(&mut row, height as u64)?;
     rows.finish().and_then(|()| writer.finish()).map_err(io::Error::from)?;
+    // `false`: a finite board is not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

@@ -9,7 +9,7 @@ fn is_minus(character: char) -> bool {
     character == '-' || character == '−'
 }
 
-/// Whatever people and programs put around a point.
+/// Whether `character` is a blank, a bracket or a quote, such as people and programs put around a point.
 fn is_wrapping(character: char) -> bool {
     is_blank(character) || "()[]{}\"'".contains(character)
 }
@@ -22,14 +22,15 @@ pub(super) fn starts_like_point(line: &str) -> bool {
     line.trim_start_matches(is_wrapping).starts_with(starts_number)
 }
 
-/// Whether `line` is a point with a remark, or a mistyped point such as `one,2`, and so no title.
+/// Whether `line` is a point with a remark after it, or a mistyped point such as `one,2`, and so is not a title.
 pub(super) fn is_meant_as_point(line: &str) -> bool {
     let is_number = |field: &str| field.trim_matches(is_wrapping).parse::<i128>().is_ok();
     line.split(['#', '/']).next().is_some_and(|code| parse_wide(code).is_ok_and(|points| !points.is_empty()))
         || line.split_once([',', ';']).is_some_and(|(x, y)| is_number(x) || (is_number(y) && !line.contains(is_blank)))
 }
 
-/// If `line` heads the two columns of a list, whether y comes first.
+/// Reads `line` as the two column headings of a list of points: `Some(false)` for `x,y`, `Some(true)` for `y,x` or
+/// `row,col`, and `None` for any other line.
 pub(super) fn heads_y_first(line: &str) -> Option<bool> {
     let mut columns = line.split(|c| c == ',' || c == ';' || is_wrapping(c)).filter(|word| !word.is_empty());
     let [Some(first), Some(second), None] = std::array::from_fn(|_| columns.next()) else { return None };
@@ -51,7 +52,7 @@ pub(super) fn check_comment(line: &str) -> Result<(), ReadError> {
     }
 }
 
-/// Checks that a `title` above a list holds no point.
+/// Fails if a `title` above a list of points holds points itself, as `cells: 1,2` does, since they would be lost.
 pub(super) fn check_title(title: &str) -> Result<(), ReadError> {
     let after_name = title.find([':', '=', '(', '[']).map_or("", |at| title[at..].trim_start_matches([':', '=']));
     if parse_wide(after_name).is_ok_and(|points| !points.is_empty()) {
@@ -60,11 +61,11 @@ pub(super) fn check_title(title: &str) -> Result<(), ReadError> {
     Ok(())
 }
 
-/// The number at the start of `text`, signed or unsigned in 64 bits, and what follows it.
+/// Parses the whole number at the start of `text`, from −2^63 to 2^64 − 1. Returns it and the text after it.
 fn coordinate(text: &str) -> Result<(i128, &str), String> {
     let digits = text.strip_prefix(|c| c == '+' || is_minus(c)).unwrap_or(text);
     let (digits, rest) = digits.split_at(digits.find(|c: char| !c.is_ascii_digit()).unwrap_or(digits.len()));
-    // A spreadsheet may add decimals. Three zeros could be a thousand.
+    // Skip the `.0` or `.00` that a spreadsheet may add, but not `.000`, where the dot could separate thousands.
     let rest = rest.strip_prefix(".00").or(rest.strip_prefix(".0")).unwrap_or(rest);
     if digits.is_empty() || rest.starts_with(|c: char| c.is_alphanumeric() || c == '.' || starts_number(c)) {
         let word = text.split(|c| c == ',' || c == ';' || is_wrapping(c)).next().unwrap_or_default();
@@ -79,7 +80,8 @@ fn coordinate(text: &str) -> Result<(i128, &str), String> {
     Ok((value.ok_or_else(|| format!("the coordinate {} does not fit in 64 bits", quoted(number)))?, rest))
 }
 
-/// The points on a line, with their coordinates as written.
+/// Parses all the points on `line`, such as `1,2 3,4` or `(1 2) (3 4)`. Coordinates are `i128`, so that both signed and
+/// unsigned 64-bit values stay as written. Fails if it is unclear how the numbers pair up.
 pub(super) fn parse_wide(line: &str) -> Result<Vec<[i128; 2]>, String> {
     let between = |c: char| is_wrapping(c) || c == ',' || c == ';';
     let explain = |mistake: String| format!("{} is not a list of points x,y: {mistake}", quoted(line));
@@ -87,7 +89,7 @@ pub(super) fn parse_wide(line: &str) -> Result<Vec<[i128; 2]>, String> {
     let mut rest = line.trim_start_matches(is_wrapping);
     while !rest.trim_start_matches(between).is_empty() {
         let (x, tail) = coordinate(rest).map_err(explain)?;
-        // No bracket closes after x: in a spreadsheet, (2) is −2.
+        // Do not skip a closing bracket after x: in a spreadsheet, (2) means −2, so it must not be read as 2.
         let spacing = |c: char| is_blank(c) || c == '"' || c == '\'';
         let tail = tail.trim_start_matches(spacing);
         let (y, end) =
@@ -123,12 +125,13 @@ pub(super) fn signed(value: i128) -> Result<i64, ReadError> {
     value.try_into().map_err(|_| malformed!("the coordinate {value} does not fit in a signed 64-bit number"))
 }
 
-/// What follows `fold along`, if `line` is a fold.
+/// The text after `fold along` or `fold`, such as `x=5`. `None` if `line` is not a folding instruction.
 pub(super) fn fold_instruction(line: &str) -> Option<&str> {
     let rest = after(line.trim_start_matches(is_wrapping), "fold")?.trim_start_matches(is_blank);
     after(rest, "along").or(Some(rest).filter(|rest| rest.contains('=')))
 }
 
+/// Parses the fold lines named after `fold along`: `x=N`, `y=N`, or one of each.
 pub(super) fn parse_fold(lines: &str) -> Result<Fold, ReadError> {
     let tight: String = lines.split(is_wrapping).collect::<String>().to_ascii_lowercase();
     let expected = || malformed!("expected x=N, y=N or both after \"fold along\", found {}", quoted(lines.trim()));

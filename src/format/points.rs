@@ -15,10 +15,13 @@ use super::point_syntax::{check_comment, fold_instruction, parse_fold, parse_wid
 use super::remarks::{LineMarks, write_remarks};
 use super::text::Text;
 
+/// Reads a list of points `x,y`, which by default lie on the 2^64 torus. With `fold along` lines, the file is a
+/// paper-folding puzzle instead.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = Cells::new();
     let mut folds = Vec::new();
-    // A coordinate of 2^63 or more wraps in a list, but is an error in a sheet. Which this is shows only later.
+    // A coordinate of 2^63 or more wraps in a plain list, but is an error in a folding puzzle. The folds come last, so
+    // keep the error until then.
     let mut first_unsigned = None;
     text.each(|line| {
         if line.trimmed().starts_with('#') {
@@ -47,7 +50,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         }
         Ok(())
     })?;
-    // An empty board that we have saved says so, in our own comment.
+    // An empty board that glidefield saved has its metadata comment, which sets `has_data`, and so skips this check.
     if cells.is_empty() && folds.is_empty() && !builder.has_data {
         // A bare tag, as in the `#R` of an empty board from Xlife, is no comment.
         if builder.extras.name.is_some() || builder.remarks.lines.iter().any(|comment| comment.len() > 1) {
@@ -70,6 +73,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     builder.finish(cells.into(), Placement::Stated)
 }
 
+/// Writes a line for each live cell: its board coordinates x and y, with `separator` between them.
 pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn Write) -> io::Result<()> {
     let corner = outline.corner.wrapped();
     outline.each_run(|x, y, length| {
@@ -81,16 +85,19 @@ pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn W
     })
 }
 
+/// Writes `pattern` as a list of points `x,y`, after its comments and metadata. Returns notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Points)?;
     let mut extras = Extras::of(pattern);
     extras.board = match pattern.setting.topology {
         Topology::Plane => Some(Topology::Plane),
-        // With no points and no comment, the file would be empty.
+        // The 2^64 torus is this format's default, so name it only when there are no points: else the file could be
+        // empty.
         Topology::Wrap64 if outline.size() != (0, 0) => None,
         _ => extras.board,
     };
     write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     write_list(&outline, ',', out)?;
+    // `false`: a finite board is not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

@@ -25,16 +25,17 @@ pub(super) fn is_hash_row(line: &str) -> bool {
     !line.is_empty() && (spaced || is_mixed || (cells * 4 >= line.len() * 3 && !line.contains(is_blank)))
 }
 
-/// Whether `line` is one word of which half or more are a picture's cells, as a mistyped row is.
+/// Whether `line` is one word with a dot, at least half of it `.`, `*` or `O`, as a mistyped row of a picture is.
 fn is_mostly_cells(line: &str) -> bool {
-    // A word may trail off in dots.
+    // Dots at the end of an ordinary word are an ellipsis, not dead cells.
     let line = if line.starts_with(char::is_alphabetic) { line.trim_end_matches('.') } else { line };
     let cells = line.bytes().filter(|byte| b".*O".contains(byte)).count();
     line.contains('.') && !line.contains(is_blank) && cells * 2 >= line.len()
 }
 
-/// Whether `line` is for people: it has words, and is nothing that a format defines.
+/// Whether `line` is text for people (words, an underline or column headings) and not data in any pattern format.
 pub(super) fn is_title(line: &str) -> bool {
+    // Leave out the letters that stand for cells in RLE and in pictures.
     let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
     let has_numbers = line.contains(|c: char| c.is_ascii_digit());
     let is_underline = is_made_of(line, "-=`~,;\t");
@@ -51,12 +52,12 @@ pub(super) fn is_title(line: &str) -> bool {
         && !is_data()
 }
 
-/// The words of `line`, without the marks that a sentence puts around a quotation.
+/// Splits `line` into words at blanks, and at the punctuation that a sentence puts around a quotation.
 fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c| is_blank(c) || "`]:(\"".contains(c))
 }
 
-/// Where RLE with no header starts in a sentence, such as `try bo$2bo$3o! some time`.
+/// The byte offset at which RLE with no header starts in a sentence, such as `try bo$2bo$3o! some time`, or `None`.
 pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
     let is_data = |word: &&str| {
         let runs = word.split_once('!').map_or("", |(runs, _)| runs);
@@ -65,7 +66,7 @@ pub(super) fn data_in_sentence(line: &str) -> Option<usize> {
     line.find(words(line).find(is_data)?)
 }
 
-/// Whether `word` would be cells in RLE or in a picture, and is nothing in English.
+/// Whether `word` looks like RLE data or a row of a picture, and could not be an English word.
 fn is_cells(word: &str) -> bool {
     let is_runs = is_made_of(word, "0123456789bo.A$!") && word.contains(['o', 'A']);
     let is_counted = word.contains('$') || (word.ends_with('!') && word.contains(|c: char| c.is_ascii_digit()));
@@ -73,7 +74,7 @@ fn is_cells(word: &str) -> bool {
     (is_runs && is_counted) || (is_row && word.contains(['*', 'O']))
 }
 
-/// Whether `word` has a row's end within or after other text, as RLE in any letters does and a price does not.
+/// Whether `word` looks like a fragment of RLE: it has a `$` (end of row) after a small letter, which a price does not.
 fn is_some_rle(word: &str) -> bool {
     let ends_row = |(at, _): (usize, &str)| word[..at].ends_with(|c: char| c.is_ascii_lowercase());
     let has_count = word.trim_start_matches('$').contains(|c: char| c.is_ascii_digit()) || is_made_of(word, "bo$!");
@@ -104,8 +105,8 @@ pub(super) fn may_hold_cells(text: &str) -> bool {
         || words.windows(2).any(|pair| pair.iter().all(|word| word.parse::<i128>().is_ok()))
 }
 
-/// The apgcode on `line`, and its rule if the line is the address of an object's page: `…/object/xq4_153/b3s23`, or
-/// `…/object?apgcode=xq4_153&rule=b3s23`.
+/// The apgcode on `line` and the rule after it, which is empty if there is none. The line may be `xq4_153/b3s23`, or a
+/// Catagolue address: `…/object/xq4_153/b3s23` or `…/object?apgcode=xq4_153&rule=b3s23`.
 pub(super) fn find_apgcode(line: &str) -> Option<(&str, &str)> {
     let (code, rule) = match line.split_once("/object") {
         Some((_, page)) => {
@@ -123,7 +124,7 @@ pub(super) fn find_apgcode(line: &str) -> Option<(&str, &str)> {
     (number.parse::<u64>().is_ok() && !code.contains(is_blank)).then_some((code, rule.trim_end_matches('/')))
 }
 
-/// Whether `line` moves the cursor of David Bell's program and marks the spot, as `5k13h@!` does above his pictures.
+/// Whether `line` is a cursor command of David Bell's Life program, such as the `5k13h@!` above his pictures.
 pub(super) fn is_cursor_move(line: &str) -> bool {
     let keys = line.strip_suffix('!').unwrap_or(line).strip_suffix('@');
     keys.is_some_and(|keys| keys.chars().all(|c| c.is_ascii_digit() || "hjklyubn".contains(c.to_ascii_lowercase())))

@@ -11,15 +11,18 @@ use super::strings::is_blank;
 use super::text::Line;
 use super::written_text::{written_comments, written_name};
 
+/// The comments read from a file so far.
 #[derive(Default)]
 pub(super) struct Remarks {
     pub lines: Vec<String>,
+    /// The memory that the comments take, in bytes, which counts against their limit.
     bytes: usize,
     /// The number of the last line of the file that was a comment.
     last: Option<u64>,
 }
 
 impl Remarks {
+    /// Appends `text` as a line of comment. Fails once all the comments together exceed 16 MiB.
     pub(crate) fn add(&mut self, text: &str) -> Result<(), ReadError> {
         self.bytes += text.len() + limits::COMMENT_OVERHEAD;
         if self.bytes > limits::COMMENTS {
@@ -29,7 +32,8 @@ impl Remarks {
         Ok(())
     }
 
-    /// Adds the `text` of `line`, and the blank lines that part it from the last comment, if nothing else does.
+    /// Appends `text`, from `line`, as a comment. If only blank lines separate it from the previous comment, they are
+    /// kept too, as empty comments.
     pub(crate) fn add_from(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         if self.last.is_some_and(|last| last + line.blanks + 1 == line.number) {
             for _ in 0..line.blanks {
@@ -41,14 +45,15 @@ impl Remarks {
     }
 }
 
-/// What starts a line in some format.
+/// The prefixes with which a file format starts its name line and its comment lines.
 pub(super) struct LineMarks {
-    /// The mark of the pattern's name. If it is empty, the name goes among the extras.
+    /// The prefix of the line that names the pattern. If empty, the name goes in glidefield's metadata comment.
     pub name: &'static str,
     pub comment: &'static str,
 }
 
-/// Writes the name, the comments and `extras`.
+/// Writes the name and comments of `pattern`, and then `extras` as glidefield's metadata comment. `marks` gives the
+/// format's prefixes for those lines.
 pub(super) fn write_remarks(
     pattern: &Pattern,
     extras: &Extras,

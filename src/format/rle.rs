@@ -23,32 +23,33 @@ use super::states::States;
 use super::strings::{after, is_blank, quoted};
 use super::text::{Line, Text};
 
-/// The longest line of data that is written, as the format asks.
+/// The most characters in a written line of RLE data, as the format asks.
 const LINE_WIDTH: usize = 70;
-/// Golly reads coordinates in RLE up to this size.
+/// The largest coordinate, positive or negative, that Golly can read from RLE.
 const GOLLY_REACH: i64 = 1_000_000_000;
 
-/// Whether `lines`, which have no header, are runs of cells and not the rows of a picture.
+/// Whether `lines`, which have no header, look like RLE data and not like the rows of a picture.
 pub(super) fn resembles(lines: &[String]) -> bool {
     let Some(first) = lines.first() else { return false };
     let is_made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
     let has_count = first.contains(|c: char| c.is_ascii_digit());
-    // Rows of cells with a stray ! after them are no run of one row.
+    // A `!` suggests RLE only if the first line has a count or that `!`. Else it may be a stray one after a picture.
     let ends: &[char] = if has_count || first.contains('!') { &['$', '!'] } else { &['$'] };
     let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(ends);
     let is_counted = has_count && first.contains('o') && is_made_of("o");
     is_made_of("boBOAa.$!") && (is_counted || first.contains(['b', 'A', 'a']) || lines.iter().any(ends_run))
 }
 
-/// What the first line has besides data.
+/// What the first line of RLE gives besides cell data: the header's size, and where the data start.
 #[derive(Default)]
 struct FirstLine {
     size: Option<(u32, u32)>,
-    /// The byte at which the data start, if something comes before them.
+    /// The byte offset in the line at which cell data start, if a header or prose comes before them.
     data: Option<usize>,
 }
 
-/// Reads the first line that is no comment, or a comment that has swallowed the header.
+/// Reads the line on which RLE starts: a header, bare data, or a comment or sentence that contains them. Passes the
+/// rule and comments to `builder`, and returns the header's size and the offset of the cell data.
 fn read_first_line(line: &Line, builder: &mut PatternBuilder) -> Result<FirstLine, ReadError> {
     let content = line.text.trim_start_matches(is_blank);
     let is_comment = content.starts_with(['#', '!']);
@@ -71,15 +72,16 @@ fn read_first_line(line: &Line, builder: &mut PatternBuilder) -> Result<FirstLin
     Ok(first)
 }
 
-/// Where the data end.
+/// The place in a file at which RLE cell data end.
 struct DataEnd {
     line: Line,
-    /// The byte of `line` at which the epilogue starts.
+    /// The byte offset in `line` of the text that follows the cell data.
     epilogue: usize,
     /// Whether the data end with `!`.
     is_closed: bool,
 }
 
+/// Reads RLE: an optional header, the cell data, and any comments or embedded rule file after the data.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let Some(line) = text.part()? else { return Err(malformed!("the file has no data")) };
     let FirstLine { size, data } = read_first_line(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
@@ -102,7 +104,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     builder.finish_shape(UnplacedCells { size, drawn: None, ..runs.pen.finish().map_err(|error| error.on_line(last))? })
 }
 
-/// Reads the runs, and any comments and rules among them, from `line` on. `data` is as in [`FirstLine`].
+/// Feeds RLE cell data to `runs`, from `line` on, and passes comments and rules among them to `builder`. `data` is the
+/// byte offset in `line` at which the data start, if a header or prose precedes them. Stops at `!`, at `@RULE`, or at
+/// the end of a forum's code block or of the file, and returns that place.
 fn read_data(
     text: &mut Text<'_>,
     mut line: Line,
@@ -138,7 +142,8 @@ fn read_data(
     Ok(DataEnd { line, epilogue, is_closed })
 }
 
-/// Refuses data that are cut short or hold stray letters, judging by the `size` that the header claims.
+/// Refuses RLE data that are cut short or hold stray letters, judging by the `size` that the header claims. Data that
+/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a notice.
 fn check_data(
     runs: &mut RunLengthReader,
     size: Option<(u32, u32)>,
@@ -170,8 +175,9 @@ fn check_data(
     Ok(())
 }
 
-/// Calls [`RunLengthReader::feed`], and improves its error. A rule that has a file is normally looked up after the
-/// data, but on an error it is looked up at once, so that the message can name the rule's own letters.
+/// Reads RLE data from byte `start` of `line`, and returns the offset after the closing `!` if it is met. A rule that
+/// has a file is normally looked up after the data, but on an error it is looked up at once, so that the message can
+/// list the letters of the rule's own states.
 fn feed(
     runs: &mut RunLengthReader,
     line: &Line,
@@ -192,17 +198,20 @@ fn feed(
     Err(error)
 }
 
-/// What follows the data.
+/// The state of reading the text after the end of RLE data.
 #[derive(Default)]
 struct Epilogue {
     /// Whether the data had fewer rows than their header says, and nothing has followed them yet.
     lacks_rows: bool,
     has_second_pattern: bool,
-    /// The rules that comments have labelled, with their lines. If a second pattern follows, they are its own.
+    /// The rules declared in comments after the data, as in `Rule: B3/S23`. They are dropped if a second pattern
+    /// follows, since they then belong to that pattern.
     labels: Vec<WrittenRule>,
 }
 
 impl Epilogue {
+    /// Handles a line of `text` after the end of RLE data: part of an embedded rule file, a comment, or the start of a
+    /// second pattern, which is skipped with a notice. Fails if cells follow a `!` that came before the last row.
     fn read(&mut self, text: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         if builder.resolver.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
@@ -239,7 +248,8 @@ impl Epilogue {
     }
 }
 
-/// The rule as Golly needs it to run a board, and where Golly has that board's top left cell.
+/// The rule with the grid suffix that Golly needs for the board of `setting`, and the shift from the board's
+/// coordinates to Golly's, whose grids are centred on the origin.
 pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
     match as_golly_grid(&setting.topology) {
         Some(grid) => (RuleSpec { rule: setting.rule.clone(), grid: Some(grid) }, grid.extent().min.into()),
@@ -247,6 +257,7 @@ pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
     }
 }
 
+/// Writes `pattern` as RLE, with its position and generation on a `#CXRLE` line. Returns notices for the user.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
@@ -259,6 +270,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     write_cells(&outline, &rule, out)?;
 
+    // `true`: a finite board has also been written as a suffix on the rule.
     let mut notices = extras.notices(true);
     let (width, height) = outline.size();
     let near = |cell: &BigPoint| {
@@ -270,7 +282,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     Ok(notices)
 }
 
-/// Writes the header, the data, and any rule that goes with them.
+/// Writes the RLE header, the run-length data in lines of at most 70 characters, and any embedded rule file.
 pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = outline.size();
     writeln!(out, "x = {width}, y = {height}, rule = {rule}")?;
@@ -299,7 +311,7 @@ pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn 
         token(x - if y == row { column } else { 0 }, if has_many_states { b"." } else { b"b" })?;
         column = x.wrapping_add(length);
         row = y;
-        // States 1 to 24 are A to X. Each further 24 take a prefix, from p on.
+        // States 1 to 24 are written A to X. Higher states add a prefix: pA to pX are 25 to 48, qA is 49, and so on.
         let letters = [b'o' + (state - 1) / 24, b'A' + (state - 1) % 24];
         let symbol: &[u8] = if !has_many_states {
             b"o"

@@ -19,7 +19,7 @@ use super::states::{HighestState, States};
 use super::strings::{is_blank, quoted};
 use super::text::Line;
 
-/// A rule as a file writes it.
+/// The unparsed text of a rule in a file, and the number of its line.
 #[derive(Clone)]
 pub(super) struct WrittenRule {
     pub text: String,
@@ -27,33 +27,37 @@ pub(super) struct WrittenRule {
 }
 
 impl WrittenRule {
+    /// Whether `other` is the same text as this rule, or another spelling of the same rule and grid.
     fn means(&self, other: &str) -> bool {
         self.text == other || self.text.parse::<RuleSpec>().is_ok_and(|spec| other.parse() == Ok(spec))
     }
 }
 
+/// Works out a pattern's rule from the fields, comments and embedded rule files that its file holds.
 #[derive(Default)]
 pub(super) struct RuleResolver {
     rules: Rules,
-    /// The rule that a field names. It is looked up late, because a later one may replace it.
+    /// The rule that a field, such as `rule =`, names. It is looked up late, because a later field may replace it.
     written: Option<WrittenRule>,
-    /// The last rule that was looked up, without its grid.
+    /// The text of the last rule that was looked up, without its grid suffix.
     name: Option<String>,
-    /// The line that gave `name`.
+    /// The number of the line that gave the rule's `name`, for errors.
     line: u64,
-    /// The first rule that a comment labels, and the first other one. They count only if no field names a rule.
+    /// The first two different rules declared in comments, as in `Rule: B3/S23`. They count only if no field names one.
     labels: Vec<WrittenRule>,
-    /// Whether the rule is a label's.
+    /// Whether the rule in use came from a comment, and not from a field.
     is_labelled: bool,
-    /// Whether we saved the file. Then a rule that is not stated is Conway's, whatever its comments say.
+    /// Whether glidefield saved the file. If so, and no field names a rule, it is Conway's, whatever comments say.
     is_ours: bool,
-    /// Whether the rule has yet to be found.
+    /// Whether the named rule must still be looked up among `.rule` files, once the whole pattern has been read.
     pending: bool,
+    /// The states that cells may have under the rule named so far.
     states: States,
-    /// Whether lines now belong to the last of the embedded rules.
+    /// Whether the lines being read belong to an embedded rule file, the one that the latest `@RULE` started.
     in_table: bool,
-    /// The names on the `@RULE` lines in the head of the file.
+    /// The names of the embedded rules whose `@RULE` lines were seen among the file's first lines.
     pub tables_to_come: Vec<String>,
+    /// The highest state of any cell read, to be checked against the rule at the end.
     pub highest: HighestState,
 }
 
@@ -62,7 +66,7 @@ impl RuleResolver {
         Self { rules, ..Self::default() }
     }
 
-    /// Takes in a field that names the rule. As in Golly, the last one counts.
+    /// Records `text`, from a field on line number `line`, as the file's rule. As in Golly, the last field counts.
     pub(crate) fn state_rule(&mut self, text: &str, line: u64) {
         let text = text.trim_matches(is_blank);
         if !text.is_empty() {
@@ -71,7 +75,8 @@ impl RuleResolver {
         }
     }
 
-    /// Takes in a rule that a comment labels.
+    /// Records a rule that a comment declares, as in `Rule: B3/S23`. Only the first two different ones are kept: the
+    /// first to use, and the second to report a conflict.
     pub(crate) fn label_rule(&mut self, text: &str, line: u64) {
         let labels = &mut self.labels;
         if labels.len() < 2 && !labels.iter().any(|label| label.means(text)) {
@@ -79,7 +84,7 @@ impl RuleResolver {
         }
     }
 
-    /// Notes that glidefield saved the file, and takes the `rule` in its comment unless a field has named one.
+    /// Notes that glidefield saved the file, and takes the `rule` of its metadata comment unless a field has named one.
     pub(crate) fn note_own_comment(&mut self, rule: Option<&str>, line: u64) {
         self.is_ours = true;
         if self.written.is_none()
@@ -89,7 +94,8 @@ impl RuleResolver {
         }
     }
 
-    /// Keeps `text` if it is part of an embedded rule, and says whether it is.
+    /// If `text`, from `line`, starts or continues a `.rule` file embedded in the pattern, stores it and returns
+    /// `true`. `false` means that the caller must handle the line.
     pub(crate) fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
         let RuleResolver { rules, in_table, .. } = self;
         if is_run_together(text) {
@@ -102,7 +108,8 @@ impl RuleResolver {
             rules.embedded.push(RuleSource::new(name, line));
             *in_table = true;
         }
-        // A forum's post may have each section in a block of its own.
+        // A forum post may put each section, such as `@TABLE`, in its own code block, so a section's tag resumes the
+        // rule.
         *in_table |= text.starts_with('@') && !text.contains(is_blank) && !rules.embedded.is_empty();
         let Some(source) = rules.embedded.last_mut().filter(|_| *in_table) else { return Ok(false) };
         source.push(text, line)?;
@@ -110,7 +117,8 @@ impl RuleResolver {
         Ok(true)
     }
 
-    /// The rule that is to be looked up now, if any is.
+    /// Takes the rule to look up now: that of a field not yet handled, or else that of a comment. A comment's counts
+    /// only if no rule is set yet, and glidefield did not save the file. `None` if there is nothing new to look up.
     fn next_rule(&mut self, extras: &Extras) -> Option<WrittenRule> {
         if self.written.is_some() || extras.rule.is_some() || self.is_ours {
             return self.written.take();
@@ -119,7 +127,8 @@ impl RuleResolver {
         self.labels.first().cloned()
     }
 
-    /// Looks the rule up, now that the cells are about to come, and says what their states mean.
+    /// Parses the rule named so far into `extras.rule`, before the cells are read, and returns which states they may
+    /// have. Any state is allowed if the rule is not known yet, as when its table follows the cells.
     pub(crate) fn settle(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<States, ReadError> {
         let Some(WrittenRule { text, line }) = self.next_rule(extras) else {
             let chosen = self.rules.chosen.as_ref().filter(|_| self.name.is_none());
@@ -130,7 +139,8 @@ impl RuleResolver {
         let name = name.trim_end();
         let place = |error: RuleError| ReadError::from(error).on_line(line);
         let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(place)?;
-        // Marks cannot be kept on a background that flashes, and the live cells evolve the same without them.
+        // The extra states of History and Super rules cannot be kept when the base rule has B0, so that the background
+        // flashes. The live cells evolve the same under the base rule alone, so use that.
         let (base, marked) = States::of_marked(name);
         let flashing = base.parse::<TwoStateRule>().ok().filter(|base| marked != States::Two && base.next(0));
         let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
@@ -158,7 +168,8 @@ impl RuleResolver {
         Ok(states)
     }
 
-    /// The number of states, unless the rule's table is still to come.
+    /// The number of states of the rule named so far, looking up its `.rule` file now if need be. If the rule cannot be
+    /// found yet, this is the most that any rule has.
     pub(crate) fn count_states(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<u32, ReadError> {
         if self.settle(extras, notices)? == States::ANY
             && self.pending
@@ -170,7 +181,8 @@ impl RuleResolver {
         Ok(if let States::Many(states) = self.states { states } else { 2 })
     }
 
-    /// Finds the rule, now that the whole file has been seen, and returns any that the user has chosen in its place.
+    /// Sets `extras.rule` to the file's final rule, now that the whole file has been read, and checks the cells' states
+    /// against it. Returns the rule that the user has chosen in its place, if any.
     pub(crate) fn close(
         &mut self,
         body: &Body,
@@ -216,7 +228,9 @@ impl RuleResolver {
         Ok(())
     }
 
-    /// The rule under which the cells are read, or `None` to keep the one that [`Self::settle`] gave.
+    /// Looks up the rule that the file names, or returns `None` to keep the one that [`Self::settle`] parsed. The
+    /// user's `chosen` rule stands in if it has the same name, if the file's rule has no `.rule` file, or if the file
+    /// names no rule yet `body` has more than two states.
     fn find_own_rule(
         &self,
         body: &Body,
@@ -240,7 +254,8 @@ impl RuleResolver {
         Ok(chosen.filter(|_| is_chosen || (self.name.is_none() && body.has_states())).cloned())
     }
 
-    /// Gives notice of an embedded table that neither rule uses. If no rule is named at all, such a table is an error.
+    /// Gives notice of an embedded rule table that neither the file's `own` rule nor the user's `chosen` rule uses. If
+    /// no rule is named at all, such a table is an error.
     fn check_tables_are_used(
         &self,
         own: Option<&Rule>,
@@ -252,7 +267,7 @@ impl RuleResolver {
             [own, chosen].into_iter().flatten().filter_map(Rule::file).any(|file| file.name == source.name)
                 || self.name.as_ref().is_some_and(|name| self.pending && is_called(&source.name, name))
         };
-        // Of two tables with one name, the first counts.
+        // Of two embedded rules with the same name, only the first is used.
         let is_repeat = |at: usize| embedded[..at].iter().any(|earlier| earlier.name == embedded[at].name);
         let Some((_, unused)) = embedded.iter().enumerate().find(|&(at, source)| is_repeat(at) || !is_used(source))
         else {
@@ -268,7 +283,7 @@ impl RuleResolver {
         Ok(())
     }
 
-    /// Makes the first rule that was read the file's rule.
+    /// Makes the first `@RULE` embedded in the file, if there is one, the file's rule.
     pub(crate) fn use_first_embedded_rule(&mut self) {
         if let Some(source) = self.rules.embedded.first() {
             self.name = Some(source.name.clone());

@@ -8,25 +8,27 @@ use super::states::{HighestState, LETTERS, States};
 use super::strings::is_blank;
 use super::text::Line;
 
-/// Adds a digit to a count.
+/// Appends an ASCII `digit` to the decimal `count` read so far, which is `None` before its first digit.
 pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> {
     let longer = count.unwrap_or(0).checked_mul(10).and_then(|count| count.checked_add(u64::from(digit - b'0')));
     longer.ok_or_else(|| past_limit!("the count does not fit in 64 bits"))
 }
 
-/// Reads run-length data line by line. A count, and the prefix of a state, survive blanks and line ends.
+/// Draws run-length data, line by line. A count or a two-letter state may be split by blanks and line ends.
 pub(super) struct RunLengthReader {
     pub pen: Pen,
     pub states: States,
+    /// The repeat count read so far, which applies to the next state or `$`.
     count: Option<u64>,
-    /// What the first of a state's two letters adds to it, until the second comes.
+    /// After the first letter of a two-letter state, the multiple of 24 that it adds to the second letter's value.
     prefix: Option<u32>,
-    /// Which characters have stood for a state.
+    /// For each byte, whether it has appeared in the data as a state's letter.
     seen: [bool; 256],
-    /// The error for the first `B` or `O` under two states. They are `b` and `o` only if all the data are in capitals.
+    /// The error for the first `B` or `O` under a two-state rule. It is held back, because they mean `b` (dead) and `o`
+    /// (live) if all the data turn out to be in capitals.
     capital: Option<ReadError>,
-    /// The error for the first lone letter from `p` to `z`. Mark Niemiec's files mark live cells with those, but so
-    /// would a word that has strayed into the data.
+    /// The error for the first lone letter from `p` to `z`. It is held back, because Mark Niemiec's files write live
+    /// cells with those letters, though they could also be a word that has strayed into the data.
     pub mark: Option<ReadError>,
     pub highest: HighestState,
 }
@@ -46,7 +48,8 @@ impl RunLengthReader {
         }
     }
 
-    /// Reads `line` from byte `at`. If it meets the closing `!`, it returns where the rest of the line starts.
+    /// Draws the run-length data of `line` from byte `at` on. Returns the offset just after the closing `!`, or `None`
+    /// if the line ends without one.
     pub(crate) fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
@@ -76,7 +79,9 @@ impl RunLengthReader {
         Ok(None)
     }
 
-    /// Takes in the character at byte `at`, which must be a state or the prefix of one.
+    /// Handles the character at byte `at` of run-length data. A state's letter draws a run of the pending count; the
+    /// first letter of a two-letter state is kept for the next call. Anything else, or a state the rule lacks, is an
+    /// error.
     fn letter(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
         let bytes = line.text.as_bytes();
         let letter = bytes[at];
@@ -102,7 +107,7 @@ impl RunLengthReader {
                 return Ok(());
             }
             (_, States::MCell) => return Err(unexpected()),
-            // Under a rule of few states, a small letter alone is more likely a slip than half of a state.
+            // With at most 24 states none takes two letters, so a lone small letter is more likely a typing mistake.
             (b'p'..=b'y', States::Many(..=LETTERS)) if !bytes.get(at + 1).is_some_and(u8::is_ascii_uppercase) => {
                 return Err(unexpected());
             }
@@ -117,7 +122,7 @@ impl RunLengthReader {
         self.pen.run_in(self.count.take().unwrap_or(1), state)
     }
 
-    /// Checks that capitals have not been mixed with other letters, once the data have ended.
+    /// At the end of two-state data, fails if `B` or `O` appeared, unless all the data are `b` and `o` in capitals.
     pub(crate) fn check_capitals(&mut self) -> Result<(), ReadError> {
         let seen = |letters: &[u8]| letters.iter().any(|&letter| self.seen[usize::from(letter)]);
         let all_in_capitals = seen(b"O") && !seen(b"boA") && !(seen(b"B") && seen(b"."));

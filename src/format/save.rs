@@ -21,17 +21,18 @@ use super::{inputs, life, limits, macrocell, plaintext, png, points, rle};
 /// Where and how a pattern is to be saved.
 #[derive(Clone, Copy)]
 pub struct Destination<'a> {
-    /// `-` is standard output.
+    /// The file to write, or `-` for standard output.
     pub(super) path: &'a Path,
     format: Format,
     gzip: bool,
     /// Whether the user has been asked about replacing this very file, and has agreed.
     is_confirmed: bool,
+    /// The permissions to give the saved file.
     access: FileAccess<'a>,
 }
 
 impl<'a> Destination<'a> {
-    /// A destination in the format of the name's extension.
+    /// A destination at `path`, in the format that its extension names. Fails if that is no format that can be saved.
     pub fn named(path: &'a Path) -> Result<Self, WriteError> {
         let (format, gzip) =
             Format::for_saving(path).ok_or_else(|| WriteError::Extension(path.display().to_string()))?;
@@ -58,7 +59,8 @@ impl<'a> Destination<'a> {
         if self.is_standard_output() { Ok(()) } else { check_writable(self.path) }
     }
 
-    /// `rule` as the file will state it, if that loses nothing that the file holds now.
+    /// `rule` in the form in which this destination's format must record it. Fails if the format cannot, or if saving
+    /// would lose part of a file that was read from this path and the user has not agreed to that.
     fn rule_to_write(&self, rule: &Rule) -> Result<Rule, WriteError> {
         if self.is_standard_output() {
             return rule_for(self.format, rule, None);
@@ -70,7 +72,8 @@ impl<'a> Destination<'a> {
         Ok(rule)
     }
 
-    /// Saves `pattern`, and returns notices. A front end calls it through [`super::Files::save`], which tells them.
+    /// Writes `pattern` to standard output, or replaces the file atomically, and returns notices for the user. A front
+    /// end calls this through [`super::Files::save`], which reports them.
     pub fn save(&self, pattern: &Pattern) -> Result<Vec<String>, WriteError> {
         let mut notices = Vec::new();
         let rule = self.rule_to_write(&pattern.setting.rule)?;
@@ -97,7 +100,7 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
     replace::check_writable(path).map_err(|error| WriteError::File { file: path.display().to_string(), error })
 }
 
-/// Writes what a file of `pattern` would hold if it might end up in any folder, and returns notices.
+/// Writes `pattern` to `out` in `format`, so that it can be read with no `.rule` file beside it. Returns notices.
 pub(crate) fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut notices = Vec::new();
     let pattern = restated(pattern, rule_for(format, &pattern.setting.rule, None)?, format, &mut notices)?;
@@ -110,7 +113,8 @@ fn is_plain(format: Format) -> bool {
     Format::WRITTEN.contains(&format) && !matches!(format, Format::Rle | Format::Macrocell)
 }
 
-/// Whether the name of `rule` gives that same rule to a reader of `file`, or of text that is in no folder.
+/// Whether a reader of `file` would find this same `rule` from its name alone, so that its table need not be embedded.
+/// A `file` of `None` means text that is in no folder, such as the clipboard's.
 fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     if !rule.file().is_some_and(|own| own.defines_rule) {
         return true;
@@ -123,7 +127,8 @@ fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     target.as_deref().into_iter().chain([file]).all(|name| is_found_by(Rules::installed(&[]).beside(name)))
 }
 
-/// How `rule` must be stated in a `file` of this `format`, to come back the same.
+/// `rule` in a form that reads back the same from a `file` of this `format`; `None` means text in no folder. RLE and
+/// macrocell embed the rule's table if need be. Other formats use its name or its two-state base, or fail.
 fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, WriteError> {
     if !is_plain(format) {
         return Ok(rule.clone().embedded(rule.text_to_embed().is_some() || !is_found_by_name(rule, file)));
@@ -131,15 +136,16 @@ fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, Wr
     if !rule.has_marks() && is_found_by_name(rule, file) {
         return Ok(rule.clone().embedded(false));
     }
-    // Every rule of two states has a notation.
+    // Every two-state rule can be written as a notation, which needs no table.
     match rule.base().filter(|_| rule.has_marks() || rule.states() == 2) {
         Some(base) => Ok(base.into()),
         None => Err(WriteError::Table { format, rule: rule.to_string() }),
     }
 }
 
-/// `pattern` under the `rule` that [`rule_for`] has given. If that rule has no marks they are left out, unless
-/// one is a boundary, which changes how the cells evolve.
+/// Converts `pattern` to `rule`, the form of its rule that `format` can record. Marks (annotating states, as in
+/// LifeHistory) are dropped with a notice if `rule` has none. Fails if a two-state format would lose any other state,
+/// including a boundary mark, which changes how the cells evolve.
 fn restated<'a>(
     pattern: &'a Pattern,
     rule: Rule,
@@ -157,9 +163,10 @@ fn restated<'a>(
     Ok(if rule == *own { Cow::Borrowed(pattern) } else { Cow::Owned(pattern.clone().under(rule)?) })
 }
 
-/// Refuses what a reader would refuse, before a cell is spelt out or a byte is written.
+/// Fails if `pattern` is too large for `format`, or could not be read back. Runs before anything is expanded or
+/// written.
 fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
-    // A large tree takes longer to measure than to write.
+    // Skip finding the bounds when no limit needs them: a large quadtree takes longer to measure than to write.
     let has_no_size_limit =
         matches!(format, Format::Macrocell | Format::Rle) && pattern.setting.topology.size() == (None, None);
     let bounds = if has_no_size_limit { None } else { pattern.body.bounds() };
@@ -183,7 +190,8 @@ fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
     Err(WriteError::Limit { format, limit })
 }
 
-/// The reason, if there is one, that no format could give `pattern` back.
+/// The reason, if there is one, that `pattern` could not be read back from any format. `bounds` is the box around its
+/// cells, which may be `None` if it is empty or its board is unbounded.
 fn why_unreadable(pattern: &Pattern, bounds: Option<&Bounds>) -> Option<String> {
     let board = pattern.setting.topology;
     if let Some(flaw) = board.flaw().or_else(|| pattern.setting.rule.flaw(&board)) {
@@ -205,6 +213,7 @@ fn why_unreadable(pattern: &Pattern, bounds: Option<&Bounds>) -> Option<String> 
     None
 }
 
+/// Checks the limits of `format` and calls its writer, without first adapting the pattern's rule. Returns notices.
 fn write_as_it_is(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     check(pattern, format)?;
     let mut notices = match format {
@@ -230,10 +239,10 @@ pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-/// Saves what could not be saved as `path`, in a new file beside it or else in the system's temporary folder: as a
-/// macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns where.
-///
-/// The new file is no more widely readable than the one at `path`. Its notices would only be about what Golly can read.
+/// Saves a `pattern` that could not be saved as `path`, in a new file beside it or else in the system's temporary
+/// folder: as a macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns the new path.
+/// The new file is no more widely readable than the one at `path`. Notices are dropped, as they would only be about
+/// what Golly can read.
 pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
@@ -246,7 +255,7 @@ pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let within = |folder: &Path, access: FileAccess<'_>| {
         attempt(folder, access, Format::Macrocell).or_else(|error| attempt(folder, access, Format::Rle).or(Err(error)))
     };
-    // The file's own folder may be all that kept it private.
+    // In the temporary folder only the owner may read the copy: the original's folder may be all that kept it private.
     within(path.parent().unwrap_or(Path::new("")), FileAccess::Like(path))
         .or_else(|error| within(&std::env::temp_dir(), FileAccess::OwnerOnly).or(Err(error)))
 }
@@ -257,6 +266,7 @@ pub fn free_name(folder: &Path, stem: &str, extension: &str, is_free: impl Fn(&P
     suffixes.map(|suffix| folder.join(format!("{stem}{suffix}.{extension}"))).find(is_free).unwrap_or_default()
 }
 
+/// Adds `path` to an I/O error, so that its message names the file. Other errors are unchanged.
 fn name_file(error: WriteError, path: &Path) -> WriteError {
     match error {
         WriteError::Io(error) => WriteError::File { file: path.display().to_string(), error },
@@ -264,6 +274,7 @@ fn name_file(error: WriteError, path: &Path) -> WriteError {
     }
 }
 
+/// Writes `pattern` in `format` to `out`, compressed with gzip. Returns notices for the user.
 fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut gzip = Gzip::new(out);
     let notices = buffered(&mut gzip, |out| write_as_it_is(pattern, format, out))?;

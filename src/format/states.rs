@@ -4,18 +4,19 @@ use super::error::ReadError;
 use glidefield_model::Rule;
 use glidefield_model::rule::split_marks;
 
-/// The states that one letter can stand for, from `A` to `X`. A prefix adds a multiple of this.
+/// How many states the RLE letters `A` to `X` stand for. A prefix letter adds a multiple of this.
 pub(super) const LETTERS: u32 = 24;
 
 /// The highest state that has been read. It is checked once the rule is known, which may be after the cells.
 #[derive(Clone, Copy, Default)]
 pub(super) struct HighestState {
     pub state: u32,
-    /// The first line that holds the state.
+    /// The number of the first line that holds a cell in this state.
     pub line: u64,
 }
 
 impl HighestState {
+    /// Records `state` and its `line` number, if it is the highest state so far.
     #[inline]
     pub(crate) fn note(&mut self, state: u32, line: u64) {
         if state > self.state {
@@ -30,24 +31,25 @@ pub(super) enum States {
     /// 0 is dead and 1 is live.
     #[default]
     Two,
-    /// This many states, each of which is kept.
+    /// The rule has this many states, and each is read as it is.
     Many(u32),
-    /// History or Super over a rule with B0, read as two states: odd states are live, up to `last`. They differ only in
-    /// their marks, except for state 6, which is a boundary.
+    /// A History or Super rule whose base rule has B0, read as two states: odd states are live and even ones dead, up
+    /// to `last`. They differ only as annotations, except for state 6, which is a boundary.
     Marked { last: u32 },
     /// The states of any rule, in MCell's letters. A state that no rule has is read as 1.
     MCell,
 }
 
 impl States {
-    /// The states of a rule that is not yet known.
+    /// Allows every state that any rule can have, for use while the file's rule is not yet known.
     pub(crate) const ANY: Self = Self::Many(Rule::MOST_STATES as u32);
 
     pub(crate) fn of(rule: &Rule) -> Self {
         if rule.states() == 2 { Self::Two } else { Self::Many(rule.states() as u32) }
     }
 
-    /// The two-state rule that a rule's name is built on, and the marks that the name adds.
+    /// Splits a rule's `name`, such as `LifeHistory`, into its two-state base and the states that its History or Super
+    /// suffix allows. A name with no such suffix comes back whole, with two states.
     pub(crate) fn of_marked(name: &str) -> (&str, Self) {
         split_marks(name).map_or((name, Self::Two), |(base, _)| {
             (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
@@ -58,7 +60,7 @@ impl States {
         ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
     }
 
-    /// What may come next in the data, for an error.
+    /// The characters that run-length data may hold under these states, as a list for an error message.
     pub(crate) fn expected(self) -> String {
         let letter = |state: u32| char::from(b'A' + ((state - 1) % LETTERS) as u8);
         let last = match self {
@@ -73,7 +75,9 @@ impl States {
         format!("., A to X, pA to {}{}, $ or !", char::from(b'o' + ((last - 1) / LETTERS) as u8), letter(last))
     }
 
-    /// The state in which a cell of the file's `state` is kept.
+    /// The state to store for a cell that the file gives as `state`. Annotating states become plain live or dead where
+    /// they cannot be kept. Fails for a state that the rule lacks, or for a boundary cell that two states cannot
+    /// express.
     pub(crate) fn kept(self, state: u32) -> Result<u8, ReadError> {
         match (self, state) {
             (_, 0 | 1) => Ok(state as u8),

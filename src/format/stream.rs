@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 
 use super::limits;
 
-/// A stream, and the bytes that have been written to it. Flushing is left to the stream's owner.
+/// A writer that counts the bytes written to `stream`. Its `flush` does nothing: that is left to the stream's owner.
 struct CountingWriter<W> {
     stream: W,
     written: u64,
@@ -23,9 +23,10 @@ impl<W: Write> Write for CountingWriter<W> {
     }
 }
 
-/// gzip that fails where a reader would refuse it as a bomb.
+/// A gzip writer that fails once its output is so compressed that a reader would refuse it as a decompression bomb.
 pub(super) struct Gzip<W: Write> {
     encoder: GzEncoder<CountingWriter<W>>,
+    /// The number of bytes written, before compression.
     plain: u64,
 }
 

@@ -4,7 +4,7 @@ use super::error::ReadError;
 use super::limits;
 use std::str::FromStr;
 
-/// Whether `character` takes no part in any format: white space, or a mark that editors and web pages leave unseen.
+/// Whether `character` is white space, or an invisible leftover: a byte order mark, a zero-width space or a Ctrl-Z.
 pub(super) fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}' | '\u{1a}')
 }
@@ -14,7 +14,7 @@ pub(super) fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
 }
 
-/// The start of `text` in quotes, safe to print.
+/// The first 40 characters of `text`, quoted and escaped for an error message, with `…` if there are more.
 pub(super) fn quoted(text: &str) -> String {
     const SHOWN: usize = 40;
     let start: String = text.chars().take(SHOWN).collect();

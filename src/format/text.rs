@@ -12,57 +12,59 @@ use super::limits;
 use super::strings::is_blank;
 use super::wrapping::{self, LinePiece};
 
-/// The bytes from which a format is told, unless they are nearly all comments.
+/// The bytes read from the stream at a time. The format is detected from the first such chunk, unless that is nearly
+/// all comments.
 const HEAD: usize = 1 << 20;
-/// The bytes outside comments that are enough to tell a format from.
+/// Once this many bytes outside comments have been buffered, there are enough to detect the format.
 const SAMPLE: usize = 1 << 16;
 
-/// A file is taken as binary if more than one in eight of this many first bytes is zero.
+/// How many of a file's first bytes are sampled. The file is taken as binary if over an eighth of them are zero.
 const BINARY_SAMPLE: usize = 512;
 
 /// A stream of lines.
 pub(super) struct Text<'a> {
     stream: Box<dyn Read + 'a>,
     decoder: Decoder,
-    /// Whether lines pass through [`wrapping`].
+    /// Whether email quoting and forum code tags are stripped from each line, by [`wrapping`].
     unwraps: bool,
     buffer: String,
-    /// How much of the buffer has been handed out.
+    /// How many bytes at the start of `buffer` have already been returned as lines.
     taken: usize,
+    /// Whether the end of the stream has been read into `buffer`.
     exhausted: bool,
     /// The number of the next line.
     number: u64,
-    /// How many characters of that line have been handed out.
+    /// How many characters of the current line have already been returned, when it comes in several parts.
     skipped: u64,
-    /// Whether the last part was cut from a line that is too long.
+    /// Whether the text last returned stopped short of a line end, as it does when a line is too long to buffer.
     was_cut: bool,
-    /// The blank lines that have just been handed out.
+    /// The number of consecutive blank lines that have just been returned.
     blanks: u64,
     /// The bytes of all blank lines so far.
     blank_bytes: usize,
-    /// Whether the decoder has replaced a byte.
+    /// Whether the decoder has met an invalid byte, and replaced it with U+FFFD.
     is_lossy: bool,
-    /// The first line that shows a replaced byte.
+    /// The number of the first line in which an invalid byte was replaced with U+FFFD.
     undecodable: Option<u64>,
 }
 
-/// A line or a part of one, without its line end and its wrapping.
+/// A line of a file, or part of one, without its line end, email quoting or forum code tags.
 #[derive(Debug)]
 pub(super) struct Line {
     pub text: String,
-    /// From 1.
+    /// The line's number in the file, counted from 1.
     pub number: u64,
-    /// The characters of the file's line that come before the text.
+    /// The number of characters on the file's line before `text`, so that errors give the right column.
     skipped: u64,
-    /// Whether it goes on from a part that was cut for its length.
+    /// Whether this text continues a line that was too long to be returned whole.
     pub(crate) is_continuation: bool,
-    /// Whether a forum's block of code may end with it.
+    /// Whether a forum's code block may end with this line, at a closing tag or a Markdown fence.
     pub(crate) ends_block: bool,
-    /// The blank lines just before it.
+    /// The number of blank lines just before this line.
     pub blanks: u64,
 }
 
-/// The length of the first line of `text`, and that of its line end, which is 0 if it has none.
+/// The length in bytes of the first line of `text`, and that of its line end, which is 0 if it has none.
 fn measure(text: &str) -> (usize, usize) {
     match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
         Some(end) => (end, if text[end..].starts_with("\r\n") { 2 } else { 1 }),
@@ -71,12 +73,12 @@ fn measure(text: &str) -> (usize, usize) {
 }
 
 impl<'a> Text<'a> {
-    /// The lines of a pattern, without what a forum or an email has put around them.
+    /// Opens `stream` as lines of text, with email quoting and forum code tags stripped from each line.
     pub(crate) fn unwrapped(stream: impl Read + 'a) -> Result<Self, ReadError> {
         Ok(Self { unwraps: true, ..Self::verbatim(stream)? })
     }
 
-    /// The lines as they are.
+    /// Opens `stream` as lines of text, with nothing stripped from them. Fails if its first bytes look binary.
     pub(crate) fn verbatim(stream: impl Read + 'a) -> Result<Self, ReadError> {
         let mut text = Self {
             stream: Box::new(stream),
@@ -103,11 +105,12 @@ impl<'a> Text<'a> {
         Ok(text)
     }
 
+    /// Drops the text already returned from the buffer, then reads up to `length` more bytes and decodes them into it.
     fn fill(&mut self, length: usize) -> Result<(), ReadError> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
         let mut bytes = Vec::new();
         self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(&mut bytes)? < length;
-        // With this much room, one call decodes them all.
+        // Reserve room for the worst case, so that one call decodes all the bytes.
         self.buffer.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let (_, _, replaced) = self.decoder.decode_to_string(&bytes, &mut self.buffer, self.exhausted);
         self.is_lossy |= replaced;
@@ -125,7 +128,8 @@ impl<'a> Text<'a> {
         loop {
             let lines = self.buffered();
             let data: usize = lines.iter().filter(|line| !line.starts_with(['#', '!'])).map(String::len).sum();
-            // Its mark and its line end make a comment a little longer in the file than its limit counts it.
+            // Estimate the comments' cost against their limit. The buffer also holds each line's prefix and line end,
+            // which the limit does not count, so add 8 bytes less overhead a line.
             let cost = self.buffer.len() + lines.len() * (limits::COMMENT_OVERHEAD - 8);
             if self.exhausted || data >= SAMPLE || cost > limits::COMMENTS + HEAD {
                 return Ok(lines);
@@ -135,10 +139,13 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Locates the text of `line` up to its first forum code tag, without email quoting. The whole line is taken if
+    /// stripping is off, or if it continues an over-long line.
     fn first_piece(&self, line: &str) -> LinePiece {
         if self.unwraps && !self.was_cut { wrapping::first_piece(line) } else { LinePiece::whole(line) }
     }
 
+    /// All the unread lines now in the buffer, trimmed and stripped of any forum tags, without consuming them.
     fn buffered(&self) -> Vec<String> {
         let mut rest = &self.buffer[self.taken..];
         let mut lines = Vec::new();
@@ -151,12 +158,13 @@ impl<'a> Text<'a> {
         lines
     }
 
-    /// Fills the buffer until it holds a whole line or too long a one, and returns the [`measure`] of that line.
+    /// Fills the buffer until it holds a whole line, or more than a line may have. Returns the length in bytes of that
+    /// line and of its line end, which is 0 if none was found.
     fn buffer_line(&mut self) -> Result<(usize, usize), ReadError> {
         loop {
             let rest = &self.buffer[self.taken..];
             let (length, end) = measure(rest);
-            // With a byte beyond the line end in sight, a CR cannot be half of a CRLF.
+            // Read a byte past the line end first: a CR at the very end of the buffer could be half of a CRLF.
             if length + end < rest.len() || self.exhausted || (end == 0 && length > limits::LINE) {
                 return Ok((length, end));
             }
@@ -164,7 +172,8 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The next line, or the next part of one that is longer than [`limits::LINE`].
+    /// The next line, or `None` at the end. A line comes in several parts if it is longer than [`limits::LINE`], or if
+    /// forum code tags split it.
     pub(crate) fn part(&mut self) -> Result<Option<Line>, ReadError> {
         let (length, end) = self.buffer_line()?;
         if length + end == 0 {
@@ -204,7 +213,7 @@ impl<'a> Text<'a> {
         Ok(Some(line))
     }
 
-    /// The next line.
+    /// The next line, or `None` at the end of the text. A line longer than 16 MiB is an error.
     pub(crate) fn line(&mut self) -> Result<Option<Line>, ReadError> {
         match self.part()? {
             Some(line) if line.text.len() > limits::LINE => {
@@ -214,7 +223,8 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Calls `read` on each remaining line that is not blank or that ends a block, and gives its errors their line.
+    /// Calls `read` on each remaining line that is not blank, and also on blank ones that end a forum's code block.
+    /// Attaches the line's number to any error.
     pub(crate) fn each_with_block_ends(
         &mut self,
         mut read: impl FnMut(&Line) -> Result<(), ReadError>,
@@ -227,7 +237,7 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    /// Calls `read` on each remaining line that is not blank, and gives its errors their line.
+    /// Calls `read` on each remaining line that is not blank, and attaches the line's number to any error.
     pub(crate) fn each(&mut self, mut read: impl FnMut(&Line) -> Result<(), ReadError>) -> Result<(), ReadError> {
         self.each_with_block_ends(|line| if line.trimmed().is_empty() { Ok(()) } else { read(line) })
     }
@@ -250,7 +260,7 @@ impl Line {
         Some(self.text[start..].trim_start_matches(['#', '/']).trim_matches(is_blank))
     }
 
-    /// `error`, at the character that starts at byte `at`.
+    /// Attaches to `error` this line's number, and the column of the character at byte `at` of the line's text.
     pub(crate) fn locate(&self, at: usize, error: ReadError) -> ReadError {
         let before = self.text.char_indices().take_while(|&(start, _)| start < at).count() as u64;
         ReadError { column: Some(self.skipped + before + 1), ..error.on_line(self.number) }

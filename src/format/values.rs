@@ -9,12 +9,13 @@ use num_traits::{CheckedSub, ToPrimitive};
 
 use super::point_syntax::parse_points;
 
-/// The size of the largest count, in bits: a tree's coordinates end soon after.
+/// A typed count may be at most 2 to this power. The coordinates of the largest quadtree end soon after.
 const MAX_BITS: u64 = 4000;
 
-/// A count such as `1000000`, `1_000_000`, `1e6`, `2.5e3`, `2^20` or `2^63-1`.
+/// Parses a count of generations, such as `1000000`, `1_000_000`, `1e6`, `2.5e3`, `2^20` or `2^63-1`.
 pub fn generations(text: &str) -> Result<BigUint, String> {
     let tight = text.trim().replace('_', "").replace("**", "^").to_ascii_lowercase().replace("e+", "e");
+    // Three digits that start with 0 are what is left of a number such as 1,000 in a list split at commas.
     if tight.len() == 3 && tight.starts_with('0') && tight.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err("a comma separates two counts; write a thousand as 1000, 1_000 or 1e3".into());
     }
@@ -36,7 +37,8 @@ pub struct CountRange {
 }
 
 impl CountRange {
-    /// Every count of `spans` once, in rising order. They may be more than memory could hold.
+    /// Every count in any of the ranges `spans`, once, in rising order. Lazy, since there may be more than memory
+    /// holds.
     pub fn merged(spans: &[Self]) -> impl Iterator<Item = BigUint> {
         let mut next: BinaryHeap<_> = spans.iter().map(|span| span.first.clone()).zip(0..).map(Reverse).collect();
         let mut previous = None;
@@ -50,13 +52,13 @@ impl CountRange {
         all.filter(move |count| previous.replace(count.clone()).as_ref() != Some(count))
     }
 
-    /// The highest count of `spans`.
+    /// The highest count in any of the ranges `spans`, or 0 if there are none.
     pub fn highest(spans: &[Self]) -> BigUint {
         spans.iter().map(|span| &span.last).max().cloned().unwrap_or_default()
     }
 }
 
-/// A count as in [`generations`], or a range of them: `0..1000`, or with a step, `0..1e6:100`.
+/// Parses one count, as in [`generations`], or an inclusive range of them: `0..1000`, or with a step, `0..1e6:100`.
 pub fn span(text: &str) -> Result<CountRange, String> {
     let (first, rest) = text.split_once("..").unwrap_or((text, text));
     let rest = rest.strip_prefix('=').unwrap_or(rest);
@@ -74,12 +76,14 @@ pub fn span(text: &str) -> Result<CountRange, String> {
     Ok(CountRange { last: last - length % &step, first, step })
 }
 
+/// Parses plain decimal digits. `None` for any other character, or for too many digits.
 fn whole(digits: &str) -> Option<BigUint> {
     let plain = digits.len() as u64 <= MAX_BITS && digits.bytes().all(|byte| byte.is_ascii_digit());
     if plain { digits.parse().ok() } else { None }
 }
 
-/// A whole number, a power such as `2^20`, or scientific notation such as `2.5e3`.
+/// Parses a whole number, a power such as `2^20`, or scientific notation such as `2.5e3`. `None` if the text is
+/// malformed, or its value is fractional or far too large.
 fn term(text: &str) -> Option<BigUint> {
     let power =
         |base: BigUint, exponent: u32| (base.bits() * u64::from(exponent) <= 2 * MAX_BITS).then(|| base.pow(exponent));
@@ -95,12 +99,12 @@ fn term(text: &str) -> Option<BigUint> {
     }
 }
 
-/// A count as in [`generations`] that fits in 64 bits.
+/// Parses a count such as `1000`, `1e6` or `2^20`, which must fit in 64 bits.
 pub fn count(text: &str) -> Result<u64, String> {
     generations(text)?.to_u64().ok_or_else(|| "expected a number below 2^64".into())
 }
 
-/// A cell, `X,Y`.
+/// Parses the coordinates of one cell, `X,Y`.
 pub fn point(text: &str) -> Result<Point, String> {
     match parse_points(text).map_err(|cause| cause.to_string())?[..] {
         [point] => Ok(point),
@@ -108,13 +112,13 @@ pub fn point(text: &str) -> Result<Point, String> {
     }
 }
 
-/// A rectangle by two corners, `X,Y:X,Y`.
+/// Parses a rectangle given by two opposite corners, `X,Y:X,Y`.
 pub fn area(text: &str) -> Result<Bounds, String> {
     let (from, to) = text.split_once(':').ok_or("expected two corners, such as -10,-10:50,30")?;
     Ok(Bounds::spanning(&point(from)?.into(), &point(to)?.into()))
 }
 
-/// A width and a height, `WxH`.
+/// Parses a width and a height, `WxH`.
 pub fn size(text: &str) -> Result<(u32, u32), String> {
     match text.parse() {
         Ok(Topology::Bounded { width, height, .. }) => Ok((width, height)),
@@ -122,14 +126,14 @@ pub fn size(text: &str) -> Result<(u32, u32), String> {
     }
 }
 
-/// A share from 0 to 1, or a percentage.
+/// Parses the share of cells that are live, as a number from 0 to 1 or a percentage. Returns it from 0 to 1.
 pub fn density(text: &str) -> Result<f64, String> {
     let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
     let share = number.trim().parse::<f64>().map(|number| number / whole);
     share.ok().filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| "expected 0 to 1, or 0% to 100%".into())
 }
 
-/// Bytes, from `512M` or `1.5GiB`. A bare number is in MiB, as in Golly.
+/// Parses an amount of memory, such as `512M` or `1.5GiB`, to bytes. A bare number is in MiB, as in Golly.
 pub fn memory(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));

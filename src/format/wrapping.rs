@@ -14,16 +14,17 @@ use super::strings::{after, is_blank};
 
 const OPENING_TAGS: [&str; 3] = ["[code]", "<pre>", "Code: Select all"];
 const CLOSING_TAGS: [&str; 2] = ["[/code]", "</pre>"];
-/// A longer line has tags only at its ends. Each tag within a line costs another pass over it.
+/// In a line of more bytes than this, forum code tags are looked for only at the ends, because each tag within a line
+/// costs another scan of it.
 const LONGEST_PARTED: usize = 1000;
 
-/// The first piece of a line, without its wrapping.
+/// The part of a line up to its first inner forum code tag, without email quoting or opening tags.
 pub(super) struct LinePiece {
-    /// The bytes of the line that are its text.
+    /// The byte range of the line that holds this part's text.
     pub text: Range<usize>,
-    /// The byte at which another piece follows, if one does.
+    /// The byte offset at which the line continues after a code tag, or `None` if nothing follows.
     pub next: Option<usize>,
-    /// Whether a block of code may end with it.
+    /// Whether a forum's code block may end here, at a closing tag or a Markdown fence.
     pub(crate) ends_block: bool,
 }
 
@@ -33,6 +34,8 @@ impl LinePiece {
     }
 }
 
+/// Locates the text of `line` after any email quoting and opening code tags, up to the next forum tag such as
+/// `[/code]`. A tag within a comment stays as text, and a Markdown fence gives no text.
 pub(super) fn first_piece(line: &str) -> LinePiece {
     let mut text = unquoted(line);
     if is_fence(text) {
@@ -53,7 +56,7 @@ pub(super) fn first_piece(line: &str) -> LinePiece {
     }
 }
 
-/// `line` without the marks of a quoted email. In a rule's table, `>` before a comma is a variable.
+/// `line` without the leading `>` of a quoted email. A `>` before a comma stays: it is a variable in a rule's table.
 fn unquoted(mut line: &str) -> &str {
     while let Some(rest) = line.trim_start_matches(is_blank).strip_prefix('>').filter(|rest| !rest.starts_with(',')) {
         line = rest.strip_prefix([' ', '\u{a0}']).unwrap_or(rest);
@@ -61,12 +64,14 @@ fn unquoted(mut line: &str) -> &str {
     line
 }
 
+/// Whether `line` is a Markdown code fence: three backticks, and perhaps a language's name.
 fn is_fence(line: &str) -> bool {
     let language = line.trim_matches(is_blank).strip_prefix("```");
     language.is_some_and(|language| language.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
-/// The first tag in `text`, and the byte at which it starts.
+/// The byte offset of the first forum code tag in `text`, such as `[code]` or `</pre>`, and that tag. In a very long
+/// line, only a closing tag at the end is found.
 fn first_tag(text: &str) -> Option<(usize, &'static str)> {
     let tag_at = |at: usize| {
         let rest = text.get(at..)?;
@@ -80,8 +85,8 @@ fn first_tag(text: &str) -> Option<(usize, &'static str)> {
     memchr::memchr2_iter(b'[', b'<', text.as_bytes()).find_map(tag_at)
 }
 
-/// Whether a tag after `text` is within a comment, and so is only quoted. MCell's data, and a row of cells, also
-/// start with `#`.
+/// Whether `text`, the start of a line, has begun a comment, so that a forum code tag after it is only being quoted.
+/// MCell's `#L` data and rows of cells also start with `#`, but are not comments.
 fn is_comment(text: &str) -> bool {
     let text = text.trim_start_matches(is_blank);
     let is_marked = text.starts_with(['#', '!']) && text.contains(is_blank) && !text.starts_with("#L ");

@@ -2,25 +2,25 @@
 
 use glidefield_model::Pattern;
 
-/// The bytes in a written comment line. Golly takes the rest of a much longer line for data.
+/// The most bytes in a written line of comment. Golly takes the rest of a much longer line for data.
 const COMMENT_WIDTH: usize = 4000;
 
 fn is_line_end(character: char) -> bool {
     matches!(character, '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-/// `text` on one line that every program reads whole.
+/// `text` with each line end and control character, except tabs, replaced by a space, so that it stays on one line.
 fn one_line(text: &str) -> String {
     text.replace(|c: char| is_line_end(c) || (c.is_control() && c != '\t'), " ")
 }
 
-/// The pattern's name, fit to be written.
+/// The pattern's name as one trimmed line of limited length, for writing to a file. `None` if it is missing or blank.
 pub(super) fn written_name(pattern: &Pattern) -> Option<String> {
     let name = one_line(pattern.name.as_deref()?);
     Some(name[..name.floor_char_boundary(COMMENT_WIDTH)].trim().to_owned()).filter(|name| !name.is_empty())
 }
 
-/// The pattern's comments, fit to be written a line each.
+/// The pattern's comments as lines for a file: split at line ends, and again where a line is too long for Golly.
 pub(super) fn written_comments(pattern: &Pattern) -> Vec<String> {
     let mut lines = Vec::new();
     for comment in &pattern.comments {

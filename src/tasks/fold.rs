@@ -8,8 +8,8 @@ use glidefield_model::{Axis, BLOCK, BlockPos, Cells, Paint, Point, Rect};
 #[error("\"{0}\" sends a cell past the 64-bit coordinates")]
 pub struct FoldError(pub Fold);
 
-/// `cells` after one step of folding. Those on a fold line stay, and those that meet become one, in the state of the
-/// one that has moved.
+/// `cells` after folding them like paper along the column, the row or both of `step`. Cells on a fold line stay. Where
+/// two cells meet, the one that moved gives the state. Fails if a cell would pass the 64-bit coordinates.
 pub fn fold(cells: &Cells, step: Fold) -> Result<Cells, FoldError> {
     let mut folded = None;
     for (axis, line) in [(Axis::X, step.x), (Axis::Y, step.y)] {
@@ -20,7 +20,8 @@ pub fn fold(cells: &Cells, step: Fold) -> Result<Cells, FoldError> {
     Ok(folded.unwrap_or_else(|| cells.clone()))
 }
 
-/// Mirrors the cells beyond `line` back over it. `None` if one would land past the 64-bit coordinates.
+/// Mirrors the cells whose coordinate on `axis` is above `line` back over that line, onto the others. `None` if a cell
+/// would end up past the 64-bit coordinates.
 fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     let (last, kept) = match (axis, cells.bounds()) {
         (_, None) => return Some(Cells::new()),
@@ -30,7 +31,8 @@ fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     if last > line && 2 * i128::from(line) - i128::from(last) < i64::MIN.into() {
         return None;
     }
-    // A block's far edge becomes its near one. The block's corner may wrap past 64 bits, but none of its cells does.
+    // Mirroring turns a 64 × 64 block's far edge into its near one. The block's new corner may wrap past 64 bits, but
+    // none of its live cells does.
     let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(BLOCK as i64 - 1);
     let mask = |pos: BlockPos| Cells::block_mask(pos.origin(), &Rect { max: kept, ..Rect::ALL });
     let mut folded = cells.cropped(&Rect { max: kept, ..Rect::ALL });

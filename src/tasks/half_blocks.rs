@@ -2,10 +2,10 @@
 
 use glidefield_model::{Cells, Point, Rect};
 
-/// The longest side of a folded sheet's picture.
+/// The longest side, in cells, of the text picture that is drawn for a paper-folding puzzle.
 const MAX_SIDE: u128 = 4096;
 
-/// The cells of `area`, in lines of `▀`, `▄` and `█` with no trailing blanks.
+/// Draws the cells of `area` as lines of `▀`, `▄` and `█`, two rows of cells to a line, with no trailing blanks.
 pub fn half_blocks(cells: &Cells, area: &Rect) -> Vec<String> {
     let shown = |x: i64, y: Option<i64>| y.is_some_and(|y| y <= area.max.y && cells.contains(Point::new(x, y)));
     let line = |y: i64| {
@@ -20,8 +20,8 @@ pub fn half_blocks(cells: &Cells, area: &Rect) -> Vec<String> {
     (area.min.y..=area.max.y).step_by(2).map(line).collect()
 }
 
-/// What a folded sheet shows: from (0, 0), or from any negative coordinate, to the farthest dot. `None` if it has no
-/// dots, or is too large to draw.
+/// The rectangle to draw for the `dots` (live cells) of a folding puzzle: their bounding box, extended up and left to
+/// (0, 0) if need be. `None` if there are no dots, or the rectangle is too large to draw.
 pub fn picture_area(dots: &Cells) -> Option<Rect> {
     let Rect { min, max } = dots.bounds()?;
     let area = Rect { min: Point::new(min.x.min(0), min.y.min(0)), max };

@@ -4,10 +4,11 @@ use glidefield_model::{Cells, Point};
 
 use super::picture_area;
 
+/// The columns from the start of one letter to the start of the next.
 const PITCH: i64 = 5;
 const HEIGHT: i64 = 6;
 
-/// The shapes that Advent of Code's puzzles use, row by row.
+/// The capital letters of Advent of Code's puzzles, each as six rows of five cells, with `#` for a live cell.
 const LETTERS: [(char, &str); 18] = [
     ('A', ".##.. #..#. #..#. ####. #..#. #..#."),
     ('B', "###.. #..#. ###.. #..#. #..#. ###.."),
@@ -29,7 +30,8 @@ const LETTERS: [(char, &str); 18] = [
     ('Z', "####. ...#. ..#.. .#... #.... ####."),
 ];
 
-/// The text that `dots` spell, with `?` for an unknown shape. `None` unless at least one shape is a letter.
+/// Reads the live cells `dots` as a row of capitals, each 5 × 6 cells, from (0, 0). An unknown shape gives `?`. `None`
+/// if a cell lies outside that row, or no shape is a letter.
 pub fn read_letters(dots: &Cells) -> Option<String> {
     let area = picture_area(dots).filter(|area| area.min == Point::default() && area.max.y < HEIGHT)?;
     let read = |place: i64| {

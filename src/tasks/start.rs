@@ -7,27 +7,28 @@ use glidefield_model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect,
 use glidefield_process::machine;
 use glidefield_process::notices::Notices;
 
-/// The most cells that a live background is spelt out in, on a board that has none: 2 GiB of them.
+/// The largest board, in cells (2 GiB of them), on which a live background is converted to stored live cells, as it
+/// must be when the board's topology has no background.
 const MAX_SPELT_OUT: u64 = 1 << 34;
 
 /// What the user asks of the board. Each choice that is `None` is left to the file.
 #[derive(Clone, Debug, Default)]
 pub struct BoardOptions {
-    /// The rule, and perhaps one of Golly's grids.
+    /// The rule to use in place of the file's, perhaps with a Golly grid suffix such as `:T64,64`.
     pub rule: Option<RuleSpec>,
-    /// The rule as it was typed, if it is to be looked for where the file's own would be.
+    /// The rule as the user typed it, if it is to be looked up in the same places as the pattern file's own rule.
     pub rule_text: Option<String>,
-    /// Whether the rule's file is to be saved within the pattern.
+    /// Whether the rule's `.rule` file is to be embedded in saved patterns.
     pub embed_rule: bool,
-    /// The board.
+    /// The size and topology of the board to use in place of the file's.
     pub board: Option<Topology>,
-    /// The colour outside a [`Topology::Bounded`] board.
+    /// What the cells outside a [`Topology::Bounded`] board are: dead, live, or evolving as a uniform field would.
     pub border: Option<Border>,
     /// Random cells to start from, in place of a file.
     pub random: Option<Random>,
 }
 
-/// A [`Soup`] that has not yet been given a place.
+/// A rectangle of random cells (a [`Soup`]) that has not yet been given a position.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Random {
     /// Cells across, at least 1.
@@ -36,25 +37,25 @@ pub struct Random {
     pub height: u32,
     /// The chance that a cell is live, from 0 to 1.
     pub density: f64,
-    /// The same seed and density give the same cells.
+    /// The seed of the random cells. The same seed and chance of a live cell give the same cells.
     pub seed: u64,
 }
 
 /// A board that is ready for an engine.
 #[derive(Clone, Debug, Default)]
 pub struct Start {
-    /// Everything but the soup.
+    /// The rule, the board, and all the cells except the random ones of `soup`.
     pub pattern: Pattern,
     /// Random cells, which the engine makes itself because they may be billions.
     pub soup: Option<Soup>,
-    /// What the file asks to have done, in the board's coordinates.
+    /// The question that the file poses, if it is a puzzle's input, in the board's coordinates.
     pub puzzle: Option<Puzzle>,
     /// Whether the file holds more than was read.
     pub partial: bool,
 }
 
 impl Start {
-    /// The cell whose live generations the file asks to have counted.
+    /// The cell whose live generations a Green vs. Red puzzle asks to count. `None` for any other input.
     pub fn tracked_cell(&self) -> Option<Point> {
         if let Some(Puzzle::GreenRed { cell, .. }) = self.puzzle { Some(cell) } else { None }
     }
@@ -67,7 +68,7 @@ pub enum BoardError {
     /// The options contradict one another.
     #[error("{0}")]
     Conflict(&'static str),
-    /// The cells are wider or taller than the board.
+    /// The pattern is wider or taller than the board.
     #[error("the pattern is {} × {} cells, and does not fit on the board {board}", cells.width, cells.height)]
     TooSmall {
         /// The rectangle that had to fit.
@@ -92,7 +93,9 @@ pub enum BoardError {
 }
 
 impl BoardOptions {
-    /// Puts what was `loaded`, or else the random cells or none, on the board.
+    /// Sets up a run from the `loaded` file, or else from random cells or an empty board, and applies the user's rule
+    /// and board. Tells `notices` if the new rule changes cells' states. Fails if options conflict or the cells do not
+    /// fit.
     pub fn start(&self, loaded: Option<Loaded>, notices: &Notices) -> Result<Start, BoardError> {
         if loaded.is_some() && self.random.is_some() {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
@@ -131,7 +134,9 @@ impl BoardOptions {
         Ok(start)
     }
 
-    /// The board that is asked for, given the file's `own` and the `grid` on the rule.
+    /// The board to run on: that of `--board`, or the rule's `grid` suffix, or else the file's `own`, with any
+    /// `--border` applied. Fails if both of the first two are given, or if a border is given for a board that is not
+    /// bounded.
     fn topology(&self, own: Topology, grid: Option<Topology>) -> Result<Topology, BoardError> {
         let board = match (self.board, grid) {
             (Some(_), Some(_)) => {
@@ -148,10 +153,13 @@ impl BoardOptions {
 }
 
 impl Start {
-    /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own.
+    /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own. `placement`
+    /// says whether the file fixes their position. `is_triangular` says that cells are triangles, which must keep
+    /// pointing the same way.
     fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
         let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
-        // On one of Golly's grids, cells go where Golly puts them.
+        // Adjust the shift so that triangles keep their direction, but not on a Golly grid: there cells go where Golly
+        // puts them.
         if is_triangular && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
             shift = keeping_triangle_parity(&self.pattern, &board, shift);
         }
@@ -162,7 +170,8 @@ impl Start {
         Ok(())
     }
 
-    /// The pattern with its soup drawn in, for work that needs the cells and no engine.
+    /// The pattern with its random cells generated, for work that uses no engine. Fails if they would not fit in
+    /// memory.
     pub fn into_pattern(self) -> Result<Pattern, TooLarge> {
         match self.soup {
             Some(soup) if !has_room_for(&soup.area) => Err(TooLarge),
@@ -171,20 +180,21 @@ impl Start {
         }
     }
 
-    /// Puts the board on an engine.
+    /// Loads the pattern and any random cells into the stepping engine that `options` choose.
     pub fn open(&self, options: &Options) -> Result<Board, EngineError> {
         Board::open(&self.pattern, self.soup, options)
     }
 }
 
-/// The board that is shown when none is asked for: a soup on a torus, which stays lively for minutes.
+/// The board that is shown when none is asked for: random cells on a torus, which stay lively for minutes.
 pub fn opening() -> Start {
     let topology = Topology::Torus { width: 1024, height: 640 };
     let pattern = Pattern::new(Setting { topology, ..Setting::default() }, Body::default());
     Start { pattern, soup: Some(Soup { area: topology.extent(), density: 0.375, seed: 0 }), ..Start::default() }
 }
 
-/// `pattern` on another board. Its cells stay where they are if they fit, and are centred if not.
+/// A copy of `pattern` on another `board`. Its cells stay where they are if they fit there, and are centred if not.
+/// Fails if they are too large for the board.
 pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError> {
     let mut shift = match pattern.body.bounds() {
         Some(bounds) if !fits(&bounds, &board) => centring(&bounds.to_rect().ok_or(TooLarge)?, &board)?,
@@ -198,7 +208,8 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
     Ok(pattern)
 }
 
-/// `shift`, or if that would turn the triangles of `pattern` over, one beside it that keeps them on `board`.
+/// Under a triangular rule, a cell points up or down by its position. Returns `shift`, or a shift one cell from it,
+/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`.
 fn keeping_triangle_parity(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
     let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
     let parity = pattern.setting.topology.parity(Point::default());
@@ -217,7 +228,8 @@ fn fits(cells: &Bounds, board: &Topology) -> bool {
     *board == Topology::Plane || board.holds(cells)
 }
 
-/// The shift that takes a file's cells to their place on a board that is not its own.
+/// The shift that takes a file's cells, `body`, onto a `board` that is not the file's own. By `placement`, cells whose
+/// coordinates the file gives stay put, and others are normally centred. Fails if they do not fit.
 fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
     match (placement, body.bounds()) {
         (Placement::Whole(rect), _) => centring(&rect, board),
@@ -234,7 +246,7 @@ fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Poi
         (Placement::Loose { corner, size, .. }, Some(cells)) => {
             let cells = cells.to_rect().ok_or(TooLarge)?;
             let centred = centring(&cells, board)?;
-            // The same suffix in the file's header would have put it there.
+            // Where Golly would put the pattern if this grid were a suffix on the rule in the file's header.
             let in_header = golly_corner(board, size, Some(cells.moved(corner.opposite())));
             let golly = matches!(board, Topology::Grid(_)) && size.is_some();
             Ok(if golly { in_header.counted_from(corner) } else { centred })
@@ -242,7 +254,8 @@ fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Poi
     }
 }
 
-/// If a file's `frame` is just the size of `board` and holds its `cells`, the shift that lays the frame on the board.
+/// If `frame`, the width and height that a file declares, is just the size of `board`, the shift that takes the frame's
+/// top left `corner` to the board's. `None` if the sizes differ, or if `cells` would then fall off the board.
 fn shift_of_frame(corner: Point, frame: Option<(u64, u64)>, cells: &Bounds, board: &Topology) -> Option<Point> {
     let (Some(width), Some(height)) = board.size() else { return None };
     if frame != Some((width.into(), height.into())) {
@@ -252,7 +265,8 @@ fn shift_of_frame(corner: Point, frame: Option<(u64, u64)>, cells: &Bounds, boar
     board.extent().encloses(&cells.to_rect()?.moved(shift)).then_some(shift)
 }
 
-/// The shift that centres `cells` on a finite board, or takes their corner to (0, 0) on an unbounded one.
+/// The shift that centres the rectangle `cells` on a finite board, or takes its corner to (0, 0) on an unbounded one.
+/// Fails if the rectangle is larger than the board.
 fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
     let along = |first: i64, length: u128, side: Option<u32>| {
         let room = side.map_or(Some(0), |side| u128::from(side).checked_sub(length))?;
@@ -265,7 +279,8 @@ fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
     Ok(Point::new(x, y))
 }
 
-/// Moves `pattern` by `shift` onto `board`, keeping every cell's true colour.
+/// Moves `pattern` by `shift` onto `board`. If the pattern has a live background and the board cannot have one, the
+/// background becomes stored live cells, which fails if the board is too large.
 fn move_onto(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
     let spell_out = pattern.setting.background && !board.has_background();
     if spell_out && (board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) || !has_room_for(&board.extent())) {

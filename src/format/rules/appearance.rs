@@ -8,10 +8,10 @@ use crate::strings::{after, is_blank};
 
 /// The most characters of a state's name that are kept.
 const LONGEST_NAME: usize = 80;
-/// The widest icon that is read.
+/// The greatest width, in pixels, of an icon that is read.
 const WIDEST: usize = 64;
 
-/// The first mistake in a section.
+/// The first mistake in a rule file's `@COLORS` or `@ICONS` section: its line number, and what was expected there.
 pub(crate) struct SectionMistake {
     line: u64,
     expected: &'static str,
@@ -21,16 +21,17 @@ type SectionResult = Result<(), SectionMistake>;
 
 /// One XPM (X PixMap) picture, which holds the icons of one size, one below another.
 struct XpmPicture<'a> {
-    /// The line that says `XPM`.
+    /// The number of the line `XPM` that starts the picture.
     start: u64,
-    /// What each later line has in quotes, with its number.
+    /// The line number and the quoted text of each line of the picture.
     lines: Vec<(u64, &'a str)>,
 }
 
 type SectionReader = fn(Lines<'_>, &mut Appearance, usize) -> SectionResult;
 pub(crate) const SECTIONS: [(&str, SectionReader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
 
-/// The appearance in `own`, with any section that it lacks from the `shared` file.
+/// Reads the colours, state names and icons of the rule file `own`, for a rule of `states` states. A section that it
+/// lacks comes from the `shared` file. Mistakes are added to `notices`, and are not errors.
 pub(super) fn read(
     own: &RuleSource,
     shared: Option<&RuleSource>,
@@ -50,6 +51,8 @@ pub(super) fn read(
     appearance
 }
 
+/// Reads a `@COLORS` section into `appearance`. A line is `state r g b`, or six numbers for the two ends of a gradient,
+/// which replaces the earlier colours of all states but 0. Bad lines are skipped, and the first is returned.
 fn colours(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResult {
     let mut outcome = Ok(());
     for (number, line) in lines.filter(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit())) {
@@ -72,6 +75,7 @@ fn colours(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionRe
     outcome
 }
 
+/// Reads a `@NAMES` section, whose lines are a state and its name, into `appearance`. Other lines are ignored.
 fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResult {
     let named = lines
         .filter_map(|(_, line)| line.split_once(is_blank))
@@ -82,7 +86,7 @@ fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResu
     Ok(())
 }
 
-/// The icon that a word stands for.
+/// Draws the built-in icon that `word` names in an `@ICONS` section, white on black. `None` for an unknown word.
 fn named_icon(word: &str) -> Option<StateIcon> {
     const SIDE: usize = 31;
     let inside: fn(f32, f32) -> bool = match word {
@@ -97,25 +101,29 @@ fn named_icon(word: &str) -> Option<StateIcon> {
     Some(StateIcon { side: SIDE, pixels, is_grey: true })
 }
 
-/// `#RRGGBB`, with one to four digits a part, or `None` for transparent.
+/// Parses an XPM colour: `#RRGGBB`, with two to four hex digits a channel, or the word `none` for transparent, which
+/// gives black. Returns `None` for any other text.
 fn xpm_colour(text: &str) -> Option<Rgb> {
     let digits = text.strip_prefix('#').filter(|digits| matches!(digits.len(), 6 | 9 | 12));
     let part = |at: usize| u8::from_str_radix(digits?.get(at * digits?.len() / 3..)?.get(..2)?, 16).ok();
     if text.eq_ignore_ascii_case("none") { Some([0; 3]) } else { Some([part(0)?, part(1)?, part(2)?]) }
 }
 
-/// What `line` has in quotes. A quote may itself stand for a colour, so only the last one ends it.
+/// The quoted text of an XPM `line`, or `None` if it starts with no quote. A quote may itself stand for a colour, so
+/// only the last one ends the text.
 fn xpm_string(line: &str) -> Option<&str> {
     let code = if line.ends_with("*/") { line.rsplit_once("/*")?.0 } else { line };
     let rest = code.strip_prefix('"')?;
     Some(rest.rsplit_once('"').map_or(rest, |(string, _)| string))
 }
 
-/// The icons of one XPM picture, given its quoted lines.
+/// Decodes an XPM picture to square icons, which it holds one below another. `lines` are its quoted strings with their
+/// line numbers: a header, the palette, then rows of pixels. `start` is the number of its `XPM` line, for errors.
 fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, SectionMistake> {
     let (&(first, header), rest) =
         lines.split_first().ok_or(SectionMistake { line: start, expected: "a picture after XPM" })?;
     let sizes: Vec<usize> = words(header, &[]).map_while(|word| word.parse().ok()).collect();
+    // The XPM header gives the width, the height, the number of colours, and the characters for each pixel.
     let (side, height, count, width) = match sizes[..] {
         [side @ 1..=WIDEST, height, count, width @ 1..=2, ..]
             if height % side == 0 && count.saturating_add(height) <= rest.len() =>
@@ -151,6 +159,8 @@ fn xpm(start: u64, lines: &[(u64, &str)]) -> Result<Vec<StateIcon>, SectionMista
     Ok(pixels.chunks(side * side).map(|pixels| StateIcon { side, pixels: pixels.to_vec(), is_grey }).collect())
 }
 
+/// Reads an `@ICONS` section into `appearance`: XPM pictures, or a built-in shape's name. At most one icon is kept for
+/// each non-zero state. If the rule has no colours, coloured icons supply them. Returns the first mistake.
 fn icons(lines: Lines<'_>, appearance: &mut Appearance, states: usize) -> SectionResult {
     let mut pictures: Vec<XpmPicture> = Vec::new();
     let mut outcome = Ok(());
@@ -165,7 +175,7 @@ fn icons(lines: Lines<'_>, appearance: &mut Appearance, states: usize) -> Sectio
             appearance.icons.extend(named_icon(&line.to_ascii_lowercase()));
         }
     }
-    // The largest icons are kept.
+    // Each picture holds icons of one size. Keep only the largest size.
     for picture in pictures {
         match xpm(picture.start, &picture.lines) {
             Ok(icons) if icons.first().map(|icon| icon.side) > appearance.icons.first().map(|icon| icon.side) => {

@@ -20,42 +20,46 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::{Cause, ReadError};
 use crate::limits;
 
-/// The number of a set of states. Up to 255, it is the one state in it.
+/// Identifies a set of cell states. An id up to 255 is the set of just that state; higher ids are interned sets.
 pub(crate) type SetId = u32;
+/// Identifies an interned remainder: what a transition still demands of the cells that have not been tested.
 type RestId = u32;
 
-/// The remainders that are made, or the steps that are taken, between two checks of the memory that is left.
+/// How many partial transitions are made, or steps of compiling are taken, between two checks of free memory.
 const BETWEEN_MEMORY_CHECKS: usize = 1 << 14;
-/// About the most bytes that one step takes, in the lists of a node that is being worked out.
+/// About the most bytes that one step of compiling adds to the temporary lists of a decision tree's node.
 const BYTES_A_STEP: usize = 64;
 
-/// What is left of a transition.
+/// What a table's transition still demands of the cells that have not been tested yet.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum TransitionRest {
-    /// Nothing: it has matched, with this result.
+    /// Every cell has matched, and the transition gives this next state.
     Done(u8),
-    /// The next cell must be in a set.
+    /// The next cell's state must be in this set, and the cells after it must match this remainder of the transition.
     Then(SetId, RestId),
-    /// The cells must be in these sets, in any order.
+    /// The remaining cells must match these sets of states, one each, in any order. The `u8` is the next state.
     Bag(Rc<[SetId]>, u8),
 }
 
 struct Rest {
     shape: TransitionRest,
     result: u8,
-    /// Each set that the next cell may be in, with what is then left. A bag's are found when they are first needed.
+    /// For a transition that matches in any order, a cache of each set of states that the next cell may be in, with
+    /// what then remains to match. It is filled when first needed.
     ways: Option<Rc<[(SetId, RestId)]>>,
 }
 
-/// Transitions, the first match among which wins.
+/// A rule table's transitions, in order. The first that matches a neighbourhood gives the next state.
 #[derive(Default)]
 pub(crate) struct Cases {
+    /// The interned sets of several states. The set at index i has the id 256 + i.
     sets: Vec<Rc<[u8]>>,
     set_ids: FxHashMap<Rc<[u8]>, SetId>,
     rests: Vec<Rest>,
     rest_ids: FxHashMap<TransitionRest, RestId>,
+    /// Every whole transition, in the table's order.
     all: Vec<RestId>,
-    /// The length of `rests` and `all` together when the memory was last looked at.
+    /// The length of `rests` and `all` together at the last check of free memory.
     last_memory_check: usize,
 }
 
@@ -66,7 +70,8 @@ pub(crate) fn too_large() -> ReadError {
 }
 
 impl Cases {
-    /// The number of the set of `states`.
+    /// The id of the set of `states`, which is interned if new. A single state is its own id, and other sets start at
+    /// 256.
     pub(super) fn set(&mut self, states: &[u8]) -> SetId {
         let mut states = states.to_vec();
         states.sort_unstable();
@@ -79,19 +84,21 @@ impl Cases {
         }
     }
 
-    /// About the memory that its lists take. When they next grow, they need twice as much more.
+    /// About the bytes that the transitions' lists and map take. When they next grow, they need twice as much more.
     fn bytes(&self) -> usize {
         self.rests.capacity() * size_of::<Rest>()
             + self.rest_ids.capacity() * size_of::<(TransitionRest, RestId)>()
             + self.all.capacity() * size_of::<RestId>()
     }
 
+    /// The states in the set whose id is `set`. An id below 256 is that one state.
     fn members(&self, set: SetId) -> impl Iterator<Item = u8> {
         let several = set.checked_sub(256).map_or(&[][..], |at| &self.sets[at as usize]);
         several.iter().copied().chain(u8::try_from(set).ok())
     }
 
-    /// Interns a remainder.
+    /// Interns `shape`, the unmatched remainder of a transition whose next state is `result`, and returns its id. Fails
+    /// if the table has grown too large for the limits or the memory.
     fn rest(&mut self, shape: TransitionRest, result: u8) -> Result<RestId, ReadError> {
         let count = self.rests.len() + self.all.len();
         if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
@@ -107,7 +114,8 @@ impl Cases {
         }))
     }
 
-    /// The remainder that wants these sorted `sets` in any order.
+    /// The id of a partial transition that gives the state `result` if the remaining cells match `sets` in any order.
+    /// `sets` must be sorted.
     fn bag(&mut self, sets: &[SetId], result: u8) -> Result<RestId, ReadError> {
         // If all the sets are equal, their order does not matter.
         if sets.first() == sets.last() {
@@ -116,13 +124,14 @@ impl Cases {
         self.rest(TransitionRest::Bag(sets.into(), result), result)
     }
 
-    /// The remainder that wants these `sets` in order.
+    /// The id of a partial transition that gives the state `result` if the remaining cells match `sets` in order.
     fn chain(&mut self, sets: impl DoubleEndedIterator<Item = SetId>, result: u8) -> Result<RestId, ReadError> {
         let done = self.rest(TransitionRest::Done(result), result)?;
         sets.rev().try_fold(done, |rest, set| self.rest(TransitionRest::Then(set, rest), result))
     }
 
-    /// Adds a transition whose neighbours must match `ring` in order.
+    /// Adds a transition to the state `result`, for a cell whose state is in the set `centre` and whose neighbours
+    /// match the sets of `ring` in order.
     pub(crate) fn in_order(
         &mut self,
         centre: SetId,
@@ -134,7 +143,8 @@ impl Cases {
         Ok(())
     }
 
-    /// Adds a transition whose neighbours may match `ring` in any order.
+    /// Adds a transition to the state `result`, for a cell whose state is in the set `centre` and whose neighbours
+    /// match the sets of `ring` in any order.
     pub(crate) fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
         let mut ring = ring.to_vec();
         ring.sort_unstable();
@@ -144,7 +154,8 @@ impl Cases {
         Ok(())
     }
 
-    /// Adds each set that the next cell may be in to `ways`, with what is then left of `id`.
+    /// Appends to `ways` each way in which the partial transition `id` can match one more cell: a set of states for
+    /// that cell, and the partial transition that then remains.
     fn ways(&mut self, id: RestId, ways: &mut Vec<(SetId, RestId)>) -> Result<(), ReadError> {
         match &self.rests[id as usize] {
             Rest { ways: Some(known), .. } => ways.extend(&**known),
@@ -163,8 +174,8 @@ impl Cases {
         Ok(())
     }
 
-    /// The tree that asks for the `cells` in the order of a transition. Where no transition matches, the centre
-    /// cell stays as it is.
+    /// Compiles the transitions to a decision tree for a rule of `states` states. `cells` gives the 3 × 3 positions in
+    /// the order in which a transition lists them, centre first. Where no transition matches, the cell keeps its state.
     pub(super) fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
         let any = self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>());
         let mut always_matching = FxHashSet::default();
@@ -190,29 +201,31 @@ impl Cases {
     }
 }
 
-/// The states, in classes that one node of the tree cannot tell apart.
+/// The cell states, grouped into classes that lead to the same child of one node of the decision tree.
 struct StateClasses {
-    /// For each state, the first state of its class.
+    /// For each state, the lowest state of its class, which represents the class.
     representatives: Vec<usize>,
-    /// For each set, the representatives that are in it.
+    /// For each set of states, those of its members that represent a class.
     sets: FxHashMap<SetId, Vec<usize>>,
 }
 
 struct TreeCompiler {
     cases: Cases,
-    /// The remainders that match whatever follows.
+    /// The partial transitions that match whatever states the remaining cells have.
     always_matching: FxHashSet<RestId>,
-    /// Where each node starts in the tree, by the remainders that can still match there.
+    /// The offset of each built node in the decision tree, by the partial transitions that can still match there.
     known: FxHashMap<Vec<RestId>, u32>,
-    /// Where each node starts in the tree, by its level and entries.
+    /// The offset of each built node in the decision tree, by its level and entries, so that equal nodes are shared.
     nodes: FxHashMap<(usize, Vec<u32>), u32>,
     tree: Decisions,
+    /// The steps of compiling taken so far, which are limited.
     work: usize,
-    /// The work that had been done when the memory was last looked at.
+    /// The value of `work` at the last check of free memory.
     last_memory_check: usize,
 }
 
 impl TreeCompiler {
+    /// Counts `steps` more steps of compiling a rule table. Fails past the limit on steps, or if memory is running out.
     fn spend(&mut self, steps: usize) -> Result<(), ReadError> {
         self.work += steps;
         if self.work > limits::TABLE_STEPS {
@@ -227,7 +240,8 @@ impl TreeCompiler {
         Ok(())
     }
 
-    /// Drops from `list` all that cannot change its result, and puts the rest in one order where any will do.
+    /// Normalises a `list` of partial transitions, of which the first match wins, so that equivalent lists tend to be
+    /// equal. Drops repeats and those that one which always matches makes needless, and sorts each run with one result.
     fn simplify(&self, list: &mut Vec<RestId>) {
         let result = |id: &RestId| self.cases.rests[*id as usize].result;
         if let Some(end) = list.iter().position(|id| self.always_matching.contains(id)) {
@@ -242,8 +256,8 @@ impl TreeCompiler {
         }
     }
 
-    /// Groups the states by partition refinement: each set in `ways` splits the classes. States that end in one class
-    /// are in just the same sets, so they lead to the same node, and the first of them stands for all.
+    /// Groups the cell states by partition refinement: each set of states in `ways` splits the classes. States that end
+    /// in one class are in just the same sets, so they lead to the same child node, and the lowest stands for all.
     fn classify_states(&mut self, ways: &[(SetId, RestId)]) -> StateClasses {
         let states = self.tree.states();
         let mut classes = vec![0; states];
@@ -271,7 +285,8 @@ impl TreeCompiler {
         StateClasses { representatives, sets }
     }
 
-    /// The entry for the first match in `list`, when `level` cells are still to be asked for.
+    /// Builds the decision tree's node that picks the first match in `list`, the partial transitions still possible
+    /// when `level` cells remain to be tested. Returns the node's offset in the tree, or at level 0 the next state.
     fn node(&mut self, level: usize, mut list: Vec<RestId>) -> Result<u32, ReadError> {
         if level == 0 {
             return Ok(self.cases.rests[list[0] as usize].result.into());

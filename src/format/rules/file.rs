@@ -8,7 +8,7 @@ use crate::strings::{after, is_blank, quoted};
 use crate::text::{Line, Text};
 use crate::{limits, wrapping};
 
-/// The text of a rule, from its line `@RULE` on, and where that is.
+/// The text of a `.rule` file, from its `@RULE` line on, and where it came from.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RuleSource {
     pub name: String,
@@ -17,29 +17,29 @@ pub(crate) struct RuleSource {
     pub last_line: u64,
     /// The name of the file, for errors.
     pub file: String,
-    /// The path, if the rule has a file of its own.
+    /// The path of the rule's file on disk. `None` for a rule that is bundled, in an archive or embedded in a pattern.
     pub path: Option<PathBuf>,
 }
 
-/// The lines of a section that are not blank, trimmed, each with its number.
+/// The non-blank lines of one section of a rule file, trimmed, each with its line number.
 pub(super) type Lines<'a> = Box<dyn Iterator<Item = (u64, &'a str)> + 'a>;
 
-/// The sections that say how cells change.
+/// The tags of the rule file sections that define how cells change state.
 pub(super) const STEPPING: [&str; 2] = ["@TABLE", "@TREE"];
 
-/// The name, if `line` starts a rule.
+/// If `line` starts with `@RULE`, the rule's name after it, which may be empty.
 pub(crate) fn starts_rule(line: &str) -> Option<&str> {
     let rest = after(line, "@RULE").filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
     Some(rest.split(is_blank).find(|word| !word.is_empty()).unwrap_or_default())
 }
 
-/// The words of `line`, up to any comment.
+/// Splits `line`, up to any `#` comment, into words at blanks and `separators`.
 pub(super) fn words<'a>(line: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
     let code = line.split('#').next().unwrap_or_default();
     code.split(|c| separators.contains(&c) || is_blank(c)).filter(|word| !word.is_empty())
 }
 
-/// A number within `range`, of which `what` is the name.
+/// Parses `word` as a number within `range`. `what` names the number in the error.
 pub(super) fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &str) -> Result<usize, ReadError> {
     let mistake = || {
         ReadError::malformed(format!(
@@ -52,12 +52,13 @@ pub(super) fn number(word: &str, range: std::ops::RangeInclusive<usize>, what: &
     word.parse().ok().filter(|number| range.contains(number)).ok_or_else(mistake)
 }
 
-/// Whether `line` is a whole rule whose line ends have been lost.
+/// Whether `line` holds both `@RULE` and `@TABLE` or `@TREE`, as a rule file does that has lost its line ends.
 pub(crate) fn is_run_together(line: &str) -> bool {
     line.split_once("@RULE").is_some_and(|(_, rest)| STEPPING.iter().any(|tag| rest.contains(tag)))
 }
 
-/// Whether `name`, of a file or an embedded rule, is the one for the rule that a pattern has `written`.
+/// Whether `name`, of a rule file, matches the rule as a pattern has `written` it. Case is ignored, and `_` stands for
+/// `/`.
 pub(crate) fn is_called(name: &str, written: &str) -> bool {
     name.eq_ignore_ascii_case(&written.replace('/', "_")) || name == written
 }
@@ -66,6 +67,7 @@ pub(super) fn is_valid_name(name: &str) -> bool {
     !name.is_empty() && !name.contains(|c: char| ":,=!$".contains(c) || c.is_control() || is_blank(c))
 }
 
+/// Fails if a rule file of this many `bytes` or `lines` is past the limits.
 fn check_size(bytes: u64, lines: u64) -> Result<(), ReadError> {
     if bytes > limits::RULE {
         return Err(past_limit!("the rule is longer than 128 MiB"));
@@ -85,9 +87,10 @@ impl RuleSource {
         Self { name: name.into(), first_line: line.number, last_line: line.number, ..Self::default() }
     }
 
-    /// Adds the `text` of `line`, and the blank lines before it.
+    /// Appends `text`, from `line`, to the rule file's text, after enough line ends to keep the original line numbers.
+    /// Fails if the rule grows too large.
     pub(crate) fn push(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
-        // Blank lines are added with the next that is not, so that none trail.
+        // Blank lines are added only with the next non-blank line, so that the text never ends in them.
         if text.is_empty() {
             return Ok(());
         }
@@ -96,11 +99,11 @@ impl RuleSource {
         let length = own.len() + text.len() + gap as usize;
         check_size(length as u64, line.number - self.first_line)?;
         if length > own.capacity() {
-            // The text doubles its room, and is later copied twice.
+            // Check for four times the length: the string doubles its capacity, and is later copied twice.
             limits::check_room_for_rule(4 * length)?;
         }
         own.extend(std::iter::repeat_n('\n', gap as usize));
-        // A NUL near the start of a saved pattern would mark it as no text at all.
+        // Replace NULs: near the start of a saved pattern, they would make a reader take the file for binary.
         own.push_str(&if text.contains('\0') {
             text.replace('\0', "\u{fffd}").into()
         } else {
@@ -109,9 +112,10 @@ impl RuleSource {
         Ok(())
     }
 
-    /// Reads a whole file.
+    /// Reads a whole `.rule` file from `bytes`, keeping its text from the `@RULE` line on. Fails if there is no such
+    /// line.
     pub(crate) fn read(bytes: &[u8]) -> Result<Self, ReadError> {
-        // Counting the lines is far quicker than reading them.
+        // Refuse an oversized file first, since counting its lines is far quicker than parsing them.
         check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)?;
         let mut source: Option<Self> = None;
         Text::verbatim(bytes)?.each(|line| {
@@ -128,13 +132,15 @@ impl RuleSource {
         source.ok_or_else(|| ReadError::malformed("a rule file starts with a line @RULE and the rule's name"))
     }
 
+    /// The rule file's non-blank lines, trimmed, each with its line number.
     fn all_lines(&self) -> impl Iterator<Item = (u64, &str)> {
         (self.first_line..)
             .zip(self.text.split('\n').map(|line| line.trim_matches(is_blank)))
             .filter(|(_, line)| !line.is_empty())
     }
 
-    /// The first section that has one of these `tags`: which, its line, and its contents.
+    /// Finds the rule file's first section that has one of `tags`, such as `@TABLE`. Returns the index of that tag in
+    /// `tags`, the tag's line number, and the section's lines.
     pub(super) fn section(&self, tags: &[&str]) -> Option<(usize, u64, Lines<'_>)> {
         let mut lines = self.all_lines();
 
@@ -143,8 +149,9 @@ impl RuleSource {
         Some((which, start, Box::new(lines.take_while(|(_, line)| !line.starts_with('@')))))
     }
 
-    /// The text that a pattern carries, under `name`: without what would end it or start another rule there, and
-    /// without a table that is not the rule's.
+    /// The rule file's text, renamed to `name`, for embedding in a saved pattern. Lines that a reader would take for
+    /// the end of the rule, or the start of another, are altered or dropped. `@TABLE` and `@TREE` are kept only
+    /// `with_table`.
     pub(super) fn carried(&self, name: &str, with_table: bool) -> String {
         let mut text = format!("@RULE {name}");
         let mut skipping = false;
@@ -155,7 +162,7 @@ impl RuleSource {
             }
             let piece = wrapping::first_piece(trimmed);
             if starts_rule(trimmed).is_some() {
-                // It still ends the section before it.
+                // A second `@RULE` would start another rule. `@END` does not, but still ends the section before it.
                 text.push_str("\n@END");
             } else if starts_rule(trimmed[piece.text.clone()].trim_start()).is_some() || is_run_together(line) {
                 text.extend(["\n", &line.replace('@', "")]);
@@ -170,7 +177,7 @@ impl RuleSource {
         text
     }
 
-    /// Appends the first of `other`'s sections that has one of these `tags`, unless this source has one already.
+    /// Appends the first section of the rule file `other` that has one of `tags`, unless this file has such a section.
     pub(super) fn completed(mut self, other: &Self, tags: &[&str]) -> Self {
         if let Some((which, _, lines)) = other.section(tags).filter(|_| self.section(tags).is_none()) {
             let lines = ["", tags[which]].into_iter().chain(lines.map(|(_, line)| line));

@@ -25,23 +25,23 @@ use super::error::{Cause, ReadError};
 use super::limits;
 use super::strings::quoted;
 
-/// Golly has these in its program, and has no file for them.
+/// Rules that are compiled into Golly, which ships no `.rule` file for them.
 const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
 
 /// Where to look for a rule that a pattern names. By default: in the pattern, in its zip, beside it, and among our own.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// The folders that are searched before our own rules.
+    /// The folders that are searched for `.rule` files before glidefield's bundled rules.
     early: Vec<PathBuf>,
-    /// The folders that are searched after our own rules.
+    /// The folders that are searched for `.rule` files after glidefield's bundled rules.
     late: Vec<PathBuf>,
     /// The rule that the user wants in place of the pattern's own.
     pub(super) chosen: Option<String>,
-    /// The rules in the pattern.
+    /// The `.rule` files that are embedded in the pattern's own file.
     pub(super) embedded: Vec<RuleSource>,
-    /// The rules in each zip archive around the pattern.
+    /// The `.rule` files of each zip archive that contains the pattern.
     pub(super) zipped: Vec<Arc<[ZippedRule]>>,
-    /// The pattern's path through those archives.
+    /// The pattern's full path, through the zip archives that contain it.
     pub(super) zipped_pattern: String,
 }
 
@@ -49,7 +49,7 @@ pub struct Rules {
 #[derive(Debug)]
 pub(super) struct ZippedRule {
     pub path: String,
-    /// Its contents, or why they could not be had.
+    /// The rule file's contents, or a message that says why it could not be unpacked.
     pub bytes: Result<Vec<u8>, String>,
 }
 
@@ -61,7 +61,7 @@ pub fn user_rules() -> Option<PathBuf> {
     Some(directories::ProjectDirs::from("", "", "glidefield")?.data_dir().join("rules"))
 }
 
-/// Where Golly keeps the user's rules, and then its own.
+/// Golly's rule folders that exist: first the user's, and then those installed with Golly.
 pub fn golly_rules() -> Vec<PathBuf> {
     let user = directories::BaseDirs::new().map(|base| {
         if cfg!(target_os = "linux") { base.home_dir().join(".golly") } else { base.data_dir().join("Golly") }
@@ -81,12 +81,14 @@ fn find_in_folders(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
+/// Reads the text of a `.rule` file from `bytes`. Errors call it `file`, which is empty for a bundled rule.
 fn read_source(bytes: &[u8], file: &str) -> Result<RuleSource, ReadError> {
     RuleSource::read(bytes)
         .map(|source| RuleSource { file: file.into(), ..source })
         .map_err(|error| error.in_file(file))
 }
 
+/// Reads the text of the `.rule` file at `path`, and records its absolute path. Fails if it exceeds the size limit.
 fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
     let name = path.display().to_string();
     let mut bytes = Vec::new();
@@ -96,24 +98,26 @@ fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
 }
 
 impl Rules {
-    /// Also looks in `folders`, in the user's own folder, and last in an installed Golly's.
+    /// A search for `.rule` files that covers `folders`, the user's rule folder, the bundled rules, and last Golly's.
     pub fn installed(folders: &[PathBuf]) -> Self {
         Self { early: folders.iter().cloned().chain(user_rules()).collect(), late: golly_rules(), ..Self::default() }
     }
 
-    /// Also finds the rule of this `text` wherever a pattern's own might be, for [`super::Loaded::chosen`].
+    /// Sets `text` as the rule that the user wants in place of a pattern's own. Reading a pattern then looks it up in
+    /// the same places as the pattern's rule, and returns it as [`super::Loaded::chosen`].
     pub fn choosing(self, text: Option<&str>) -> Self {
         Self { chosen: text.map(String::from), ..self }
     }
 
-    /// Looks first in the folder that holds `file`.
+    /// Makes the folder that holds `file` the first folder searched for `.rule` files.
     pub fn beside(mut self, file: &Path) -> Self {
         let folder = folder_of(file);
         self.early.insert(0, folder.to_owned());
         self
     }
 
-    /// The rule of a notation, a name or the path of a file, with any grid suffix; and any notices.
+    /// Finds the rule that `text` gives as a notation, a name or the path of a `.rule` file, with any grid suffix such
+    /// as `:T64,64`. Also returns notices about how the rule's file was read.
     pub fn find(&self, text: &str) -> Result<(RuleSpec, Vec<String>), ReadError> {
         let is_path = |text: &str| text.to_ascii_lowercase().ends_with(".rule");
         let cut =
@@ -128,19 +132,21 @@ impl Rules {
         Ok((RuleSpec::new(rule, grid)?, notices))
     }
 
-    /// The rule in a file. Patterns are saved with it, since its name alone may not find it again.
+    /// Compiles the `.rule` file at `path`, and returns the rule with any notices. The rule is marked to be embedded in
+    /// saved patterns, since its name alone may not find it again.
     pub fn open(&self, path: &Path) -> Result<Found, ReadError> {
         let source = open_source(path)?;
         let (rule, notices) = self.clone().beside(path).compile(&source, &source.name)?;
         Ok((rule.embedded(true), notices))
     }
 
-    /// The rule that is now in a file, under the `name` that it has had.
+    /// Compiles the `.rule` file at `path` again, keeping the rule's old `name` whatever the file now calls it.
     pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
         self.clone().beside(path).compile(&RuleSource { name: name.into(), ..open_source(path)? }, name)
     }
 
-    /// The rule of a notation or a name.
+    /// Finds the rule that `name` gives as a notation or a name, with any notices. A rule embedded in the pattern comes
+    /// first. A `.rule` file may override a built-in name, but only adds colours and icons to a multi-state notation.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
@@ -149,6 +155,7 @@ impl Rules {
             Ok(rule) if rule.states() == 2 && !rule::is_name(name) => return Ok((rule, Vec::new())),
             Ok(rule) => rule,
             Err(error) => {
+                // `true`: the name is not built in, so search the bundled rules and Golly's folders too.
                 return self.build_from_file(name, true, |source| self.compile(source, name))?.ok_or_else(
                     || match error {
                         RuleError::UnknownName(name) => self.missing(name).into(),
@@ -158,9 +165,12 @@ impl Rules {
             }
         };
         let found = if rule::is_name(name) {
-            // Its file could be another rule, so one that cannot be read is not passed over.
+            // A file with a built-in rule's name could define another rule, so failing to read it is an error. `false`
+            // leaves the bundled rules and Golly's out of the search.
             Ok(self.build_from_file(name, false, |source| self.compile(source, name))?)
         } else {
+            // The two `false`s: search only the archive and the user's folders, and take only colours and icons from
+            // the file.
             self.build_from_file(&known.to_string(), false, |source| {
                 Ok(self.with_appearance(known.clone(), source, false))
             })
@@ -177,7 +187,9 @@ impl Rules {
         })
     }
 
-    /// Calls `make` on the first file for `name`. A rule from a zip is marked to be saved within patterns.
+    /// Finds the first `.rule` file for `name`, and calls `make` to build the rule from it. `None` if there is no file.
+    /// `everywhere` extends the search to the bundled rules and Golly's. A rule that its name would not find again,
+    /// such as one from a zip, is marked to be embedded in saved patterns.
     fn build_from_file(
         &self,
         name: &str,
@@ -185,7 +197,7 @@ impl Rules {
         make: impl FnOnce(&RuleSource) -> Result<Found, ReadError>,
     ) -> Result<Option<Found>, ReadError> {
         let Some(mut source) = self.source(name, everywhere)? else { return Ok(None) };
-        // A copy of a rule often keeps its first line, but it is the file's name that finds it again.
+        // A copied rule file often keeps its old `@RULE` name. Use the file's name, since that is what finds it again.
         if !is_called(&source.name, name) && is_valid_name(name) {
             source.name = name.into();
         }
@@ -194,6 +206,7 @@ impl Rules {
         Ok(Some((rule.embedded(is_lost_by_name), notices)))
     }
 
+    /// The error for a rule `name` that has no file, which lists every place that was searched.
     fn missing(&self, name: String) -> Cause {
         let mut places: Vec<String> = Vec::new();
         if !self.embedded.is_empty() {
@@ -213,7 +226,8 @@ impl Rules {
         Cause::NoRule(format!("{name:?} {what}; {name}.rule was looked for in: {}", places.join(", ")))
     }
 
-    /// The first file for `name`. Our own and Golly's count only for a name that we have no notation for.
+    /// The text of the first `.rule` file for `name`, in the pattern's archive or the user's folders, or `None`. With
+    /// `everywhere`, which is for names that are not built in, the bundled rules and Golly's are searched too.
     fn source(&self, name: &str, everywhere: bool) -> Result<Option<RuleSource>, ReadError> {
         let file = file_name_for(name);
         if let Some(ZippedRule { path, bytes }) = self.zipped_rule(&file)? {
@@ -226,7 +240,8 @@ impl Rules {
         }
     }
 
-    /// The `file` in the pattern's archive: the one in its own folder, or else the only one.
+    /// The rule file called `file` in the archives around the pattern, preferring the pattern's own folder. Fails if
+    /// there are differing copies and none is in that folder.
     fn zipped_rule(&self, file: &str) -> Result<Option<&ZippedRule>, ReadError> {
         fn split(path: &str) -> (&str, &str) {
             path.rsplit_once('/').unwrap_or(("", path))
@@ -244,13 +259,14 @@ impl Rules {
         }
     }
 
-    /// The file for `name` among our own and Golly's.
+    /// The text of the `.rule` file for `name` among the bundled rules or Golly's, or else of a file in any rule folder
+    /// whose name differs only in case. `None` if there is none.
     fn stock(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
         if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
         }
         let file = file_name_for(name);
-        // On Windows and macOS a name finds its file in any case, so people do not mind theirs.
+        // File names on Windows and macOS ignore case, so people are careless of it. Fall back on a match in any case.
         let all =
             self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
         let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(&file)).map(|entry| entry.path());
@@ -261,7 +277,8 @@ impl Rules {
             .transpose()
     }
 
-    /// The file from which a rule called `name` takes whatever appearance its own lacks.
+    /// The file `Prefix-shared.rule`, from which a rule whose `name` is `Prefix-Something` takes any colours, state
+    /// names and icons that its own file lacks. `None` if there is no such file.
     fn shared(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
         let Some(shared) =
             name.rsplit_once('-').map(|(prefix, _)| format!("{prefix}-shared")).filter(|shared| shared != name)
@@ -285,13 +302,14 @@ fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
 }
 
 impl Rules {
-    /// The rule that `source` defines. If it gives only an appearance, that is for the notation or the stock rule
-    /// `written`.
+    /// Compiles a rule file, `source`, to a rule and any notices. A file with no `@TABLE` or `@TREE` gives only colours
+    /// and icons; the rule is then found from `written`, as a notation or the name of a bundled or Golly rule.
     pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
         let rule_in = |source: &RuleSource| {
             defined_rule(source).map_err(|error| error.on_line(source.first_line).in_file(&source.file))
         };
         if let Some(rule) = rule_in(source)? {
+            // `true`: the file defines the rule's transitions, and not only its colours and icons.
             return Ok(self.with_appearance(rule, source, true));
         }
         if let Ok(rule) = written.parse() {
@@ -306,7 +324,8 @@ impl Rules {
         Err(ReadError::malformed(lacking).on_line(source.first_line).in_file(&source.file))
     }
 
-    /// `rule` with the appearance that `source` gives it.
+    /// Attaches to `rule` the colours, state names and icons of the rule file `source`, and the text to embed in saved
+    /// patterns. `defines_rule` says that the file also gave the transitions, so its name and table are kept.
     pub(super) fn with_appearance(&self, rule: Rule, source: &RuleSource, defines_rule: bool) -> Found {
         let mut notices = Vec::new();
         let shared = self.shared(&source.name).unwrap_or_else(|error| {

@@ -16,15 +16,17 @@ use crate::strings::quoted;
 
 struct TableNeighbourhood {
     name: &'static str,
-    /// The cell and then the ring around it, each by its place among the nine in reading order.
+    /// The centre cell and then its neighbours, in the order of a transition. Each is an index into the 3 × 3
+    /// neighbourhood in reading order.
     cells: &'static [usize],
-    /// The symmetries besides `none` and `permute`.
+    /// The symmetries that a table may declare with this neighbourhood, besides `none` and `permute`.
     symmetries: &'static [RingSymmetry],
 }
 
+/// A symmetry that a rule table may declare: rotations, and perhaps reflections, of the ring of neighbours.
 struct RingSymmetry {
     name: &'static str,
-    /// The number of equal turns that bring the ring back to its start.
+    /// The number of equal rotations that bring the ring of neighbours back to its start: 4 for quarter turns.
     turns: usize,
     mirrored: bool,
 }
@@ -42,11 +44,12 @@ impl RingSymmetry {
 }
 
 struct Variable {
-    /// The values, in the order in which they were declared.
+    /// The states that the table's variable can stand for, in the order in which they were declared.
     values: Vec<u8>,
     set: SetId,
 }
 
+/// The symmetries on a square lattice. The von Neumann neighbourhood has only the first three.
 const SQUARE: [RingSymmetry; 5] = [
     RingSymmetry::turned("rotate4", 4),
     RingSymmetry::turned_and_mirrored("rotate4reflect", 4),
@@ -72,7 +75,8 @@ const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
 ];
 
 impl TableNeighbourhood {
-    /// The orders in which a symmetry reads the ring, or `None` for all of them.
+    /// For each rotation and reflection in the named `symmetry`, the order in which it reads the ring of neighbours.
+    /// `None` for `permute`, which allows every order. Fails if this neighbourhood has no such symmetry.
     fn images(&self, symmetry: &str) -> Result<Option<Vec<Vec<usize>>>, ReadError> {
         if symmetry.eq_ignore_ascii_case("permute") {
             return Ok(None);
@@ -89,7 +93,8 @@ impl TableNeighbourhood {
                 quoted(symmetry)
             ));
         };
-        // The first `turns` images read the ring forwards, and the mirrored ones read it backwards.
+        // The first `turns` orders are rotations, which read the neighbours forwards. The rest are reflections:
+        // backwards.
         let image = |image: usize| {
             (0..ring).map(|at| (image * ring / turns + if image < turns { at } else { ring - at }) % ring).collect()
         };
@@ -102,18 +107,20 @@ impl TableNeighbourhood {
 struct TableParser<'a> {
     states: Option<usize>,
     neighbourhood: Option<&'static TableNeighbourhood>,
-    /// As in Golly, the last symmetry holds for every transition.
+    /// The value of the latest `symmetries:` line. As in Golly, the last such line applies to every transition.
     symmetry: Option<&'a str>,
     symmetry_line: u64,
     variables: FxHashMap<&'a str, Variable>,
     /// The number of lines that have defined a variable.
     defined: usize,
     cases: Cases,
-    /// For each transition, with a value for each bound variable: the set for each cell, and then the result.
+    /// The transitions, end to end, each as a set of states for every cell and then the next state. A transition that
+    /// repeats a variable is here once for each of that variable's values.
     rows: Vec<SetId>,
 }
 
 impl<'a> TableParser<'a> {
+    /// Parses one line of a `@TABLE` section, whose number is `at`: a header field, a `var` definition or a transition.
     fn line(&mut self, line: &'a str, at: u64) -> Result<(), ReadError> {
         let all: Vec<&str> = words(line, &[',', ';', ':', '=', '{', '}']).collect();
         let Some((&first, rest)) = all.split_first() else { return Ok(()) };
@@ -153,13 +160,13 @@ impl<'a> TableParser<'a> {
         Ok(())
     }
 
-    /// The values of a variable, or the one of a state.
+    /// The states that `word` stands for in a rule table: all those of a variable, or the one that a number gives.
     fn values(&self, word: &str) -> Result<Vec<u8>, ReadError> {
         let states = self.states.ok_or_else(|| ReadError::malformed("expected a line n_states: first"))?;
         match self.variables.get(word) {
             Some(variable) => Ok(variable.values.clone()),
             None if word.starts_with(|c: char| c.is_ascii_digit()) => {
-                // As in Golly, a stray mark may follow a number, as in `{2]`.
+                // As in Golly, stray punctuation may follow a number, as in `{2]`.
                 let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
                 Ok(vec![number(word, 0..=states - 1, "a state")? as u8])
             }
@@ -167,6 +174,8 @@ impl<'a> TableParser<'a> {
         }
     }
 
+    /// Defines a rule table's variable from the `words` after `var`: its name, and then states or earlier variables,
+    /// whose values are merged without repeats.
     fn variable(&mut self, words: &[&'a str]) -> Result<(), ReadError> {
         let [name, _, ..] = *words else {
             return Err(ReadError::malformed("expected a name and some states, as in var a={1,2}"));
@@ -193,6 +202,8 @@ impl<'a> TableParser<'a> {
         Ok(())
     }
 
+    /// Adds a rule table's transition. `words` has a state or variable for the cell and each neighbour, and then the
+    /// next state. A variable that appears more than once is bound: it takes the same value in each place.
     fn transition(&mut self, words: &[&str]) -> Result<(), ReadError> {
         let Some(neighbourhood) = self.neighbourhood.filter(|_| self.states.is_some() && self.symmetry.is_some())
         else {
@@ -201,7 +212,8 @@ impl<'a> TableParser<'a> {
             ));
         };
         let width = neighbourhood.cells.len() + 1;
-        // As in Golly, a remark may follow the result. More values alone are a line of some other neighbourhood.
+        // As in Golly, free text may follow the next state. But if all the extra words are states or variables, the
+        // line was written for another neighbourhood, and is an error.
         let has_remark =
             words.iter().skip(width).any(|word| self.values(word).is_err() && word.parse::<u32>().is_err());
         let words = if has_remark { &words[..width] } else { words };
@@ -226,6 +238,7 @@ impl<'a> TableParser<'a> {
                 None => self.values(word)?[0].into(),
             });
         }
+        // A set's number is above 255 only if the set has several states.
         if row[width - 1] > u8::MAX.into() && !bound.contains(&words[width - 1]) {
             return Err(ReadError::malformed(format!(
                 "the result, {}, has several values, and so must be among the inputs too",
@@ -235,7 +248,8 @@ impl<'a> TableParser<'a> {
         self.add_rows(words, &bound, row)
     }
 
-    /// Adds `row` once for each choice of values for the `bound` variables among `words`.
+    /// Adds the transition `row` (a set of states for each of its `words`) once for each combination of values of the
+    /// `bound` variables, which are those repeated in `words`. Fails if the table grows too large.
     fn add_rows(&mut self, words: &[&str], bound: &[&str], mut row: Vec<SetId>) -> Result<(), ReadError> {
         let width = words.len();
         let choices = bound.iter().fold(1, |all: usize, name| all.saturating_mul(self.variables[name].values.len()));
@@ -263,6 +277,7 @@ impl<'a> TableParser<'a> {
     }
 }
 
+/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree.
 pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let mut table = TableParser::default();
     for (number, line) in lines {

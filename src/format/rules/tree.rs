@@ -11,13 +11,15 @@ use super::file::{Lines, number, words};
 use crate::error::ReadError;
 use crate::limits;
 
-/// The order in which a tree asks for the cells, each by its place among the nine in reading order.
+/// The order in which a Golly rule tree tests the cells: north, west, east, south, centre. Each is an index into the 3
+/// × 3 neighbourhood in reading order.
 const VON_NEUMANN_ORDER: [usize; 5] = [1, 3, 5, 7, 4];
+/// The order in which a Golly rule tree tests a 3 × 3 neighbourhood, indexed in reading order: corners, sides, centre.
 const MOORE_ORDER: [usize; 9] = [0, 2, 6, 8, 1, 3, 5, 7, 4];
 
 struct TreeNode {
     level: usize,
-    /// Where the node starts in the tree.
+    /// The offset of the node's entries in the decision tree's storage, by which its parents refer to it.
     start: u32,
 }
 
@@ -26,14 +28,15 @@ struct TreeParser {
     states: Option<usize>,
     neighbours: Option<usize>,
     claimed_nodes: Option<usize>,
-    /// The tree is made at the first node, after which the header cannot change.
+    /// The decision tree. It is created at the first node's line, after which the header's values cannot change.
     tree: Option<Decisions>,
     nodes: Vec<TreeNode>,
-    /// The entries of the node that is being read.
+    /// The entries of the node being read, one for each state: next states at level 1, and child nodes above that.
     entries: Vec<u32>,
 }
 
 impl TreeParser {
+    /// Reads one line of a `@TREE` section: `num_states=`, `num_neighbors=` or `num_nodes=`, or else a node.
     fn read_line(&mut self, line: &str) -> Result<(), ReadError> {
         let mut words = words(line, &['=', ',', ':']);
         let Some(first) = words.next() else { return Ok(()) };
@@ -55,6 +58,8 @@ impl TreeParser {
         Ok(())
     }
 
+    /// Adds a decision tree's node, given its `level` and, in `words`, one entry for each state. At level 1 the entries
+    /// are next states; above it, they are the numbers of earlier nodes one level down.
     fn read_node<'a>(&mut self, level: &str, words: impl Iterator<Item = &'a str>) -> Result<(), ReadError> {
         let (Some(states), Some(neighbours), Some(_)) = (self.states, self.neighbours, self.claimed_nodes) else {
             return Err(malformed!("expected num_states=, num_neighbors= and num_nodes= before the nodes"));
@@ -79,7 +84,8 @@ impl TreeParser {
             return Err(malformed!("a node has a value for each of the {states} states, and this one has {found}"));
         }
         if self.nodes.len().is_power_of_two() {
-            // The lists have doubled, and may do so twice more before they are next measured.
+            // The lists of nodes have just doubled, so check that there is memory for them to grow until the next
+            // check.
             limits::check_room_for_rule(3 * self.nodes.len() * (size_of::<TreeNode>() + states * size_of::<u32>()))?;
         }
         let start = tree.add(level, &self.entries).ok_or_else(too_large)?;
@@ -87,6 +93,7 @@ impl TreeParser {
         Ok(())
     }
 
+    /// Returns the decision tree, after checking that it has as many nodes as `num_nodes` says and ends with its root.
     fn finish(self) -> Result<Decisions, ReadError> {
         let Some(tree) = self.tree else { return Err(malformed!("the tree has no nodes")) };
         let claimed = self.claimed_nodes.unwrap_or(0);
@@ -101,6 +108,7 @@ impl TreeParser {
     }
 }
 
+/// Parses the lines of a rule file's `@TREE` section to a decision tree.
 pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let mut parser = TreeParser::default();
     let mut last_line = None;
