@@ -22,62 +22,73 @@ use super::kernel::PASS;
 use super::object::{PeriodicCluster, Placed};
 use super::{series, shape};
 
-/// The generations between *looks*, at which the activity is sampled and spaceships may be lifted. A glider moves
-/// 8 cells in that time.
+/// The generations between *looks*: the pauses at which the changed cells are counted, and escaping spaceships may be
+/// taken off the board. A glider moves 8 cells in that time.
 pub const LOOK: u64 = 32;
-/// The longest rhythm that is noticed, in looks: enough for any period up to this.
+/// The longest period that is noticed in the counts of changed cells, in samples (one every `LOOK` generations). That
+/// is enough for any oscillator whose period in generations is at most this.
 const LONGEST_RHYTHM: usize = 128;
-/// A rhythm is trusted once it has held for this many looks. A proof that fails costs about as much as they do.
+/// The count of changed cells is taken to be periodic once it has repeated for this many samples. A failed proof that
+/// the pattern has settled costs about as much as stepping through them.
 const STEADY_LOOKS: usize = 6;
-/// The generations between searches for a rhythm.
+/// The generations between tests of whether the count of changed cells has become periodic.
 const BETWEEN_RHYTHM_CHECKS: u64 = 4 * LOOK;
-/// Activity is not recorded before this generation. Most soups have fallen asleep by then.
+/// The count of changed cells is not recorded before this generation. Most soups have stopped changing by then.
 const FIRST_RECORDED: u64 = 256;
-/// The most times that failed proofs double the wait for the next one.
+/// Each failed proof that the pattern has settled doubles the wait for the next proof, up to this many times.
 const MAX_BACKOFF_DOUBLINGS: u32 = 5;
-/// A mix of oscillators can have a common period too long to detect. So a proof is also tried with no rhythm, at this
-/// generation and at each doubling of it.
+/// A mix of oscillators can have a common period too long to detect. So a proof that the pattern has settled is also
+/// tried when no period is seen: at this generation, and at each doubling of it.
 const FIRST_FORCED_PROOF: u64 = 49_152;
-/// The span of a forced proof.
+/// The generations that are watched by a forced proof: an attempt, at a fixed generation, to prove that the pattern has
+/// settled.
 const FORCED_PROOF_GENERATIONS: u64 = 256;
-/// A forced proof is skipped if the field has more cells than this.
+/// A forced proof (an attempt, at a fixed generation, to prove that the pattern has settled) is skipped if the board
+/// has more live cells than this.
 const FORCED_PROOF_MAX_CELLS: u64 = 16_384;
 
-/// How a run ended.
+/// How a run of a pattern ended.
 pub enum Fate {
-    /// It was proved to have settled, into this ash.
+    /// The pattern was proved to have settled into these objects, which repeat and never meet.
     Settled(Ash),
-    /// It had not settled by the last generation.
+    /// The pattern had not been proved to have settled by the last generation that was asked for.
     Active,
-    /// It was stopped from outside, so nothing is known of its end.
+    /// The run was cancelled, so nothing is known of how the pattern ends.
     Cancelled,
 }
 
-/// A plane under a rule without B0, to be used for one pattern after another.
+/// An unbounded plane that runs a small pattern until the pattern is proved to have settled. It is reused for one
+/// pattern after another. The rule must not have B0 (birth with no live neighbours).
 pub struct Arena {
     rule: TwoStateRule,
     field: Field,
     catalogue: Catalogue,
     generation: u64,
+    /// The escaping spaceships that were taken off the board, and are followed by arithmetic.
     lifted: LiftedShips,
-    /// How many cells changed in the pass before each look. Once all is settled, this repeats.
+    /// How many cells changed over four generations, sampled every `LOOK` generations. Once the pattern has settled,
+    /// this series repeats.
     activity: Vec<u64>,
-    /// No proof but a forced one is tried before this generation.
+    /// After a failed proof that the pattern has settled, no other is tried before this generation, except those forced
+    /// at fixed generations.
     retry_at: u64,
-    /// How many proofs have failed since the activity last had no rhythm, up to [`MAX_BACKOFF_DOUBLINGS`].
+    /// How many proofs that the pattern has settled have failed since the count of changed cells was last seen not to
+    /// repeat, up to [`MAX_BACKOFF_DOUBLINGS`].
     failed_proofs: u32,
-    /// The generations by which the search for a rhythm is put off. Each proof that fails puts the next a pass later,
-    /// since in some of its phases an object may have sparks that stand apart, and do not repeat.
+    /// The generations by which each test for a repeating count of changed cells is put off. Each failed proof of
+    /// settling adds four, since in some of its phases an object may have sparks that stand apart, and do not repeat.
     rhythm_delay: u64,
-    /// The generation of the next forced proof: see [`FIRST_FORCED_PROOF`].
+    /// The next generation at which a proof of settling is tried even if no period is seen: see [`FIRST_FORCED_PROOF`].
     next_forced_proof: u64,
 }
 
 impl Arena {
-    /// The farthest from the origin that a pattern may start. Meetings are foreseen in floating point.
+    /// The farthest from the origin that a pattern may start, in cells. The limit exists because collisions are
+    /// predicted in floating point.
     pub const REACH: i64 = 1 << 40;
 
-    /// An empty plane at generation 0, with a catalogue that knows no bodies yet.
+    /// An empty plane at generation 0, stepped under `rule` with the given SIMD `instructions`. Its cache of known
+    /// objects starts empty.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
         Self {
             rule,
@@ -93,7 +104,8 @@ impl Arena {
         }
     }
 
-    /// Starts again from `cells`, as they are in `generation`.
+    /// Replaces the pattern by the live `cells`, and sets the current generation to `generation`. The cache of known
+    /// objects is kept.
     pub fn load(&mut self, cells: &[Point], generation: u64) {
         self.field.clear();
         self.lifted.clear();
@@ -104,6 +116,7 @@ impl Arena {
         self.rhythm_delay = 0;
         let multiple = generation.div_ceil(FIRST_FORCED_PROOF).next_power_of_two();
         self.next_forced_proof = FIRST_FORCED_PROOF.saturating_mul(multiple);
+        // `true` makes the cells live.
         self.field.set(cells.iter().copied(), true);
     }
 
@@ -111,37 +124,40 @@ impl Arena {
         &self.rule
     }
 
-    /// The bodies that it has learnt. They are kept from one pattern to the next.
+    /// The cache of the repeating clusters met so far, which is kept from one pattern to the next.
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
     }
 
-    /// The body that the sorted `cells` make, if they soon repeat. The catalogue learns here every spaceship that an
-    /// earlier pattern could have taught it to lift, so that what follows does not depend on earlier patterns.
+    /// The repeating cluster that the sorted `cells` make when alone, or `None` if they do not repeat within
+    /// `LONGEST_SHIP` generations. That limit covers every spaceship that an earlier pattern could have taught the
+    /// arena to take off the board, so what follows does not depend on earlier patterns.
     pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
         let mut cells = cells.to_vec();
         shape::normalise(&mut cells);
         self.catalogue.study(&cells, LONGEST_SHIP)
     }
 
-    /// The live cells now, with those of the spaceships that have been lifted off the field.
+    /// The number of live cells now, including those of the escaping spaceships that were taken off the board.
     pub fn population(&self) -> u64 {
         self.field.population() + self.lifted.population(self.generation)
     }
 
-    /// Whether the population is over `most`.
+    /// Whether the population is over `most`. A cheap upper bound is tried before the cells are counted.
     pub fn has_more_than(&self, most: u64) -> bool {
         self.field.population_bound() + self.lifted.population(self.generation) > most && self.population() > most
     }
 
-    /// Every cell, in no particular order, and the generation.
+    /// Every live cell now, in no particular order, and the current generation. Spaceships that were taken off the
+    /// board are included.
     pub fn moment(&self) -> (Vec<Point>, u64) {
         let mut cells = self.field.cells();
         cells.extend(self.lifted.ships().flat_map(|ship| ship.cells(self.generation)));
         (cells, self.generation)
     }
 
-    /// Steps until the pattern is proved to have settled, or to generation `last`, which is a whole number of passes.
+    /// Steps until the pattern is proved to have settled, until generation `last`, or until cancelled, and says which
+    /// happened. `last` must be a multiple of four, since four generations are stepped at a time.
     pub fn settle(&mut self, last: u64, cancel: &Cancel) -> Fate {
         while self.generation < last {
             self.pass();
@@ -168,7 +184,9 @@ impl Arena {
         Fate::Active
     }
 
-    /// The generations over which to try a proof now, if one is due.
+    /// Decides whether to try now to prove that the pattern has settled, and returns how many generations the proof
+    /// should watch. A proof is due at certain fixed generations, when the board has stopped changing, and when the
+    /// count of changed cells repeats. `None` means that no proof is due.
     fn due_proof_span(&mut self) -> Option<u64> {
         if self.generation >= self.next_forced_proof {
             self.next_forced_proof = self.next_forced_proof.saturating_mul(2);
@@ -188,30 +206,35 @@ impl Arena {
             self.failed_proofs = 0;
             return None;
         };
-        // The cells may take several times as long to repeat as their activity does.
+        // The cells may take several times as long to repeat as the count of changed cells does, so repeated failures
+        // double the generations to watch.
         Some((looks as u64 * LOOK) << self.failed_proofs.saturating_sub(1))
     }
 
-    /// Puts off the next proof, after one has failed.
+    /// After a failed proof that the pattern has settled, puts off the next attempt, for twice as long each time up to
+    /// a limit. The next attempt also starts in another phase.
     fn back_off(&mut self) {
         self.retry_at = self.generation + (LOOK << self.failed_proofs);
         self.failed_proofs = (self.failed_proofs + 1).min(MAX_BACKOFF_DOUBLINGS);
         self.rhythm_delay = (self.rhythm_delay + PASS as u64) % BETWEEN_RHYTHM_CHECKS;
     }
 
-    /// Tries to prove that the pattern has settled by now, into objects whose periods are at most `span`. It steps by
-    /// at least `span` generations, whether or not the proof succeeds.
+    /// Tries to prove that the pattern has settled by now, into objects that never meet and whose periods are at most
+    /// `span` generations. Returns those objects, or `None` if the proof fails. Either way, the pattern is stepped by
+    /// at least `span` generations.
     pub fn prove(&mut self, span: u64) -> Option<Ash> {
         let since = self.generation;
         let mut bodies = Vec::with_capacity(64);
         bodies.extend(self.lifted.ships().cloned());
         self.trace(span);
-        // A ship that had to be put back on the field may be about to hit something.
+        // A spaceship that was taken off the board, and has just had to be put back, may be about to hit something.
         if bodies.len() != self.lifted.ships().len() {
             return None;
         }
         let span = self.generation - since;
         let catalogue = &mut self.catalogue;
+        // Small clusters are looked up as bitmaps. What is left is the larger clusters: their starting cells, and every
+        // cell that they had live at any time.
         let [cells, envelope] = self.field.take_stamps(|corner, stamp| {
             bodies.push(Placed { body: catalogue.study_stamp(stamp, span)?, corner, since });
             Some(())
@@ -224,7 +247,7 @@ impl Arena {
     }
 
     /// Steps by `span` generations, and splits the pattern into parts that were never near one another in that time.
-    /// Returns the apgcodes of the parts that soon repeat, and the sorted cells of each other part.
+    /// Returns the apgcodes of the objects in the parts that soon repeat, and the sorted cells of each other part.
     pub(super) fn take_apart(&mut self, span: u64) -> (Vec<Arc<str>>, Vec<Vec<Point>>) {
         self.lifted.land_all(&mut self.field, self.generation);
         self.trace(span);
@@ -239,7 +262,8 @@ impl Arena {
         (objects, unsettled_parts)
     }
 
-    /// Steps by at least `span` generations, while the field records its envelope.
+    /// Steps by at least `span` generations, while the board records its envelope: every cell that is live in any of
+    /// those generations.
     fn trace(&mut self, span: u64) {
         let end = self.generation + span;
         self.field.start_trace();
@@ -249,11 +273,13 @@ impl Arena {
         self.field.end_trace();
     }
 
-    /// The population now, and then after each pass.
+    /// An endless series of populations: the one now, and then one every four generations. Taking an item steps the
+    /// pattern.
     pub(super) fn populations(&mut self) -> impl Iterator<Item = i64> {
         let mut on_field = self.field.population() as i64;
         std::iter::repeat_with(move || {
             let population = on_field + self.lifted.population(self.generation) as i64;
+            // Add the cells of spaceships that were put back on the board, and the net births of the four generations.
             on_field += self.pass() as i64 + self.field.gain();
             if self.generation.is_multiple_of(LOOK) {
                 on_field -= self.lift() as i64;
@@ -262,8 +288,9 @@ impl Arena {
         })
     }
 
-    /// The first generation from which a pattern holds nothing but its `ash`. It was `start` in generation `from`, and
-    /// if it had settled by then, the answer is 0.
+    /// The first generation from which a pattern holds nothing but `ash`, the objects that it settles into. The
+    /// pattern's cells were `start` in generation `from`, and if it had settled by then, the answer is 0. This replaces
+    /// the pattern that the arena held.
     pub fn lifespan(&mut self, start: &[Point], mut from: u64, ash: &Ash) -> u64 {
         let differs = |generation: u64, cells: &mut Vec<Point>| {
             if cells.len() != ash.population(generation) {
@@ -272,7 +299,8 @@ impl Arena {
             cells.sort_unstable();
             *cells != ash.cells(generation)
         };
-        // The last generation that differs is closed in on: by long strides, then by passes, then one at a time.
+        // Narrow down the last generation whose cells differ from the settled objects: in strides of 128 generations,
+        // then of 4, then of 1.
         let mut cells = start.to_vec();
         let mut end = ash.since();
         for stride in [4 * LOOK, PASS as u64] {
@@ -303,7 +331,8 @@ impl Arena {
         lifespan
     }
 
-    /// Steps by one pass. Returns how many cells of threatened spaceships were first put back on the field.
+    /// Steps by four generations. Spaceships that were taken off the board, and that something may soon touch, are
+    /// first put back. Returns how many cells those spaceships have.
     fn pass(&mut self) -> u64 {
         let is_check_due = self.generation.is_multiple_of(BETWEEN_CHECKS);
         let landed = if is_check_due { self.lifted.land_threatened(&mut self.field, self.generation) } else { 0 };
@@ -312,7 +341,8 @@ impl Arena {
         landed
     }
 
-    /// Lifts the spaceships that are in the clear, and returns how many cells they have.
+    /// Takes the known spaceships that have nothing near them off the board, to follow them by arithmetic. Returns how
+    /// many cells they have.
     fn lift(&mut self) -> u64 {
         self.lifted.lift(&mut self.field, &self.catalogue, self.generation)
     }

@@ -21,13 +21,14 @@ use num_integer::Integer;
 use super::connected;
 use super::object::{MovingBox, Placed};
 
-/// Bodies that each repeat alone, and never meet.
+/// What a pattern has settled into: clusters of cells that each repeat alone, and are proved never to meet.
 pub struct Ash {
     bodies: Vec<Placed>,
     since: u64,
 }
 
-/// Sorts `cells` into the clusters of an `envelope` that holds them all. Each cluster's cells are sorted.
+/// Splits `cells` into clusters, each sorted. Two cells are in one cluster if steps of at most two join them through
+/// `envelope`, a superset of `cells` such as every cell that was live during a run.
 pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
     cells.sort_unstable();
     envelope.sort_unstable();
@@ -35,10 +36,12 @@ pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<V
 }
 
 impl Ash {
-    /// Completes the proof. The `bodies` have kept apart for `span` generations from generation `since`, and they are
-    /// the ash if no spaceship among them can ever meet another body.
+    /// Completes the proof that a pattern has settled. `bodies` are its repeating clusters, which have kept apart for
+    /// `span` generations from generation `since`. Returns them as the settled pattern, or `None` if a spaceship among
+    /// them might ever meet another cluster.
     pub(super) fn of(bodies: Vec<Placed>, since: u64, span: u64) -> Option<Self> {
-        // Bodies that stay in place have shown all their phases, so they need no test against one another.
+        // Clusters that stay in place have been seen to keep apart in all their phases, so they need no test against
+        // one another.
         let fixed = bodies.iter().filter(|placed| !placed.body.moves());
         let fixed_bounds = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b));
         let fixed_bounds = fixed_bounds.map(MovingBox::still);
@@ -53,7 +56,8 @@ impl Ash {
                 if !path.may_meet(other_path) {
                     continue;
                 }
-                // Two ships that travel together have shown all their phases once the span holds a period of both.
+                // Two ships of the same velocity never meet if they were watched, and kept apart, for a whole common
+                // period.
                 let is_convoy = ship.keeps_pace_with(other) && ship.period().lcm(&other.period()) as u64 <= span;
                 if !is_convoy {
                     return None;
@@ -72,12 +76,12 @@ impl Ash {
         &self.bodies
     }
 
-    /// The apgcode of each object.
+    /// The apgcode (standard name) of each object in the settled pattern, once for each occurrence.
     pub fn objects(&self) -> impl Iterator<Item = &Arc<str>> {
         self.bodies.iter().flat_map(|placed| placed.body.apgcodes())
     }
 
-    /// How many there are of each object, the commonest first.
+    /// Each apgcode in the settled pattern, with the number of objects that have it, the commonest first.
     pub fn census(&self) -> Vec<(String, u64)> {
         let mut counts = BTreeMap::new();
         for apgcode in self.objects() {
@@ -93,7 +97,8 @@ impl Ash {
         self.bodies.iter().map(|placed| placed.body.peak_population()).sum()
     }
 
-    /// The period of the whole and how far it moves in one, if all of it keeps together and they fit in 64 bits.
+    /// The period of the whole settled pattern, and how far it moves in one period. `None` if the pattern is empty, if
+    /// its objects have different velocities, or if the period overflows 64 bits.
     pub(super) fn motion(&self) -> Option<(u64, Point)> {
         let first = self.bodies.first().filter(|first| self.bodies.iter().all(|body| body.keeps_pace_with(first)))?;
         let mut period: i64 = 1;
@@ -105,6 +110,7 @@ impl Ash {
         Some((period as u64, Point::new(laps * shift.x, laps * shift.y)))
     }
 
+    /// The number of live cells that the settled objects have in `generation`.
     pub(super) fn population(&self, generation: u64) -> usize {
         self.bodies.iter().map(|body| body.cells(generation).len()).sum()
     }

@@ -14,27 +14,33 @@ use super::separation::separate;
 use super::shape::{self, Canonical};
 use super::stamp::Stamp;
 
-/// The most cells, over all phases, that are remembered: 64 MiB of them.
+/// The most cells that the cache of repeating clusters holds, counting every phase, before it is emptied: 64 MiB of
+/// them.
 const MAX_REMEMBERED_CELLS: usize = 1 << 22;
-/// The longest period of a spaceship that is learnt in all its forms at once.
+/// The longest period, in generations, of a spaceship that is cached in all its phases and orientations as soon as one
+/// is met.
 pub const LONGEST_SHIP: u64 = 64;
 
-/// A cache of bodies, by their first phase. When it grows too large it forgets them all.
+/// A cache of *bodies* (clusters of cells that repeat by themselves), keyed by the cells of their first phase. When the
+/// cache grows too large it is emptied.
 pub struct Catalogue {
     rule: TwoStateRule,
     canonical: Canonical,
+    /// The repeating clusters whose first phase fits in 16 × 16 cells, keyed by that phase's bitmap.
     small: FxHashMap<Stamp, Arc<PeriodicCluster>>,
-    /// The keys of `small` whose bodies move.
+    /// The keys of `small` whose clusters move, as spaceships do.
     ships: Vec<Stamp>,
+    /// The repeating clusters whose first phase does not fit in 16 × 16 cells, keyed by that phase's cells.
     large: FxHashMap<Vec<Point>, Arc<PeriodicCluster>>,
-    /// The objects of each body, by its canonical form and by its least phase.
+    /// The separate objects in each repeating cluster. A cluster has two keys: its cells in the phase and orientation
+    /// that its apgcode spells, and its phase that sorts first.
     objects: FxHashMap<Vec<Point>, Arc<[Object]>>,
     /// How many cells are remembered, to be compared with [`MAX_REMEMBERED_CELLS`].
     cells: usize,
 }
 
 impl Catalogue {
-    /// One that knows no bodies yet. It holds good only under `rule`.
+    /// An empty cache of repeating clusters, which is valid only under `rule`.
     pub fn new(rule: TwoStateRule) -> Self {
         Self {
             rule,
@@ -47,23 +53,26 @@ impl Catalogue {
         }
     }
 
-    /// The bodies whose first phase fits a stamp.
+    /// The cached repeating clusters whose first phase fits in 16 × 16 cells, keyed by that phase's bitmap.
     pub fn small(&self) -> &FxHashMap<Stamp, Arc<PeriodicCluster>> {
         &self.small
     }
 
-    /// The keys of [`Self::small`] whose bodies move, in the order in which they were learnt.
+    /// The bitmaps in [`Self::small`] that are of spaceships, in the order in which they were cached.
     pub fn small_ships(&self) -> &[Stamp] {
         &self.ships
     }
 
-    /// The body whose first phase is `stamp`, if it repeats within `limit` generations.
+    /// The repeating cluster whose first phase is the bitmap `stamp`, from the cache or else found by stepping. `None`
+    /// if the cells do not repeat within `limit` generations.
     pub fn study_stamp(&mut self, stamp: Stamp, limit: u64) -> Option<Arc<PeriodicCluster>> {
         let known = self.small.get(&stamp).cloned();
         known.or_else(|| self.study(&stamp.cells(), limit)).filter(|body| body.cycle.phases.len() as u64 <= limit)
     }
 
-    /// The body whose first phase is the sorted and normalised `cells`, if it repeats within `limit` generations.
+    /// The repeating cluster whose first phase is `cells`, from the cache or else found by stepping and then cached.
+    /// `cells` must be sorted, with their bounding box starting at (0, 0). `None` if they do not repeat within `limit`
+    /// generations.
     pub fn study(&mut self, cells: &[Point], limit: u64) -> Option<Arc<PeriodicCluster>> {
         if let Some(body) = Stamp::of(cells).map_or_else(|| self.large.get(cells), |stamp| self.small.get(&stamp)) {
             return (body.cycle.phases.len() as u64 <= limit).then(|| Arc::clone(body));
@@ -74,6 +83,8 @@ impl Catalogue {
             *self = Self::new(self.rule);
         }
         let objects = self.lone_objects(&cycle).or_else(|| self.objects_of(&cycle))?;
+        // Cache a spaceship in every phase and orientation that fits in 16 × 16 cells, so that it is recognised in any
+        // of them.
         if cycle.shift != Point::default() && period <= LONGEST_SHIP {
             for form in self.canonical.forms(&cycle.phases).into_iter().filter(|form| Stamp::of(form).is_some()) {
                 self.add(Cycle::of(&form, &self.rule, period)?, &objects);
@@ -82,8 +93,9 @@ impl Catalogue {
         Some(self.add(cycle, &objects))
     }
 
-    /// The objects of a body of period 1 or 2, if it is several islands that each last alone. Nearly every new body is
-    /// such a chance meeting of known objects, and this is many times quicker than [`separate`], which would agree.
+    /// The objects of a stationary cluster of period 1 or 2, if it is several islands (sets of touching cells) that
+    /// each evolve the same alone. `None` for any other cluster. Nearly every new cluster is such a chance meeting of
+    /// known objects, and this is many times quicker than [`separate`], which would agree.
     fn lone_objects(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
         let period = cycle.phases.len();
         if period > 2 || cycle.shift != Point::default() {
@@ -115,8 +127,11 @@ impl Catalogue {
         Some(objects.into())
     }
 
+    /// The apgcode and largest population of each separate object in the repeating cluster `cycle`, from the cache if
+    /// possible. `None` if a part does not repeat alone.
     fn objects_of(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
-        // The canonical form of a long period takes long to find, and the body may have been met in another phase.
+        // Look the cluster up by its phase that sorts first: it may have been met in another phase, and with a long
+        // period its canonical phase and orientation take long to find.
         let mut phases = cycle.phases.clone();
         for phase in &mut phases {
             shape::normalise(phase);
@@ -125,7 +140,8 @@ impl Catalogue {
         if let Some(objects) = self.objects.get(&least) {
             return Some(Arc::clone(objects));
         }
-        // A cluster may come apart in several ways. Starting from its canonical form always picks the same one.
+        // A cluster may split into objects in several ways. Starting from its canonical phase and orientation always
+        // gives the same split.
         let (_, standard) = cycle.canonical(&mut self.canonical);
         let period = cycle.phases.len() as u64;
         let objects = self.objects.get(&standard).cloned().or_else(|| self.name_parts(&standard, period))?;
@@ -133,7 +149,9 @@ impl Catalogue {
         Some(objects)
     }
 
-    /// Separates the body whose canonical form is `standard` into objects, and finds the apgcode of each.
+    /// Separates a cluster that repeats every `period` generations into objects, and returns the apgcode and largest
+    /// population of each. `standard` is the cluster's cells in its canonical phase and orientation. `None` if the
+    /// cluster or a part does not repeat in that time.
     fn name_parts(&mut self, standard: &[Point], period: u64) -> Option<Arc<[Object]>> {
         let mut objects = Vec::new();
         for mut part in separate(&Cycle::of(standard, &self.rule, period)?, &self.rule) {
@@ -149,6 +167,8 @@ impl Catalogue {
         Some(objects.into())
     }
 
+    /// Caches the repeating cluster that has the phases `cycle` and consists of `objects`, keyed by its first phase,
+    /// and returns the cached entry.
     fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<PeriodicCluster> {
         let everywhere = cycle.phases.concat();
         self.cells += everywhere.len() + cycle.phases[0].len();

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use glidefield_model::{BlockPos, Cells, Point, Rect};
 use rustc_hash::FxHashMap;
 
-/// The longest step between two cells of a group.
+/// The largest distance, in columns or rows, at which a caller may ask for two cells to be joined into one group.
 const MOST_REACH: i64 = 4;
 
 /// Sets that can only be joined: a union-find forest over the numbers below its size.
@@ -19,7 +19,8 @@ impl Groups {
         Self((0..size).collect())
     }
 
-    /// The least member of the set that holds `member`.
+    /// The least member of the set that holds `member`, which stands for that set. This is union-find's "find", with
+    /// path halving.
     pub(crate) fn of(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];
@@ -28,19 +29,21 @@ impl Groups {
         member
     }
 
+    /// Merges the set that holds `a` with the set that holds `b`.
     pub(crate) fn join(&mut self, a: usize, b: usize) {
         let (a, b) = (self.of(a), self.of(b));
         self.0[a.max(b)] = a.min(b);
     }
 }
 
-/// Joins those of the sorted `cells` that are at most `reach` columns and rows apart, in one sweep down the rows. Cells
-/// that are two apart have a neighbour in common.
+/// Groups the sorted `cells`, in one sweep down the rows, by joining any two that are at most `reach` columns and rows
+/// apart. Returns a union-find over their indices. A `reach` of 2 joins the cells that have a neighbour in common.
 #[inline]
 pub(super) fn join(cells: &[Point], reach: i64) -> Groups {
     assert!(reach <= MOST_REACH);
     let mut groups = Groups::new(cells.len());
-    // For the cell's row and each above, the first cell that is not too far left.
+    // For the current cell's row and each row above it, the index of the first cell that is not too far left to be
+    // joined.
     let mut cursors = [0; MOST_REACH as usize + 1];
     for (at, cell) in cells.iter().enumerate() {
         for (up, cursor) in (0..=reach).zip(&mut cursors) {
@@ -58,13 +61,14 @@ pub(super) fn join(cells: &[Point], reach: i64) -> Groups {
     groups
 }
 
-/// The sorted `cells` of each group, in the order of the groups' first cells.
+/// Splits the sorted `cells` into groups, in which cells at most `reach` columns and rows apart are joined. Each group
+/// is sorted, and the groups are in the order of their first cells.
 pub(super) fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
     groups_within(cells, cells, reach)
 }
 
-/// Like [`groups`], but two cells are of one group if they are joined within `envelope`, which is sorted and holds all
-/// of `cells`.
+/// Splits the sorted `cells` into groups. Two cells are in one group if a chain of steps of at most `reach` columns and
+/// rows joins them through `envelope`, a sorted superset of `cells`.
 pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> Vec<Vec<Point>> {
     let mut groups = join(envelope, reach);
     let mut places = envelope.iter().enumerate();
@@ -74,7 +78,7 @@ pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> 
     owned.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, cell)| cell).collect()).collect()
 }
 
-/// A copy of the cells at `places`, in their states.
+/// A copy of those `cells` that are at the coordinates `places`, each with its state.
 pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
     let mut picked = Cells::new();
     for &place in places {
@@ -83,11 +87,12 @@ pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
     picked
 }
 
-/// The groups of `cells` that hold one of the `seeds`, all together. There is no answer if they are large, or if
-/// finding them takes more than some tenths of a second. The rest of the board is not looked at.
+/// All the `cells` that are joined to one of the `seeds` by a chain of steps of at most `reach` columns and rows. The
+/// rest of the board is not looked at. `None` if there are too many such cells, or if finding them would take more than
+/// some tenths of a second.
 pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<Cells> {
     const MOST_SWEPT: usize = 1 << 22;
-    // What is found goes on to be identified, which must stay quick.
+    // The cells that are found go on to be identified, so their number is limited to keep that quick.
     let most_found = (1 << 19) / (2 * reach as usize + 1).pow(2);
     if seeds.count() > most_found as u64 {
         return None;
@@ -96,6 +101,7 @@ pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<
     let mut blocks = BTreeSet::new();
     let mut near = Vec::new();
     let mut swept = 0;
+    // Read the 64 × 64 blocks within reach of the cells found so far, and group again, until no new block is in reach.
     loop {
         let known = blocks.len();
         for cell in &found {
@@ -124,8 +130,8 @@ pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<
     }
 }
 
-/// The rectangle around each group of cells that lies far from the others, from the top. Cells are of one group if a
-/// chain of touching blocks joins them.
+/// The bounding box of each group of cells that lies far from the others, from the top down. Cells are in one group if
+/// a chain of touching, occupied blocks of 64 × 64 cells joins them.
 pub fn distant_groups(cells: &Cells) -> Vec<Rect> {
     let bounds =
         |(pos, block): (BlockPos, _)| Some((Point::new(pos.x, pos.y), Cells::block_bounds(pos.origin(), block)?));

@@ -13,28 +13,33 @@ use super::field::Field;
 use super::kernel::PASS;
 use super::object::Placed;
 
-/// The generations between checks of the lifted spaceships. The fewer they are, the sooner a ship can be lifted.
+/// The generations between checks that nothing is about to touch the spaceships that were taken off the board. The
+/// shorter this is, the sooner a ship can be taken off.
 pub(super) const BETWEEN_CHECKS: u64 = 16;
 
-/// Nothing that is farther than this from a spaceship's way can touch it before the next check. Nothing spreads by more
-/// than a cell a generation, and cells three apart share no neighbour.
+/// A changing cell that is farther than this many cells from a spaceship's path cannot touch the ship before the next
+/// check. Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
 const ACTIVE_CLEARANCE: i64 = BETWEEN_CHECKS as i64 + 2;
-/// The clearance that a spaceship needs from cells that sleep. Its own changes are ignored as it is lifted. They wake
-/// what is within one pass's reach, and that area stays empty, since it sees no cell within a second pass's reach.
+/// The gap, in cells, that a spaceship needs from unchanging cells to be taken off the board. The ship's own changes
+/// are ignored then. They cause the area within four cells to be stepped by four generations, and that area stays
+/// empty, since it sees no cell within four more.
 const SLEEPING_CLEARANCE: i64 = 2 * PASS as i64;
 /// The farthest that two cells which one spaceship has changed are expected to be apart.
 const MAX_SHIP_SIZE: i64 = 10;
 
+/// A spaceship that was taken off the board, and is followed by arithmetic.
 struct EscapingShip {
     ship: Placed,
-    /// Nothing can touch it up to this generation.
+    /// Nothing on the board can touch the spaceship up to this generation.
     safe_until: u64,
 }
 
+/// The escaping spaceships that were taken off the board, so that they need no stepping.
 #[derive(Default)]
 pub(super) struct LiftedShips {
     all: Vec<EscapingShip>,
-    /// Newborn cells that may belong to spaceships. It is a field only so that its allocation is reused.
+    /// Scratch space for newborn cells that may belong to spaceships. It is kept here only so that its allocation is
+    /// reused.
     suspects: Vec<Point>,
 }
 
@@ -47,16 +52,19 @@ impl LiftedShips {
         self.all.iter().map(|escaping| &escaping.ship)
     }
 
+    /// The live cells, in generation `now`, of all the spaceships that were taken off the board.
     pub(crate) fn population(&self, now: u64) -> u64 {
         self.ships().map(|ship| ship.cells(now).len() as u64).sum()
     }
 
-    /// Lifts the known spaceships that are in the clear, just after a pass. Returns how many cells they have.
+    /// Erases from the board `field` each spaceship that `catalogue` knows and that has nothing near it, and follows
+    /// the ship by arithmetic from generation `now`. Call this just after a step. Returns how many cells were erased.
     pub(crate) fn lift(&mut self, field: &mut Field, catalogue: &Catalogue, now: u64) -> u64 {
         field.find_lone_changes(&mut self.suspects);
         let mut lifted = 0;
         while let Some(cell) = self.suspects.pop() {
-            // Most fail this test, which is the quickest.
+            // Skip the cell if something changed nearby, but too far away to be part of the same spaceship. Most cells
+            // fail this test, which is the quickest.
             let spot = Rect::spanning(cell, cell);
             if field.has_changed_within(&around(spot, ACTIVE_CLEARANCE), Some(&around(spot, MAX_SHIP_SIZE))) {
                 continue;
@@ -69,6 +77,7 @@ impl LiftedShips {
             if is_clear(field, swept_box(&ship, now), Some(&ship.reach(now - PASS as u64, now)), own)
                 && !self.ships().any(|other| other.path_from(now).may_meet(&ship.path_from(now)))
             {
+                // `false` erases the ship's cells.
                 field.set(ship.cells(now), false);
                 self.all.push(EscapingShip { ship, safe_until: now + BETWEEN_CHECKS });
                 lifted += own as u64;
@@ -77,7 +86,8 @@ impl LiftedShips {
         lifted
     }
 
-    /// Puts back the ships that something might touch before the next check. Returns how many cells they have.
+    /// Puts back on the board `field`, as they are in generation `now`, the removed spaceships that something might
+    /// touch before the next check. Returns how many cells were put back.
     pub(crate) fn land_threatened(&mut self, field: &mut Field, now: u64) -> u64 {
         let mut at = 0;
         let mut extent = None;
@@ -90,21 +100,26 @@ impl LiftedShips {
             extent = extent.or_else(|| field.extent());
             let way = swept_box(&escaping.ship, now);
             let spare = extent.map_or(0, |extent| way.distance(&extent) - ACTIVE_CLEARANCE - 1);
-            // Neither the ship nor the field's edge moves by more than a cell a generation.
+            // `spare` is the gap beyond what the ship needs now. It lasts for half as many generations, since neither
+            // the ship nor the edge of the board's cells moves by more than a cell a generation.
             escaping.safe_until = now + BETWEEN_CHECKS + spare.max(0) as u64 / 2;
             let is_safe = if spare >= 0 {
                 true
             } else if landed == 0 {
+                // The ship is off the board, so there are no changes (`None`) and no cells (0) of its own to ignore.
                 is_clear(field, way, None, 0)
             } else {
-                // The last pass's changes leave out any ship that has landed since, so every cell counts as a threat.
+                // The last step's record of changes leaves out any ship that was put back since, so every live cell
+                // counts as a threat.
                 !field.has_more_within(&around(way, ACTIVE_CLEARANCE), 0)
             };
             if !is_safe {
                 let ship = self.all.swap_remove(at - 1).ship;
+                // `true` makes the ship's cells live.
                 field.set(ship.cells(now), true);
                 landed += ship.cells(now).len() as u64;
-                // The other ships were safe only from what was on the field before, so all are checked again.
+                // The other removed ships were known to be safe only from what was on the board before this ship
+                // returned, so all are checked again.
                 for other in &mut self.all {
                     other.safe_until = 0;
                 }
@@ -115,6 +130,7 @@ impl LiftedShips {
         landed
     }
 
+    /// Puts every removed spaceship back on the board `field`, as it is in generation `now`.
     pub(crate) fn land_all(&mut self, field: &mut Field, now: u64) {
         for escaping in self.all.drain(..) {
             field.set(escaping.ship.cells(now), true);
@@ -122,20 +138,22 @@ impl LiftedShips {
     }
 }
 
-/// A box that holds a spaceship from the last pass to the next check.
+/// A rectangle that contains `ship` from four generations before `now` until the next check on its safety.
 fn swept_box(ship: &Placed, now: u64) -> Rect {
     ship.reach(now - PASS as u64, now + BETWEEN_CHECKS)
 }
 
-/// Whether nothing on the field can touch a spaceship within the box `way`. For a ship that is still on the field,
-/// `cells` is its population, and `own` holds its own changes.
+/// Whether nothing on the board `field` can touch, before the next check, a spaceship that stays within the rectangle
+/// `way`. For a ship that is still on the board, `cells` is its population, and changes within `own` are its own and
+/// are ignored. For a ship that was taken off, they are 0 and `None`.
 ///
-/// Where nothing changed in the last pass, nothing will in the next, until a change spreads to there.
+/// Where nothing changed in the last step, nothing will in the next, until a change spreads to there.
 fn is_clear(field: &Field, way: Rect, own: Option<&Rect>, cells: usize) -> bool {
     !field.has_changed_within(&around(way, ACTIVE_CLEARANCE), own)
         && !field.has_more_within(&around(way, SLEEPING_CLEARANCE), cells)
 }
 
+/// The rectangle, enlarged by `margin` cells on every side.
 fn around(Rect { min, max }: Rect, margin: i64) -> Rect {
     Rect { min: min.offset(-margin, -margin), max: max.offset(margin, margin) }
 }

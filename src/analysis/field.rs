@@ -10,18 +10,22 @@ use super::kernel::{FieldPass, Queue};
 use super::stamp::{Cluster, Stamp, take_small};
 use super::tiles::{BAND, Bits, FieldTiles, HEIGHT, NEAR, WIDTH, origin_of, rows_of};
 
+/// An unbounded two-state board for small patterns. It steps four generations at a time, and only near cells that have
+/// changed.
 pub(super) struct Field {
     program: Program,
     instructions: InstructionSet,
     tiles: FieldTiles,
     queue: Queue,
     is_tracing: bool,
-    /// For each tile: its cells when tracing began, and those that have been live since.
+    /// For each tile, the cells that were live when `start_trace` was called.
     start: Vec<Bits>,
+    /// For each tile, the cells that have been live in any generation since `start_trace` was called.
     envelope: Vec<Bits>,
 }
 
 impl Field {
+    /// An empty board that steps `rule`, which must not have B0, with the given SIMD `instructions`.
     pub(crate) fn new(rule: &TwoStateRule, instructions: InstructionSet) -> Self {
         Self {
             program: Program::new(rule, instructions),
@@ -39,21 +43,25 @@ impl Field {
         self.queue.visits.clear();
     }
 
-    /// A box that holds every cell that has been live.
+    /// A rectangle that contains every cell that has been live since the board was cleared. `None` if there has been
+    /// none.
     pub(crate) fn extent(&self) -> Option<Rect> {
         self.tiles.extent()
     }
 
+    /// Whether no rows are due to be stepped, because every cell is as it was four generations ago.
     pub(crate) fn is_asleep(&self) -> bool {
         self.tiles.is_asleep()
     }
 
-    /// Makes some cells live, or dead.
+    /// Makes `cells` live if `live` is true, and otherwise dead. The rows around them are scheduled to be stepped.
     pub(crate) fn set(&mut self, cells: impl Iterator<Item = Point>, live: bool) {
         let mut cells = cells.peekable();
         while let Some(&first) = cells.peek() {
             let origin = origin_of(first);
             let tile = self.tiles.at(origin);
+            // Bit masks of the tile's bands (groups of four rows) that are written: anywhere, near the west edge, and
+            // near the east edge.
             let mut changed = [0; 3];
             let bits = &mut self.tiles.bits[tile as usize].0;
             let place = |cell: &Point| ((cell.x - origin.x) as u64, (cell.y - origin.y) as u64);
@@ -80,8 +88,8 @@ impl Field {
         self.program.run(FieldPass { tiles: &mut self.tiles, queue: &mut self.queue, envelope });
     }
 
-    /// Sums `count(changed, now)` over the rows of the last pass, where `changed` has the cells of a row that changed
-    /// and `now` has its live cells.
+    /// Sums `count(changed, now)` over the rows that the last four-generation step worked on. `changed` is a bit mask
+    /// of the row's cells that the step changed, and `now` is a mask of its live cells.
     #[inline(always)]
     fn sum_changes(&self, count: impl Fn(u64, u64) -> i64) -> i64 {
         self.instructions.enable(
@@ -90,7 +98,8 @@ impl Field {
                 let mut sum = 0;
                 for (visit, group) in self.queue.visits.iter().zip(&self.queue.groups) {
                     let bits = &self.tiles.bits[visit.tile as usize].0;
-                    // The lanes that did not change hold zeros, and a branch on them could not be predicted.
+                    // The SIMD lanes in which no cell changed hold zeros. They are summed too, since a branch to skip
+                    // them could not be predicted.
                     for row in 0..BAND {
                         let now = &bits[Bits::word(visit.first as usize, row)..][..group.0[row].len()];
                         for (&changed, &now) in group.0[row].iter().zip(now) {
@@ -103,22 +112,23 @@ impl Field {
         )
     }
 
-    /// How many cells changed in the last pass.
+    /// How many cells the last four-generation step changed.
     pub(crate) fn activity(&self) -> u64 {
         self.sum_changes(|changed, _| changed.count_ones().into()) as u64
     }
 
-    /// What the population gained in the last pass.
+    /// The net change in population over the last four-generation step.
     pub(crate) fn gain(&self) -> i64 {
         self.sum_changes(|changed, now| 2 * i64::from((changed & now).count_ones()) - i64::from(changed.count_ones()))
     }
 
-    /// Looks for spaceships. For each small patch that changed in the last pass, far from other changes in its tile, it
-    /// adds one newborn cell to `found`.
+    /// Finds cells that may belong to spaceships. For each short run of rows that the last four-generation step
+    /// changed, and that is far from other changed rows of its tile, this adds one newborn cell to `found`.
     pub(crate) fn find_lone_changes(&self, found: &mut Vec<Point>) {
-        /// The most bands of a patch.
+        /// The greatest height of a changed area that may be a spaceship, in bands of four rows.
         const PATCH_BANDS: u32 = 3;
-        /// The unchanged bands that a patch must have above and below it.
+        /// The unchanged bands of four rows that a changed area must have above and below it to be a possible
+        /// spaceship.
         const QUIET_BANDS: u32 = 4;
         let mut groups = &self.queue.groups[..];
         for visits in self.queue.visits.chunk_by(|a, b| a.tile == b.tile) {
@@ -126,6 +136,7 @@ impl Field {
             let tile = visits[0].tile as usize;
             let changed = visits.iter().fold(0, |bands, visit| bands | visit.lanes << visit.first);
             let near = |bands: u64, step: fn(u64) -> u64| (0..QUIET_BANDS).fold(0, |all, _| step(all | bands));
+            // The changed bands (groups of four rows) that have enough unchanged bands above them.
             let tops = changed & !near(changed, |bands| bands << 1);
             for top in ones(tops).filter(|&top| changed >> top >> PATCH_BANDS & ((1 << QUIET_BANDS) - 1) == 0) {
                 let born = visits.iter().zip(own).find_map(|(visit, group)| {
@@ -141,7 +152,8 @@ impl Field {
         }
     }
 
-    /// Whether the last pass changed a cell within `area`, those within `except` aside.
+    /// Whether the last four-generation step changed a cell that is within `area`, and not within `except`. Whole bands
+    /// of four rows are tested, which errs towards yes.
     pub(crate) fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let about = &self.tiles.about[tile as usize];
@@ -166,16 +178,18 @@ impl Field {
         self.tiles.about.iter().map(|tile| u64::from(tile.touched.count_ones()) * (BAND * WIDTH) as u64).sum()
     }
 
+    /// The number of live cells.
     pub(crate) fn population(&self) -> u64 {
         let tiles = self.tiles.about.iter().zip(&self.tiles.bits);
         tiles.flat_map(|(about, bits)| rows_of(about.touched).map(|y| u64::from(bits.row(y).count_ones()))).sum()
     }
 
-    /// Every cell, in no particular order.
+    /// Every live cell, in no particular order.
     pub(crate) fn cells(&self) -> Vec<Point> {
         self.list(&self.tiles.bits)
     }
 
+    /// The coordinates of the set cells in `all`, which has a bitmap for each tile of the board.
     fn list(&self, all: &[Bits]) -> Vec<Point> {
         let mut cells = Vec::new();
         for (about, bits) in self.tiles.about.iter().zip(all) {
@@ -188,7 +202,8 @@ impl Field {
         cells
     }
 
-    /// Whether `area` holds more than `most` cells. Whole bands are taken, which errs towards yes.
+    /// Whether `area` holds more than `most` live cells. The area is rounded out to whole bands of four rows, which
+    /// errs towards yes.
     pub(crate) fn has_more_within(&self, area: &Rect, mut most: usize) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let bits = &self.tiles.bits[tile as usize];
@@ -201,7 +216,8 @@ impl Field {
         })
     }
 
-    /// The corner and the shape of the cluster that the live `cell` is in, if it is small.
+    /// The top left corner and the bitmap of the cluster (cells joined by steps of at most two) that contains the live
+    /// `cell`. `None` if the cluster is larger than 16 × 16, or is no longer there.
     pub(crate) fn stamp_at(&self, cell: Point) -> Option<(Point, Stamp)> {
         let tiles = &self.tiles;
         let origin = origin_of(cell);
@@ -215,7 +231,8 @@ impl Field {
 
     /// Starts to record the envelope: every cell that is live in any generation.
     pub(crate) fn start_trace(&mut self) {
-        // What sleeps may still blink.
+        // Rows that are skipped as unchanging may hold oscillators of period 2 or 4, so every row with a live cell is
+        // scheduled to be stepped.
         for tile in 1..self.tiles.about.len() {
             self.tiles.wake(tile as u32, self.tiles.bits[tile].held(self.tiles.about[tile].touched));
         }
@@ -224,21 +241,25 @@ impl Field {
         self.is_tracing = true;
     }
 
-    /// Stops recording the envelope.
+    /// Stops recording the envelope (the cells that are live in any generation), and extends the records to cover any
+    /// new tiles.
     pub(crate) fn end_trace(&mut self) {
         self.is_tracing = false;
         self.start.resize(self.tiles.bits.len(), Bits::EMPTY);
         self.envelope.resize(self.tiles.bits.len(), Bits::EMPTY);
     }
 
-    /// The cells of the recorded envelope, in no particular order.
+    /// The cells that were live in any generation between `start_trace` and `end_trace`, in no particular order.
     pub(crate) fn envelope(&self) -> Vec<Point> {
         self.list(&self.envelope)
     }
 
-    /// Takes each cluster that fits a stamp out of the envelope, and calls `take` with the corner and the shape that it
-    /// had when the trace began. It gives up if `take` returns `None`. Otherwise it returns the starting cells of the
-    /// larger clusters, and their envelope.
+    /// Cuts the recorded envelope (the cells that were live at any time since `start_trace`) into clusters. Each
+    /// cluster of at most 16 × 16 cells is erased from the envelope, and `take` is called with the top left corner and
+    /// the bitmap of its cells as the recording began.
+    ///
+    /// Returns `None` as soon as `take` does. Otherwise it returns two lists for the larger clusters: their cells as
+    /// the recording began, and their envelope.
     pub(crate) fn take_stamps(&mut self, mut take: impl FnMut(Point, Stamp) -> Option<()>) -> Option<[Vec<Point>; 2]> {
         let mut has_large = false;
         for (tile, about) in self.tiles.about.iter().enumerate() {

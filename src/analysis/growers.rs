@@ -20,35 +20,39 @@ use super::kernel::PASS;
 use super::series::Trend;
 use super::{Arena, Fate, shape};
 
-/// Cells that were joined at any time in so many generations are one part. That keeps a puffer with its exhaust.
+/// Cells that were joined at any time in this many generations count as one part of a growing pattern. That keeps a
+/// puffer with its exhaust.
 const SPAN: u64 = 1024;
-/// A part is followed alone for at most this many generations.
+/// A part of a pattern is run alone for at most this many generations, to see whether it grows.
 const MAX_FOLLOWED_GENERATIONS: usize = 1 << 14;
-/// A part is followed no further once it has more cells than this.
+/// A part of a pattern that is run alone is stopped once it has more cells than this.
 const MAX_FOLLOWED_CELLS: i64 = 1 << 16;
-/// Catagolue knows linear growth of a period under this.
+/// Catagolue, the online census, recognises linear growth only if its period is under this many generations.
 const PERIOD_LIMIT: usize = 4800;
 
-/// What becomes of a part that is left alone.
+/// What becomes of one part of a pattern when it is run with nothing around it.
 enum PartFate {
-    /// It grows linearly, and has this `yl` code.
+    /// The part grows linearly. The text is Catagolue's code for that growth, which starts with `yl`.
     Linear(String),
-    /// It grows chaotically, and has this `zz` code.
+    /// The part grows chaotically. The text is Catagolue's code for that growth, which starts with `zz`.
     Chaotic(&'static str),
-    /// It had been these objects from the start.
+    /// The part had already settled, into the objects with these apgcodes.
     Repeats(Vec<Arc<str>>),
-    /// It settles later, or does none of these.
+    /// The part is still active: it settles only later, or neither settles nor is seen to grow.
     Lively,
 }
 
 impl Arena {
-    /// Unless told to insist, [`Arena::growth`] needs a part that is all farther than this from the origin.
+    /// A distance from the origin, in cells. Unless told to insist, [`Arena::growth`] reports growth only if some
+    /// separate part of the pattern lies wholly beyond it.
     pub const FAR: i64 = 512;
 
-    /// The code of each object and of each growing part, if some part grows. The arena is then of no more use.
+    /// The census of a pattern that grows for ever: Catagolue's code for each object and for each growing part. `None`
+    /// if no part is seen to grow. After `Some`, the arena must be loaded again before it is used.
     ///
-    /// There is no answer while other parts are still settling, unless `insist` is set, which leaves those parts out.
-    /// Chaotic growth does not wait for them either, since it keeps them active. Its copies of itself count as one.
+    /// The answer is also `None` while other parts are still settling, or if no active part is far from the origin,
+    /// unless `insist` is set, which leaves the settling parts out. Chaotic growth does not wait for other parts
+    /// either, since it keeps them active. Its copies of itself count as one.
     pub fn growth(&mut self, insist: bool, cancel: &Cancel) -> Option<Vec<Arc<str>>> {
         let middle = Rect::spanning(Point::default(), Point::default());
         let (cells_before, generation_before) = self.moment();
@@ -80,7 +84,8 @@ impl Arena {
         (grows && (is_calm || insist)).then_some(codes)
     }
 
-    /// Whether some cluster that is far out does not repeat. Most often only spaceships are there.
+    /// Whether `cells` have a cluster that reaches farther than `FAR` from the origin and does not soon repeat. Most
+    /// often only spaceships are so far out.
     fn changes_far_out(&mut self, cells: &[Point]) -> bool {
         let is_beyond = |cell: &Point, far: i64| cell.x.abs().max(cell.y.abs()) > far;
         let outer: Vec<Point> = cells.iter().copied().filter(|cell| is_beyond(cell, Self::FAR - 32)).collect();
@@ -89,15 +94,18 @@ impl Arena {
         far.iter().any(|cluster| self.study(cluster).is_none())
     }
 
-    /// Runs one `part` with nothing around it, in place of what the arena held.
+    /// Runs the cells `part` with nothing around them, and tells whether they grow linearly, grow chaotically, already
+    /// repeat or are still active. This replaces the pattern that the arena held.
     fn follow_alone(&mut self, part: &[Point], cancel: &Cancel) -> PartFate {
         let by_pass = self.population_series(part, cancel);
-        // Chaos that is only slow to settle does not get so far.
+        // Test whether activity has travelled far from where the part began. Chaos that is only slow to settle does not
+        // get so far.
         let home = shape::bounds(part);
         let is_far = |&cell: &Point| Rect::spanning(cell, cell).distance(&home) > Self::FAR;
         let travels = self.take_apart(32).1.iter().flatten().any(is_far);
         if may_be_linear(&by_pass) {
-            // A pass skips some generations, so the part is run again from each of those.
+            // The series has only every fourth generation's population. To fill the gaps, the part is run again from
+            // one, two and three generations later.
             let mut all = vec![by_pass.clone()];
             let mut cells = part.to_vec();
             while all.len() < PASS {
@@ -109,7 +117,8 @@ impl Arena {
                 return PartFate::Linear(code);
             }
         }
-        // A spaceship of a long period travels too, but sets no new record.
+        // A spaceship of a long period travels too, but its population sets no new record in the second half of the
+        // run.
         let (early, late) = by_pass.split_at(by_pass.len() / 2);
         if travels && late.iter().max() > early.iter().max() {
             return PartFate::Chaotic(chaotic_code(&by_pass));
@@ -121,7 +130,8 @@ impl Arena {
         }
     }
 
-    /// The population of `start` in every pass, for as long as a part is followed.
+    /// Runs the cells `start` alone, in place of the arena's pattern, and returns the population of every fourth
+    /// generation. The series ends at a limit on generations or on cells, or when cancelled.
     fn population_series(&mut self, start: &[Point], cancel: &Cancel) -> Vec<u64> {
         self.load(start, 0);
         self.populations()
@@ -132,33 +142,36 @@ impl Arena {
     }
 }
 
-/// A quick filter: whether, at the end of a series with one population a pass, the gain over some lag is constant. It
-/// spares most of the further runs, and misses only an odd period of over 1,700 generations, or twice such a period.
+/// A quick filter for linear growth. `by_pass` has the population of every fourth generation, and the test is whether,
+/// near its end, the gain over some fixed interval is constant and positive. The filter spares most of the runs that
+/// find every generation's population, and misses only an odd period of over 1,700 generations, or twice such a period.
 fn may_be_linear(by_pass: &[u64]) -> bool {
     let series = &by_pass[by_pass.len().saturating_sub(3 * PERIOD_LIMIT / PASS)..];
     let rises = |lag: usize| series[series.len() - 1] > series[series.len() - 1 - lag];
     (1..series.len().saturating_sub(128) / 2).any(|lag| rises(lag) && Trend::Linear.holds(series, lag))
 }
 
-/// The `yl` code of a series of populations whose end keeps to a linear law.
+/// Catagolue's `yl` code for linear growth, from the `populations` of consecutive generations. `None` if the series is
+/// too short, or its end does not grow linearly.
 fn linear_code(populations: &[u64]) -> Option<String> {
     let series = &populations[populations.len().checked_sub(3 * PERIOD_LIMIT)?..];
     let period = (1..PERIOD_LIMIT).find(|&lag| Trend::Linear.holds(&series[..PERIOD_LIMIT + 2 * lag], lag))?;
     let gain = |at: usize, lag: usize| series[at + lag] as i64 - series[at] as i64;
-    // The gain over a period may itself repeat sooner.
+    // The series of gains over one period may itself repeat with a shorter period, which is `least`.
     let least = (1..=period).find(|&least| (0..PERIOD_LIMIT).all(|at| gain(at, period) == gain(at + least, period)))?;
     let [sum, squares, cubes] = [1, 2, 3].map(|power| (0..period).map(|at| gain(at, least).pow(power)).sum::<i64>());
     let digest: String = Md5::digest(format!("{squares}#{cubes}")).iter().map(|byte| format!("{byte:02x}")).collect();
     (sum > 0).then(|| format!("yl{period}_{least}_{sum}_{digest}"))
 }
 
-/// The `zz` code, by the power of time with which the sum of the populations grows over its last four doublings.
+/// Catagolue's `zz` code for chaotic growth, from `populations` at equal intervals. The code depends on the power of
+/// time with which their running sum grows, found by a log-log fit over the last four doublings of time.
 fn chaotic_code(populations: &[u64]) -> &'static str {
     let point = |eighths: i32| {
         let end = (populations.len() as f64 * (f64::from(eighths - 16) / 8.0 - 2.0).exp2()) as usize;
         (f64::from(eighths - 16) / 8.0, (populations[..end].iter().sum::<u64>() as f64).log2())
     };
-    // The times are spread evenly about 0, so this is the slope of least squares.
+    // The logarithms of the times, `x`, are spread evenly about 0, so the least-squares slope is sum(xy) / sum(xx).
     let mut sum_xy = 0.0;
     let mut sum_xx = 0.0;
     for (x, y) in (0..=32).map(point) {

@@ -19,18 +19,21 @@ use num_traits::ToPrimitive;
 
 use super::series::Trend;
 
-/// How long a board runs before its count is compared with its law. A broken law may leave chaos, through which a long
-/// leap would never end.
+/// How long a board runs before its population is compared with the predicted growth. Growth that breaks down may leave
+/// chaos, through which one long HashLife step would never end.
 const BETWEEN_COUNTS: Duration = Duration::from_millis(100);
 
-/// Linear or quadratic growth, as a gun's or a breeder's: at a lag of one period, the third differences are zero.
+/// Linear or quadratic growth of a population, as a gun's or a breeder's: the third differences of populations that are
+/// one period apart are zero.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Law {
+    /// The period of the growth, in generations.
     pub period: usize,
 }
 
 impl Law {
-    /// The law of least period that the second half of `series` keeps to. The half holds at least six periods.
+    /// The linear or quadratic growth of the shortest period that the second half of `series` (the population of each
+    /// generation) follows. That half must hold at least six periods. `None` if there is no such growth.
     pub(crate) fn of(series: &[u64]) -> Option<Self> {
         let half = &series[series.len() / 2..];
         (1..=half.len() / 6).map(|period| Self { period }).find(|law| {
@@ -44,13 +47,13 @@ impl Law {
         [2, 1, 0].map(|periods| series[series.len() - 1 - periods * self.period])
     }
 
-    /// The first generation from which it holds to the end of `series`.
+    /// The first generation from which `series`, the population of each generation, follows this growth to its end.
     pub(crate) fn since(self, series: &[u64]) -> usize {
         Trend::Quadratic.onset(series, self.period)
     }
 
-    /// The population that the law predicts for a `generation` from the end of `series` on, by Newton's backward
-    /// difference formula.
+    /// The population that this growth predicts for `generation`, by Newton's backward difference formula. `series` has
+    /// the population of each generation so far, and `generation` must be its last or a later one.
     fn predict(self, series: &[u64], generation: u64) -> i128 {
         let period = self.period as u64;
         let periods = (generation - (series.len() as u64 - 1)).div_ceil(period);
@@ -60,13 +63,16 @@ impl Law {
         late + periods * (late - middle) + periods * (periods + 1) / 2 * (late + early - 2 * middle)
     }
 
-    /// About the last generation, up to `budget`, at which the population has risen by at most `gain`.
+    /// About the last generation, up to generation `budget`, at which the predicted population is at most `gain` above
+    /// the starting one. `series` has the population of each generation so far. Returns 0 if the population is already
+    /// higher.
     pub(crate) fn last_within(self, series: &[u64], gain: u64, budget: u64) -> u64 {
         let generations = (series.len() as u64 - 1..=budget).step_by(self.period);
         generations.take_while(|&it| self.predict(series, it) <= (series[0] + gain).into()).last().unwrap_or(0)
     }
 
-    /// The generation at which the population was first at the bottom of a fall.
+    /// Searches `series`, the population of each generation, for signs that growth was lost, as a sawtooth's is.
+    /// Returns the first generation at the bottom of such a fall, or `None` if there is no sign of one.
     pub(crate) fn fall(self, series: &[u64]) -> Option<usize> {
         // The suffix minima: for each generation, the least population from then on.
         let mut lowest_from: Vec<u64> = series.to_vec();
@@ -79,12 +85,14 @@ impl Law {
         signs.into_iter().flatten().filter_map(trough).min()
     }
 
-    /// Where the population sinks although nothing chaotic goes on, as when a stream of gliders is eaten from its end.
+    /// A generation at which the population sinks although nothing chaotic goes on, as when a stream of gliders is
+    /// eaten from its end. `series` has the population of each generation. `None` if that never happens.
     fn calm_slide(self, series: &[u64]) -> Option<usize> {
         const MIN_STRETCH: usize = 128;
         let period = self.period;
         let width = MIN_STRETCH.next_multiple_of(period);
-        // The least population of each of the latest calm stretches.
+        // The series is cut into stretches of `width` generations. This has the least population of each stretch since
+        // the last chaotic one.
         let mut lows: Vec<u64> = Vec::new();
         for start in (0..series.len().saturating_sub(width + period)).step_by(width) {
             let mut gains: Vec<u64> =
@@ -107,9 +115,11 @@ impl Law {
         None
     }
 
-    /// A return to the least population, long after it was left, that goes on just as it did then.
+    /// A generation at which the population returns to a low that it left long before, and then takes the same values
+    /// as it did then. `series` has the population of each generation, and `lowest_from` the least population from each
+    /// generation on. `None` if there is no such return.
     fn repeated_trough(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
-        /// This many equal populations in a row are no coincidence.
+        /// If this many consecutive populations match those after an earlier low, that is taken to be no coincidence.
         const ALIKE: usize = 8;
         let troughs = || (0..series.len().saturating_sub(ALIKE)).filter(|&at| series[at] == lowest_from[at]);
         let repeats = |&(early, late): &(usize, usize)| {
@@ -118,10 +128,13 @@ impl Law {
         troughs().zip(troughs().skip(1)).find(repeats).map(|(_, late)| late)
     }
 
-    /// A point in the first rise under this law that was then wholly lost.
+    /// A generation within the first run of regular growth whose gains were later wholly lost, or `None` if there is no
+    /// such run. `series` has the population of each generation, and `lowest_from` the least population from each
+    /// generation on.
     fn lost_rise(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
         let period = self.period;
-        // A rise lasts five periods, and long enough that noise is not taken for one.
+        // The growth must hold from this many consecutive generations, each tested three periods ahead. That makes at
+        // least five periods, and is long enough that noise is not taken for growth.
         let least = (2 * period).max(64);
         let mut began = 0;
         for at in 0..series.len().saturating_sub(3 * period) {
@@ -137,14 +150,17 @@ impl Law {
         None
     }
 
-    /// The lowest point after the peak of `series`, if that is below all of the peak's own period.
+    /// The generation of the lowest population that comes at least two periods after the peak of `series` (the
+    /// population of each generation). `None` unless that population is below all those in the period that starts at
+    /// the peak.
     pub(crate) fn decline(self, series: &[u64]) -> Option<usize> {
         let peak = (0..series.len()).max_by_key(|&at| series[at])?;
         let trough = (peak + 2 * self.period..series.len()).min_by_key(|&at| series[at])?;
         series[peak..][..self.period].iter().all(|&count| count > series[trough]).then_some(trough)
     }
 
-    /// Runs on from `now`, which is the end of `series`, to see whether the law holds up to generation `last`.
+    /// Runs the board `now` on to generation `last`, to see whether its population keeps to this growth's predictions.
+    /// `series` has the population of each generation up to that of `now`. Cancelling counts as a broken prediction.
     ///
     /// Cells that are lost are never made up for, so it is enough to count at doubling distances.
     pub(crate) fn follow(
@@ -173,9 +189,11 @@ impl Law {
     }
 }
 
-/// What became of a law, and at which generation that was seen.
+/// Whether a population followed its predicted growth when the pattern was run ahead.
 pub(super) enum GrowthVerdict {
+    /// The prediction held up to this generation.
     KeptTo(u64),
+    /// The prediction had failed by this generation, or the run was cancelled there.
     BrokenBy(u64),
 }
 

@@ -20,42 +20,49 @@ use super::growth::{GrowthVerdict, Law};
 use super::shape::Canonical;
 use super::{Arena, Ash, Identity, Inventory, series};
 
-/// The default budget: past the lifespan of every known 16 × 16 soup in Conway's rule.
+/// How many generations a pattern is watched for by default: more than the lifespan of every known 16 × 16 soup in
+/// Conway's rule.
 pub const DEFAULT_GENERATIONS: u64 = 1 << 16;
-/// The largest budget. The population of each generation is kept, and so many take 512 MiB.
+/// The most generations that a pattern may be watched for. The population of each generation is kept, and this many
+/// take 512 MiB.
 pub const MAX_GENERATIONS: u64 = 1 << 26;
 /// A pattern that has gained this many cells is given up: it would take hours to follow.
 const MAX_GAIN: u64 = 1 << 18;
-/// The longest period of an object in a census.
+/// The longest period, in generations, of an object that is recognised in a settled pattern.
 const MAX_PERIOD: usize = 4096;
-/// The most work for an apgcode, in cells over all phases.
+/// A pattern gets no apgcode if its population times its period is over this, which bounds the work of finding the
+/// code.
 const MAX_NAMED_CELLS: u64 = 1 << 21;
 /// The longest side of a pattern that gets an apgcode.
 const MAX_NAMED_SIDE: u32 = 1 << 12;
 
-/// Growth is checked until a spaceship that takes this many generations for a cell could have crossed the pattern.
+/// The slowest spaceship that is allowed for, in generations for each cell travelled. A pattern's growth is checked
+/// until such a ship could have crossed the pattern and ended the growth.
 const SLOWEST_SHIP: u64 = MAX_PERIOD as u64;
-/// Replaces [`SLOWEST_SHIP`] for a board that does not suit HashLife, and so must be stepped all the way.
+/// The slowest spaceship, in generations for each cell travelled, that is allowed for when checking growth on a board
+/// that does not suit HashLife, and so must be stepped all the way.
 const SLOWEST_STEPPED_SHIP: u64 = 32;
-/// No law of growth is looked for before this generation.
+/// The population is not tested for linear or quadratic growth before this generation.
 const FIRST_GROWTH_CHECK: u64 = 256;
 /// The populations are taken to repeat only once they have done so for this many generations.
 const STEADY_GENERATIONS: usize = 32;
-/// Up to this generation, a quadratic law's population fits in 128 bits.
+/// The last generation to which HashLife may run to check a pattern's growth. Up to here, a quadratically growing
+/// population fits in 128 bits.
 const FARTHEST_LEAP: u64 = 1 << 52;
 
 /// The most copies of a board that are held at once, an engine's two generations included.
 const COPIES: u64 = 8;
-/// The memory that a census takes for each cell.
+/// The bytes of memory, for each live cell, that it takes to split a pattern into objects and count them.
 const CENSUS_BYTES: u64 = 96;
 
-/// The default budget, less for a pattern so large that it would take more than some seconds.
+/// How many generations to watch `pattern` for by default. A pattern so large that the usual number would take more
+/// than some seconds gets fewer.
 pub fn budget_for(pattern: &Pattern) -> u64 {
     ((1 << 30) / pattern.body.count().to_u64().unwrap_or(u64::MAX).max(1)).clamp(64, DEFAULT_GENERATIONS)
 }
 
-/// Finds out what `pattern` is, by watching at most `generations`, which is at most [`MAX_GENERATIONS`]. If it is
-/// cancelled, the answer is unknown.
+/// Finds out whether `pattern` repeats, dies, settles or grows, by watching it for at most `generations`, which must
+/// not exceed [`MAX_GENERATIONS`]. If the run is cancelled, the answer is `Identity::Unknown`.
 pub fn identify(
     pattern: &Pattern,
     generations: u64,
@@ -65,8 +72,8 @@ pub fn identify(
     examine(pattern, generations, options, cancel).map(|(identity, _)| identity)
 }
 
-/// Like [`identify`], but also says where the pattern's objects are, if it has settled into some that can be told
-/// apart.
+/// Finds out whether `pattern` repeats, dies, settles or grows, as [`identify`] does, by watching it for at most
+/// `generations`. Also returns where its objects are, if it has settled into objects that can be told apart.
 pub fn examine(
     pattern: &Pattern,
     generations: u64,
@@ -80,13 +87,15 @@ pub fn examine(
     // Only the CPU is quick at one generation and one count at a time.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
     let options = Options { kind, ..options.clone() };
-    // Whatever the engine, its boards are compared cell by cell.
+    // Whatever the engine, generations are compared cell by cell, so the pattern must fit in memory without HashLife's
+    // compression.
     let flat = Options { kind: if kind == EngineKind::HashLife { EngineKind::Simd } else { kind }, ..options.clone() };
     engine::check_room(pattern, &flat)?;
     if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
         return Err(TooLarge.into());
     }
-    // Marks make no difference, unless they are boundaries.
+    // Marks (the annotating states of rules such as LifeHistory) do not affect how cells evolve, so they are dropped,
+    // unless some are boundary cells.
     let plain;
     let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&Rule::BOUNDARY) {
         plain = pattern.clone().without_marks()?;
@@ -105,10 +114,11 @@ pub fn examine(
     Ok((identity, inventory()))
 }
 
-/// A copy of `pattern` near the origin, or `None` if its board has edges.
+/// A copy of `pattern` moved near the origin, or `None` if its board has edges.
 ///
-/// With no edges the answer is the same anywhere, but a box across the seam or past 64 bits hides a shape. The cells
-/// move by even distances, so that triangles keep their way up.
+/// With no edges, a pattern behaves the same anywhere. But its shape cannot be compared if its bounding box crosses the
+/// line where coordinates wrap round, or needs more than 64 bits. The cells move by even distances, so that triangular
+/// cells keep their way up.
 fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> {
     let setting = &pattern.setting;
     Ok(match (&pattern.body, setting.topology) {
@@ -123,11 +133,13 @@ fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> 
     })
 }
 
-/// `cells` centred on the origin. If the board `wraps`, those on both sides of a seam are brought together.
+/// `cells` moved by even distances to be centred on the origin. `wraps` says that the board's coordinates wrap round at
+/// 64 bits, and then cells on both sides of the wrap are brought together.
 fn about_origin(cells: &Cells, wraps: bool) -> Cells {
     let Some(plain) = cells.bounds() else { return Cells::new() };
     let split = wraps && plain.width().max(plain.height()) > 1 << 63;
-    // Half a lap on, the seam runs through what was the middle.
+    // Moving the cells by 2^63, half way round the board, joins those that straddle the line where coordinates wrap. On
+    // each axis, the smaller of the two bounding boxes is then used.
     let turned = split.then(|| cells.translated(i64::MIN, i64::MIN).bounds()).flatten();
     let shift = |span: fn(&Rect) -> (i64, u128)| {
         let turned = turned.as_ref().map(span).map(|(first, length)| (first.wrapping_add(i64::MIN), length));
@@ -137,6 +149,7 @@ fn about_origin(cells: &Cells, wraps: bool) -> Cells {
     cells.translated(shift(|rect| (rect.min.x, rect.width())), shift(|rect| (rect.min.y, rect.height())))
 }
 
+/// The top left cell of `bounds`, wrapped to 64 bits, or (0, 0) if there are no bounds.
 fn corner(bounds: &Option<Bounds>) -> Point {
     bounds.as_ref().map(|bounds| bounds.origin().wrapped()).unwrap_or_default()
 }
@@ -146,11 +159,13 @@ struct BoardSnapshot {
     generation: u64,
     setting: Setting,
     bounds: Option<Bounds>,
-    /// The cells, counted from the corner of the bounds.
+    /// The board's cells, moved so that their bounding box starts at (0, 0).
     shape: Cells,
 }
 
 impl BoardSnapshot {
+    /// Copies the board that `engine` holds, and labels the copy with `generation`. Marks (annotating states, as in
+    /// LifeHistory) are dropped, except boundary cells, so that copies compare equal when they will evolve alike.
     fn of(engine: &mut dyn Engine, generation: u64) -> Result<Self, EngineError> {
         let body = engine.snapshot()?;
         let body = if engine.setting().rule.has_marks() {
@@ -165,7 +180,8 @@ impl BoardSnapshot {
         Ok(Self { generation, setting, bounds, shape })
     }
 
-    /// How far the board has moved, if it is otherwise as it was. It may move only along an axis that has no edge.
+    /// If `engine` now holds the same board as this snapshot, perhaps moved, returns how far it has moved. Otherwise
+    /// `None`. The board may move only along an axis that has no edge.
     fn recurs(&self, engine: &mut dyn Engine) -> Result<Option<Point>, EngineError> {
         let size =
             |bounds: &Option<Bounds>| bounds.as_ref().map(|bounds| (bounds.width.clone(), bounds.height.clone()));
@@ -185,7 +201,7 @@ impl BoardSnapshot {
         Ok((is_same && self.setting.rule.lattice().repeats_after(shift)).then_some(shift))
     }
 
-    /// The longer side of the cells' box.
+    /// The longer side of the live cells' bounding box, or 0 for an empty board.
     fn diameter(&self) -> BigUint {
         self.bounds.as_ref().map(|bounds| bounds.width.clone().max(bounds.height.clone())).unwrap_or_default()
     }
@@ -195,17 +211,20 @@ impl BoardSnapshot {
 struct Observer<'a> {
     pattern: &'a Pattern,
     options: Options,
-    /// For each generation so far, the cells that differ from the background.
+    /// For each generation so far, the number of cells that differ from the background.
     populations: Vec<u64>,
-    /// The latest law of growth that the populations have kept to for a time.
+    /// The latest periodic, linear or quadratic growth that the population has followed for a time.
     law: Option<Law>,
-    /// A generation by which that law is known to fail.
+    /// A generation by which the population is known to stop following its predicted growth, or 0 if none is known.
     broken_by: u64,
-    /// What the pattern has settled into.
+    /// The objects that the pattern has settled into, once that is proved.
     ash: Option<Ash>,
 }
 
 impl Observer<'_> {
+    /// Steps the pattern a generation at a time, for at most `budget` generations, until it is seen to die, repeat,
+    /// settle or grow steadily. Repetition is tested in every generation, and settling and growth at doubling
+    /// intervals.
     fn run(&mut self, budget: u64, cancel: &Cancel) -> Result<Identity, EngineError> {
         let engine = &mut *self.open_at(0)?;
         let first = BoardSnapshot::of(engine, 0)?;
@@ -233,7 +252,8 @@ impl Observer<'_> {
             if (is_due || is_last) && !cancel.is_cancelled() {
                 let earlier_snapshot = search.kept.as_ref().unwrap_or(&first);
                 let now = BoardSnapshot::of(engine, generation)?;
-                // A collection of oscillators may have no period within reach, though each of them has.
+                // A collection of oscillators may have a common period too long to detect, though each one's period is
+                // short. So at the end, a pattern that has hardly spread is tested for having settled anyway.
                 let confined =
                     is_last && generation >= MAX_PERIOD as u64 && now.diameter() <= earlier_snapshot.diameter() + 16u8;
                 if let Some(identity) = self.settled(engine, &first, confined)? {
@@ -252,7 +272,8 @@ impl Observer<'_> {
         }
     }
 
-    /// The answer for a pattern that has shown nothing for certain in `generations`.
+    /// The answer for a pattern that was watched for `generations` with no certain result: `Falls` if its population
+    /// grew regularly and then fell, and otherwise `Unknown`.
     fn undecided(&self, generations: u64) -> Identity {
         let series = &self.populations;
         match self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series))) {
@@ -268,7 +289,9 @@ impl Observer<'_> {
         Ok(engine)
     }
 
-    /// The identity of a board that has just repeated as a whole, after `period` generations.
+    /// Classifies a pattern whose whole board, in `engine`, has just repeated after `period` generations, moved by
+    /// `displacement`. It finds when the repetition began, and so whether the pattern repeats from the start or only
+    /// later. `first` is the board in generation 0.
     fn cycle(
         &mut self,
         engine: &mut dyn Engine,
@@ -276,7 +299,7 @@ impl Observer<'_> {
         displacement: Point,
         first: &BoardSnapshot,
     ) -> Result<Identity, EngineError> {
-        // The cells cannot have begun to repeat before their number did.
+        // The cells cannot have begun to repeat before the population did, so the search starts from that generation.
         let mut lifespan = series::Trend::Constant.onset(&self.populations, period as usize) as u64;
         let early = &mut *self.open_at(lifespan)?;
         let late = &mut *self.open_at(lifespan + period)?;
@@ -296,7 +319,8 @@ impl Observer<'_> {
         Ok(Identity::Settles { lifespan, population, census })
     }
 
-    /// The identity of a pattern that repeats from its `first` generation on, with its apgcode if it can have one.
+    /// The answer for a pattern that repeats from generation 0, whose board then was `first`. The answer has an apgcode
+    /// if the pattern is small enough, has two states, and is on a board with no edges.
     fn repeats(&self, period: u64, displacement: Point, first: &BoardSnapshot) -> Result<Identity, EngineError> {
         let Setting { ref rule, topology, background, .. } = first.setting;
         let small =
@@ -308,7 +332,8 @@ impl Observer<'_> {
         let engine = &mut *engine::open(&start, &self.options)?;
         let mut canonical = Canonical::new(&rule);
         for _ in 0..period {
-            // Under a flashing rule, the phases against the other background are another pattern.
+            // Under a rule whose background alternates between dead and live, the phases on the other background count
+            // as another pattern.
             if engine.setting().background == background {
                 canonical.consider(&engine.snapshot()?.cells()?.sorted());
             }
@@ -318,8 +343,9 @@ impl Observer<'_> {
         Ok(Identity::Repeats { period, displacement, apgcode: Some(apgcode) })
     }
 
-    /// The identity of a board that is made of objects that never meet. The proof is costly when it fails, so it is
-    /// tried only if the population repeats, or if told to `insist`.
+    /// Tries to prove that the board in `engine` consists of repeating objects that never meet, and if so says what the
+    /// pattern is. `first` is the board in generation 0. A failed proof is costly, so it is tried only if the
+    /// population repeats, or if `insist` is set. `None` if the proof is not tried, or fails.
     fn settled(
         &mut self,
         engine: &mut dyn Engine,
@@ -328,7 +354,8 @@ impl Observer<'_> {
     ) -> Result<Option<Identity>, EngineError> {
         let rhythm = series::rhythm(&self.populations, MAX_PERIOD, STEADY_GENERATIONS);
         let Some(rhythm) = rhythm.or(insist.then_some(MAX_PERIOD)) else { return Ok(None) };
-        // The cells may take several times as long to repeat as their number does.
+        // The cells may take several times as long to repeat as the population does, so the proof watches for several
+        // of the population's periods.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), 0, &ash);
@@ -340,7 +367,9 @@ impl Observer<'_> {
         }))
     }
 
-    /// The board's objects, if it is one that an [`Arena`] can hold and they repeat within `span` generations.
+    /// Tries to prove that the board in `engine` has settled into objects that repeat within `span` generations and
+    /// never meet. Returns the [`Arena`] that ran the proof, and the objects. `None` if the proof fails, if memory is
+    /// short, or if an arena cannot hold the board, which must be an unbounded two-state one without B0.
     fn prove(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
         let Setting { ref rule, topology, background, .. } = self.pattern.setting;
         let Some(rule) = rule.two_states() else { return Ok(None) };
@@ -363,14 +392,18 @@ impl Observer<'_> {
         Ok(arena.prove(span as u64).map(|ash| (arena, ash)))
     }
 
-    /// `cells`, counted from the corner of the pattern as it was given.
+    /// The coordinates of `cells`, relative to the top left corner of the pattern in generation 0.
     fn near_start(&self, cells: &Cells) -> Vec<Point> {
         let corner = corner(&self.pattern.body.bounds());
         cells.iter().map(|cell| cell.counted_from(corner)).collect()
     }
 
-    /// The identity of a pattern whose steady growth has never been lost, and in which nothing is still on its way to
-    /// end that growth: a gun's stream may be heading for an eater, or a slow spaceship for the gun.
+    /// Returns `Identity::Grows` if the population has grown steadily with no fall, and a run far ahead shows nothing
+    /// on its way to end that growth: a gun's stream may be heading for an eater, or a slow spaceship for the gun.
+    /// Otherwise `None`.
+    ///
+    /// The snapshots are the board in generation 0, at the previous test, and now. `budget` is the number of
+    /// generations that the caller asked to watch.
     fn growth(
         &mut self,
         engine: &mut dyn Engine,
@@ -385,8 +418,9 @@ impl Observer<'_> {
         let Some(law) = law.filter(|law| is_old_enough && law.fall(&self.populations).is_none()) else {
             return Ok(None);
         };
-        // Two things that repeat every p generations close in by a cell or more in each p, if at all. The law's period
-        // may be only a part of theirs, since a population does not show a turn or a reflection.
+        // Work out how far ahead to check the growth. Two objects that repeat every p generations approach by a cell or
+        // more in each p, if at all. The population's period may be only a fraction of p, since a population does not
+        // show a turn or a reflection.
         let uses_hashlife = engine::suits_hashlife(engine.setting());
         let period = law.period as u64;
         let horizon = if uses_hashlife {

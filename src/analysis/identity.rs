@@ -7,7 +7,7 @@ use num_integer::Integer;
 
 use super::with_name;
 
-/// The kinds of object that a printed census lists.
+/// The most kinds of object that a printed census lists.
 const MAX_LISTED_KINDS: usize = 30;
 /// The most characters of an apgcode that a printed census shows.
 const MAX_CODE_CHARS: usize = 64;
@@ -16,60 +16,63 @@ const MAX_CODE_CHARS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Identity {
-    /// It comes back: a still life, an oscillator or a spaceship.
+    /// The pattern comes back to its first shape: it is a still life, an oscillator or a spaceship.
     Repeats {
-        /// After how many generations.
+        /// The generations after which the pattern comes back.
         period: u64,
-        /// How far it has then moved, rightwards and downwards.
+        /// How far the pattern moves in one period, in cells rightwards and downwards.
         displacement: Point,
-        /// Its canonical name, unless it is too large for one or is on a finite board.
+        /// The pattern's canonical name, as on Catagolue. `None` if the pattern is too large for one, is on a finite
+        /// board, or has more than two states.
         apgcode: Option<String>,
     },
-    /// It vanishes.
+    /// Every cell of the pattern dies.
     Dies {
         /// The first generation that is empty.
         lifespan: u64,
     },
-    /// It turns into objects that stay for good.
+    /// The pattern turns into objects that last for ever.
     Settles {
-        /// The first generation that holds only those.
+        /// The first generation that holds only the lasting objects.
         lifespan: u64,
-        /// The cells that differ from the background then.
+        /// The number of cells that differ from the background in the generation in which the pattern settles.
         population: u64,
-        /// The number of each object by apgcode, the commonest first. There is none on a finite board, or under B0.
+        /// Each lasting object's apgcode and count, the commonest first. `None` on a finite board, or under a rule with
+        /// B0.
         census: Option<Vec<(String, u64)>>,
     },
-    /// It turns into something that comes back as a whole, under a rule whose objects are not told apart.
+    /// The pattern turns into something that repeats as a whole, under a rule whose objects are not told apart.
     #[non_exhaustive]
     Becomes {
-        /// The first generation that comes back.
+        /// The first generation whose cells come back later.
         lifespan: u64,
-        /// The cells that differ from the background then.
+        /// The number of cells that differ from the background in the first generation that comes back.
         population: u64,
-        /// After how many generations it comes back.
+        /// The generations after which the final pattern comes back.
         period: u64,
-        /// How far it has then moved.
+        /// How far the final pattern moves in one period, in cells rightwards and downwards.
         displacement: Point,
     },
-    /// It spreads, and its population has risen by a fixed law for many periods, as a gun's or a puffer's does.
+    /// The pattern spreads, and its population has risen linearly or quadratically for many periods, as a gun's or a
+    /// puffer's does.
     Grows {
-        /// The period of that law.
+        /// The period of the population's growth, in generations.
         period: u64,
-        /// A generation from which it was seen to hold.
+        /// A generation from which the population was seen to grow regularly.
         since: u64,
-        /// The last at which it was checked.
+        /// The last generation at which the growth was checked.
         generations: u64,
     },
-    /// It grew by such a law, and then fell, as a sawtooth does. Its future is unknown.
+    /// The population grew regularly and then fell, as a sawtooth's does. The pattern's future is unknown.
     Falls {
-        /// When the population was least after that.
+        /// The generation at the bottom of the population's fall.
         generation: u64,
-        /// What it was then.
+        /// The population at the bottom of the fall.
         population: u64,
         /// How many generations were looked at.
         generations: u64,
     },
-    /// None of these showed.
+    /// The pattern was not seen to repeat, die, settle or grow regularly.
     Unknown {
         /// How many generations were looked at.
         generations: u64,
@@ -77,7 +80,8 @@ pub enum Identity {
 }
 
 impl Identity {
-    /// One word for it: `still-life`, `oscillator`, `spaceship`, `dies`, `settles`, `grows` or `unknown`.
+    /// One word for what the pattern is: `still-life`, `oscillator`, `spaceship`, `dies`, `settles`, `grows` or
+    /// `unknown`.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Repeats { displacement, .. } if *displacement != Point::default() => "spaceship",
@@ -90,13 +94,15 @@ impl Identity {
         }
     }
 
-    /// Its wording, with the common name of each object that has one under `rule`.
+    /// What the pattern is, as text for the user. Each apgcode is followed by the object's common name, if it has one
+    /// under `rule`.
     pub fn describe(&self, rule: &Rule) -> String {
         let named = |line: &str| rule.base().map_or_else(|| line.to_owned(), |base| with_name(line, &base));
         self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
     }
 
-    /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`.
+    /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`. `None` unless the pattern
+    /// is, or becomes, something that repeats in another place.
     pub fn speed(&self) -> Option<String> {
         let (Self::Repeats { period, displacement, .. } | Self::Becomes { period, displacement, .. }) = self else {
             return None;

@@ -15,25 +15,29 @@ use super::{Ash, shape};
 
 /// One kind of object, or of constellation: a familiar group of objects, such as a traffic light.
 pub struct Sort {
-    /// A constellation has none.
+    /// The object's standard name, as on Catagolue. `None` for a constellation (a familiar group of objects).
     pub apgcode: Option<String>,
+    /// The common name, such as `block` or `traffic light`, if there is one.
     pub name: Option<&'static str>,
-    /// For each occurrence of this sort, the indices in `Inventory::objects` of the objects that make it.
+    /// For each occurrence of this kind of object or group, the indices in `Inventory::objects` of the objects that
+    /// make up the occurrence.
     members: Vec<Vec<usize>>,
 }
 
 /// The objects of a settled pattern. Generations count from the pattern as it was given.
 pub struct Inventory {
-    /// The cell from which places count.
+    /// The board's cell that is (0, 0) in the coordinates of this inventory's objects.
     pub origin: BigPoint,
-    /// The first generation that holds only these objects.
+    /// The first generation in which the pattern consists only of the listed objects.
     pub since: u64,
-    /// The objects, the commonest first, and then the constellations that some of them make.
+    /// Each kind of object, the commonest first, and then each kind of constellation (familiar group of objects) that
+    /// occurs.
     pub sorts: Vec<Sort>,
     objects: Vec<Placed>,
 }
 
 impl Sort {
+    /// How many times this kind of object or group occurs.
     pub fn count(&self) -> usize {
         self.members.len()
     }
@@ -46,9 +50,13 @@ impl std::fmt::Debug for Inventory {
 }
 
 impl Inventory {
-    /// The last generation in which places are known: coordinates are far from overflowing then.
+    /// The last generation for which the objects' positions may be asked: coordinates are still far from overflowing
+    /// then.
     pub const LAST: u64 = 1 << 48;
 
+    /// Lists the objects of a settled pattern, `ash`, by kind, and splits each cluster of several objects. `origin` is
+    /// the board's cell at the ash's (0, 0), and `since` is the generation at which the pattern settled. `None` if a
+    /// part of a cluster does not repeat alone.
     pub(super) fn new(ash: &Ash, rule: TwoStateRule, origin: BigPoint, since: u64) -> Option<Self> {
         let mut catalogue = Catalogue::new(rule);
         let mut objects = Vec::new();
@@ -78,18 +86,21 @@ impl Inventory {
         Some(inventory)
     }
 
-    /// Adds a sort for each constellation that occurs. An object belongs to at most one, and the largest are tried
-    /// first.
+    /// Adds to `self.sorts` an entry for each constellation (familiar group of objects, such as a traffic light) that
+    /// occurs. An object belongs to at most one constellation, and the largest constellations are tried first.
     fn find_constellations(&mut self, rule: &TwoStateRule) {
         let mut is_taken = vec![false; self.objects.len()];
         for (whole, part, name) in CONSTELLATIONS {
             let is_part = |sort: &&Sort| sort.apgcode.as_deref() == Some(part) && sort.name.is_some();
             let (Some(parts), Some(whole)) = (self.sorts.iter().find(is_part), apgcode::cells(whole)) else { continue };
             let cells_of = |at: usize| self.objects[at].cells(self.since);
+            // For each cell of an object of the constellation's kind, the index of that object.
             let owners: FxHashMap<Point, usize> =
                 parts.members.iter().flat_map(|one| cells_of(one[0]).map(|cell| (cell, one[0]))).collect();
             let forms = shape::forms(&[whole.sorted(), shape::step(&whole.sorted(), rule)]);
             let mut members = Vec::new();
+            // Lay each orientation and phase of the constellation with its first cell on an object's first cell. The
+            // constellation is there if all its cells fall on objects that are not yet taken.
             for first in parts.members.iter().filter_map(|one| cells_of(one[0]).next()) {
                 let group = forms.iter().find_map(|form| {
                     let owner = |cell: &Point| owners.get(&first.offset(cell.x - form[0].x, cell.y - form[0].y));
@@ -111,18 +122,21 @@ impl Inventory {
         }
     }
 
-    /// The bounding box of each occurrence of a `sort` in `generation`.
+    /// The bounding box, in `generation`, of each occurrence of the kind of object or group at index `sort` of
+    /// `self.sorts`.
     pub fn places(&self, sort: usize, generation: u64) -> impl Iterator<Item = Rect> {
         let reach = move |&at: &usize| self.objects[at].reach(generation, generation);
         self.sorts[sort].members.iter().filter_map(move |group| group.iter().map(reach).reduce(|a, b| a.union(&b)))
     }
 
-    /// The cells of one occurrence of a `sort` in `generation`.
+    /// The cells, in `generation`, of occurrence number `member` of the kind of object or group at index `sort` of
+    /// `self.sorts`.
     pub fn cells(&self, sort: usize, member: usize, generation: u64) -> impl Iterator<Item = Point> {
         self.sorts[sort].members[member].iter().flat_map(move |&at| self.objects[at].cells(generation))
     }
 
-    /// The constellations in words, if there are any.
+    /// The constellations (familiar groups of objects) in words, such as `2 honey farms and a traffic light`. `None` if
+    /// there are none.
     pub fn constellations(&self) -> Option<String> {
         let groups = self.sorts.iter().filter(|sort| sort.apgcode.is_none());
         let words: Vec<_> = groups.map(|sort| counted(sort.count(), sort.name.unwrap_or_default())).collect();
@@ -135,7 +149,8 @@ impl Inventory {
         let mut is_counted = vec![false; self.objects.len()];
         let mut counts = Vec::new();
         let (objects, groups): (Vec<_>, Vec<_>) = self.sorts.iter().partition(|sort| sort.apgcode.is_some());
-        // Constellations come first, so that their objects are not counted again.
+        // Constellations (familiar groups of objects) are counted first, so that their objects are not also counted
+        // singly.
         for sort in groups.into_iter().chain(objects) {
             let count = sort.members.iter().filter(|group| !is_counted[group[0]]).count();
             for &at in sort.members.iter().flatten() {
@@ -156,7 +171,8 @@ impl Inventory {
     }
 }
 
-/// What to call an object that has no name: its apgcode if that is short, or else its kind.
+/// What to call an object that has no common name: its apgcode `code` if that is short, or else the kind that the
+/// code's prefix gives.
 fn stand_in_name(code: &str) -> &str {
     const MAX_SHOWN_CODE: usize = 20;
     if code.len() <= MAX_SHOWN_CODE {

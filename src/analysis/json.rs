@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::{Identity, Inventory};
 
 impl Identity {
-    /// The identity as JSON, with any constellations of its `inventory`.
+    /// What the pattern was found to be, as JSON. If the `inventory` of its objects is given, the counts of its
+    /// constellations (familiar groups of objects) are added.
     pub fn json(&self, inventory: Option<&Inventory>) -> Value {
         let kind = self.kind();
         let mut answer = match self {

@@ -14,42 +14,50 @@ use glidefield_vector::logic::{Logic, RowContribution};
 
 use super::tiles::{BAND, Bits, FieldTiles, NEAR, OWN, WIDTH};
 
-/// The generations in a pass. Eight would halve the passes, but step nearly twice the area.
+/// The generations in a *pass*, which is one step of the board. Eight would halve the passes, but step nearly twice the
+/// area.
 pub(super) const PASS: usize = BAND;
 
-/// The bands that fill a vector: for each row of a band, room for the widest.
+/// Consecutive bands (groups of four rows) of a tile, one in each SIMD lane, indexed by row and then by lane. There is
+/// room for the eight lanes of the widest vector.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub(super) struct BandGroup(pub [[u64; 8]; BAND]);
 
-/// Where a [`BandGroup`] came from.
+/// The place on the board from which a [`BandGroup`], one SIMD vector's worth of rows, was copied.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Visit {
     pub tile: u32,
-    /// The band in its first lane.
+    /// The index, within the tile, of the band of four rows that is in the first SIMD lane.
     pub first: u32,
-    /// A bit for each lane that is awake; and afterwards, for each that has changed.
+    /// Before a step, a bit for each SIMD lane whose rows are due to be stepped. After the step, a bit for each lane
+    /// whose rows changed.
     pub lanes: u64,
 }
 
-/// The groups of a pass. Afterwards they hold the cells that changed.
+/// The work queue of one four-generation step: copies of the rows to be stepped, and where they came from. After the
+/// step, the copies hold the cells that changed.
 #[derive(Default)]
 pub(super) struct Queue {
     pub(crate) visits: Vec<Visit>,
     pub groups: Vec<BandGroup>,
+    /// For each of `groups`, the cells that were live in any generation of the step, if those are being recorded.
     envelopes: Vec<BandGroup>,
 }
 
+/// The SIMD job that steps a board's changing rows by four generations.
 pub(super) struct FieldPass<'a> {
     pub tiles: &'a mut FieldTiles,
     pub queue: &'a mut Queue,
-    /// If it is given: for each tile, the cells that have been live in any generation.
+    /// Where to accumulate, for each tile, the cells that are live in any generation. `None` records nothing.
     pub envelope: Option<&'a mut Vec<Bits>>,
 }
 
 impl Kernel for FieldPass<'_> {
     type Output = ();
 
+    /// Steps the rows that are due by four generations: copies them into a queue, steps the queue, writes the rows
+    /// back, and schedules the rows near any change for the next step.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { tiles, queue: Queue { visits, groups, envelopes }, envelope } = self;
@@ -79,17 +87,21 @@ impl Kernel for FieldPass<'_> {
     }
 }
 
+/// Loads one SIMD vector of 64-bit lanes from `words`, starting at index `at`.
 #[inline(always)]
 fn fetch<S: Simd>(simd: S, words: &[u64], at: usize) -> S::u64s {
     load(simd, bytemuck::cast_slice(words), 2 * at).bitcast()
 }
 
+/// Stores the SIMD vector `lanes` in `words`, starting at index `at`.
 #[inline(always)]
 fn put<S: Simd>(lanes: S::u64s, words: &mut [u64], at: usize) {
     store::<S>(lanes.bitcast(), bytemuck::cast_slice_mut(words), 2 * at);
 }
 
-/// Queues the bands that are awake, with their halos from the tiles on both sides, and puts them to sleep.
+/// Copies into `groups` each band (four rows of a tile) that is due to be stepped, with the bands above and below it
+/// and the edge columns of the tiles on both sides. `visits` is refilled with where each group came from, and the bands
+/// are no longer due.
 #[inline(always)]
 fn gather<S: Simd>(simd: S, tiles: &mut FieldTiles, visits: &mut Vec<Visit>, groups: &mut Vec<BandGroup>) {
     let all = (1u64 << S::u64s::LEN) - 1;
@@ -114,14 +126,16 @@ fn gather<S: Simd>(simd: S, tiles: &mut FieldTiles, visits: &mut Vec<Visit>, gro
     }
 }
 
-/// One row of a group, in the form in which the rule's logic takes it.
+/// Loads `row` (0 to 3) of each band of four rows in `group`, and combines each cell with its left and right neighbours
+/// into the inputs that the rule's logic takes.
 #[inline(always)]
 fn prepared<S: Simd, L: Logic>(simd: S, group: &BandGroup, row: usize) -> RowContribution<S> {
     let cells = fetch(simd, &group.0[row], 0);
     L::row::<S>((cells << 1).bitcast(), cells.bitcast(), (cells >> 1).bitcast())
 }
 
-/// One generation of all groups but the last.
+/// Steps the queued rows in `groups` by one generation, in place, as one tall strip. The last group is only read, as
+/// the rows below the others.
 #[inline(always)]
 fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
     let mut before = [uniform(simd, false); 3];
@@ -131,7 +145,8 @@ fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
         let last = prepared::<S, L>(simd, &groups[at - 1], 3);
         let third = prepared::<S, L>(simd, &groups[at - 1], 2);
         let after = prepared::<S, L>(simd, &groups[at], 0);
-        // Above a band's first row is the last row of the lane before, and below its last is the next lane's first.
+        // Each SIMD lane holds a band of four rows. Above a band's first row is the previous lane's last row, and below
+        // its last row is the next lane's first.
         let mut over = before;
         let mut under = after;
         for part in 0..3 {
@@ -151,7 +166,8 @@ fn step<S: Simd, L: Logic>(simd: S, groups: &mut [BandGroup], logic: &L) {
     }
 }
 
-/// Adds the live cells of each group to its envelope.
+/// ORs the live cells of each of `groups` into the matching entry of `envelopes`, which collects the cells that are
+/// live in any generation.
 #[inline(always)]
 fn record<S: Simd>(simd: S, groups: &[BandGroup], envelopes: &mut [BandGroup]) {
     for (group, envelope) in groups.iter().zip(envelopes) {
@@ -161,14 +177,16 @@ fn record<S: Simd>(simd: S, groups: &[BandGroup], envelopes: &mut [BandGroup]) {
     }
 }
 
-/// A mask of the cells of a visit's group that come out right: the tile's own columns, in the bands that were awake.
+/// A SIMD mask of the cells that a step computes correctly in the rows that `visit` describes: the tile's own columns,
+/// in the lanes that were due to be stepped.
 #[inline(always)]
 fn kept<S: Simd>(simd: S, visit: &Visit) -> S::u64s {
     let is_awake = (fetch(simd, &[1, 2, 4, 8, 16, 32, 64, 128], 0) & visit.lanes).simd_ne(0);
     is_awake.select(S::u64s::splat(simd, OWN), S::u64s::splat(simd, 0))
 }
 
-/// Sets in `bits` the live cells of a visit's group that [`kept`] allows.
+/// ORs the live cells of `group` into the tile's bitmap `bits`, at the rows that `visit` gives. Only the cells that
+/// were computed correctly, as [`kept`] says, are added.
 #[inline(always)]
 fn add<S: Simd>(simd: S, visit: &Visit, group: &BandGroup, bits: &mut Bits) {
     for row in 0..BAND {
@@ -177,7 +195,9 @@ fn add<S: Simd>(simd: S, visit: &Visit, group: &BandGroup, bits: &mut Bits) {
     }
 }
 
-/// Writes a group back. Returns the lanes that changed: anywhere, near the west edge, and near the east edge.
+/// Writes the stepped rows `group` back to the tile's bitmap `bits`, at the place that `visit` gives, and leaves in
+/// `group` the cells that changed. Returns three bit masks of the SIMD lanes that changed: anywhere, near the tile's
+/// west edge, and near its east edge.
 #[inline(always)]
 fn scatter<S: Simd>(simd: S, visit: &Visit, group: &mut BandGroup, bits: &mut Bits) -> [u64; 3] {
     let kept = kept(simd, visit);

@@ -41,8 +41,8 @@ const OBJECTS: [(&str, &[(&str, &str)]); 4] = [
     ]),
 ];
 
-/// Objects that often lie together just so, the largest first. Each entry has the code of the whole, the code of each
-/// of its objects, and the name.
+/// Familiar arrangements of several equal objects, the largest first. Each entry has the apgcode of the whole, the
+/// apgcode of one of its objects, and the arrangement's name.
 pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
     ("xs28_g88m952g8gz1218kid221", "xs14_g88m952z121", "bakery"),
     ("xs24_y1696z2552wgw2552zy1343", "xs6_696", "honey farm"),
@@ -53,7 +53,8 @@ pub(super) const CONSTELLATIONS: [(&str, &str, &str); 7] = [
     ("xs8_rr", "xs4_33", "bi-block"),
 ];
 
-/// Whether the object of `code` goes through the same phases under both rules.
+/// Whether the object with the apgcode `code` goes through the same phases under `rule` as under `home`, the rule in
+/// which it was named. A still life (`xs`) always passes. `None` if the code cannot be read.
 fn is_same_in(code: &str, rule: &TwoStateRule, home: &TwoStateRule) -> Option<bool> {
     let period = if code.starts_with("xs") { 0 } else { code[2..].split_once('_')?.0.parse().ok()? };
     let mut cells = apgcode::cells(code)?.sorted();
@@ -67,7 +68,8 @@ fn is_same_in(code: &str, rule: &TwoStateRule, home: &TwoStateRule) -> Option<bo
     Some(true)
 }
 
-/// The name of the object that has this apgcode under `rule`.
+/// The common name, such as `glider`, of the object with the apgcode `code`. `None` if it has none, or behaves
+/// differently under `rule` than under the rule in which it was named.
 pub fn name_of(code: &str, rule: &TwoStateRule) -> Option<&'static str> {
     OBJECTS.iter().find_map(|(home, objects)| {
         let &(_, name) = objects.iter().find(|(known, _)| *known == code)?;
@@ -75,13 +77,15 @@ pub fn name_of(code: &str, rule: &TwoStateRule) -> Option<&'static str> {
     })
 }
 
-/// `text`, and if it ends in the apgcode of a common object, what that is called.
+/// `text`, followed by the object's common name in brackets if the last word of `text` is the apgcode of an object that
+/// has a name under `rule`.
 pub fn with_name(text: &str, rule: &TwoStateRule) -> String {
     let name = text.rsplit(' ').next().and_then(|code| name_of(code, rule));
     name.map_or(text.to_owned(), |name| format!("{text} ({name})"))
 }
 
-/// So many of a thing, such as `a block` or `3 loaves`.
+/// An English phrase for `count` objects called `name`, such as `a block` or `3 loaves`. A name with no simple plural
+/// gives `3 × name`.
 pub(super) fn counted(count: usize, name: &str) -> String {
     if count == 1 {
         if name.ends_with('s') || name.contains('_') {

@@ -12,14 +12,17 @@ use super::shape::{self, Canonical};
 
 /// One period of a repeating shape.
 pub struct Cycle {
-    /// The cells of each generation, sorted. The bounding box of the first phase starts at (0, 0).
+    /// The live cells in each generation of the period, each list sorted. The bounding box of the first list starts at
+    /// (0, 0).
     pub phases: Vec<Vec<Point>>,
     /// How far the shape moves in one period.
     pub shift: Point,
 }
 
 impl Cycle {
-    /// The cycle of `first`, which is sorted and normalised, if it comes back within `limit` generations.
+    /// Steps the cells `first` until their shape comes back, perhaps moved, and returns every phase on the way. `first`
+    /// must be sorted, with its bounding box starting at (0, 0). `None` if the cells die, swell greatly, or do not come
+    /// back within `limit` generations.
     pub(super) fn of(first: &[Point], rule: &TwoStateRule, limit: u64) -> Option<Self> {
         let mut phases = vec![first.to_vec()];
         loop {
@@ -37,7 +40,8 @@ impl Cycle {
         }
     }
 
-    /// The apgcode of the shape, and the cells of the phase and orientation that the code spells.
+    /// The shape's apgcode (its standard name, as on Catagolue), and the cells of the phase and orientation that the
+    /// code spells. `search` picks that phase and orientation.
     pub(super) fn canonical(&self, search: &mut Canonical) -> (String, Vec<Point>) {
         for phase in &self.phases {
             search.consider(phase);
@@ -46,26 +50,26 @@ impl Cycle {
     }
 }
 
-/// An apgcode, and that object's largest population.
+/// One still life, oscillator or spaceship: its apgcode (standard name), and its population in its largest phase.
 pub(crate) type Object = (Arc<str>, usize);
 
 /// A cluster of cells that repeats by itself. It may be several objects that only lie close.
 pub struct PeriodicCluster {
-    /// The phases of the whole cluster, and how far it moves in them.
+    /// The cells of the whole cluster in each generation of one period, and how far the cluster moves in that period.
     pub cycle: Cycle,
-    /// The box of all its phases.
+    /// The bounding box of all the phases of one period together.
     pub reach: Rect,
-    /// The apgcode and the largest population of each object that it parts into.
+    /// The apgcode and the largest population of each separate object in the cluster.
     pub objects: Arc<[Object]>,
 }
 
 impl PeriodicCluster {
-    /// Whether it comes back in another place, as a spaceship does.
+    /// Whether the cluster comes back in another place after a period, as a spaceship does.
     pub fn moves(&self) -> bool {
         self.cycle.shift != Point::default()
     }
 
-    /// The code of each of its objects, once for each time that the object occurs.
+    /// The apgcode (standard name) of each object in the cluster, once for each time that the object occurs.
     pub fn apgcodes(&self) -> impl Iterator<Item = &Arc<str>> {
         self.objects.iter().map(|(apgcode, _)| apgcode)
     }
@@ -76,24 +80,27 @@ impl PeriodicCluster {
     }
 }
 
-/// A body at a place and a time, from which it can be followed forwards and backwards without stepping.
+/// A repeating cluster of cells at a known place and generation, from which its cells in any earlier or later
+/// generation follow without stepping.
 #[derive(Clone)]
 pub struct Placed {
-    /// What lies there. All the places that hold the same shape may share it.
+    /// The repeating cluster that lies here. All places that hold the same shape may share this value.
     pub body: Arc<PeriodicCluster>,
-    /// Where its first phase starts, in generation `since`.
+    /// The top left corner of the bounding box of the cluster's first phase, in generation `since`.
     pub corner: Point,
-    /// A generation in which it is in its first phase.
+    /// A generation in which the cluster is in its first phase.
     pub since: u64,
 }
 
 impl Placed {
-    /// The generations after which its shape comes back. It is signed, to be multiplied with coordinates.
+    /// The generations after which the cluster's shape comes back. The number is signed, to be multiplied with
+    /// coordinates.
     pub fn period(&self) -> i64 {
         self.body.cycle.phases.len() as i64
     }
 
-    /// Where the period that holds `generation` starts, and the phase within it.
+    /// The cluster's top left corner at the start of the period that contains `generation`, and the index of its phase
+    /// in `generation`.
     fn at(&self, generation: u64) -> (Point, usize) {
         if generation == self.since {
             return (self.corner, 0);
@@ -104,27 +111,27 @@ impl Placed {
         (self.corner.offset(laps * shift.x, laps * shift.y), elapsed.rem_euclid(self.period()) as usize)
     }
 
-    /// Its cells in `generation`.
+    /// The cluster's live cells in `generation`, in the plane's coordinates.
     pub fn cells(&self, generation: u64) -> impl ExactSizeIterator<Item = Point> + '_ {
         let (corner, phase) = self.at(generation);
         self.body.cycle.phases[phase].iter().map(move |cell| cell.offset(corner.x, corner.y))
     }
 
-    /// A box that holds it from generation `first` to `last`.
+    /// A rectangle that contains the cluster in every generation from `first` to `last`.
     pub fn reach(&self, first: u64, last: u64) -> Rect {
         let starts = Rect::spanning(self.at(first).0, self.at(last).0);
         let Rect { min, max } = self.body.reach;
         Rect { min: starts.min.offset(min.x, min.y), max: starts.max.offset(max.x, max.y) }
     }
 
-    /// Whether the two bodies have the same velocity.
+    /// Whether the two clusters have the same velocity. The fractions shift / period are compared by cross-multiplying.
     pub(crate) fn keeps_pace_with(&self, other: &Self) -> bool {
         let scaled = |of: &Self, by: i64| (of.body.cycle.shift.x * by, of.body.cycle.shift.y * by);
         scaled(self, other.period()) == scaled(other, self.period())
     }
 
-    /// The body's path from generation `now` on. Its box jumps by its shift once a period, so a box that moves evenly
-    /// must be larger by that shift.
+    /// An evenly moving box that contains the cluster from generation `now` on. The cluster's own bounding box jumps
+    /// once a period, so the evenly moving box is larger by that jump on each side.
     pub(super) fn path_from(&self, now: u64) -> MovingBox {
         let Rect { min, max } = self.reach(now, now);
         let shift = self.body.cycle.shift;
@@ -137,37 +144,40 @@ impl Placed {
     }
 }
 
-/// Cells that are two apart share a neighbour, and cells that are three apart do not.
+/// The distance, in cells, under which two clusters may affect each other. Cells that are two apart share a neighbour,
+/// and cells that are three apart do not.
 const TOUCHING_DISTANCE: f64 = 2.5;
 
 /// The two edges of a [`MovingBox`] on one axis.
 struct MovingInterval {
     low: f64,
     high: f64,
-    /// In cells a generation.
+    /// How fast both edges move along the axis, in cells a generation.
     speed: f64,
 }
 
-/// A bounding box that moves at a constant velocity, and always holds a body.
+/// A bounding box that moves at a constant velocity, and always contains one repeating cluster of cells.
 pub(super) struct MovingBox {
     axes: [MovingInterval; 2],
 }
 
 impl MovingBox {
+    /// A box that covers the given rectangle and never moves.
     pub(crate) fn still(Rect { min, max }: Rect) -> Self {
         let interval = |low: i64, high: i64| MovingInterval { low: low as f64, high: high as f64, speed: 0.0 };
         Self { axes: [interval(min.x, max.x), interval(min.y, max.y)] }
     }
 
-    /// Whether the two bodies might ever come near enough to touch. It errs towards yes.
+    /// Whether the two moving boxes might ever come near enough for their cells to interact. The test errs towards yes.
     ///
     /// This is a swept bounding-box test: each axis gives a range of times in which the boxes are near on that axis,
-    /// and they can meet only if the two ranges overlap in the future.
+    /// and the boxes can meet only if the two ranges overlap in the future.
     pub(crate) fn may_meet(&self, other: &Self) -> bool {
         let mut from = 0.0;
         let mut until = f64::INFINITY;
         for (own, other) in self.axes.iter().zip(&other.axes) {
-            // They are near on this axis while this box has gained between `least` and `most` on the other.
+            // The boxes are near on this axis while this box's movement, relative to the other box, is between `least`
+            // and `most` cells.
             let least = other.low - own.high - TOUCHING_DISTANCE;
             let most = other.high - own.low + TOUCHING_DISTANCE;
             let relative_speed = own.speed - other.speed;

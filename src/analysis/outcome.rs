@@ -10,32 +10,39 @@ use num_bigint::BigUint;
 use super::connected::groups_around;
 use super::{Identity, examine};
 
-/// An eater is damaged for a few generations after each meal. So the three runs are compared at each of these
-/// offsets from the horizon, and the comparison in which least was made counts.
+/// The generations, after the one at which an outcome is judged, at which the runs with and without the placed pattern
+/// are compared. An eater is damaged for a few generations after each meal, so the comparison with the fewest new cells
+/// counts.
 const COMPARISON_OFFSETS: [u64; 4] = [0, 7, 13, 22];
-/// What was made is watched for this many generations, to see whether it has settled.
+/// The cells that a collision made are run for this many generations, to see whether they have settled.
 const WATCHED_GENERATIONS: u64 = 256;
-/// What was made is not watched if it has more cells than this.
+/// The cells that a collision made or destroyed are not identified if there are more than this many.
 const MAX_WATCHED_CELLS: u64 = 4000;
 
-/// A piece about to be put on a board.
+/// A *piece* (a pattern about to be pasted) and the board that it would be pasted on, for forecasting what the paste
+/// would do.
 pub struct PlacementTrial {
-    /// The rule, topology, generation and background from which all three runs start.
+    /// The rule, topology, generation and background from which the board, the pasted pattern and the two together are
+    /// each run.
     pub setting: Setting,
-    /// The board's cells, without the piece.
+    /// The board's cells, without the pattern that is to be pasted.
     pub board: Cells,
-    /// The piece alone, at the place on the board where it lands.
+    /// The pattern that is to be pasted, alone, at its position on the board.
     pub piece: Cells,
-    /// The board once the piece is on it. A paste can erase cells, so this need not be the union of the two.
+    /// The board's cells after the paste. A paste can erase cells, so this need not be the union of the board and the
+    /// pasted pattern.
     pub together: Cells,
 }
 
-/// What a meeting has changed.
+/// How a run of the board with a pasted pattern (the piece) differs from runs of each alone.
 struct Difference {
+    /// The objects that exist only when the board and the pasted pattern run together.
     made: Cells,
+    /// The objects that the board has alone, but not with the pasted pattern.
     lost_by_board: Cells,
+    /// The objects that the pasted pattern has alone, but not on the board.
     lost_by_piece: Cells,
-    /// The cells that the piece has when it is alone.
+    /// The population of the pasted pattern when it is run alone.
     piece: u64,
 }
 
@@ -45,7 +52,8 @@ struct Named {
     are_ships: bool,
 }
 
-/// Steps `engine` to `at` generations after `start`, and returns its cells, unless the `budget` ends first.
+/// Steps `engine` to `at` generations after the generation of `start`, and returns its cells. `None` if the `budget`
+/// ends first.
 fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
     let left: BigUint = &start.generation + at - &engine.setting().generation;
     if !LongRun::new(left).proceed(engine, budget)? {
@@ -54,12 +62,12 @@ fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) 
     Ok(Some(engine.snapshot()?.into_cells()?))
 }
 
-/// The cells of `cells` that are in none of the `others`, in the same state.
+/// The positions of those `cells` that none of the `others` has in the same state. The result has them all in state 1.
 fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
     let mut rest = cells.restated(|_| 1);
     for other in others {
         let mut same = other.restated(|_| 1);
-        // A state is the same where no layer differs.
+        // Each layer holds one bit of every cell's state, so two states are equal where no layer differs.
         let none = Cells::new();
         for layer in 1..cells.with_layers().count().max(other.with_layers().count()) {
             let mut differing = cells.with_layers().nth(layer).unwrap_or(&none).clone();
@@ -72,26 +80,29 @@ fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
 }
 
 impl PlacementTrial {
-    /// How many generations past its horizon [`Self::outcome`] looks.
+    /// How many generations [`Self::outcome`] may step beyond a generation at which it is asked to judge.
     pub const OVERRUN: u64 = COMPARISON_OFFSETS[3];
 
+    /// A single-threaded CPU engine that holds `cells`, under the trial's rule and topology.
     fn open(&self, cells: &Cells) -> Result<Box<dyn Engine>, EngineError> {
         let options = Options { threads: Some(1), ..Options::on(EngineKind::Simd) };
         engine::open(&Pattern::new(self.setting.clone(), cells.clone()), &options)
     }
 
-    /// `cells` without their marks.
+    /// `cells` reduced to live and dead if the rule has marks (annotating states, as in LifeHistory), where odd states
+    /// are live. Under other rules, `cells` unchanged.
     fn live(&self, cells: Cells) -> Cells {
         if self.setting.rule.has_marks() { cells.restated(|state| state % 2) } else { cells }
     }
 
-    /// The cells of the two together after `generations`, unless the `budget` ends first.
+    /// The cells of the board, with the pattern pasted on it, after `generations`. `None` if the `budget` ends first.
     pub fn future(&self, generations: u64, budget: &Budget) -> Result<Option<Cells>, EngineError> {
         Ok(cells_at(&mut *self.open(&self.together)?, &self.setting, generations, budget)?
             .map(|cells| self.live(cells)))
     }
 
-    /// Whole objects that differ, unless there are too many to list.
+    /// The whole objects that were made or lost because a pattern was pasted. The argument has one generation of three
+    /// runs: the board alone, the pasted pattern (`piece`) alone, and both together. `None` if too many cells differ.
     fn difference(&self, [board, piece, together]: &[Cells; 3]) -> Option<Difference> {
         let reach = 2 * i64::from(self.setting.rule.reach()[0]).min(2);
         let objects = |cells: &Cells, others: &[&Cells]| groups_around(cells, &cells_not_in(cells, others), reach);
@@ -103,7 +114,9 @@ impl PlacementTrial {
         })
     }
 
-    /// The outcome in a few words, judged at the first of the `horizons` by which it has settled.
+    /// What the paste does, in a few words, such as `Leaves a blinker`. `horizons` are rising numbers of generations,
+    /// and the result is judged at the first by which the reaction has settled. If it has settled by none of those
+    /// reached, the words say that it is still reacting. `None` if the `budget` ends before the first is judged.
     pub fn outcome(&self, horizons: &[u64], budget: &Budget) -> Result<Option<String>, EngineError> {
         let mut engines = [self.open(&self.board)?, self.open(&self.piece)?, self.open(&self.together)?];
         let mut reached = None;
@@ -135,7 +148,9 @@ impl PlacementTrial {
         Ok(reached)
     }
 
-    /// Puts a `difference` into words, unless what was made has not settled.
+    /// Says in words what a pasted pattern (the piece) made and destroyed, from the `difference` that it had caused
+    /// after `horizon` generations. `background` is whether the board's background was live then. `None` if the cells
+    /// that were made have not settled.
     fn words(&self, difference: &Difference, background: bool, horizon: u64) -> Result<Option<String>, EngineError> {
         let Difference { made, lost_by_board, lost_by_piece, piece } = difference;
         let mut left = None;
@@ -148,7 +163,7 @@ impl PlacementTrial {
         let board_loss = self.name_loss(lost_by_board, background)?;
         if let Some(left) = left {
             let mut words = format!("Leaves {}", left.words);
-            // That spaceships are used up in a collision goes without saying.
+            // The loss is mentioned only if it is not all spaceships, since a collision is expected to use those up.
             if piece_loss.is_some_and(|loss| !loss.are_ships) {
                 words += if is_gone { ", and is destroyed" } else { ", and is damaged" };
             }
@@ -168,7 +183,8 @@ impl PlacementTrial {
         }))
     }
 
-    /// What some lost `cells` were, if there are any. Cells that had not settled are only counted.
+    /// Names the objects in `cells`, which a collision destroyed, or only counts the cells if they had not settled.
+    /// `background` is whether the board's background is live. `None` if `cells` is empty.
     fn name_loss(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
         if cells.is_empty() {
             return Ok(None);
@@ -177,14 +193,16 @@ impl PlacementTrial {
         Ok(Some(self.name(cells, background)?.unwrap_or_else(unnamed)))
     }
 
-    /// What `cells` are, if they have settled.
+    /// Names the objects in `cells` in a few words, by running them alone on the plane. `background` is whether the
+    /// background is live. `None` if the cells have not settled, or are too many.
     fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
         if cells.count() > MAX_WATCHED_CELLS {
             return Ok(None);
         }
         let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
         let options = Options { threads: Some(1), ..Options::default() };
-        // On the plane, triangles must be the same way up as on the board.
+        // Under a rule on triangles, shift by a column if needed, so that each cell points the same way on the plane as
+        // on the board.
         let cells = cells.translated(self.setting.topology.parity(Point::default()), 0);
         Ok(match examine(&Pattern::new(setting, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {

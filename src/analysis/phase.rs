@@ -11,8 +11,9 @@ const MAX_REWOUND_PERIOD: u64 = 1024;
 /// A pattern with more cells than this is not rewound.
 const MAX_REWOUND_CELLS: u64 = 1 << 14;
 
-/// `cells` after `generations` alone on the plane, or before them if that is negative. Only what repeats has a past, or
-/// several things that each do, such as gliders on their way to a collision. Marks stay where they are.
+/// `cells` after `generations` alone on the plane, or that many generations earlier if the number is negative. `None`
+/// if no past is found: only a pattern that repeats has one, or several things that each repeat, such as gliders on
+/// their way to a collision. Marks (the annotating states of rules such as LifeHistory) stay where they are.
 pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<Cells>, EngineError> {
     if let Some(base) = rule.base().filter(|_| rule.has_marks()) {
         let live = in_phase(&cells.restated(|state| state % 2), &base.into(), generations)?;
@@ -26,8 +27,10 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
     if cells.count() > MAX_REWOUND_CELLS {
         return Ok(None);
     }
+    // Cells up to two apart share a neighbour, and so belong to one group.
     let parts = connected::groups(&cells.sorted(), 2).iter().map(|group| connected::picked(cells, group)).collect();
-    // Each group is first rewound alone. If that gives no true past, the pattern is tried as a whole.
+    // Each group of cells is first rewound alone. If stepping the result does not lead back to `cells`, the pattern is
+    // rewound as a whole.
     for parts in [parts, vec![cells.clone()]] {
         let mut past = Cells::new();
         for part in &parts {
@@ -41,12 +44,15 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
     Ok(None)
 }
 
+/// The cells of `pattern` after `generations` steps.
 fn later(pattern: &Pattern, generations: u64) -> Result<Cells, EngineError> {
     let mut engine = engine::open(pattern, &Options::on(EngineKind::Simd))?;
     advance_by(&mut *engine, generations)?;
     Ok(engine.snapshot()?.into_cells()?)
 }
 
+/// The cells of a still life, oscillator or spaceship as they were `generations` ago. The pattern is stepped forwards
+/// to the same phase, and then moved back. `None` if the pattern is not seen to repeat.
 fn earlier(pattern: &Pattern, generations: u64) -> Result<Option<Cells>, EngineError> {
     let identity = identify(pattern, MAX_REWOUND_PERIOD, &Options::default(), &Cancel::default())?;
     let Identity::Repeats { period, displacement, .. } = identity else { return Ok(None) };
@@ -55,7 +61,8 @@ fn earlier(pattern: &Pattern, generations: u64) -> Result<Option<Cells>, EngineE
     Ok(Some(cells.translated(-displacement.x * laps as i64, -displacement.y * laps as i64)))
 }
 
-/// The `live` cells, with the marks that `old` has.
+/// The two-state cells `live`, combined with the marks (the annotating states of rules such as LifeHistory) that the
+/// cells `old` have. Each mark stays in its place, whether its cell is now live or dead.
 fn marked(live: &Cells, old: &Cells) -> Cells {
     // Odd states are live. States 3 and 5 are live cells with a mark, and 4 is a marked dead cell.
     let mut cells = old.restated(|state| match state {

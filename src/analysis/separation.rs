@@ -20,41 +20,47 @@ use super::connected::Groups;
 use super::object::Cycle;
 use super::shape::influence;
 
-/// The most islands whose subsets are all tried. A larger group that is bound together stays whole.
+/// The most islands (sets of touching cells) in a group for which every way to cut the group in two is tried. A larger
+/// group stays whole.
 const MAX_SPLIT_ISLANDS: usize = 12;
 
-/// A live cell, as a place beside it sees it.
+/// A live cell in the 3 × 3 neighbourhood of some position.
 struct Neighbour {
-    /// The cell's island. Until the islands are known this is the cell's own number, and in [`bind`] its group's.
+    /// The number of the cell's island (set of touching cells). Until the islands are known this is the cell's own
+    /// number, and in [`bind`] it is the number of the island's group.
     island: usize,
-    /// The cell's bit in the index of the place's neighbourhood.
+    /// The bit that this cell sets in the 9-bit index by which the rule looks up the neighbourhood.
     weight: usize,
 }
 
-/// Islands that last alone together, and the contacts in which they take part.
+/// A group of islands (sets of touching cells) that evolves the same without the rest of the pattern, and the positions
+/// at which those islands border on others.
 #[derive(Default)]
 struct BoundGroup<'a> {
     islands: Vec<usize>,
     contacts: Vec<&'a Contact>,
 }
 
-/// A place, in some phase, that sees more than one island.
+/// A position whose 3 × 3 neighbourhood, in some phase, has live cells of more than one island (set of touching cells).
 struct Contact {
     /// The live cells in the place's 3 × 3 neighbourhood.
     neighbours: Vec<Neighbour>,
-    /// The island that has this place in the next phase.
+    /// The island (set of touching cells) to which this position belongs in the next generation. `None` if the cell is
+    /// dead then.
     next: Option<usize>,
 }
 
 impl Contact {
-    /// Whether the islands that are `kept` would, alone, do here what they do now.
+    /// Whether the islands (sets of touching cells) that `kept` accepts would behave the same at this position if all
+    /// other islands were removed: the cell must be live next just when it belongs to a kept island.
     fn is_unchanged(&self, rule: &TwoStateRule, kept: impl Fn(usize) -> bool) -> bool {
         let index = self.neighbours.iter().filter(|cell| kept(cell.island)).map(|cell| cell.weight).sum();
         rule.next(index) == self.next.is_some_and(kept)
     }
 }
 
-/// The first phase of each object in `cycle`.
+/// Splits the repeating cluster `cycle` into objects that each evolve alone just as they do together. Returns the cells
+/// of each object in the first phase.
 pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     let (mut islands, contacts) = islands(cycle, rule.lattice());
     let first = &cycle.phases[0];
@@ -62,7 +68,8 @@ pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     bind(&mut islands, &contacts, rule);
 
     let mut bound: BTreeMap<usize, BoundGroup<'_>> = BTreeMap::new();
-    // An island is numbered by its first cell, and every island has one in the first phase.
+    // An island (set of touching cells) has the number of its first cell, and every island has a cell in the first
+    // phase.
     for island in (0..first.len()).filter(|&cell| owners[cell] == cell) {
         bound.entry(islands.of(island)).or_default().islands.push(island);
     }
@@ -86,13 +93,16 @@ pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     parts.into_values().collect()
 }
 
-/// The islands, as groups of the cells of all phases numbered in order, and where they are in contact.
+/// Finds the islands of `cycle`: the sets of cells that touch, within a phase or from one phase to the next. Returns a
+/// union-find over the cells of all phases, numbered in order, and the positions that have neighbours in more than one
+/// island.
 fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     let mut starts = vec![0];
     for phase in &cycle.phases {
         starts.push(starts[starts.len() - 1] + phase.len());
     }
-    // The number of a cell, if it is live. The phase after the last is the first again, moved by the shift.
+    // Gives the index of a cell among the live cells of all phases, or `None` if the cell is dead. The phase after the
+    // last is the first again, moved by one period's displacement.
     let number = |phase: usize, cell: Point| {
         let wraps = phase == cycle.phases.len();
         let (phase, cell) = if wraps { (0, cell.offset(-cycle.shift.x, -cycle.shift.y)) } else { (phase, cell) };
@@ -115,6 +125,7 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
         contacts
             .extend(seen.into_iter().map(|(place, neighbours)| Contact { neighbours, next: number(phase + 1, place) }));
     }
+    // Replace cell numbers by island numbers, and keep only the positions that have neighbours in several islands.
     contacts.retain_mut(|contact| {
         contact.next = contact.next.map(|cell| groups.of(cell));
         for neighbour in &mut contact.neighbours {
@@ -125,8 +136,9 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
     (groups, contacts)
 }
 
-/// Joins the islands at every contact that one of its groups depends on, until each group lasts alone. That may join
-/// more than it must, where three meet.
+/// Merges `groups` of islands (sets of touching cells) until each group evolves the same without the others. `contacts`
+/// are the positions that border on several islands. Where a group alone would behave differently at one, all the
+/// islands there are merged, which may be more than is needed where three meet.
 fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
     loop {
         let mut needed = Vec::new();
@@ -149,13 +161,16 @@ fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
     }
 }
 
-/// Splits a group that lasts alone into two that do, for as long as that is possible.
+/// Cuts the group of islands (sets of touching cells) `members` into two halves that each evolve the same alone, and
+/// cuts those again for as long as possible. `contacts` are the positions that border on several islands. Returns the
+/// final groups. A group too large to try every cut stays whole.
 fn split(members: Vec<usize>, contacts: &[&Contact], rule: &TwoStateRule) -> Vec<Vec<usize>> {
     if members.len() > MAX_SPLIT_ISLANDS {
         return vec![members];
     }
     let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
-    // Each bit of `choice` puts one island on one side. The last island stays on side 0, so no cut is tried twice.
+    // Each bit of `choice` puts one island (set of touching cells) in half 0 or half 1. The last island stays in half
+    // 0, so no cut is tried twice.
     for choice in 1..1usize << (members.len() - 1) {
         let halves: [Vec<usize>; 2] =
             [0, 1].map(|side| (0..members.len()).filter(|at| choice >> at & 1 == side).map(|at| members[at]).collect());

@@ -9,7 +9,7 @@ pub(super) fn bounds(cells: &[Point]) -> Rect {
     cells.iter().fold(Rect::spanning(first, first), |rect, &cell| rect.union(&Rect::spanning(cell, cell)))
 }
 
-/// Moves `cells` so that their box starts at (0, 0), and returns where it started before.
+/// Moves `cells` so that their bounding box starts at (0, 0), and returns the box's former top left corner.
 pub fn normalise(cells: &mut [Point]) -> Point {
     let corner = bounds(cells).min;
     for cell in cells {
@@ -18,7 +18,8 @@ pub fn normalise(cells: &mut [Point]) -> Point {
     corner
 }
 
-/// Each cell that has `cell` in its neighbourhood, with the weight that `cell` has there.
+/// The nine cells that have `cell` in their 3 × 3 neighbourhood, each with the bit that `cell` sets in that
+/// neighbourhood's 9-bit index.
 pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
     (0..9).map(move |bit| (cell.offset(bit % 3 - 1, bit / 3 - 1), 1 << bit))
 }
@@ -37,14 +38,15 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
         };
         let mut rows = [row(y - 1), row(y), row(y + 1)];
         rest = &rest[rows[0].len()..];
-        // A window of 64 columns moves along the row, and jumps over gaps. Its first column is the highest bit.
+        // The three rows are read 64 columns at a time, from column `left`, jumping over empty gaps. Column `left` is a
+        // word's highest bit.
         let mut left = i64::MIN;
         while let Some(nearest) = rows.iter().filter_map(|row| row.first()).map(|cell| cell.x).min() {
             left = left.max(nearest - 2);
             let words = rows.each_mut().map(|row| {
                 let within = row.iter().take_while(|cell| cell.x < left + 64);
                 let word = within.fold(0u64, |word, cell| word | 1 << 63 >> (cell.x - left));
-                // The next window has the last two columns again.
+                // Keep the cells of the last two of these 64 columns, since the next 64 overlap them.
                 *row = &row[(word >> 2).count_ones() as usize..];
                 word
             });
@@ -60,11 +62,14 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
     next
 }
 
-/// Each different rotation and reflection of `phases` on the square lattice, normalised and sorted.
+/// Every distinct rotation and reflection of each of `phases` on the square grid, each as sorted cells whose bounding
+/// box starts at (0, 0).
 pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     forms_under(&Lattice::Square.isometries(), phases)
 }
 
+/// Every distinct image of each of `phases` under `symmetries`, each as sorted cells whose bounding box starts at (0,
+/// 0).
 fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     let form = |phase: &[Point], symmetry: Isometry| {
         let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
@@ -91,12 +96,14 @@ impl Canonical {
         Self { symmetries: Rule::from(*rule).symmetries(), best: None }
     }
 
-    /// Each different rotation and reflection of `phases` that behaves as they do, normalised and sorted.
+    /// Every distinct image of each of `phases` under the rotations and reflections that preserve the rule, each as
+    /// sorted cells whose bounding box starts at (0, 0).
     pub(crate) fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
         forms_under(&self.symmetries, phases)
     }
 
-    /// Takes in a phase, whose coordinates are far from the ends of their range.
+    /// Encodes the cells `phase` as an apgcode in each orientation that the rule allows, and keeps the best code so
+    /// far: the shortest, and then the first in the alphabet. The coordinates must be far from the ends of their range.
     pub(crate) fn consider(&mut self, phase: &[Point]) {
         for &symmetry in &self.symmetries {
             let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
@@ -109,7 +116,8 @@ impl Canonical {
         }
     }
 
-    /// The apgcode and the cells of the best form so far. The search then starts again.
+    /// The full apgcode and the cells of the best phase and orientation considered so far. The object's `period`, and
+    /// whether it `moves`, choose the code's prefix. The search is then reset for another object.
     pub(crate) fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
         let (code, cells) = self.best.take().unwrap_or_default();
         let prefix = if moves {

@@ -4,7 +4,8 @@ use glidefield_model::{Point, ones};
 
 use super::tiles::{BAND, Bits, FieldTiles, HEIGHT, OWN, WIDTH};
 
-/// A shape whose box starts at (0, 0): 16 bits a row and four rows a word, the first cell in the lowest bit.
+/// A bitmap of a shape of at most 16 × 16 cells, whose bounding box starts at (0, 0). It has 16 bits a row and four
+/// rows a word, with the top left cell in the lowest bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stamp(pub [u64; 4]);
 
@@ -17,10 +18,10 @@ impl std::hash::Hash for Stamp {
 }
 
 impl Stamp {
-    /// The most columns, and the most rows, of a shape that fits.
+    /// The most columns, and the most rows, of a shape that fits in this bitmap.
     pub const SIDE: usize = 16;
 
-    /// The stamp of normalised `cells`, if they fit.
+    /// The 16 × 16 bitmap of `cells`, whose bounding box must start at (0, 0). `None` if they do not fit.
     pub fn of(cells: &[Point]) -> Option<Self> {
         let mut stamp = Self::default();
         for cell in cells {
@@ -32,7 +33,8 @@ impl Stamp {
         Some(stamp)
     }
 
-    /// The stamp of normalised `rows` of bits, if they fit.
+    /// The 16 × 16 bitmap of a shape given as `rows` of bits, with x = 0 in bit 0. The shape's bounding box must start
+    /// at (0, 0). `None` if the shape does not fit.
     pub fn of_rows(rows: &[u32]) -> Option<Self> {
         let mut stamp = Self::default();
         for (y, &row) in rows.iter().enumerate().filter(|&(_, &row)| row != 0) {
@@ -44,35 +46,41 @@ impl Stamp {
         Some(stamp)
     }
 
+    /// Makes the cells in the bit mask `row` live in row `y` of the bitmap.
     fn add(&mut self, y: usize, row: u64) {
         self.0[y / 4 % 4] |= row << (y % 4 * Self::SIDE);
     }
 
-    /// Its cells, sorted.
+    /// The live cells of the bitmap, sorted.
     pub fn cells(&self) -> Vec<Point> {
         let bits = (0..4).flat_map(|word| ones(self.0[word]).map(move |bit| 64 * word + bit));
         bits.map(|bit| Point::new((bit % Self::SIDE) as i64, (bit / Self::SIDE) as i64)).collect()
     }
 }
 
-/// The column of a [`Cluster`]'s window from which its flood fill starts.
+/// The column at which a [`Cluster`]'s flood fill starts, within the rectangle of cells that the fill may cover.
 const SEED_COLUMN: usize = WIDTH / 2;
-/// The row of the window from which the flood fill starts.
+/// The row at which a flood fill starts, within the rectangle of cells that the fill may cover.
 const SEED_ROW: usize = Stamp::SIDE + 4;
 
-/// The cells within two columns of a cell of `row`.
+/// Widens each set bit of `row` by two columns on both sides.
 #[inline(always)]
 fn spread(row: u64) -> u64 {
     let wide = row | row << 1 | row >> 1;
     wide | wide << 1 | wide >> 1
 }
 
-/// Takes the cluster that starts at (`x`, `y`) out of one tile's `envelope`, if it has at most four rows and is well
-/// inside the tile. Returns the corner and the shape of what `start` has within it. Most objects are so small, and this
-/// has none of the branches of a [`Cluster`].
+/// A fast path for the small clusters that most objects are, with none of the branches of a [`Cluster`]. A cluster is
+/// the cells joined by steps of at most two.
+///
+/// `envelope` has one tile's cells that were live at any time during a recording, and `start` has those that were live
+/// as it began. This erases from `envelope` the cluster whose first cell is (`x`, `y`), and returns the top left
+/// corner, within the tile, and the bitmap of the cells of `start` in that cluster. It returns `None`, and erases
+/// nothing, if the cluster has over four rows, is too wide, is near the tile's edge or has no cell in `start`.
 #[inline(always)]
 pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) -> Option<(Point, Stamp)> {
-    /// The window has eight rows of twelve cells, laid out as in a stamp. These are at least two cells from its rim.
+    /// The area searched is eight rows of twelve cells, at 16 bits a row. This masks the cells that are at least two
+    /// from its rim.
     const INNER: u128 = 0x03fc_03fc_03fc_03fc << 32;
     if !((5..WIDTH - 6).contains(&x) && (2..HEIGHT - 5).contains(&y)) {
         return None;
@@ -85,6 +93,7 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
         let wide = u128::from(spread(found as u64)) | u128::from(spread((found >> 64) as u64)) << 64;
         window & (wide | wide << 16 | wide << 32 | wide >> 16 | wide >> 32)
     };
+    // Flood twice from the cell (x, y), which is in row 2 and column 5 of the area searched.
     let found = grown(grown(1 << (32 + 5)));
     let rows = (found >> 32) as u64;
     let is_whole = (grown(found) == found) & (found & !INNER == 0);
@@ -95,24 +104,30 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
     Some((Point::new((left + across) as i64, (y + down) as i64), Stamp([cells >> (16 * down + across), 0, 0, 0])))
 }
 
-/// A flood fill on rows of bits: the cells that are joined to a seed cell by steps of at most two, in a window around
-/// the seed.
+/// A flood fill on rows of bits. It finds the cells that are joined to a seed cell by steps of at most two, within a
+/// *window*: a rectangle one tile wide and 40 rows high around the seed.
 pub(super) struct Cluster<'a> {
     tiles: &'a FieldTiles,
-    /// The two tiles, side by side, that the window crosses at its middle row; and the origin of the first.
+    /// The indices of the two tiles, west then east, that the flood fill's rectangle crosses at its middle row.
     pair: [u32; 2],
+    /// The top left cell of the western tile of `pair`.
     origin: Point,
-    /// The window's first column and row, counted from there.
+    /// The first column of the flood fill's rectangle, counted from `origin`.
     left: usize,
+    /// The first row of the flood fill's rectangle, counted from `origin`. It is negative if that row is in the tile
+    /// above.
     top: i64,
+    /// The cells that the flood fill has found so far, as a bit mask for each row of its rectangle.
     rows: [u64; 2 * SEED_ROW],
-    /// The first of `rows` that has a cell.
+    /// The index of the first of `rows` in which the flood fill has found a cell.
     first_row: usize,
-    /// The last of `rows` that has a cell.
+    /// The index of the last of `rows` in which the flood fill has found a cell.
     last_row: usize,
 }
 
 impl<'a> Cluster<'a> {
+    /// Prepares a flood fill whose seed is the cell (`x`, `y`) of the tile at index `tile`. The rectangle that the fill
+    /// may cover is centred on the seed, so it also crosses the nearer tile to the west or east.
     #[inline(always)]
     pub(crate) fn at(tiles: &'a FieldTiles, tile: u32, x: usize, y: usize) -> Self {
         let about = &tiles.about[tile as usize];
@@ -126,26 +141,31 @@ impl<'a> Cluster<'a> {
         Self { tiles, pair, origin, left, top, rows, first_row: SEED_ROW, last_row: SEED_ROW }
     }
 
-    /// The two tiles that a row of the window crosses, and its word in them.
+    /// Where a `row` of the flood fill's rectangle is stored: the indices of the west and east tiles that the row
+    /// crosses, and the index of its word in those tiles.
     #[inline(always)]
     fn place(&self, row: usize) -> ([u32; 2], usize) {
         let y = self.top + row as i64;
         if (y as u64) < HEIGHT as u64 { (self.pair, Bits::word_of(y as usize)) } else { self.place_beyond(y) }
     }
 
+    /// Where row `y`, counted from `self.origin`, is stored if it lies in the tiles above or below: the indices of the
+    /// west and east tiles, and the index of the row's word in them.
     #[cold]
     fn place_beyond(&self, y: i64) -> ([u32; 2], usize) {
         let down = y.signum() * HEIGHT as i64;
         ([0, WIDTH as i64].map(|x| self.tiles.find(self.origin.offset(x, down))), Bits::word_of((y - down) as usize))
     }
 
+    /// The cells in one `row` of the flood fill's rectangle, as a bit mask. `all` has the cells of every tile.
     #[inline(always)]
     fn read(&self, all: &[Bits], row: usize) -> u64 {
         let ([west, east], word) = self.place(row);
         all[west as usize].0[word] >> BAND >> self.left | all[east as usize].0[word] >> BAND << (WIDTH - self.left)
     }
 
-    /// Finds the cluster among `all`, and returns whether it fits a stamp.
+    /// Grows the cluster from its seed, through cells at most two apart. `all` has the cells of every tile. Returns
+    /// `false`, with the fill unfinished, if the cluster is larger than 16 × 16.
     #[inline(always)]
     pub(crate) fn flood(&mut self, all: &[Bits]) -> bool {
         loop {
@@ -168,17 +188,21 @@ impl<'a> Cluster<'a> {
                 others |= cells & !found;
                 row += 1;
             }
-            // `columns` is 0 if the seed belonged to a spaceship that has just been lifted.
+            // Give up if the cluster is over 16 columns wide. `columns` is 0 if the seed cell belonged to a spaceship
+            // that has just been taken off the board.
             if columns.unbounded_shr(columns.trailing_zeros()) >> Stamp::SIDE != 0 {
                 return false;
             }
+            // Another sweep is needless if this one added nothing, or if it added no row on top and left no cell near
+            // the cluster's columns.
             if !has_grown || (top == self.first_row && others & spread(columns) == 0) {
                 return true;
             }
         }
     }
 
-    /// The corner and the shape of what `all` has within the cluster, if that is anything.
+    /// The top left corner and the 16 × 16 bitmap of those cells of `all` (the cells of every tile) that lie in the
+    /// flooded cluster. `None` if there are none.
     #[inline(always)]
     pub(crate) fn stamp(&self, all: &[Bits]) -> Option<(Point, Stamp)> {
         let mut rows = [0; Stamp::SIDE];
@@ -196,6 +220,7 @@ impl<'a> Cluster<'a> {
         Some((self.origin.offset((self.left + x) as i64, self.top + (self.first_row + y) as i64), stamp))
     }
 
+    /// Clears the flooded cluster's cells in `all`, which has the cells of every tile.
     #[inline(always)]
     pub(crate) fn erase(&self, all: &mut [Bits]) {
         for row in self.first_row..self.last_row + 1 {
