@@ -9,9 +9,10 @@ use super::worker::UnfinishedSoup;
 
 /// A soup that a CPU thread is to run.
 pub(super) struct PendingSoup {
-    /// Its index within the shard.
+    /// The soup's index among the soups of this shard (part of the search).
     pub turn: u64,
-    /// How far the GPU had got with it. Without this, the soup is run from its start.
+    /// The cells and generation that the GPU had reached with the soup. If this is `None`, the soup is run from its
+    /// start.
     pub progress: Option<UnfinishedSoup>,
 }
 
@@ -22,12 +23,13 @@ const MAX_WAITING: usize = 1 << 12;
 #[derive(Default)]
 struct State {
     jobs: VecDeque<PendingSoup>,
-    /// How many of the soups have waited since before this round.
+    /// How many of the queued soups were already waiting when the current round (about a second of searching) began.
     carried_over: usize,
-    /// Whether more soups may come in this round.
+    /// Whether the GPU may still add soups to the queue in the current round (about a second of searching).
     is_open: bool,
 }
 
+/// A thread-safe queue of the soups that the GPU could not finish, which wait for a CPU thread.
 #[derive(Default)]
 pub(super) struct Backlog {
     state: Mutex<State>,
@@ -39,18 +41,21 @@ impl Backlog {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Begins a round, in which more may come until [`Self::close`].
+    /// Begins a round (about a second of searching): notes how many soups are left over from earlier rounds, and lets
+    /// `take` wait for more soups until [`Self::close`].
     pub(crate) fn open(&self) {
         let mut state = self.state();
         state.carried_over = state.jobs.len();
         state.is_open = true;
     }
 
+    /// Declares that no more soups will be queued for now, and wakes every thread that is waiting for one.
     pub(crate) fn close(&self) {
         self.state().is_open = false;
         self.changed.notify_all();
     }
 
+    /// Queues the soups `jobs`, and wakes the threads that are waiting for work.
     pub(crate) fn add(&self, jobs: Vec<PendingSoup>) {
         if !jobs.is_empty() {
             self.state().jobs.extend(jobs);
@@ -58,7 +63,8 @@ impl Backlog {
         }
     }
 
-    /// The soup that has waited longest. If there is none, but one may come, this blocks for at most `timeout`.
+    /// Removes and returns the soup that has waited longest. If the queue is empty but more soups may come, this blocks
+    /// for at most `timeout`. `None` if there is still no soup.
     pub(crate) fn take(&self, timeout: Duration) -> Option<PendingSoup> {
         let waited = self.changed.wait_timeout_while(self.state(), timeout, |it| it.is_open && it.jobs.is_empty());
         let mut state = waited.unwrap_or_else(PoisonError::into_inner).0;
@@ -74,7 +80,7 @@ impl Backlog {
         self.state().jobs.len() >= MAX_WAITING
     }
 
-    /// Whether a soup from before this round is still waiting.
+    /// Whether a soup that was queued before the current round (about a second of searching) is still waiting.
     pub(crate) fn is_behind(&self) -> bool {
         self.state().carried_over > 0
     }

@@ -10,15 +10,19 @@ use super::tally::Tally;
 use super::worker::{SoupWorker, for_each, note_ash};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_POPULATION};
 
-/// The soups lie in a square grid with this many on a side.
+/// The soups that are stepped together on one plane lie in a square grid, with this many soups on a side.
 const ACROSS: i64 = 32;
-/// The soups in a batch. If all explode, they still fit in a few hundred MiB at the first check.
+/// How many soups are stepped together on one plane. If all explode, they still fit in a few hundred MiB when their
+/// populations are first checked.
 pub(super) const SOUPS: u64 = (ACROSS * ACROSS) as u64;
-/// The distance between soups: more than twice what light travels in their time on the engine.
+/// The distance in cells between neighbouring soups on the shared plane: more than twice as far as anything can travel
+/// while the engine steps them.
 const PITCH: i64 = 4 * LONG_LIFE as i64;
-/// The first generation at which enough soups have settled to be worth asking.
+/// The first generation at which each soup is tested for having settled. Before it, too few have settled to be worth
+/// the test.
 const FIRST_CENSUS: u64 = 1024;
-/// The longest period that is tried. It takes in pulsars, and leaves rarer oscillators to the CPU.
+/// The longest period of an object that is allowed for when a soup is tested for having settled. It covers pulsars. A
+/// soup with a rarer oscillator is run again by a CPU worker.
 const SPAN: u64 = 8;
 
 /// Where on the shared plane the soup at index `place` of a batch starts.
@@ -27,7 +31,9 @@ fn home(place: usize) -> Point {
     Point::new(place % ACROSS * PITCH + PITCH / 2, place / ACROSS * PITCH + PITCH / 2)
 }
 
-/// The census of the numbered `soups`, unless it is cancelled.
+/// Steps the soups with the numbers `soups` together on one plane, on the engine that `options` chooses, and counts
+/// what they leave. The `workers` count the objects, and rerun alone any soup that is too large or too slow to settle.
+/// If the run is cancelled, the returned counts are incomplete.
 pub(super) fn run(
     workers: &mut [SoupWorker],
     soups: &[u64],
@@ -53,7 +59,8 @@ pub(super) fn run(
         }
         generation = check;
         for cell in engine.snapshot()?.cells()?.iter() {
-            // One cell past the limit is enough to leave a soup to the CPU.
+            // Store at most one cell over the population limit, which is enough to show that a CPU worker must rerun
+            // this soup alone.
             let board = &mut boards[(cell.y / PITCH * ACROSS + cell.x / PITCH) as usize];
             if board.len() as u64 <= MAX_POPULATION {
                 board.push(cell);

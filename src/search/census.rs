@@ -12,65 +12,67 @@ use super::LONG_LIFE;
 
 /// How many long-lived soups are kept, and how many rare objects are reported.
 const KEPT: usize = 10;
-/// An object is rare if it turns up once in this many soups or less often, or only once.
+/// An object is rare if it turns up at most once in this many soups, or only once in the whole search.
 const RARE: u64 = 1000;
 
-/// Catagolue gives no code to an object whose box, with a cell around it, has more cells than this.
+/// Catagolue, the online census, gives no apgcode to an object whose bounding box, with a margin of one cell, has a
+/// larger area than this.
 const MAX_CODED_AREA: u128 = 40_000;
-/// Catagolue gives no code that would have more characters than this after its `_`.
+/// Catagolue, the online census, gives no apgcode that would have more characters than this after its `_`.
 const MAX_CODE_CHARS: usize = 1280;
 
 /// How often something was seen, and the first soup that showed it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sightings {
     pub count: u64,
-    /// It means nothing while the count is 0.
+    /// The lowest number of a soup in which the thing was seen. It means nothing while `count` is 0.
     pub soup: u64,
 }
 
-/// The sum of some soups.
+/// What a set of soups turned into: the count of each object, and the soups that were unusual.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Census {
-    /// The soups that were run, those that did not settle included.
+    /// How many soups were run, including those that did not settle.
     pub soups: u64,
-    /// By apgcode.
+    /// For each object, by apgcode (standard name), how often it was seen and the first soup that had it.
     pub objects: BTreeMap<String, Sightings>,
-    /// Soups that passed [`super::MAX_POPULATION`]. Their objects are not counted.
+    /// The soups whose population passed [`super::MAX_POPULATION`]. Their objects are not counted.
     pub explosive: Sightings,
     /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Their objects are not counted.
     pub unsettled: Sightings,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
     pub(crate) long_lived: Vec<(u64, u64)>,
-    /// The part of these sums that was read from the first release's files. It is all 0 if none was.
+    /// How much of this census was read from files that the program's first release wrote. All its counts are 0 if none
+    /// was.
     #[serde(default)]
     pub first_release: FirstRelease,
 }
 
-/// The part of a census that the first release took. It knew no growth: a soup with a switch engine was explosive or
-/// unsettled, and none of its objects was counted.
+/// The part of a census that was counted by the program's first release. That release did not recognise endless growth:
+/// a soup with a switch engine was explosive or unsettled, and none of its objects was counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FirstRelease {
-    /// The soups that it ran, those that did not settle included.
+    /// How many soups the program's first release ran, including those that did not settle.
     pub soups: u64,
-    /// Those of them that it took for explosive.
+    /// How many soups the program's first release counted as explosive.
     pub explosive: u64,
-    /// Those of them that it gave up as unsettled.
+    /// How many soups the program's first release gave up as unsettled.
     pub unsettled: u64,
 }
 
-/// Something worth a look.
+/// A notable result of a search, to be shown to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Find<'a> {
     /// An object that is seldom seen, or one that grows.
     Rare {
         /// The object's code, as in [`Census::objects`].
         apgcode: &'a str,
-        /// How often it was seen, or 0 if that is not known.
+        /// How often the object was seen, or 0 if that is not known.
         count: u64,
     },
     /// One of the soups that took longest to settle.
     LongLived {
-        /// The generations that it took.
+        /// The generations that the soup took to settle.
         lifespan: u64,
     },
     /// A soup whose population passed the search's limit.
@@ -80,7 +82,8 @@ pub enum Find<'a> {
 }
 
 impl<'a> Find<'a> {
-    /// The find that a file of this name shows. The name does not say how often an object was seen, so that is 0.
+    /// Parses a file `name` such as `lifespan-5000-soup-7` into the notable result that the file's soup shows. `None`
+    /// if the name has another form. A name does not say how often an object was seen, so that count is 0.
     pub fn of_file(name: &'a str) -> Option<Self> {
         Some(match name.split_once("-soup-")?.0 {
             "explosive" => Self::Explosive,
@@ -92,7 +95,7 @@ impl<'a> Find<'a> {
         })
     }
 
-    /// The name of the file for soup `number`, which shows it, without an extension.
+    /// The file name, without an extension, under which soup `number` is saved as the example of this result.
     pub fn file_stem(self, number: u64) -> String {
         let what = match self {
             // Some apgcodes are too long for a file's name.
@@ -104,7 +107,7 @@ impl<'a> Find<'a> {
         format!("{what}-soup-{number}")
     }
 
-    /// What it is, in a few words.
+    /// This result in a few words, with the object's common name under `rule` if it has one.
     pub fn describe(self, rule: &TwoStateRule) -> String {
         match self {
             Self::Rare { apgcode, count: 0 } => with_name(apgcode, rule),
@@ -117,6 +120,7 @@ impl<'a> Find<'a> {
 }
 
 impl Sightings {
+    /// Adds the count of `other` to this count, and keeps the lower of the two first soup numbers.
     pub(super) fn add(&mut self, other: Self) {
         if other.count > 0 {
             self.soup = if self.count == 0 { other.soup } else { self.soup.min(other.soup) };
@@ -126,10 +130,12 @@ impl Sightings {
 }
 
 impl Census {
-    /// Counts an object, under an `ov_` code if it is too large for its own.
+    /// Adds the sightings `seen` to the object with the apgcode `code`. An object that is too large for Catagolue to
+    /// name is counted under an "oversized" code such as `ov_p2`.
     pub(super) fn note(&mut self, code: &str, seen: Sightings) {
         let is_large = |strips: &str| {
-            // So few characters cannot span such a box.
+            // The area is computed only for a code of over 40 characters, since a shorter one cannot span a box over
+            // the limit.
             let area = || Some(apgcode::cells(code)?.bounds()?).map(|all| (all.width() + 2) * (all.height() + 2));
             strips.len() > MAX_CODE_CHARS || (strips.len() > 40 && area().is_some_and(|area| area > MAX_CODED_AREA))
         };
@@ -137,16 +143,19 @@ impl Census {
         self.objects.entry(parts.map_or(code.into(), |(kind, _)| format!("ov_{kind}"))).or_default().add(seen);
     }
 
-    /// The first release's part, if it has soups that would now be counted otherwise.
+    /// The counts that came from the program's first release, if they include explosive or unsettled soups, which this
+    /// release might classify differently. Otherwise `None`.
     pub fn counted_otherwise(&self) -> Option<FirstRelease> {
         Some(self.first_release).filter(|part| part.explosive > 0 || part.unsettled > 0)
     }
 
-    /// The least lifespan that could still join the long-lived.
+    /// The least lifespan, in generations, with which a soup could still join the list of the longest-lived soups.
     pub(super) fn lifespan_to_qualify(&self) -> u64 {
         self.long_lived.get(KEPT - 1).map_or(LONG_LIFE + 1, |&(lifespan, _)| lifespan)
     }
 
+    /// Adds soup number `soup` to the list of the longest-lived soups, if its `lifespan` in generations is among the
+    /// longest.
     pub(super) fn note_lifespan(&mut self, soup: u64, lifespan: u64) {
         if lifespan >= self.lifespan_to_qualify() {
             self.long_lived.push((lifespan, soup));
@@ -172,20 +181,21 @@ impl Census {
         }
     }
 
-    /// The objects, the commonest first.
+    /// Each object's apgcode and sightings, the commonest object first.
     pub fn ranked(&self) -> Vec<(&str, Sightings)> {
         let mut ranked: Vec<_> = self.objects.iter().map(|(apgcode, &seen)| (apgcode.as_str(), seen)).collect();
         ranked.sort_by_key(|(_, seen)| Reverse(seen.count));
         ranked
     }
 
-    /// What is worth a look, each with the number of a soup that shows it.
+    /// The notable results: the rarest or growing objects, the longest-lived soups, and the first explosive and first
+    /// unsettled soup. Each comes with the number of a soup that shows it.
     pub fn finds(&self) -> Vec<(Find<'_>, u64)> {
         let mut rare = self.ranked();
         let grows = |apgcode: &str| apgcode.starts_with(['y', 'z']);
         rare.retain(|(apgcode, seen)| grows(apgcode) || seen.count <= (self.soups / RARE).max(1));
-        // What grows comes first. Among the equally rare, what moves or blinks comes before what is still, and the
-        // large before the small.
+        // Growing objects come first, and then the rarest. Among the equally rare, spaceships and oscillators come
+        // before still lifes (`xs`), and longer codes before shorter.
         rare.sort_by_key(|&(apgcode, seen)| {
             (!grows(apgcode), seen.count, apgcode.starts_with("xs"), Reverse(apgcode.len()))
         });

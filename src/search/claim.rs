@@ -4,7 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-/// A lock file, which is removed when this is dropped. The system unlocks one that a killed process leaves.
+/// A held lock file, which is removed when this is dropped. If the process is killed, the operating system releases the
+/// lock.
 #[derive(Debug)]
 pub(super) struct Claim {
     path: PathBuf,
@@ -12,13 +13,15 @@ pub(super) struct Claim {
 }
 
 impl Claim {
-    /// Takes the lock, or returns `None` if another process has it.
+    /// Opens or creates the lock file at `path`, and locks it. `None` if another process holds the lock. A file system
+    /// that has no locks only causes a warning.
     pub(super) fn take(path: PathBuf) -> io::Result<Option<Self>> {
         loop {
             let file = File::options().write(true).create(true).truncate(false).open(&path)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
-                // Some network file systems have no locks, and are still where a cluster's results must go.
+                // Some network file systems have no locks, but a cluster's results must still go there, so carry on
+                // without one.
                 Err(TryLockError::Error(error)) => {
                     log::warn!("{} cannot be locked, so run no second search on it: {error}", path.display());
                 }
@@ -27,7 +30,8 @@ impl Claim {
             if file.metadata()?.len() == 0 {
                 return Ok(Some(Self { path, file }));
             }
-            // Its last owner removed it after it was opened here. Any other file of that name is no lock of ours.
+            // The opened file is not empty, so its last owner removed and marked it after it was opened here: try
+            // again. A non-empty file that still has this name is not one of our locks, and is deleted.
             if fs::metadata(&path).is_ok_and(|named| named.len() > 0) {
                 fs::remove_file(&path)?;
             }
@@ -36,7 +40,8 @@ impl Claim {
 }
 
 impl Drop for Claim {
-    /// Marks the removed file, so that a process which has just opened it knows to open the name again.
+    /// Removes the lock file and then writes a word into it, so that a process which has just opened the old file knows
+    /// to open the path again.
     fn drop(&mut self) {
         if let Err(error) = fs::remove_file(&self.path).and_then(|()| self.file.write_all(b"removed")) {
             log::debug!("{} was not cleared away: {error}", self.path.display());

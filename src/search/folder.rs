@@ -8,10 +8,12 @@ use super::claim::Claim;
 use super::results::{failed, files_at};
 use super::{Results, Search, SearchError};
 
-/// The time between saves, which is the most that a kill can lose, beside the round in hand.
+/// The time between saves of the results. A killed process loses at most this much work, besides the soups that it was
+/// running.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
-/// One shard's place in a folder. No other search can take it until this is dropped.
+/// The folder in which one shard (part of a search) saves its results, with a lock on that shard's file. No other
+/// search can write the file until this is dropped.
 #[derive(Debug)]
 pub struct ResultsFolder {
     path: PathBuf,
@@ -20,10 +22,12 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Locks the shard of `results` in the folder at `path`, and gives them any fuller census that is stored there.
-    /// The number of soups may have been changed, as long as it still takes in all that were run.
+    /// Opens the folder at `path` for the shard (part of a search) of `results`, locks the shard's file, and loads the
+    /// stored census into `results` if it counts at least as many soups. The search's number of soups may have been
+    /// changed, as long as it still covers all that were run.
     ///
-    /// If the folder's search was begun on mirrored soups, `results` take that symmetry.
+    /// If an earlier version began the folder's search on mirror-image soups, `results` are switched to those soups. It
+    /// is an error if the file is locked, unreadable or from another search, or if the folder cannot be written.
     pub fn resume(path: &Path, results: &mut Results) -> Result<Self, SearchError> {
         let file = results.shard.file_in(path);
         let lock = path.join(format!(".shard-{}-of-{}.lock", results.shard.index, results.shard.count));
@@ -52,25 +56,27 @@ impl ResultsFolder {
             keep_to_mirrored_soups(&mut results.search, &Results::read(other_shard)?.search);
         }
         let mut folder = Self { path: path.to_owned(), saved: Instant::now(), _claim: claim };
-        // A folder that cannot be written should show now, and not after the first hour.
+        // Save at once, so that a folder that cannot be written gives an error now, and not after the first hour.
         folder.save(results)?;
         Ok(folder)
     }
 
-    /// Writes the shard's file now. It is replaced in one step, so a kill leaves either the old file or the new.
+    /// Writes `results` to their file in the folder now. The file is replaced atomically, so a killed process leaves
+    /// either the old file or the new.
     pub fn save(&mut self, results: &Results) -> Result<(), SearchError> {
         results.save(&self.path)?;
         self.saved = Instant::now();
         Ok(())
     }
 
-    /// Saves, unless that was done a moment ago.
+    /// Saves `results`, unless the last save was less than `SAVE_EVERY` ago.
     pub fn save_if_due(&mut self, results: &Results) -> Result<(), SearchError> {
         if self.saved.elapsed() >= SAVE_EVERY { self.save(results) } else { Ok(()) }
     }
 }
 
-/// Makes the search that is `asked` for go on with mirrored soups, if the `stored` one is that search on those.
+/// Gives the search `asked` the symmetry of the search `stored`, if `stored` is the same search as results versions 1
+/// and 2 ran it, on mirror-image soups. A resumed search then goes on with the same soups.
 fn keep_to_mirrored_soups(asked: &mut Search, stored: &Search) {
     if (Search { soups: stored.soups, ..asked.before_version_3() }) == *stored {
         asked.symmetry = stored.symmetry;

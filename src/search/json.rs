@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::{Find, Merged};
 
 impl Merged {
-    /// The census and its finds, as `search --json` prints them. Lists of shards are left out if they are empty.
+    /// The census and its notable soups as JSON, as `search --json` prints them. The lists of missing and of unfinished
+    /// shards (parts of the search) are left out if they are empty.
     pub fn json(&self) -> Value {
         let Self { search, census, .. } = self;
         let finds = census.finds().into_iter().map(|(find, number)| {

@@ -13,7 +13,8 @@ use super::{Results, Search, SearchError, Shard};
 const NAMED: usize = 24;
 
 impl Search {
-    /// Its results folder among `searches`. A hash tells apart those whose names would be alike.
+    /// The path of this search's results folder inside the folder `searches`. The name has the rule, symmetry and seed,
+    /// and a hash that tells apart searches whose shortened names would be alike.
     pub fn folder_in(&self, searches: &Path) -> PathBuf {
         let parts = [self.rule.to_string(), self.symmetry.to_string(), self.seed.clone()];
         let hash: String = Sha256::digest(parts.join("\n"))[..4].iter().map(|byte| format!("{byte:02x}")).collect();
@@ -23,8 +24,8 @@ impl Search {
     }
 }
 
-/// The searches in the folder `searches`, which need not exist, the last to be saved first. Each is ready to go on
-/// without end.
+/// Reads the results of each search that is saved in a subfolder of `searches`, the most recently saved first. Each is
+/// set to run until stopped. A missing folder gives an empty list, and an unreadable file gives an error in its place.
 pub fn kept_in(searches: &Path) -> Vec<Result<Results, SearchError>> {
     let folders = match fs::read_dir(searches) {
         Ok(folders) => folders,

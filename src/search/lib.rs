@@ -42,34 +42,37 @@ pub use searcher::Searcher;
 use serde::{Deserialize, Serialize};
 pub use symmetry::Symmetry;
 
-/// A soup with more cells than this, at generation 256 or at any later power of two, is explosive, unless it is seen
-/// to grow steadily. The longest-lived soups of Conway's rule stay far below.
+/// A soup with more cells than this, at generation 256 or at any later power of two, is counted as explosive, unless it
+/// is seen to grow steadily. The longest-lived soups of Conway's rule stay far below this.
 pub(crate) const MAX_POPULATION: u64 = 1 << 14;
 /// The first generation at which a soup's population is compared with [`MAX_POPULATION`].
 const FIRST_CHECK: u64 = 256;
-/// A soup that has not settled by this generation is given up. It is over twice the longest known life in Conway's
-/// rule.
+/// A soup that has not settled by this generation is given up. The limit is over twice the longest known lifespan in
+/// Conway's rule.
 pub const MAX_GENERATIONS: u64 = 1 << 17;
-/// A soup that lives longer than this may be reported as long-lived. From then on, growth is looked for.
+/// A soup that takes more than this many generations to settle may be reported as long-lived. From this generation on,
+/// soups are also tested for endless growth.
 pub(crate) const LONG_LIFE: u64 = 1 << 12;
 
-/// From this generation on, a soup's growth is named wherever it is, and whatever else is still going on.
+/// From this generation on, a soup's growing parts are identified and counted even if they are near the origin, or
+/// other parts are still settling.
 const PATIENCE: u64 = 1 << 15;
 
 /// Which soups to run, and under what rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Search {
-    /// The rule, which must not have B0.
+    /// The rule, which must not have B0 (birth with no live neighbours).
     pub rule: TwoStateRule,
-    /// The text from which the soups are made.
+    /// The text that, followed by a soup's number, is hashed to give that soup's cells.
     pub seed: String,
-    /// How their cells are laid out.
+    /// The shape and symmetry of each soup.
     pub symmetry: Symmetry,
-    /// How many there are in all shards together, or [`Self::ENDLESS`]. They count from 0.
+    /// How many soups the whole search has, over all its shards, or [`Self::ENDLESS`]. Soups are numbered from 0.
     pub soups: u64,
 }
 
-/// One of `count` independent parts of a search: the soups whose number leaves `index` − 1 when divided by `count`.
+/// One of `count` independent parts of a search: the soups whose number leaves the remainder `index` − 1 when divided
+/// by `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -92,7 +95,7 @@ pub enum SearchError {
     File {
         /// The file or the folder.
         path: PathBuf,
-        /// What is wrong with it, in words for the user.
+        /// What is wrong with the file or folder, in words for the user.
         reason: String,
     },
     /// Results of two searches were brought together.
@@ -100,22 +103,25 @@ pub enum SearchError {
         "{} is from another search ({found}, not {expected}); keep each search in a folder of its own",
         path.display()
     )]
+    /// A results file belongs to a different search from the one that is being resumed or merged.
     Mixed {
         /// The results file that does not belong.
         path: PathBuf,
-        /// The search that it is from, in words: its rule, seed, symmetry, soups and shards.
+        /// The search that the file is from, in words: its rule, seed, symmetry, number of soups and number of shards.
         found: String,
         /// The search that the file should be from, in the same form as `found`.
         expected: String,
     },
 }
 
-/// The soup of `text`, which is a search's seed followed by the soup's number, as a pattern under `rule`.
+/// The random 16 × 16 soup whose cells are the bits of the hash of `text`, as a pattern under `rule`. `text` is a
+/// search's seed followed by the soup's number.
 pub fn soup(text: &str, rule: TwoStateRule) -> Pattern {
     symmetric_soup(text, rule, Symmetry::default())
 }
 
-/// The soup of `text`, laid out with a `symmetry`, as a pattern under `rule`.
+/// The random soup made from the hash of `text`, laid out with `symmetry`, as a pattern under `rule`. `text` is a
+/// search's seed followed by the soup's number.
 pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pattern {
     let mut cells = Vec::new();
     symmetry.layout(text).fill(text, &mut cells);
@@ -125,10 +131,11 @@ pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pat
 }
 
 impl Search {
-    /// The soups of a search that runs until it is stopped. It is stored as a finished search of those that it has run.
+    /// The value of `soups` for a search that runs until it is stopped. Such a search is saved as a finished search of
+    /// the soups that it has run.
     pub const ENDLESS: u64 = u64::MAX;
 
-    /// Refuses a search that cannot be run.
+    /// Returns an error if the search's rule has B0 (birth with no live neighbours), under which soups cannot be run.
     pub fn check(&self) -> Result<(), SearchError> {
         if self.rule.next(0) { Err(SearchError::BirthFromNothing(self.rule)) } else { Ok(()) }
     }
@@ -138,24 +145,24 @@ impl Search {
         symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
     }
 
-    /// The text that soup number `number` is made of.
+    /// The text that is hashed to make soup `number`: the search's seed followed by the number.
     pub fn soup_text(&self, number: u64) -> String {
         format!("{}{number}", self.seed)
     }
 }
 
 impl Shard {
-    /// The whole of a search.
+    /// Shard 1 of 1, which has every soup of a search.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
-    /// The most shards: more than any scheduler takes in one array.
+    /// The most shards that a search may be cut into: more than any cluster's scheduler takes in one job array.
     const MOST: u64 = 1_000_000;
 
-    /// How many of a search's `soups` fall to this shard.
+    /// How many soups this shard runs, in a search that has `soups` in all.
     pub fn share(self, soups: u64) -> u64 {
         soups.saturating_sub(self.index - 1).div_ceil(self.count)
     }
 
-    /// The number in the whole search of one of this shard's soups. A soup's `turn` is its index within the shard.
+    /// Converts `turn`, a soup's index within this shard, to the soup's number in the whole search.
     fn number(self, turn: u64) -> u64 {
         self.index - 1 + turn * self.count
     }

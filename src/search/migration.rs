@@ -14,8 +14,9 @@ use glidefield_model::{Isometry, Lattice};
 use super::{Census, FirstRelease, MAX_GENERATIONS, Results, Search};
 
 impl Search {
-    /// The search that versions 1 and 2 ran when they were asked for this one. Where the rule cannot tell left from
-    /// right, a soup and its mirror image leave the same objects, so it is the same search.
+    /// The search that the program really ran when it was asked for this one and wrote results of version 1 or 2: its
+    /// soups were then mirror images. If the rule cannot tell left from right, a soup and its mirror image leave the
+    /// same objects, so the search is returned unchanged.
     pub(super) fn before_version_3(&self) -> Self {
         let symmetry = if Isometry::LEFT_RIGHT.keeps(&self.rule) { self.symmetry } else { self.symmetry.mirrored() };
         Self { symmetry, ..self.clone() }
@@ -23,7 +24,9 @@ impl Search {
 }
 
 impl Results {
-    /// Brings results that were stored as `version` up to date.
+    /// Brings results that were read from a file of format `version` up to date. For versions 1 and 2, it records that
+    /// the soups were mirror images, and renames hexagonal and oversized objects. For version 1, it also records that
+    /// the first release made the counts.
     pub(super) fn migrate(&mut self, version: u64) {
         if version <= 2 {
             self.search = self.search.before_version_3();
@@ -43,7 +46,8 @@ impl Results {
     }
 }
 
-/// The objects that the cells of `code` now count as. `None` if it spells out no object, as for what grows.
+/// Decodes the apgcode `code` of an older results file, and returns the apgcodes of the objects that its cells count as
+/// now. `None` if the code spells no repeating cells, as the code of a growing pattern does not.
 fn objects_in(code: &str, catalogue: &mut Catalogue) -> Option<Vec<Arc<str>>> {
     let period: u64 = match code.split_once('_')?.0.split_at_checked(2)? {
         ("xs", _) => 1,

@@ -11,21 +11,23 @@ use serde::{Deserialize, Serialize};
 
 use super::{Census, Search, SearchError, Shard, Symmetry};
 
-/// The version of the file. It changes whenever the same soups would give another census, and whenever the fields
-/// change.
+/// The version of the results file's format. Raise it whenever the same soups would give another census, and whenever
+/// the file's fields change.
 const VERSION: u64 = 3;
 
-/// The census of the first soups of one shard.
+/// The progress of one shard (part of a search): the census of the soups that it has run so far.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Results {
     /// The whole search, of which the shard is a part.
     pub search: Search,
-    /// Which of its soups are run here.
+    /// Which part of the search's soups these results cover.
     pub shard: Shard,
-    /// The sum of the soups that are done. They are the shard's first, so their number says where to resume.
+    /// The counts for the soups that are done. Those are always the shard's first soups, so their number says where to
+    /// resume.
     pub census: Census,
 }
 
+/// The fields of a results file, as they are written in JSON.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u64,
@@ -38,44 +40,46 @@ struct Stored {
     census: Census,
 }
 
-/// The sum of some shards.
+/// The combined results of several shards (parts of one search).
 #[derive(Clone, Debug)]
 pub struct Merged {
     /// The search that all the shards are parts of.
     pub search: Search,
-    /// What they have found together. It is the whole search's only if none is missing or unfinished.
+    /// What the shards have found together. This covers the whole search only if no shard is missing or unfinished.
     pub census: Census,
-    /// The shards for which there was no file.
+    /// The shards (parts of the search) for which there was no results file.
     pub missing: Vec<Shard>,
-    /// The shards that were stopped before their end. What they had done is in the sum.
+    /// The shards (parts of the search) that were stopped before their end. The soups that they had run are counted in
+    /// `census`.
     pub unfinished: Vec<Shard>,
 }
 
 impl From<Results> for Merged {
-    /// One shard, taken for the whole.
+    /// Treats one shard's results as those of a whole search, with no shard missing or unfinished.
     fn from(Results { search, census, .. }: Results) -> Self {
         Self { search, census, missing: Vec::new(), unfinished: Vec::new() }
     }
 }
 
+/// The error that says that the file or folder at `path` cannot be used, for `reason`.
 pub(super) fn failed(path: &Path, reason: impl Display) -> SearchError {
     SearchError::File { path: path.to_owned(), reason: reason.to_string() }
 }
 
 impl Shard {
-    /// Its results file in `folder`.
+    /// The path of this shard's results file in `folder`.
     pub(super) fn file_in(self, folder: &Path) -> PathBuf {
         folder.join(format!("shard-{}-of-{}.json", self.index, self.count))
     }
 }
 
 impl Results {
-    /// No soups yet.
+    /// Empty results for one `shard` (part) of `search`, with no soups run yet.
     pub fn new(search: Search, shard: Shard) -> Self {
         Self { search, shard, census: Census::default() }
     }
 
-    /// The soups of the shard that are still to run.
+    /// How many soups of this shard (part of the search) are still to run.
     pub fn remaining(&self) -> u64 {
         self.shard.share(self.search.soups).saturating_sub(self.census.soups)
     }
@@ -85,11 +89,13 @@ impl Results {
         format!("rule {rule}, seed {seed:?}, symmetry {symmetry}, {soups} soups in {} shards", self.shard.count)
     }
 
+    /// The error that says that `other`, read from `path`, belongs to a different search from these results.
     pub(super) fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
         SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe() }
     }
 
-    /// Writes the shard's file in `folder`, which is made if need be.
+    /// Atomically writes these results to their shard's JSON file in `folder`, which is made if need be. A whole search
+    /// with no end is stored as a finished search of the soups run so far.
     pub(super) fn save(&self, folder: &Path) -> Result<(), SearchError> {
         let Self { search: Search { rule, seed, symmetry, soups }, shard, census } = self.clone();
         let soups = if soups == Search::ENDLESS && shard == Shard::WHOLE { census.soups } else { soups };
@@ -102,6 +108,8 @@ impl Results {
         .map_err(|error| failed(&path, error))
     }
 
+    /// Reads the results file at `path`, and brings an older version's results up to date. It is an error if the file
+    /// is unreadable, damaged or of an unknown version.
     pub(super) fn read(path: &Path) -> Result<Self, SearchError> {
         let damaged = |error: &dyn Display| failed(path, format!("this is not a whole results file ({error})"));
         let file = fs::File::open(path).map_err(|error| failed(path, error))?;
@@ -130,7 +138,7 @@ impl Results {
     }
 }
 
-/// The results files that `place` is or holds.
+/// `place` itself if it is a file, or else the `shard-*.json` results files in that folder, sorted.
 pub(super) fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
     if place.is_file() {
         return Ok(vec![place.to_owned()]);
@@ -146,7 +154,9 @@ pub(super) fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
     Ok(files)
 }
 
-/// Sums the results in `places`, which are folders or files. Of a shard that is given twice, the fuller copy counts.
+/// Sums the results of one search's shards (parts) in `places`, which are folders or files. If a shard is given twice,
+/// the copy with more soups counts. It is an error if there are no results files, if one cannot be read, or if they are
+/// from different searches.
 pub fn merge(places: &[PathBuf]) -> Result<Merged, SearchError> {
     let mut shards: BTreeMap<u64, Results> = BTreeMap::new();
     for path in places.iter().map(|place| files_at(place)).collect::<Result<Vec<_>, _>>()?.concat() {

@@ -23,34 +23,41 @@ use super::tally::{LateSoup, Tally};
 use super::worker::{SoupWorker, for_each, share_out};
 use super::{Census, Results, Search, SearchError, Shard, batch};
 
-/// About how long a round lasts: long enough that the wait for its last soup is small beside it.
+/// About how long a round lasts: one stretch of searching, after which the results are updated. This is long enough
+/// that the wait for the round's last soup is small beside it.
 const ROUND: Duration = Duration::from_secs(1);
-/// The length of a round in a search that someone is watching.
+/// About how long the search runs between updates of its results, when someone is watching them.
 const INTERACTIVE_ROUND: Duration = Duration::from_millis(250);
-/// `auto` opens a GPU if the cores would need more than so many further rounds.
+/// The `auto` engine opens a GPU if the CPU alone would need more than this many further rounds (of about a second
+/// each) to finish the search.
 const ROUNDS_WORTH_A_GPU: u64 = 3;
 
-/// The soups that a GPU may begin at first. They may all come back, and each take a core seconds.
+/// The first, and the lowest, limit on the soups that the GPU may begin in one round (about a second). The GPU may hand
+/// them all back to the CPU, and each may take a core seconds.
 const LEAST_QUOTA: u64 = 16;
-/// The factor by which the GPU's quota rises when it is used up and the cores have kept up.
+/// The factor by which the limit on soups that the GPU may begin in a round (about a second) rises, when the limit was
+/// reached and the CPU has kept up with the soups that the GPU could not finish.
 const QUOTA_GROWTH: u64 = 4;
-/// How often a GPU that has no work looks whether the cores have caught up.
+/// How long the thread that feeds an idle GPU sleeps before it checks again whether the CPU has caught up.
 const IDLE: Duration = Duration::from_millis(1);
 
-/// The soups that were begun in a round, by their turns in the shard.
+/// The soups that were begun in one round (about a second of searching), and the counts of those that have ended.
 struct SoupBatch {
+    /// The indices of the batch's soups within the shard (this process's part of the search).
     turns: Range<u64>,
     tally: Tally,
 }
 
-/// The turns that a round has yet to begin. Any thread may claim some.
+/// An atomic counter that hands out the soups that are not yet begun, by their indices within the shard (this process's
+/// part of the search). Any thread may claim some.
 struct TurnCounter {
     next: AtomicU64,
     end: u64,
 }
 
 impl TurnCounter {
-    /// Claims the next turns, up to `most` of them.
+    /// Atomically claims up to `most` soups that no thread has begun, and returns their indices. The range is empty if
+    /// none is left.
     fn claim(&self, most: u64) -> Range<u64> {
         let after = |first: u64| self.end.min(first.saturating_add(most));
         let (Ok(first) | Err(first)) =
@@ -63,7 +70,7 @@ impl TurnCounter {
     }
 }
 
-/// What the CPU threads and the thread that feeds the GPU share during one round.
+/// What the CPU threads and the thread that feeds the GPU share during one round (about a second of searching).
 struct Round<'a> {
     began: Instant,
     length: Duration,
@@ -71,9 +78,10 @@ struct Round<'a> {
     shard: Shard,
     turns: TurnCounter,
     backlog: &'a Backlog,
-    /// Whether the CPU had not caught up with the backlog when the round began.
+    /// Whether, as this round of searching began, the CPU had still not started some soup that the GPU handed back
+    /// before the previous round.
     was_behind: bool,
-    /// The turn after the last of each batch, oldest first.
+    /// For each unfinished batch of soups, oldest first, the index within the shard that follows its last soup.
     batch_ends: Vec<u64>,
 }
 
@@ -82,13 +90,15 @@ impl Round<'_> {
         self.began.elapsed() < self.length && !self.cancel.is_cancelled()
     }
 
-    /// The index of the batch that holds `turn`.
+    /// The position, among the unfinished batches, of the batch that holds the soup whose index within the shard is
+    /// `turn`.
     fn batch_of(&self, turn: u64) -> usize {
         self.batch_ends.partition_point(|&end| end <= turn)
     }
 
-    /// The next soup for a CPU thread: one that the GPU has handed back, or else a new one if the thread `may_begin`
-    /// any. Failing both, it waits on the backlog for the rest of the round.
+    /// The next soup for a CPU thread: one that the GPU could not finish, or else a new one if the thread `may_begin`
+    /// any. Failing both, this waits for the GPU to hand one back. `None` if none comes, if the round's time is up, or
+    /// if the search is cancelled.
     fn next_for_cpu(&self, may_begin: bool) -> Option<PendingSoup> {
         if !self.is_running() {
             return None;
@@ -103,27 +113,32 @@ impl Round<'_> {
     }
 }
 
-/// Keeps the GPU supplied with soups during one round, and files what it reports.
+/// Keeps the GPU supplied with soups during one round (about a second of searching), and adds the GPU's results to
+/// their batches.
 struct GpuFeeder<'a> {
     batches: &'a mut VecDeque<SoupBatch>,
-    /// [`Searcher::quota`].
+    /// The most soups that the GPU may begin in this round (about a second of searching).
     quota: &'a mut u64,
-    /// The soups that the GPU has begun in this round.
+    /// How many soups the GPU has begun in this round (about a second of searching).
     sent: u64,
-    /// The soups that it has counted or handed back in this round.
+    /// How many soups the GPU has finished, or handed back to the CPU, in this round (about a second of searching).
     ended: u64,
-    /// The soups that it has counted in this round.
+    /// How many soups the GPU has finished and counted by itself in this round (about a second of searching).
     counted: u64,
 }
 
 impl GpuFeeder<'_> {
+    /// Sends new soups to `gpu` and collects its results, until the `round` (about a second of searching) is over and
+    /// `is_cpu_busy` returns false, or no work is left. Finished soups are counted in their batches, and the others are
+    /// queued for the CPU. No soups are begun while the CPU is behind with that queue. An error means that the GPU has
+    /// failed.
     fn feed(
         &mut self,
         gpu: &mut GpuSearch,
         round: &Round<'_>,
         is_cpu_busy: &dyn Fn() -> bool,
     ) -> Result<(), DeviceError> {
-        // A core's last soup may take long, and the GPU does not stand idle meanwhile.
+        // Keep feeding the GPU after the time is up while a CPU thread is still on its last soup, which may take long.
         while round.is_running() || (is_cpu_busy() && !round.cancel.is_cancelled()) {
             let mut handed_back = Vec::new();
             let mut note = |turn: u64, outcome: SoupOutcome<'_>| {
@@ -156,23 +171,25 @@ impl GpuFeeder<'_> {
     }
 }
 
-/// The threads and the GPU of one search, which remember the objects that they have met.
+/// Runs one soup search on CPU threads and perhaps a GPU, each of which caches the objects that it has met.
 pub struct Searcher {
     options: Options,
     workers: Vec<SoupWorker>,
     gpu_search: Option<GpuSearch>,
+    /// A GPU that another thread is getting ready.
     opening: Option<PendingGpuSearch>,
-    /// The batches that are not yet in the results.
+    /// The batches of soups that were begun and are not yet in the results, oldest first.
     batches: VecDeque<SoupBatch>,
     backlog: Backlog,
     on_gpu: u64,
-    /// The most soups that the GPU may begin in a round. A batch is not whole until the cores have run those that it
-    /// hands back, so this grows only while they keep up; and while they are behind, the GPU begins none.
+    /// The most soups that the GPU may begin in a round (about a second of searching). A batch is not complete until
+    /// the CPU has run the soups that the GPU hands back, so this limit grows only while the CPU keeps up. While the
+    /// CPU is behind, the GPU begins no soups.
     quota: u64,
 }
 
 impl Searcher {
-    /// Makes a worker for each thread, unless the search cannot be run. It opens no GPU yet.
+    /// Prepares `search`, with a worker for each CPU thread, and opens no GPU yet. It is an error if the rule has B0.
     pub fn new(search: &Search, options: &Options) -> Result<Self, SearchError> {
         search.check()?;
         let workers = (0..glidefield_process::machine::threads(options.threads))
@@ -190,17 +207,19 @@ impl Searcher {
         })
     }
 
-    /// The soups whose census a GPU has taken.
+    /// How many soups the GPU has finished and counted by itself so far.
     pub fn on_gpu(&self) -> u64 {
         self.on_gpu
     }
 
-    /// The most soups that the GPU runs at once, if there is one.
+    /// The most soups that the GPU runs at once, or `None` if no GPU is in use.
     pub fn soups_in_flight(&self) -> Option<u32> {
         self.gpu_search.as_ref().map(GpuSearch::slots)
     }
 
-    /// Goes on with the search of `results`, and adds the soups that are done. If it is cancelled, it adds none.
+    /// Runs the next soups of the search in `results`, usually for about a second, and adds each complete batch of
+    /// soups to `results`, in order. If cancelled, it adds nothing and drops all unfinished work. If the GPU fails
+    /// while it runs, the CPU reruns the unfinished soups in later calls.
     pub fn round(&mut self, results: &mut Results, cancel: &Cancel) -> Result<(), SearchError> {
         self.seek_gpu(results, cancel)?;
         let first = self.batches.back().map_or(results.census.soups, |batch| batch.turns.end);
@@ -229,20 +248,22 @@ impl Searcher {
         Ok(())
     }
 
-    /// Drops all unfinished work, and the GPU that holds some of it.
+    /// Drops all soups that are not yet in the results, and closes the GPU, which holds some of them.
     fn forget_batches(&mut self) {
         self.gpu_search = None;
         self.batches = VecDeque::new();
         self.backlog = Backlog::default();
     }
 
+    /// Tells the user the `cause` of a GPU failure, and changes the options so that the search uses only the CPU.
     fn give_up_gpu(&mut self, cause: &dyn std::fmt::Display) {
         self.options.notify(&format!("{cause}; the search goes on with the CPU"));
         self.options = self.options.without_gpu();
     }
 
-    /// The `gpu` engine waits for its GPU. `auto` has one made ready while the cores work, once the search has proved
-    /// long. Each round does this, so only a caller that times the rounds needs to.
+    /// Takes a GPU into use, if one is due. With the `gpu` engine, this opens the GPU and waits for it. With `auto`, it
+    /// adopts a GPU that another thread has finished preparing, which is begun once the search has proved long. `round`
+    /// calls this itself, so only a caller that times `round` needs to.
     pub fn seek_gpu(&mut self, results: &Results, cancel: &Cancel) -> Result<(), EngineError> {
         if self.options.kind == EngineKind::Gpu && is_driver_inherited() {
             self.give_up_gpu(&DeviceError::Forked);
@@ -257,12 +278,14 @@ impl Searcher {
         Ok(())
     }
 
-    /// Begins some of `turns`, and goes on with the earlier batches.
+    /// Runs soups on the CPU threads and any GPU for one round (about a second). It goes on with earlier unfinished
+    /// soups, and begins as many of `turns` (indices within the shard) as there is time for, as a new batch. An error
+    /// means that the GPU has failed.
     fn run(&mut self, turns: Range<u64>, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
         let began = Instant::now();
         let was_behind = self.backlog.is_behind();
         self.backlog.open();
-        // This batch's end is not known until the round's.
+        // How many soups this batch gets is not known until the time is up, so for now it covers all that remain.
         self.batches.push_back(SoupBatch { turns: turns.clone(), tally: Tally::default() });
         let round = Round {
             began,
@@ -307,7 +330,8 @@ impl Searcher {
         gpu_result
     }
 
-    /// Adds each CPU thread's `tallies`, one for each batch, and ends the newest batch before turn `end`.
+    /// Adds the CPU threads' counts to the unfinished batches of soups: `tallies` has a list for each thread, with an
+    /// entry for each batch. Then cuts the newest batch short at `end`, the index of the first soup that was not begun.
     fn close_batch(&mut self, tallies: Vec<Vec<Tally>>, end: u64) {
         for thread_tallies in tallies {
             for (batch, tally) in self.batches.iter_mut().zip(thread_tallies) {
@@ -319,7 +343,9 @@ impl Searcher {
         }
     }
 
-    /// Sets the quota for the next round, from the soups that the GPU was `sent` in this one, and those that `ended`.
+    /// Sets the quota: the most soups that the GPU may begin in the next round (about a second of searching). It is
+    /// halved if the CPU is behind with the soups that the GPU handed back, and raised if it was used up and both kept
+    /// pace. `sent` and `ended` count the soups that the GPU began and ended in this round.
     fn adjust_quota(&mut self, sent: u64, ended: u64) {
         if self.backlog.is_behind() {
             self.quota = (self.quota / 2).max(LEAST_QUOTA);
@@ -328,7 +354,8 @@ impl Searcher {
         }
     }
 
-    /// Has another thread get a GPU ready, if the engine is `auto`, may use one, and has none yet.
+    /// Starts a thread that gets a GPU ready, if the engine is `auto`, a GPU is allowed, and none is open or being
+    /// opened.
     fn start_opening_gpu(&mut self, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
         let may_open = self.options.kind == EngineKind::Auto && !self.options.gpu_barred;
         if may_open && self.gpu_search.is_none() && self.opening.is_none() {
@@ -337,8 +364,8 @@ impl Searcher {
         Ok(())
     }
 
-    /// The census of `tally`, with lifespans. An exact lifespan takes a second run, so it is found only for the soups
-    /// that might join the longest-lived of the census `before`.
+    /// Turns the counts `tally` into a census that lists its long-lived soups. An exact lifespan takes a second run, so
+    /// it is found only for the soups that might join the longest-lived of the earlier census `before`.
     fn with_lifespans(&mut self, mut tally: Tally, before: &Census, cancel: &Cancel) -> Census {
         let mut records = Census { long_lived: before.long_lived.clone(), ..Census::default() };
         let mut census = tally.census();

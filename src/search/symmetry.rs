@@ -7,25 +7,33 @@ use glidefield_model::Point;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// The most times that a soup's cells are doubled.
+/// The most times that a soup may be inflated, each time turning every cell into 2 × 2 cells.
 const MOST_DOUBLINGS: usize = 3;
-/// What follows the name of a symmetry whose soups are the left-right mirror images of Catagolue's.
+/// The suffix on the name of a symmetry whose soups are the left-right mirror images of those of Catagolue, the online
+/// census.
 const MIRRORED: &str = "_mirrored";
 
+/// The rotations and reflections that leave a soup unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum SymmetryGroup {
-    /// No symmetry, in rows of so many cells.
+    /// No symmetry: the soup's 256 cells are laid out in rows of this many.
     Rows(i64),
     HalfTurn,
     QuarterTurn,
+    /// Reflection from top to bottom.
     Mirror,
+    /// Reflection in one diagonal.
     Diagonal,
+    /// Reflection in both the horizontal and the vertical axis.
     Cross,
+    /// Reflection in both diagonals.
     Saltire,
+    /// All eight rotations and reflections of a square.
     Square,
 }
 
-/// Each name, its group, and the centre: on each axis, 0 is on a cell and −1 is between two.
+/// Each symmetry's name on Catagolue, its rotations and reflections, and its centre. On each axis, 0 puts the centre on
+/// a cell, and −1 puts it between two cells.
 const NAMES: [(&str, SymmetryGroup, (i64, i64)); 20] = [
     ("C1", SymmetryGroup::Rows(16), (0, 0)),
     ("8x32", SymmetryGroup::Rows(32), (0, 0)),
@@ -49,39 +57,46 @@ const NAMES: [(&str, SymmetryGroup, (i64, i64)); 20] = [
     ("D8_4", SymmetryGroup::Square, (-1, -1)),
 ];
 
-/// How a soup is laid out. The default is `C1`, a 16 × 16 square.
+/// The shape and symmetry of a search's soups. The default is `C1`: 16 × 16 random cells with no symmetry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Symmetry {
-    /// Its place in [`NAMES`].
+    /// The index of this symmetry in [`NAMES`].
     index: usize,
+    /// How many times every cell is inflated to 2 × 2 cells, which is the number of `i`s before the name.
     doublings: usize,
-    /// Whether left and right are the other way round from Catagolue's, as in results of versions 1 and 2.
+    /// Whether the soups are the left-right mirror images of Catagolue's, as they were in results files of versions 1
+    /// and 2.
     is_mirrored: bool,
 }
 
-/// For each of the 256 bits of a hash, from the highest, the cells that it makes live.
+/// For each of the 256 bits of a soup's hash, from the highest, the cells that are live if the bit is set.
 pub(super) struct SoupLayout(pub Vec<Vec<Point>>);
 
 impl Symmetry {
-    /// All of Catagolue's whose cells are not doubled.
+    /// Every named symmetry of Catagolue (the online census), with no inflation of the cells and no mirroring.
     pub fn plain() -> impl Iterator<Item = Self> {
         (0..NAMES.len()).map(|index| Self { index, ..Self::default() })
     }
 
-    /// The symmetry whose soups are the mirror images of Catagolue's of this one.
+    /// The variant of this symmetry whose soups are the left-right mirror images of Catagolue's. A symmetry whose soups
+    /// equal their own mirror images is left unmirrored.
     pub(super) fn mirrored(self) -> Self {
         let is_own_image = matches!(NAMES[self.index].1, SymmetryGroup::Cross | SymmetryGroup::Square);
         Self { is_mirrored: !is_own_image, ..self }
     }
 
-    /// The layout for the soups whose text starts with `seed`.
+    /// Works out which cells each of the 256 bits of a soup's hash makes live under this symmetry. `seed` is the start
+    /// of the soups' text, and matters only for `C2_2`.
     pub(super) fn layout(self, seed: &str) -> SoupLayout {
         let (name, group, (centre_x, centre_y)) = NAMES[self.index];
         let scale = 1 << self.doublings;
         let width = if let SymmetryGroup::Rows(width) = group { width } else { 16 };
-        // Catagolue keeps this quirk so that its old soups stay what they were.
+        // Catagolue swaps x and y in `C2_2` soups unless the seed starts with `l_`. It keeps this quirk so that its old
+        // soups stay what they were.
         let is_transposed = name == "C2_2" && !seed.starts_with("l_");
+        // The cell (x, y) and its copies under the symmetry. With a diagonal mirror, only the cells on one side of the
+        // diagonal are copied.
         let images = |x: i64, y: i64| {
             let turned = |(x, y): (i64, i64)| [(x, y), (centre_x - x, centre_y - y)];
             let mirrored = |(x, y): (i64, i64)| [(centre_x - x, y), (x, centre_y - y)];
@@ -103,7 +118,8 @@ impl Symmetry {
             |(x, y)| (0..scale * scale).map(move |at| Point::new(x * scale + at % scale, y * scale + at / scale));
         let cells_of = |bit: i64| images(bit % width, bit / width).into_iter().flat_map(square).collect();
         let mut bits: Vec<Vec<Point>> = (0..256).map(cells_of).collect();
-        // So far the high bit of a row is on the left. Catagolue has it on the right.
+        // So far the highest bit of each row is on the left. Catagolue has it on the right, so flip the soup from left
+        // to right.
         if !self.is_mirrored {
             let columns = || bits.iter().flatten().map(|cell| cell.x);
             let left_plus_right = columns().min().unwrap_or(0) + columns().max().unwrap_or(0);
@@ -116,7 +132,8 @@ impl Symmetry {
 }
 
 impl SoupLayout {
-    /// Replaces `cells` by those of the soup that `text` stands for. Some may come twice.
+    /// Replaces `cells` by the live cells of the soup that is made from the SHA-256 hash of `text`. A cell may be
+    /// listed more than once.
     pub(crate) fn fill(&self, text: &str, cells: &mut Vec<Point>) {
         cells.clear();
         for (bytes, images) in Sha256::digest(text).as_chunks().0.iter().zip(self.0.chunks(64)) {

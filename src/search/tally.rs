@@ -13,26 +13,31 @@ pub(super) enum Wild {
     Unsettled,
 }
 
-/// A soup that was seen to settle after [`LONG_LIFE`]. These are ordered by that generation, and then by number.
+/// A soup that was proved to have settled only after generation [`LONG_LIFE`], and so may be long-lived. The derived
+/// order is by `settled_by`, and then by the soup's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LateSoup {
-    /// A generation by which it had settled, which is an upper bound on its lifespan.
+    /// A generation by which the soup had settled, which is an upper bound on its lifespan.
     pub settled_by: u64,
     pub number: u64,
 }
 
+/// Running counts of soups and of their objects, in the form that is quickest to add to.
 #[derive(Debug, Default)]
 pub(super) struct Tally {
     pub soups: u64,
     objects: FxHashMap<Arc<str>, Sightings>,
-    /// The objects that a GPU counts by their places in a list, which are too many to be looked up by name.
+    /// The counts of the common objects, which the GPU reports by their indices in a fixed list. They occur too often
+    /// to be looked up by name.
     listed: Vec<(Arc<str>, Sightings)>,
+    /// The explosive soups, and then the soups that did not settle, indexed by `Wild`.
     wild: [Sightings; 2],
     /// The soups that may be long-lived.
     pub late_soups: Vec<LateSoup>,
 }
 
 impl Tally {
+    /// Adds the sightings `seen` to the object named `apgcode`.
     fn note(&mut self, apgcode: &Arc<str>, seen: Sightings) {
         match self.objects.get_mut(&**apgcode) {
             Some(sightings) => sightings.add(seen),
@@ -40,13 +45,15 @@ impl Tally {
         }
     }
 
+    /// Counts one occurrence, in soup number `soup`, of each object in `apgcodes`.
     pub(crate) fn note_objects<'a>(&mut self, soup: u64, apgcodes: impl Iterator<Item = &'a Arc<str>>) {
         for apgcode in apgcodes {
             self.note(apgcode, Sightings { count: 1, soup });
         }
     }
 
-    /// Adds a soup's `counts` of the objects of a `list`, which is always the same one.
+    /// Adds the common objects of soup number `soup`: `counts[i]` occurrences of the object whose apgcode is `list[i]`.
+    /// `list` must be the same in every call.
     pub(crate) fn note_listed(&mut self, soup: u64, list: &[Arc<str>], counts: &[u16]) {
         if self.listed.is_empty() {
             self.listed
@@ -58,12 +65,15 @@ impl Tally {
         }
     }
 
+    /// The apgcode and sightings of every object counted, by name or by index. An object that was counted both ways
+    /// comes twice.
     fn sightings(&self) -> impl Iterator<Item = (&Arc<str>, Sightings)> {
         let listed = self.listed.iter().filter(|(_, seen)| seen.count > 0).map(|(apgcode, seen)| (apgcode, seen));
         self.objects.iter().chain(listed).map(|(apgcode, &seen)| (apgcode, seen))
     }
 
-    /// Counts a soup that had settled by generation `settled_by`. That is 0 for a soup that grows.
+    /// Counts soup number `soup` as done, and remembers it if it may be long-lived. `settled_by` is a generation by
+    /// which it had settled, or 0 for a soup that grows for ever.
     pub(crate) fn note_soup(&mut self, soup: u64, settled_by: u64) {
         self.soups += 1;
         if settled_by > LONG_LIFE {
@@ -71,11 +81,13 @@ impl Tally {
         }
     }
 
+    /// Counts soup number `soup` as done, and as explosive or unsettled, as `wild` says.
     pub(crate) fn note_wild(&mut self, soup: u64, wild: Wild) {
         self.soups += 1;
         self.wild[wild as usize].add(Sightings { count: 1, soup });
     }
 
+    /// Adds all the counts of `other`, which covers different soups.
     pub(crate) fn add(&mut self, other: Self) {
         self.soups += other.soups;
         for (apgcode, seen) in other.sightings() {
@@ -87,7 +99,7 @@ impl Tally {
         self.late_soups.extend(other.late_soups);
     }
 
-    /// The tally as a census, but with no lifespans, which take a second run to find.
+    /// These counts as a `Census`, without the list of long-lived soups, whose lifespans take a second run to find.
     pub(crate) fn census(&self) -> Census {
         let [explosive, unsettled] = self.wild;
         let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };

@@ -13,19 +13,21 @@ use super::symmetry::SoupLayout;
 use super::tally::{Tally, Wild};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search};
 
-/// Rules that copy every pattern are sparse just at each check. So the population is also looked at this many
-/// generations before one.
+/// Rules that copy every pattern have few cells just at the powers of two, where a soup's population is checked. So the
+/// population is also checked this many generations before each power of two.
 const PRECHECK_GENERATIONS: u64 = 4;
-/// A soup that has more cells than this at that earlier look is explosive.
+/// A soup that has more cells than this, at the extra check just before a power-of-two generation, is counted as
+/// explosive.
 const PRECHECK_MAX_POPULATION: u64 = 16 * MAX_POPULATION;
 
-/// A soup as a GPU has left it. No check up to its generation would have ended it.
+/// The cells and generation at which the GPU stopped running a soup. Up to that generation, the CPU would not have
+/// called the soup explosive or growing.
 pub(super) struct UnfinishedSoup {
     pub cells: Vec<Point>,
     pub generation: u64,
 }
 
-/// It is aligned so that no two threads write to one line of the cache.
+/// What one CPU thread needs to run soups. The struct is aligned so that no two threads write to the same cache line.
 #[repr(align(128))]
 pub(super) struct SoupWorker {
     pub arena: Arena,
@@ -40,14 +42,15 @@ impl SoupWorker {
         Self { arena, seed: search.seed.clone(), layout: search.symmetry.layout(&search.seed), cells: Vec::new() }
     }
 
-    /// Puts a soup in the arena, and returns its cells.
+    /// Generates soup `number`, makes it this worker's current pattern at generation 0, and returns its cells.
     pub(crate) fn load(&mut self, number: u64) -> &[Point] {
         self.layout.fill(&format!("{}{number}", self.seed), &mut self.cells);
         self.arena.load(&self.cells, 0);
         &self.cells
     }
 
-    /// Runs a soup to its end, and adds it to `tally` unless that is cancelled.
+    /// Runs soup `number` from its start until it settles, is seen to grow for ever, explodes or reaches the last
+    /// generation, and counts the result in `tally`. A run that is cancelled stops early.
     pub(crate) fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
         self.load(number);
         let arena = &mut self.arena;
@@ -65,7 +68,8 @@ impl SoupWorker {
             }
             let is_large = arena.has_more_than(MAX_POPULATION);
             if check >= LONG_LIFE {
-                // Chaos that spreads fills four times the area in twice the time.
+                // Spreading chaos has four times the cells in twice the time. So growth is taken for steady only if the
+                // population is at most 2.5 times what it was at half this generation.
                 let population = arena.population();
                 let is_steady = 2 * population <= 5 * previous_population;
                 previous_population = population;
@@ -73,6 +77,7 @@ impl SoupWorker {
                     && let Some(codes) = arena.growth(is_large || check >= PATIENCE, cancel)
                 {
                     tally.note_objects(number, codes.iter());
+                    // The 0 means that a growing soup has no generation at which it settled.
                     return tally.note_soup(number, 0);
                 }
             }
@@ -83,7 +88,9 @@ impl SoupWorker {
         tally.note_wild(number, Wild::Unsettled);
     }
 
-    /// Like [`Self::follow`], but first tries whether the GPU's `progress` with the soup settles before the next check.
+    /// Runs soup `number` to its end, and counts the result in `tally`. If `progress` has the cells at which the GPU
+    /// stopped, those are first run up to just before the next power-of-two generation. If they do not settle by then,
+    /// or there are none, the soup is run from its start.
     pub(crate) fn resume(
         &mut self,
         number: u64,
@@ -101,9 +108,11 @@ impl SoupWorker {
         self.follow(number, tally, cancel);
     }
 
-    /// The lifespan of a soup that has settled `by` some generation, if it is over [`LONG_LIFE`].
+    /// Reruns soup `number`, which is known to have settled by generation `by`, to find the exact generation at which
+    /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled.
     pub(crate) fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
-        // Few soups are seen to settle much later than they do, so one run is mostly enough.
+        // Look for the lifespan in about the last 1,024 generations before `by`. Few soups are proved settled much
+        // later than they settle, so one run is mostly enough.
         let from = by.saturating_sub(1024) / LOOK * LOOK;
         self.load(number);
         let ash = match self.arena.settle(from, cancel) {
@@ -134,7 +143,8 @@ impl SoupWorker {
 
 /// Adds soup `number`, which has settled into `ash`, to the `tally`.
 pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
-    // A later check might have found it too large, and the verdict must not depend on when it was seen to settle.
+    // A settled soup counts as explosive if its objects can exceed the population limit. A later population check might
+    // have caught it, and the verdict must not depend on when the soup was proved to have settled.
     if ash.peak_population() > MAX_POPULATION {
         return tally.note_wild(number, Wild::Explosive);
     }
@@ -142,9 +152,9 @@ pub(super) fn note_ash(tally: &mut Tally, number: u64, ash: &Ash) {
     tally.note_soup(number, ash.since());
 }
 
-/// Runs a thread for each worker, which does `work` on the jobs from `next` until there are none. The calling thread
-/// runs `meanwhile`, whose argument tells whether any worker is still busy. Returns what each worker gathered, and the
-/// result of `meanwhile`.
+/// Runs a thread for each of `workers`, which calls `work` on jobs from `next` until that returns `None`, and collects
+/// results in a `T` of its own. The calling thread runs `meanwhile`, whose argument tells whether any worker is still
+/// busy. Returns each worker's `T`, and the result of `meanwhile`.
 pub(super) fn share_out<J, T: Default + Send, R>(
     workers: &mut [SoupWorker],
     next: impl Fn() -> Option<J> + Sync,
@@ -166,7 +176,8 @@ pub(super) fn share_out<J, T: Default + Send, R>(
     })
 }
 
-/// Does `work` on each of the `jobs`, on the workers' threads. Returns what each worker gathered.
+/// Calls `work` once on each of the `jobs`, spread over a thread for each of `workers`. Each thread collects results in
+/// a `T` of its own, and those are returned.
 pub(super) fn for_each<J: Sync, T: Default + Send>(
     workers: &mut [SoupWorker],
     jobs: &[J],

@@ -11,26 +11,32 @@ use super::layout::{
 };
 use super::{Stage, kernels, seeds};
 
-/// The largest alignment that a device may ask of a dynamic offset.
+/// The stride in bytes between the uniform parameters of successive dispatches: the largest alignment that a device may
+/// ask of a dynamic offset.
 pub(super) const PARAMS_BYTES: u32 = size_of::<SearchParams>() as u32;
-/// The most soups at once on a discrete GPU, which needs some 200,000 tiles in a pass to be busy.
+/// The most soups that run at once on a discrete GPU, which needs some 200,000 tiles (of 24 × 24 cells) in each step to
+/// be busy.
 const MOST_SLOTS_DISCRETE: u64 = 1 << 15;
-/// The most soups at once on any other adapter.
+/// The most soups that run at once on an adapter that is not a discrete GPU.
 const MOST_SLOTS_OTHERWISE: u64 = 1 << 12;
-/// Up to this many slots, a short search gets four for each of its soups.
+/// A short search gets four slots (each is room for one running soup) for each of its soups, up to this many slots.
 const FEW_SLOTS: u64 = 512;
+/// The GPU's buffers always have room for at least this many running soups.
 const LEAST_SLOTS: u64 = 64;
-/// The tiles that the shared pool has for each slot.
+/// The tiles (of 24 × 24 cells) that the shared pool has for each soup that may run at once.
 const TILES_A_SLOT: u64 = 64;
-/// Two copies of 24 rows, with a word of four bytes for each row.
+/// The bytes of one tile: two copies of 24 rows, one to read and one to write, with four bytes for each row.
 const TILE_BYTES: u64 = 2 * 24 * 4;
+/// The bytes of one soup's directory, which has a word for each position of its board that may hold a tile.
 const DIRECTORY_BYTES: u64 = 4 * (ACROSS * ACROSS) as u64;
-/// The words that the shader's `Lists` has for each tile.
+/// The 32-bit words that the shader's `Lists` buffer has for each tile of the pool.
 const LIST_WORDS_A_TILE: u64 = 6;
-/// The counters at the start of `Lists`: one for each pass, and one for the free tiles.
+/// The counters at the start of the shader's `Lists` buffer: one of the changing tiles for each of the `PASSES`
+/// stepping dispatches, and one of the free tiles.
 const LIST_HEADER_WORDS: u64 = PASSES as u64 + 1;
 
-/// The sizes of the storage buffers for so many `slots`, in the order of their bindings. The first is the tile pool.
+/// The sizes in bytes of the storage buffers for running `slots` soups at once, in the order of their bindings. The
+/// first is the pool of tiles. `strokes` is the table that maps a soup's hash to cells, which one buffer holds.
 fn buffer_sizes(slots: u64, strokes: &[SeedStroke]) -> [u64; 6] {
     let tiles = slots * TILES_A_SLOT;
     let lists = 4 * (LIST_WORDS_A_TILE * tiles + LIST_HEADER_WORDS);
@@ -40,7 +46,9 @@ fn buffer_sizes(slots: u64, strokes: &[SeedStroke]) -> [u64; 6] {
     [tiles * TILE_BYTES, slots * DIRECTORY_BYTES, slots * SOUP_BYTES, lists, known, report]
 }
 
-/// Chooses the slots for a search of so many `soups`, and halves them until their buffers can be allocated.
+/// Chooses how many soups to run at once, for a search of `soups` in all, and halves that number until its storage
+/// buffers can be allocated. Returns the number and the buffers. `strokes` is the table that maps a soup's hash to
+/// cells. It is an error if even the smallest buffers do not fit.
 fn allocate(
     gpu: &Gpu,
     soups: u64,
@@ -52,7 +60,8 @@ fn allocate(
     let allowance = Allowance::on_gpu(options, gpu.is_discrete());
     let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
     let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
-    // A few soups may need far more than their share of tiles. Among many that evens out, and empty slots cost time.
+    // Choose how many soups to make room for. A few soups may need far more than their share of the pool of tiles, so a
+    // short search gets spare room. Among many soups that evens out, and unused room costs time.
     let most = if gpu.is_discrete() { MOST_SLOTS_DISCRETE } else { MOST_SLOTS_OTHERWISE };
     let usual = most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4));
     let mut slots = options.tuning.soups_in_flight.unwrap_or(usual).max(LEAST_SLOTS).next_power_of_two();
@@ -71,20 +80,26 @@ fn allocate(
     }
 }
 
+/// The GPU buffers of a soup search, and how many soups and tiles they have room for.
 pub(super) struct SearchCapacity {
+    /// The most soups that run at once.
     pub(crate) slots: u32,
+    /// The tiles (of 24 × 24 cells) in the pool that all soups share.
     pub tiles: u32,
-    /// The invocations that step tiles, for each soup. Software runs an idle one for as long as a busy one.
+    /// The shader invocations that step tiles, for each running soup. A software adapter gets few, since it runs an
+    /// idle invocation for as long as a busy one.
     steppers: u32,
     pub known: Buffer,
     pub report: Buffer,
     pub(crate) bindings: wgpu::BindGroup,
-    /// The soups that have ended in each of the [`FALLBACK_REASONS`].
+    /// How many soups have ended for each of the [`FALLBACK_REASONS`], for the log.
     pub(crate) fallback_reasons: [u64; FALLBACK_REASONS.len()],
 }
 
 impl SearchCapacity {
-    /// Room for so many `soups` at once, or for as many as there is memory for.
+    /// Allocates and initialises the GPU's buffers for a search of `soups` soups, to run as many at once as is useful
+    /// and fits in memory. `seed` is the start of each soup's text, and `strokes` is the table that maps a soup's hash
+    /// to cells.
     pub(super) fn new(
         gpu: &Gpu,
         soups: u64,
@@ -93,7 +108,8 @@ impl SearchCapacity {
         options: &Options,
     ) -> Result<Self, EngineError> {
         let (slots, buffers) = allocate(gpu, soups, strokes, options)?;
-        // Some stages have an invocation for each tile, in one dispatch.
+        // Some stages have an invocation for each tile, all in one dispatch, so the largest dispatch limits the number
+        // of tiles.
         let most_tiles = u64::from(gpu.device.limits().max_compute_workgroups_per_dimension) * u64::from(GROUP);
         let tiles = (slots * TILES_A_SLOT).min(most_tiles) as u32;
         let slots = slots as u32;
@@ -107,7 +123,8 @@ impl SearchCapacity {
         let [.., lists, known, report] = buffers;
         let params: Vec<SearchParams> =
             (0..PASSES).map(|step| SearchParams { step, slots, tiles, padding: [0; 61] }).collect();
-        // Every tile but the first, which stays empty, is free.
+        // The start of the shader's `Lists`: a zero count of changing tiles for each step, the count of free tiles, and
+        // their indices. Every tile is free but tile 0, which stays empty.
         let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
         let hashing = seeds::hashing(seed, strokes);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -124,16 +141,18 @@ impl SearchCapacity {
         Ok(Self { slots, tiles, steppers, known, report, bindings, fallback_reasons: Default::default() })
     }
 
-    /// How many soups to begin beside those that are `running`. Some tiles are left for the running soups to grow into.
+    /// How many new soups the GPU may begin, when `running` soups are on it and `free_tiles` of its pool of tiles are
+    /// unused. A third of the pool is left for the running soups to grow into. An idle GPU may always begin one.
     pub(crate) fn admits(&self, running: u32, free_tiles: u32) -> u32 {
         let by_tiles = free_tiles.saturating_sub(self.tiles / 3) / (3 * TILES_A_SLOT as u32);
         (self.slots - running).min(by_tiles.max(u32::from(running == 0)))
     }
 
-    /// The workgroups of a stage while so many soups are `running`.
+    /// How many workgroups to dispatch for the shader `stage`, while `running` soups are on the GPU.
     pub(super) fn groups(&self, stage: Stage, running: u32) -> u32 {
         let invocations = match stage {
-            // Each invocation of this stage loops over as many tiles as it must.
+            // Each invocation of the stepping shader loops over tiles, so there need not be an invocation for each
+            // tile.
             Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
             Stage::Trace | Stage::Islands | Stage::Clusters | Stage::Release => {

@@ -14,23 +14,29 @@ use rustc_hash::FxHashSet;
 
 use super::layout::{COMMON, FORMS, FORMS_AT, Form, PLACES, PLACES_AT};
 
-/// The most objects of a form that the GPU counts.
+/// The most objects in one cluster of cells that the GPU counts by itself. Their indices share a 32-bit word, at four
+/// bits each.
 const MOST_OBJECTS: usize = 8;
 
+/// The CPU's copy of the table of *forms* that the GPU recognises. A form is a small repeating cluster of cells in one
+/// phase and orientation.
 pub(super) struct Forms {
-    /// The apgcodes of the objects that the GPU counts itself. A form names them by their indices here.
+    /// The apgcodes of the common objects, which the GPU counts itself. The GPU refers to them by their indices here.
     common: Vec<Arc<str>>,
-    /// The first is a dummy, so that index 0 can mean "no form".
+    /// The shapes that the GPU recognises. The first is a dummy, so that index 0 can mean "not found".
     forms: Vec<Form>,
+    /// The bitmaps of the shapes that are already in `forms`.
     known: FxHashSet<Stamp>,
-    /// The hash table, whose entries are indices into `forms`.
+    /// The hash table that finds a shape from its bitmap. Each entry is an index into `forms`, or 0 if it is empty.
     places: Vec<u32>,
-    /// How many of the forms the GPU has.
+    /// How many entries of `forms` have been uploaded to the GPU, counting the dummy at index 0.
     sent: usize,
 }
 
-/// The stamp by which the GPU knows an object of period 1 or 2 as an island: its first phase, and eight rows below
-/// that its envelope. A cell in the far corner keeps it from being any cluster's stamp.
+/// The 16 × 16 bitmap by which the GPU looks `body` up as an island (a set of touching cells). The top eight rows have
+/// its first phase, and the bottom eight have the cells that are live in any phase. A cell in the far corner keeps the
+/// bitmap from matching an ordinary cluster's. `None` unless `body` is one object, of period 1 or 2, within 8 × 8
+/// cells.
 fn island_of(body: &PeriodicCluster) -> Option<Stamp> {
     let phases = &body.cycle.phases;
     let corner = body.reach.min;
@@ -43,6 +49,8 @@ fn island_of(body: &PeriodicCluster) -> Option<Stamp> {
 }
 
 impl Forms {
+    /// An empty table of shapes. `commonest` gives apgcodes, the commonest first, and the first `COMMON` of them become
+    /// the objects that the GPU counts itself.
     pub(super) fn new(commonest: impl Iterator<Item = Arc<str>>) -> Self {
         Self {
             common: commonest.take(COMMON).collect(),
@@ -57,9 +65,10 @@ impl Forms {
         &self.common
     }
 
+    /// Adds the small repeating clusters that `catalogue` has cached to the table of shapes that the GPU recognises.
     pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
-        // Until the first upload, every small body is taken. After that only spaceships are, since the bodies that
-        // stay in place are learnt as the GPU meets them.
+        // Until the first upload, every small repeating cluster is added. After that only spaceships are, since
+        // stationary clusters are added as the GPU meets them.
         let stamps =
             if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
         for stamp in stamps {
@@ -67,7 +76,9 @@ impl Forms {
         }
     }
 
-    /// Adds a body if the GPU has a use for it. A quarter of the room is kept for spaceships and islands.
+    /// Adds the repeating cluster `body`, whose bitmap is `stamp`, to the shapes that the GPU recognises, if it is a
+    /// spaceship or consists of common objects. The last quarter of the table is kept for spaceships, and for single
+    /// objects that are looked up as islands (sets of touching cells).
     pub(super) fn add(&mut self, stamp: Stamp, body: &Arc<PeriodicCluster>, catalogue: &Catalogue) {
         if self.known.contains(&stamp) {
             return;
@@ -84,8 +95,10 @@ impl Forms {
         }
     }
 
-    /// Adds a spaceship as it is at each look, if it always fits a stamp. Its forms make a ring, in which each one's
-    /// `later` is the index of the form at the next look.
+    /// Adds the spaceship whose bitmap is `first` to the shapes that the GPU recognises, in each phase that it shows at
+    /// intervals of `LOOK` generations. The entries make a ring, in which each one's `later` is the index of the next.
+    /// Returns `None`, and adds nothing, if a phase is not in `catalogue` or does not fit 16 × 16 cells, if the period
+    /// is too long, or if the table is full.
     fn add_ship(&mut self, first: Stamp, catalogue: &Catalogue) -> Option<()> {
         let mut stamp = first;
         let mut ring = Vec::new();
@@ -109,7 +122,8 @@ impl Forms {
         Some(())
     }
 
-    /// The form of a body. Its `count` is 0 if the body has too many objects, or one that is not common.
+    /// The GPU's table entry for the repeating cluster `body`, whose bitmap is `stamp`. The entry's `count` is 0 if the
+    /// cluster has too many objects, or one that is not among the common objects that the GPU counts.
     fn describe(&self, stamp: Stamp, body: &PeriodicCluster) -> Form {
         let places = body.apgcodes().map(|code| self.common.iter().position(|common| common == code));
         let places =
@@ -129,6 +143,8 @@ impl Forms {
         }
     }
 
+    /// Appends the entry `form`, whose bitmap is `stamp`, to the shapes that the GPU recognises, and puts its index in
+    /// the hash table by linear probing.
     fn insert(&mut self, stamp: Stamp, form: Form) {
         // This must be the hash that `form_of` in `shapes.wgsl` computes.
         let hash = form.stamp.iter().fold(0u32, |hash, &word| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b1));
@@ -141,7 +157,8 @@ impl Forms {
         self.forms.push(form);
     }
 
-    /// The bytes that have changed since the last call, each run with its offset in the GPU's `Known` buffer.
+    /// The bytes to upload so that the GPU recognises the shapes added since the last call: the whole hash table and
+    /// the new entries, each with its byte offset in the shader's `Known` buffer. Empty if nothing was added.
     pub(crate) fn take_uploads(&mut self) -> impl Iterator<Item = (u64, &[u8])> {
         let first = std::mem::replace(&mut self.sent, self.forms.len());
         let forms = (FORMS_AT + (first * size_of::<Form>()) as u64, cast_slice(&self.forms[first..]));

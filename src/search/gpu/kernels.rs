@@ -10,40 +10,46 @@ use glidefield_shaders::{Shader, Value};
 use super::layout::{ACROSS, COMMON, FORMS, GROUP, LAST, LAST_INTACT, PASSES, PLACES, SIDE};
 use crate::MAX_POPULATION;
 
-/// A search's kernels, in the order in which a submission first runs them.
+/// The compute shaders of a soup search on the GPU, in the order in which a submission first runs them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Begins soups in the free slots.
+    /// Generates new soups in the slots (places for one running soup) that are free.
     Seed,
-    /// Steps tiles by four generations.
+    /// Steps each changing tile of 24 × 24 cells by four generations.
     Step,
-    /// Lifts spaceships off each soup or puts them back, and sees whether the soup has ended.
+    /// Takes escaping spaceships off each soup's board, puts back any that something might touch, and sees whether the
+    /// soup has ended.
     Look,
-    /// Lists the tiles of each soup that is done, and counts the spaceships that were lifted off it.
+    /// Lists the tiles of each soup that is done, and counts the spaceships that were taken off its board.
     End,
-    /// Finds the envelope of a soup that sleeps: the cells that are live in any generation.
+    /// Finds the envelope of each soup that has settled: the cells that are live in any phase.
     Trace,
-    /// Counts the objects of a usual soup, in which each island of the envelope is a common object.
+    /// Counts the objects of a usual soup, in which each island (set of touching cells, over all phases) is a common
+    /// object.
     Islands,
-    /// Counts the objects of any other soup by clusters, each of which is a known form or is left to the CPU to name.
+    /// Counts the objects of an unusual soup by clusters of cells up to two apart. Each cluster is a shape that the GPU
+    /// knows, or is sent to the CPU to identify.
     Clusters,
-    /// Reports the soups that are done, and frees their tiles and slots.
+    /// Reports the soups that are done, and frees their GPU memory for new soups.
     Release,
 }
 
+/// The bind group layout that all the search's shaders share: a uniform with a dynamic offset, and six storage buffers.
 pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let ty = wgpu::BufferBindingType::Uniform;
     let params = wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None };
+    // The argument of `storage` says whether the buffer is read-only. Only the buffer of known shapes is.
     let written = storage(false);
     layout(device, wgpu::ShaderStages::COMPUTE, &[params, written, written, written, written, storage(true), written])
 }
 
 impl Stage {
-    /// Every stage, in that order, so that a stage's number is its index.
+    /// Every stage, in the order in which a submission runs them, so that `stage as usize` is the stage's index here.
     pub const ALL: [Self; 8] =
         [Self::Seed, Self::Step, Self::Look, Self::End, Self::Trace, Self::Islands, Self::Clusters, Self::Release];
 
-    /// The module, and its entry point.
+    /// This stage's WGSL source and the name of its entry point. The stages that step cells have `rule` compiled in,
+    /// using the logic gates that `gates` allows.
     pub fn source(self, rule: &TwoStateRule, gates: GateSet) -> (String, &'static str) {
         let stepping = || Shader::new("search/step").module("host/rule", next_rows(&Circuit::new(rule, gates), gates));
         let (shader, entry) = match self {
@@ -56,7 +62,8 @@ impl Stage {
             Self::Clusters => (Shader::new("search/count").choice("host/counter", "search/clusters"), "count"),
             Self::Release => (Shader::new("search/census"), "release"),
         };
-        // An island that is counted has at most eight rows, and an empty one on both sides.
+        // `reach` is the distance at which cells are joined into a group, and `rows` is the height of a group's bitmap.
+        // An island (set of touching cells) that is counted has at most eight rows, and an empty row above and below.
         let (reach, rows) = if self == Self::Islands { (1, 10) } else { (2, 24) };
         let shader = shader
             .constant("SIDE", Value::Abstract(SIDE))
@@ -75,7 +82,7 @@ impl Stage {
         (shader.link(), entry)
     }
 
-    /// Compiles it for `rule`, with the gates that suit the adapter.
+    /// Compiles this stage's shader for `rule` into a compute pipeline, with the logic gates that suit `gpu`.
     pub fn pipeline(self, gpu: &Gpu, rule: &TwoStateRule) -> Result<wgpu::ComputePipeline, DeviceError> {
         let (source, entry) = self.source(rule, Variant::usual(gpu, Role::Inner, &(*rule).into(), None).gates);
         let (pipeline, cached) = gpu::pipeline(gpu, &[&gpu.allocating(bindings)?], &source, entry)?;
@@ -84,7 +91,8 @@ impl Stage {
     }
 }
 
-/// One generation of a window of 32 × 32 cells, but for its first and last row.
+/// Generates the WGSL function `next_rows`, which steps 32 rows of 32 cells by one generation, in place, under the
+/// rule's `circuit`. The first and the last row are only read.
 fn next_rows(circuit: &Circuit, gates: GateSet) -> String {
     let mut code = Code::default();
     let parts = |code: &mut Code, row: usize| -> [Word; 3] {

@@ -45,18 +45,19 @@ use self::forms::Forms;
 use self::layout::{FALLBACK_REASONS, LOOKS, PASSES, SearchReport, SoupOrder};
 use super::Shard;
 
-/// The submissions that are queued at once, so that the GPU never waits for the CPU.
+/// How many command submissions are queued on the GPU at once, so that the GPU never waits for the CPU.
 const QUEUED: usize = 2;
 
-/// A submission whose report has not been read yet.
+/// Commands that were submitted to the GPU, and whose report of finished soups has not been read yet.
 struct QueuedSubmission {
     submission: Submission,
-    /// The serial number that its report must carry.
+    /// The submission's serial number, which the GPU's report on it must repeat.
     serial: u32,
-    /// The buffer that its report comes in.
+    /// The CPU-readable buffer into which the GPU's report on this submission is copied.
     staging: wgpu::Buffer,
 }
 
+/// A GPU that is set up to run many soups at once, with the work that is queued on it.
 pub(super) struct GpuSearch {
     gpu: Gpu,
     pipelines: Vec<wgpu::ComputePipeline>,
@@ -69,29 +70,30 @@ pub(super) struct GpuSearch {
     spare: Vec<wgpu::Buffer>,
     /// The serial number of the latest submission.
     serial: u32,
-    /// How many soups have been sent and have not come back.
+    /// How many soups have been sent to the GPU and not yet reported as ended.
     running: u32,
-    /// The turn after that of the latest soup to be sent.
+    /// One more than the highest index, within the shard, of a soup that was sent to the GPU.
     next_turn: u64,
+    /// How many tiles (of 24 × 24 cells) in the GPU's shared pool were unused at its last report.
     free_tiles: u32,
 }
 
 impl GpuSearch {
-    /// The most soups that it runs at once.
+    /// The most soups that the GPU runs at once.
     pub(crate) fn slots(&self) -> u32 {
         self.capacity.slots
     }
 
-    /// Teaches it the small bodies of a catalogue.
+    /// Adds the small repeating clusters that `catalogue` has cached to those that the GPU can recognise.
     pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
         self.forms.learn(catalogue);
     }
 
-    /// Fills the queue of submissions, and then waits for the oldest and reads its report. Returns whether there was
-    /// work to do.
+    /// Fills the GPU's queue of submissions, and then waits for the oldest and reads its report. Returns `false` if
+    /// there was no work to do.
     ///
-    /// `take` is told how many soups there is room for, and gives the turns to begin. `note` is given the turn and the
-    /// outcome of each soup that has ended.
+    /// `take` is told how many new soups there is room for, and returns the indices, within the shard, of those to
+    /// begin. `note` is given the index and the outcome of each soup that has ended.
     pub(crate) fn advance(
         &mut self,
         take: &mut impl FnMut(u64) -> Range<u64>,
@@ -114,6 +116,9 @@ impl GpuSearch {
         Ok(true)
     }
 
+    /// Queues one submission on the GPU. It uploads any newly learnt shapes, begins the soups whose indices within the
+    /// shard are `turns`, steps all running soups by 256 generations, counts those that have ended, and copies out a
+    /// report.
     fn submit(&mut self, turns: Range<u64>) -> Result<(), DeviceError> {
         let gpu = &self.gpu;
         let capacity = &self.capacity;
@@ -161,7 +166,8 @@ impl Drop for GpuSearch {
             "soups on the card: {:?}",
             FALLBACK_REASONS.iter().zip(self.capacity.fallback_reasons).collect::<Vec<_>>()
         );
-        // A process that ends while a software adapter works may crash in it.
+        // Wait for the queued work, since a process that exits while a software GPU adapter is working may crash in
+        // that adapter.
         if let Some(last) = self.queued.back()
             && let Err(error) = self.gpu.wait(&last.submission)
         {

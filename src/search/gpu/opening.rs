@@ -13,16 +13,19 @@ use crate::tally::Tally;
 use crate::worker::SoupWorker;
 use crate::{Census, Results};
 
-/// The most soups on which the GPU is compared with the CPU.
+/// The most soups on which a newly opened GPU's results are compared with the CPU's.
 const SELF_TEST_SOUPS: u64 = 256;
-/// After this time, the CPU begins no more soups for that comparison.
+/// The time after which the CPU begins no more of the soups against which a newly opened GPU is tested.
 const SELF_TEST_TIME: Duration = Duration::from_millis(250);
 
 type OpenResult = Result<Option<GpuSearch>, EngineError>;
 
+/// A thread that is opening and testing a GPU for a search. The handle is `None` once the thread has been joined.
 pub(crate) struct PendingGpuSearch(Option<JoinHandle<OpenResult>>);
 
 impl PendingGpuSearch {
+    /// Starts a thread that opens a GPU for the search in `results`, compiles its shaders, and tests it against the
+    /// CPU.
     pub(crate) fn start(results: &Results, options: &Options, cancel: &Cancel) -> Result<Self, DeviceError> {
         let (results, options, cancel) = (results.clone(), options.clone(), cancel.clone());
         gpu::spawn_compiler(move || open(&results, &options, &cancel)).map(|thread| Self(Some(thread)))
@@ -32,7 +35,8 @@ impl PendingGpuSearch {
         self.0.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    /// The GPU, unless it was cancelled, or `auto` found none that is of use.
+    /// Waits for the thread that is opening the GPU, and returns the ready GPU. `None` if the opening was cancelled, if
+    /// the `auto` engine found no GPU of use, or if the result was already taken.
     pub(crate) fn wait(&mut self) -> OpenResult {
         self.0.take().map_or(Ok(None), |thread| thread.join().unwrap_or_else(|_| Err(gpu::compiler_crash().into())))
     }
@@ -45,7 +49,8 @@ impl Drop for PendingGpuSearch {
     }
 }
 
-/// The GPU to search on. Only `auto` may go without one.
+/// The GPU to search on. If there is none, that is an error for the `gpu` engine, and `None` for `auto`, which takes
+/// only a hardware GPU.
 fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
     if options.kind == EngineKind::Gpu {
         return options.gpu.clone().map_or_else(Gpu::shared, Ok).map(Some);
@@ -56,6 +61,9 @@ fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
     }
 }
 
+/// Sets a GPU up for the search in `results`, and checks that it counts the first soups just as the CPU does. A
+/// mismatch is an error. `None` if cancelled, or if the `auto` engine finds no GPU or has soups too wide for the GPU's
+/// boards.
 fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let Results { search, shard, .. } = results;
     let Some(strokes) = seeds::strokes(search) else {
@@ -66,7 +74,8 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &search.rule)).collect::<Result<_, _>>()?;
     let capacity = SearchCapacity::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
 
-    // The CPU runs the first soups. They are the self-test's answers, and also show which objects are common.
+    // The CPU runs the first soups. Its results are the expected answers for testing the GPU, and also show which
+    // objects are common.
     let mut worker = SoupWorker::new(search, options);
     let mut expected = Vec::new();
     let mut total = Tally::default();
@@ -105,7 +114,9 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     Ok(Some(gpu_search))
 }
 
-/// Runs the shard's first soups on the GPU. Returns the number of a soup whose census is not as `expected`, if any.
+/// Runs the shard's first soups on the GPU, and compares each one's census with the CPU's in `expected`. `worker`
+/// finishes the soups that the GPU hands back with their cells. Returns the number of a soup that differs, or `None` if
+/// none does.
 fn self_test(
     gpu_search: &mut GpuSearch,
     worker: &mut SoupWorker,

@@ -12,14 +12,17 @@ pub(super) fn digits(number: u64) -> [u32; 20] {
     std::array::from_fn(|place| (number / 10u64.pow(place as u32) % 10) as u32)
 }
 
-/// SHA-256's constants: the first 32 bits of the fractions of the first primes' roots of some `degree`.
+/// SHA-256's constants: the first 32 bits of the fractional parts of the square roots (`degree` 2) or cube roots
+/// (`degree` 3) of the first `N` primes.
 fn roots<const N: usize>(degree: u32) -> [u32; N] {
     let mut primes = (2u32..).filter(|&number| (2..number).all(|factor| number % factor != 0));
     let root = |prime: u32| (BigUint::from(prime) << (32 * degree)).nth_root(degree).to_u64();
     std::array::from_fn(|_| primes.next().and_then(root).unwrap_or_default() as u32)
 }
 
-/// The hash as far as the seed's whole blocks take it, and the rest of the seed.
+/// What the GPU needs to finish the SHA-256 hash of `seed` followed by a soup's number: the hash's state after the
+/// seed's whole 64-byte blocks, and the seed's remaining bytes. Of `strokes`, which map hash bits to cells, only the
+/// count is stored.
 pub(super) fn hashing(seed: &str, strokes: &[SeedStroke]) -> Hashing {
     let (blocks, rest) = seed.as_bytes().as_chunks();
     let mut state = roots(2);
@@ -33,7 +36,9 @@ pub(super) fn hashing(seed: &str, strokes: &[SeedStroke]) -> Hashing {
     Hashing { constants: roots(3), state, tail, length, stroke_count: strokes.len() as u32, padding: 0 }
 }
 
-/// The strokes of a soup, those of one row of a tile together. There are none if it does not fit the board.
+/// The table by which the GPU turns a soup's hash into cells. Each entry, a *stroke*, has the cells in one row of one
+/// tile that one bit of the hash makes live. Strokes of the same row of a tile are adjacent. `None` if the search's
+/// soups do not fit the GPU's board.
 pub(super) fn strokes(search: &Search) -> Option<Vec<SeedStroke>> {
     let mut strokes = Vec::new();
     for (bit, cells) in (0..).zip(search.symmetry.layout(&search.seed).0) {
