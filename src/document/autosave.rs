@@ -24,35 +24,38 @@ use serde::{Deserialize, Serialize};
 use crate::error::DocumentError;
 use crate::file::{BoardFile, Contents};
 
-/// The manifest version of work that needs neither `layers` nor a rule beyond the two-state ones.
+/// The version written in an autosave's manifest if the rule has two states and no rule file.
 const TWO_STATE_VERSION: u32 = 1;
-/// This version adds `layers`, and rules of any family.
+/// The version written in an autosave's manifest for any other rule. It adds `layers`, which hold the cells' states.
 const ANY_RULE_VERSION: u32 = 2;
 const VERSIONS: [u32; 2] = [TWO_STATE_VERSION, ANY_RULE_VERSION];
 const MANIFEST: &str = "manifest.json";
-/// A block is stored as its corner's two coordinates, and its rows.
+/// The bytes of a stored block of 64 × 64 cells: 8 for each of its corner's two coordinates, and 8 for each row.
 const BYTES_A_BLOCK: usize = 8 * (2 + BLOCK);
 
+/// The JSON file in an autosave's folder that names the latest complete copy of the board, and says how to read it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Manifest {
     version: u32,
-    /// The number in the names of the latest files.
+    /// The serial number of the latest copy of the board, whose files are `<serial>.mc` and `<serial>.blocks`.
     serial: u64,
-    /// How many blocks lie beside the macrocell file.
+    /// How many blocks of 64 × 64 cells the `.blocks` file starts with. They say which cells differ from the
+    /// background.
     blocks: usize,
-    /// How many follow them for each layer of states.
+    /// For each layer (a bit plane of the cells' states), how many further blocks the `.blocks` file holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     layers: Vec<usize>,
     /// The file that the work came from.
     file: Option<PathBuf>,
     name: Option<String>,
-    /// What was known of `file`. Without it, Save asks for a name.
+    /// What was known of the contents of the board's own `file`. Without this, Save asks for a file name.
     #[serde(default)]
     contents: Contents,
 }
 
 impl Manifest {
-    /// The manifest of `folder`. If it is damaged, the error's kind is `InvalidData`.
+    /// Reads the manifest of the autosave in `folder`. The error's kind is `InvalidData` if the manifest is damaged,
+    /// and `Other` if its version is unknown.
     fn read(folder: &Path) -> io::Result<Self> {
         let damaged = |error: serde_json::Error| io::Error::new(io::ErrorKind::InvalidData, error);
         let value: serde_json::Value = serde_json::from_slice(&fs::read(folder.join(MANIFEST))?).map_err(damaged)?;
@@ -64,16 +67,17 @@ impl Manifest {
         }
     }
 
-    /// A manifest for the latest whole copy in `folder`, if that copy can be understood without the original manifest.
+    /// Reconstructs a damaged manifest from the files of the latest complete copy of the board in `folder`. `None` if
+    /// there is no such copy, or it cannot be read without the original manifest.
     fn rebuilt(folder: &Path) -> Option<Self> {
-        // The blocks are written second.
+        // The `.blocks` file is written after the `.mc` file, so a copy that has one is complete.
         let is_blocks = |path: &Path| path.extension().is_some_and(|extension| extension == "blocks");
         let serial =
             copies_in(folder).into_iter().filter(|(_, path)| is_blocks(path)).map(|(serial, _)| serial).max()?;
         let [macrocell, blocks] = paths(folder, serial);
         let Pattern { setting, name, .. } = format::Rules::default().read_path(&macrocell, None).ok()?.pattern;
         let bytes = usize::try_from(fs::metadata(blocks).ok()?.len()).ok()?;
-        // Only the lost manifest said where one layer of states ends and the next begins.
+        // With more than two states the file holds several bit planes, and only the lost manifest said where each ends.
         if bytes % BYTES_A_BLOCK != 0 || (bytes > 0 && setting.rule.states() > 2) {
             return None;
         }
@@ -81,7 +85,7 @@ impl Manifest {
     }
 }
 
-/// Work that an earlier run left, and that cannot be offered. It stays where it is.
+/// An autosave from an earlier run of the program that cannot be restored, and why. Its folder is left on disk.
 #[derive(Debug, thiserror::Error)]
 #[error("unsaved work in {} cannot be restored, and is left there: {cause}", folder.display())]
 pub struct Unreadable {
@@ -92,9 +96,9 @@ pub struct Unreadable {
 /// What a folder of autosaves holds.
 #[derive(Debug, Default)]
 pub struct Autosaves {
-    /// The work that no running program holds, the oldest first.
+    /// The autosaves that no running program has locked, which can be restored. The oldest is first.
     pub abandoned: Vec<Recovery>,
-    /// The folders that a running program holds.
+    /// The autosave folders that a running program has locked.
     pub held: Vec<PathBuf>,
     /// The folders that cannot be restored from, each with its cause, to tell the user.
     pub unreadable: Vec<Unreadable>,
@@ -112,18 +116,20 @@ fn lock_file(folder: &Path) -> io::Result<File> {
     File::options().append(true).create(true).open(folder.join("lock"))
 }
 
+/// Locks an autosave's `folder` for as long as the returned file is open. Fails with `WouldBlock` if it is locked
+/// already.
 fn lock(folder: &Path) -> Result<File, TryLockError> {
     let lock = lock_file(folder).map_err(TryLockError::Error)?;
     lock.try_lock()?;
     Ok(lock)
 }
 
-/// The two files of a copy.
+/// The paths of the macrocell file and the blocks file that make up the autosaved copy with this `serial` number.
 fn paths(folder: &Path, serial: u64) -> [PathBuf; 2] {
     ["mc", "blocks"].map(|extension| folder.join(format!("{serial}.{extension}")))
 }
 
-/// The files of every copy in `folder`, each with its serial number.
+/// The files of every autosaved copy of the board in `folder`, each with the serial number in its name.
 fn copies_in(folder: &Path) -> Vec<(u64, PathBuf)> {
     let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse().ok()?, path));
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| numbered(entry.path())).collect()
@@ -134,7 +140,8 @@ fn file_error(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
 }
 
 impl Recovery {
-    /// Looks through the folder `autosaves`, which need not exist.
+    /// Sorts the folders in `autosaves` into abandoned work, which it locks, those in use by a running program, and
+    /// those that cannot be read. `autosaves` need not exist.
     pub fn find(autosaves: &Path) -> Autosaves {
         let mut found = Autosaves::default();
         let entries = match fs::read_dir(autosaves) {
@@ -147,7 +154,7 @@ impl Recovery {
             }
         };
         for folder in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()) {
-            // A folder with no more than a lock has just been made, and its program is about to take it.
+            // Skip a folder that holds at most a lock file: another program has just made it, and is about to lock it.
             if fs::read_dir(&folder).is_ok_and(|entries| entries.count() <= 1) && !folder.join(MANIFEST).exists() {
                 continue;
             }
@@ -164,7 +171,8 @@ impl Recovery {
         found
     }
 
-    /// Waits until the program that holds `folder` lets go of it, and returns any work that it leaves.
+    /// Waits until the program that has locked the autosave `folder` releases it, and returns the unsaved work left
+    /// there. `None` if that program left none.
     pub fn inherit(folder: PathBuf) -> Result<Option<Self>, Unreadable> {
         match lock_file(&folder).and_then(|lock| lock.lock().map(|()| lock)) {
             Ok(lock) => Self::take_over(folder, lock),
@@ -173,7 +181,9 @@ impl Recovery {
         }
     }
 
-    /// The work in a folder that was left behind. A first copy that was never finished is deleted.
+    /// Takes ownership of the autosave in an abandoned `folder`, whose `lock` the caller has taken. Returns `None` if
+    /// there is no manifest, which means that the first autosave never finished. The folder is then deleted, if its
+    /// name is one that this program makes (16 hex digits).
     fn take_over(folder: PathBuf, lock: File) -> Result<Option<Self>, Unreadable> {
         let manifest = match Manifest::read(&folder) {
             Ok(manifest) => manifest,
@@ -196,7 +206,7 @@ impl Recovery {
         Ok(Some(Self { folder, manifest, _lock: lock }))
     }
 
-    /// When the work was last kept.
+    /// When this autosave was last written, or `None` if that cannot be read.
     pub fn written(&self) -> Option<SystemTime> {
         fs::metadata(self.folder.join(MANIFEST)).and_then(|file| file.modified()).ok()
     }
@@ -215,31 +225,34 @@ impl Recovery {
         self.manifest.name.as_deref()
     }
 
-    /// Deletes the work.
+    /// Deletes the autosave's folder, with the unsaved work in it.
     pub fn discard(self) {
         let Self { folder, _lock: lock, .. } = self;
-        // Without its manifest nobody else takes the folder, and some systems cannot delete a locked file.
+        // Remove the manifest while the lock is held, so that no other program restores the folder. Then unlock before
+        // deleting the rest, because some systems cannot delete a locked file.
         drop(fs::remove_file(folder.join(MANIFEST)));
         drop(lock);
         drop(fs::remove_dir_all(folder));
     }
 
-    /// A new, empty folder in `autosaves`.
+    /// Makes and locks an empty folder with a random name in `autosaves`, for one document's unsaved work.
     pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
         let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(file_error(&folder))?;
-        // The folder's own name must outlast a power cut too.
+        // Sync the parent folder, so that the new folder's directory entry survives a power cut too.
         if let Err(error) = glidefield_process::replace::sync_folder(autosaves) {
             log::warn!("{} was not synced: {error}", autosaves.display());
         }
         Ok(Self { folder, manifest: Manifest::default(), _lock: lock })
     }
 
-    /// Replaces the work by `pattern`, which came from `file`. If that fails, the folder still holds a whole copy.
+    /// Autosaves `pattern`, which came from `file`, and removes older copies. If the write fails, the previous complete
+    /// copy is kept.
     pub(super) fn write(&mut self, pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let old = self.manifest.serial;
         let written = self.add_copy(pattern, file);
-        // A write can fail after its manifest has taken the old one's place. A power cut could then leave either.
+        // A write can fail after the new manifest has replaced the old. A power cut could then leave either manifest,
+        // so keep the copies that both name.
         if written.is_err()
             && let Ok(manifest) = Manifest::read(&self.folder)
         {
@@ -254,13 +267,16 @@ impl Recovery {
         written
     }
 
-    /// Writes the next copy, and then its manifest. Each is on disk, with its name, when its write returns.
+    /// Writes `pattern` as a macrocell file and a file of raw blocks under the next serial number, and then replaces
+    /// the manifest to name them. `file` is where the pattern came from. Each file is synced to disk before the next is
+    /// begun.
     fn add_copy(&mut self, mut pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let cells = if let Body::Flat(cells) = &mut pattern.body { std::mem::take(cells) } else { Cells::new() };
         let serial = self.manifest.serial + 1;
         let name = pattern.name.clone();
         let [macrocell, blocks] = paths(&self.folder, serial);
-        // The rule's own file may be gone, or changed, by the time that this is read.
+        // Embed the rule's definition (`true`), because its own file may be gone or changed when the autosave is
+        // restored.
         pattern.setting.rule = pattern.setting.rule.embedded(true);
         format::Destination::named(&macrocell)?.save(&pattern)?;
         let written = write_atomically(&blocks, |out| {
@@ -284,6 +300,7 @@ impl Recovery {
         Ok(())
     }
 
+    /// Reads the autosaved pattern: its macrocell file, and then any cells that were stored beside that as raw blocks.
     pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
         let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
         let mut pattern = format::Rules::default().read_path(&macrocell, None)?.pattern;
@@ -300,6 +317,8 @@ impl Recovery {
     }
 }
 
+/// Reads `count` blocks of 64 × 64 cells. Each is the x and y of its corner and then 64 rows, all little-endian 64-bit
+/// words.
 fn read_blocks(reader: &mut impl Read, count: usize) -> io::Result<Cells> {
     let mut cells = Cells::new();
     for _ in 0..count {

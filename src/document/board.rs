@@ -25,89 +25,102 @@ use crate::history::{EraState, History, Position, ReplayStep, Revision};
 use crate::series::Series;
 use crate::status::{About, Activity, ActivityProgress};
 
-/// A checkpoint is due when replay would take this long, or [`CHECKPOINT_SHARE`] times as long as taking one does.
+/// The least time spent stepping and editing between checkpoints (full copies of the board, from which undo replays).
 const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
+/// The work between checkpoints also lasts at least this many times as long as copying the board does.
 const CHECKPOINT_SHARE: u32 = 30;
-/// The least gap on the GPU engine, whose checkpoints bring the board to the CPU.
+/// The least working time between checkpoints on the GPU engine, where each must download the board to the CPU.
 const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
-/// A long replay leaves a checkpoint this many generations short of its goal, so that the next steps back are quick.
+/// A long replay leaves a checkpoint this many generations before its goal, so that stepping back from there is quick.
 const FOOTHOLD: u32 = 32;
-/// The largest board, in bytes, whose every generation is counted for the graph.
+/// The largest board, in bytes, whose population is counted at every generation for the population graph.
 const MOST_COUNTED_BYTES: u64 = 1 << 20;
-/// The longest run whose every generation is counted for the graph.
+/// The longest run, in generations, in which the population is counted at every generation for the graph.
 const MOST_COUNTED_GENERATIONS: u32 = 20_000;
-/// Play at more generations a second than this is not slowed down to count each for the graph.
+/// Above this many generations a second, play does not stop at each generation to count the population for the graph.
 const MOST_COUNTED_RATE: u32 = 1000;
-/// The most generations a second that are counted one by one on a GPU, where each count is a wait.
+/// The most generations a second whose populations are counted one by one on a GPU. Each count waits for the GPU.
 const COUNTED_ON_GPU: u32 = 120;
-/// A run of up to this many generations is taken for a second of watching, and a longer one for a hurry.
+/// For a run of up to this many generations, the engine is told that this many a second are enough. A longer run asks
+/// for full speed.
 const FEW_STEPS: u32 = 32;
-/// A cautious guess at the bytes that a snapshot copies in a second, until one has been timed.
+/// A cautious guess at how fast a board is copied, in bytes a second. It is used until a copy has been timed.
 const SNAPSHOT_RATE: f64 = 1e9;
-/// The name, in the undo list, of a replay that did not arrive.
+/// The undo list's name for a replay of history that was stopped before it reached its goal.
 const STOPPED: &str = "Stopped Replay";
 
-/// A move that is under way.
+/// A move through time that is under way: a run, a seek, an undo, a redo, or a rebuild of a lost board.
 struct Trip {
+    /// The steps that are still to do, the next one first.
     steps: VecDeque<ReplayStep>,
+    /// The progress of the first step, if that is a run which has begun.
     long_run: Option<LongRun>,
     purpose: StepPurpose,
     goal: Position,
-    /// The generation to run on to afterwards, if this rebuilds a board that was lost on its way there.
+    /// If a GPU fault cut a run short and this trip rebuilds the board: the generation at which that run was to end.
     onward: Option<BigUint>,
-    /// The generation from which it runs, against which progress is measured.
+    /// The generation at which the trip starts, from which its progress is measured.
     first_generation: BigUint,
     began: Instant,
 }
 
+/// Why the board is moving through time.
 #[derive(Clone, Copy, PartialEq)]
 enum StepPurpose {
-    /// Into generations not seen before.
+    /// Running forward, which can add new generations to the history.
     Run,
-    /// Along the timeline, as an entry of this name.
+    /// Going to a generation that the history already covers. The string names the move in the undo list.
     Seek(&'static str),
-    /// To the entry before or after.
+    /// A redo if `forward`, and otherwise an undo.
     Turn { forward: bool },
-    /// To where it was, after the engine was lost.
+    /// Computing the present board again from a checkpoint, after the engine was lost.
     Rebuild,
 }
 
-/// Whether a board is cheap to count.
+/// Whether the engine's board is small enough for its population to be counted at every generation.
 fn is_small(engine: &dyn Engine) -> bool {
-    // On a GPU even an empty board takes a row of the atlas.
+    // On a GPU even an empty board takes a whole row of the tile texture, so estimate the size from the occupied
+    // blocks.
     let bytes = if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() };
     bytes <= MOST_COUNTED_BYTES
 }
 
+/// A board with its undo history, its selection, and any move through time that is under way.
 pub(super) struct UndoableBoard {
-    /// The board as it stands. Its name and comments can be undone, so `history` has them.
+    /// The board as it is now. Its name and comments are kept in `history` instead, because edits of them can be
+    /// undone.
     pub current: Board,
     pub history: History,
+    /// The record of each cell's age and past activity, if the user has turned that on.
     pub trails: Option<Trails>,
-    /// Where each generation of a short run of a small board is counted, while the graph is in view.
+    /// The population graph, while it is in view. Short runs of a small board add a reading for every generation.
     pub series: Option<Series>,
     pub selection: Option<Bounds>,
 
-    /// The state that was chosen to draw in.
+    /// The cell state that the user chose to draw with.
     pub pen: u8,
+    /// The point of the history that the engine holds now.
     here: Position,
+    /// The run, seek, undo, redo or rebuild that is under way, if any.
     trip: Option<Trip>,
-    /// The time spent stepping and editing, in all.
+    /// The total time spent stepping and editing this board.
     work: Duration,
-    /// The value of `work` at the last checkpoint.
+    /// The total time spent stepping and editing, as it stood when the last checkpoint was taken.
     work_at_checkpoint: Duration,
-    /// The bytes of the changes since the last checkpoint.
+    /// The bytes of memory taken by the edits recorded since the last checkpoint.
     changed_bytes: u64,
-    /// The seconds that the last checkpoint took for each byte of the engine.
+    /// How long the last copy of the board took, in seconds per byte of the engine's memory.
     snapshot_cost: f64,
 }
 
 impl UndoableBoard {
+    /// Opens the checkpoint `first` on an engine, and starts an undo history there that may take `budget` bytes.
     pub(crate) fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
 
-    /// A board whose history starts at `first`, from which it has been `opened` already, perhaps with other options.
+    /// Starts an undo history, of at most `budget` bytes, at the checkpoint `first`. `opened` is the board that has
+    /// already been built from `first`. Its options are replaced by `options`.
     pub(crate) fn holding(mut opened: Board, first: Checkpoint, about: About, options: &Options, budget: u64) -> Self {
         opened.options = options.clone();
         let history = History::new(first, about, budget);
@@ -131,7 +144,8 @@ impl UndoableBoard {
         self.current.engine.setting()
     }
 
-    /// The state that is drawn: the chosen one, if the rule has it.
+    /// The cell state that the brush draws: the user's choice if the rule has that state and more than two, and
+    /// otherwise 1.
     pub(crate) fn pen(&self) -> u8 {
         if (usize::from(self.pen) < self.setting().rule.states()) && self.setting().rule.states() > 2 {
             self.pen
@@ -148,11 +162,13 @@ impl UndoableBoard {
         self.history.era_state(&self.here)
     }
 
-    /// The era state of the board that the user is working on. The eras that a replay passes through do not count.
+    /// The facts (latest edit, file of origin) about the board that the user is working on. During a replay they come
+    /// from the current undo entry, and not from the earlier boards that the replay passes through.
     pub(crate) fn settled_era_state(&self) -> &EraState {
         self.history.era_state(if self.is_replaying() { &self.history.entry().position } else { &self.here })
     }
 
+    /// Identifies the latest edit of the cells and of the name and comments, to tell saved work from unsaved.
     pub(crate) fn revision(&self) -> Revision {
         Revision { cells: self.settled_era_state().revision, description: self.history.entry().described }
     }
@@ -161,13 +177,15 @@ impl UndoableBoard {
         &self.history.entry().about
     }
 
-    /// Changes the name and the comments, as an entry of its own unless the latest is still open.
+    /// Sets the pattern's name and comments. This adds an undo entry, or joins the latest entry if that is still being
+    /// added to.
     pub(crate) fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
         self.history.entry_mut().selection = self.selection.clone();
         self.history.record("Name and Comments", &self.here);
         self.history.describe(About { name, comments, puzzle: self.about().puzzle.clone() });
     }
 
+    /// Sets the bytes that the undo history may take, and trims the history to fit unless a replay is using it.
     pub(crate) fn set_history_budget(&mut self, bytes: u64) {
         self.history.budget = bytes;
         if !self.is_replaying() {
@@ -180,7 +198,9 @@ impl UndoableBoard {
         Duration::from_secs_f64(self.snapshot_cost * self.current.engine.memory() as f64)
     }
 
-    /// Makes a change, as an entry of its own unless the latest is still open.
+    /// Applies `change` to the board and records it for undo: in a new entry called `label`, or in the latest entry if
+    /// that is still being added to. A change that fails part way is rolled back, or else the board is rebuilt from
+    /// history.
     pub(crate) fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
         let inverse = change.inverse(&mut self.current.engine)?;
@@ -194,15 +214,18 @@ impl UndoableBoard {
         self.record_change(label, change, inverse, began)
     }
 
-    /// Records a change that has already been made on a `copy` of the board, whose engine replaces this one.
+    /// Takes over the engine of `copy`, a copy of the board on which `change` has already been made, and records the
+    /// change for undo under `label`.
     pub(crate) fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
         self.current.engine = copy.engine;
-        // The work was slow, and a replay would be too, so a checkpoint is due.
+        // The change was slow to make and would be slow to replay, so force a checkpoint by claiming a large size for
+        // it.
         self.changed_bytes = self.history.budget;
         self.record_change(label, change, None, Instant::now())
     }
 
-    /// Adds a change that has been made to the history, with its `inverse` if it has one.
+    /// Records in the undo history, under `label`, a `change` that has already been made, and the `inverse` that undoes
+    /// it, if any. `began` is when the work on the change started.
     fn record_change(
         &mut self,
         label: &'static str,
@@ -215,10 +238,12 @@ impl UndoableBoard {
         self.history.entry_mut().selection = self.selection.clone();
         self.history.extend(label, &self.here);
         self.account_for_work(began)?;
+        // `false` keeps the trails so far.
         self.record_trails(false)
     }
 
-    /// Replaces the board by one that was `opened` from `first`, in a way that can be undone.
+    /// Replaces the board by `opened`, which was built from the checkpoint `first`, and its name and comments by
+    /// `about`. The undo list calls this `label`.
     pub(crate) fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
         let before = self.here.era;
         self.current.engine = opened.engine;
@@ -232,14 +257,15 @@ impl UndoableBoard {
         self.history.trim(&self.here);
     }
 
-    /// Moves the board to another engine, or leaves it where it is if that cannot hold it.
+    /// Moves the board to a new engine of this `kind`. After an error the board is still on its old engine.
     pub(crate) fn pin(&mut self, kind: EngineKind) -> Result<(), EngineError> {
         let options = Options { kind, ..self.current.options.clone() };
         self.current = Checkpoint::of(&mut self.current)?.open(&options)?;
         Ok(())
     }
 
-    /// Brings the trails up to date after an edit, or starts them `afresh`.
+    /// Updates the trails (each cell's age and past activity), if they are kept, after an edit. With `afresh`, the old
+    /// trails are erased first.
     pub(crate) fn record_trails(&mut self, afresh: bool) -> Result<(), DocumentError> {
         let Some(trails) = &mut self.trails else { return Ok(()) };
         if afresh {
@@ -248,7 +274,8 @@ impl UndoableBoard {
         Ok(trails.record(&mut *self.current.engine, false)?)
     }
 
-    /// Whether each of the next `generations` is to be looked at, for the trails or the graph.
+    /// Whether the next `generations` must be stepped one at a time: to update the trails (cell ages), or to count each
+    /// for the population graph where that is cheap.
     fn is_watched(&self, generations: &BigUint) -> bool {
         let engine = &self.current.engine;
         let cheap = is_small(&**engine)
@@ -257,7 +284,8 @@ impl UndoableBoard {
         self.trails.is_some() || self.series.is_some() && cheap
     }
 
-    /// Steps one generation at a time, and looks at each. Returns how many were done.
+    /// Steps up to `generations`, one at a time, updating the trails (cell ages) and the population graph after each.
+    /// Stops early when the time `budget` is spent, and returns the number of generations done.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         let engine = &mut *self.current.engine;
         let mut done = BigUint::ZERO;
@@ -277,7 +305,9 @@ impl UndoableBoard {
         Ok(done)
     }
 
-    /// Steps by up to `generations` at a `rate`, and returns how many were done. The graph does not slow a fast board.
+    /// Steps a playing board by up to `generations` within the time `budget`, and returns how many were done. `rate` is
+    /// the speed of play in generations a second, or `None` for unlimited. Fast play is not slowed to count each
+    /// generation for the population graph.
     pub(crate) fn play(
         &mut self,
         generations: &BigUint,
@@ -294,14 +324,15 @@ impl UndoableBoard {
         } else {
             self.current.engine.advance(generations, budget)
         };
+        // `true` records the generations that were stepped in the undo history.
         self.sync_generation(true);
         let done = done?;
         self.account_for_work(began)?;
         Ok(done)
     }
 
-    /// Brings `here` up to the generation of the engine. If the board went `onward` to new generations, the timeline
-    /// grows.
+    /// Sets the position `here` to the engine's generation. `onward` says that the board ran forward, as opposed to
+    /// replaying, so that the new position is also recorded in the undo history.
     fn sync_generation(&mut self, onward: bool) {
         if self.here.generation != self.setting().generation {
             self.here.generation = self.setting().generation.clone();
@@ -311,7 +342,8 @@ impl UndoableBoard {
         }
     }
 
-    /// Counts the work since `began`, and takes a checkpoint if one is due.
+    /// Adds the time since `began` to the total working time, takes a checkpoint (a copy of the board for undo) if
+    /// enough time or edits have built up, and trims the history to its memory budget.
     fn account_for_work(&mut self, began: Instant) -> Result<(), EngineError> {
         self.work += began.elapsed();
         let gap = if self.current.engine.kind() == EngineKind::Gpu { GPU_CHECKPOINT_GAP } else { CHECKPOINT_GAP };
@@ -319,17 +351,21 @@ impl UndoableBoard {
         if overdue || self.changed_bytes > self.history.budget / 8 {
             self.checkpoint()?;
         }
-        // The steps of a trip may lead through eras that trimming would drop.
+        // Do not trim during a replay, whose remaining steps may need the parts of the history that trimming would
+        // drop.
         if self.trip.as_ref().is_none_or(|trip| trip.purpose == StepPurpose::Run) {
             self.history.trim(&self.here);
         }
         Ok(())
     }
 
+    /// Stores a copy of the board in the undo history, unless the copy would take more than half the history's memory
+    /// budget.
     fn checkpoint(&mut self) -> Result<(), EngineError> {
         self.work_at_checkpoint = self.work;
         self.changed_bytes = 0;
-        // A tiled engine holds two generations, so a copy is about half its size. HashLife's is far less.
+        // Skip a copy that would clearly be too large. A tiled engine holds two generations, so a copy is about half
+        // its memory. A copy from HashLife is far smaller than that engine's memory, so it is always tried.
         let bytes = self.current.engine.memory();
         if bytes / 2 > self.history.budget / 2 + self.history.budget / 8
             && self.current.engine.kind() != EngineKind::HashLife
@@ -345,17 +381,20 @@ impl UndoableBoard {
         Ok(())
     }
 
-    /// Plans a trip to a position, and starts it.
+    /// Plans the steps that take the board to the position `to` of its history, and queues them for `travel` to carry
+    /// out.
     fn start_trip(&mut self, purpose: StepPurpose, to: Position) {
         let steps = match purpose {
             StepPurpose::Run => VecDeque::from([ReplayStep::Run(to.clone())]),
+            // `None` makes the route start from a checkpoint, and not from the present board.
             StepPurpose::Rebuild => self.history.route(None, &to),
             _ => self.history.route(Some(&self.here), &to),
         };
         self.start_trip_by(steps, purpose, to);
     }
 
-    /// Starts a trip by the given steps. A replay that ends in a run gets an extra stop at the [`FOOTHOLD`].
+    /// Queues `steps`, which lead to the position `to`, for `travel` to carry out. A replay that ends in a run gets an
+    /// extra stop `FOOTHOLD` generations before its goal, where a checkpoint can be taken to make stepping back quick.
     fn start_trip_by(&mut self, mut steps: VecDeque<ReplayStep>, purpose: StepPurpose, to: Position) {
         let from =
             if let Some(ReplayStep::Restore(_, at)) = steps.front() { &at.generation } else { &self.here.generation };
@@ -380,7 +419,7 @@ impl UndoableBoard {
         });
     }
 
-    /// Starts to run `generations` on.
+    /// Queues a run of `generations` forward from the present generation. `travel` does the stepping.
     pub(crate) fn run(&mut self, generations: &BigUint) {
         self.start_trip(
             StepPurpose::Run,
@@ -388,7 +427,9 @@ impl UndoableBoard {
         );
     }
 
-    /// Starts for a generation: along the timeline if that reaches it, and otherwise onward.
+    /// Queues a move to `generation`. If the history covers that generation, the board is found by replay, and the undo
+    /// list calls the move `label`. Otherwise the board runs forward. It also runs forward if trails (cell ages) are
+    /// kept and no edit lies ahead.
     pub(crate) fn go_to(&mut self, label: &'static str, generation: &BigUint) {
         let tip = &self.history.entry().tip;
         if *generation > self.here.generation
@@ -402,7 +443,7 @@ impl UndoableBoard {
         }
     }
 
-    /// Starts to undo, or to redo if `forward`.
+    /// Queues an undo, or a redo if `forward`. Does nothing if there is nothing to undo or redo.
     pub(crate) fn turn(&mut self, forward: bool) {
         if let Some(entry) = self.history.turn(forward).cloned() {
             self.selection = entry.selection;
@@ -410,15 +451,15 @@ impl UndoableBoard {
         }
     }
 
-    /// Starts to find the board again from a checkpoint, because the engine cannot be trusted.
+    /// Queues a replay that computes the present board again from a checkpoint, because the engine cannot be trusted.
     pub(crate) fn rebuild(&mut self) {
         self.trip.take_if(|trip| trip.purpose == StepPurpose::Rebuild);
         self.stop();
         self.start_trip(StepPurpose::Rebuild, self.history.entry().position.clone());
     }
 
-    /// Puts the board on `kind` after a fault of the GPU: from the engine in hand if that is sound, and otherwise by
-    /// replay. A trip that was under way goes on to its end.
+    /// Puts the board on an engine of this `kind` after a fault of the GPU: by copying it if the old engine still
+    /// works, and otherwise by replaying history. A run, seek or undo that was under way then continues to its goal.
     pub(crate) fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
             if let Some(trip) = &mut self.trip {
@@ -451,12 +492,13 @@ impl UndoableBoard {
         self.trip.is_some()
     }
 
-    /// Whether the board is passing through generations that nobody asked to see.
+    /// Whether the board is being computed again from history, for an undo, a redo, a seek or a rebuild.
     pub(crate) fn is_replaying(&self) -> bool {
         self.trip.as_ref().is_some_and(|trip| trip.purpose != StepPurpose::Run)
     }
 
-    /// How far the trip has come, once it has lasted `patience`.
+    /// The progress of the run or replay that is under way. `None` if there is none, or it has not yet lasted
+    /// `patience`.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
         let Trip { first_generation: from, goal: Position { generation: to, .. }, purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
@@ -466,7 +508,8 @@ impl UndoableBoard {
         Some(ActivityProgress { operation, done: done.map(|done| done / 1000.0) })
     }
 
-    /// Ends the trip where it has got to. A board that must be rebuilt is first restored.
+    /// Stops the run or replay at the board that it has reached, and makes the undo list agree. A rebuild that has not
+    /// yet restored its checkpoint keeps that one step to do, because the engine cannot be trusted until then.
     pub(crate) fn stop(&mut self) {
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
@@ -477,6 +520,7 @@ impl UndoableBoard {
             }
             StepPurpose::Rebuild => self.history.interpose(STOPPED, &self.here),
             StepPurpose::Turn { forward } if !trip.steps.is_empty() => {
+                // The undo or redo did not finish, so go back to the entry that it left, and add one for this board.
                 self.history.turn(!forward);
                 self.history.interpose(STOPPED, &self.here);
             }
@@ -487,7 +531,8 @@ impl UndoableBoard {
         }
     }
 
-    /// Goes on with the trip until it ends or `budget` is spent. An error ends it, unless it is the GPU's.
+    /// Continues the queued run or replay until it ends or the time `budget` is spent. An error ends the move, except
+    /// that after a fault of the GPU it stays queued, so that it can go on with another engine.
     pub(crate) fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
         let replaying = self.is_replaying();
         while let Some(mut trip) = self.trip.take() {
@@ -513,6 +558,7 @@ impl UndoableBoard {
                 }
                 return Ok(());
             }
+            // Before the last step of a slow replay, take a checkpoint, so that stepping back from the goal is quick.
             if replaying
                 && on_last_step
                 && self.work - self.work_at_checkpoint > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time())
@@ -526,7 +572,8 @@ impl UndoableBoard {
         Ok(())
     }
 
-    /// Works on the trip's first step, and removes it once it is done.
+    /// Works on the first queued step of `trip` (restore a checkpoint, apply a change, or run), and removes the step
+    /// once it is done. A run stays in the queue if the time `budget` ends first.
     fn work_on_step(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.steps.front() {
             Some(ReplayStep::Restore(checkpoint, at)) => {

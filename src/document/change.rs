@@ -11,14 +11,17 @@ use crate::error::DocumentError;
 use crate::status::Tracking;
 use crate::transform::Transform;
 
-/// The cells of a larger area than this are not copied to undo an edit. It is undone by replay.
+/// The largest area, in cells, that is copied so as to undo an edit. A larger edit is undone by replaying history.
 const COPIED_AREA: u64 = 1 << 26;
 
+/// One modification of a board between generations. The undo history stores these, and can apply them again.
 #[derive(Debug)]
 pub(super) enum Change {
     Edits(Vec<Edit>),
     Rule(Rule),
+    /// Starts to count the generations in which this cell is live, or with `None` stops counting.
     Track(Option<Point>),
+    /// Moves the pattern to a board of another size or topology.
     Board(Topology),
     Transform(Transform),
     /// Removes all cells outside an area.
@@ -27,19 +30,22 @@ pub(super) enum Change {
     AdvanceOutside(Bounds),
 }
 
-/// The memory of a block, with its allocation and its slot in the map.
+/// The bytes that a block of 64 × 64 cells takes, with its allocation and its entry in the map of blocks.
 const BYTES_A_BLOCK: u64 = 576;
-/// About what a change, an edit and a checkpoint take beyond their cells.
+/// About how many bytes a `Change` takes, apart from its cells.
 const CHANGE_OVERHEAD: u64 = 128;
+/// About how many bytes an `Edit` takes, apart from its cells.
 const EDIT_OVERHEAD: u64 = 256;
+/// About how many bytes a `Checkpoint` takes, apart from its cells.
 const CHECKPOINT_OVERHEAD: u64 = 512;
 
+/// About how many bytes of memory `cells` take, including the bit planes that hold their states.
 fn bytes_of(cells: &Cells) -> u64 {
     cells.with_layers().map(|set| set.block_count() as u64 * BYTES_A_BLOCK).sum()
 }
 
 impl Change {
-    /// About how much memory it takes.
+    /// About how many bytes of memory this change takes.
     pub(crate) fn bytes(&self) -> u64 {
         let edit = |edit: &Edit| EDIT_OVERHEAD + if let Edit::Paint { cells, .. } = edit { bytes_of(cells) } else { 0 };
         CHANGE_OVERHEAD + if let Self::Edits(edits) = self { edits.iter().map(edit).sum() } else { 0 }
@@ -50,18 +56,23 @@ impl Change {
 #[derive(Debug)]
 pub(super) struct Checkpoint {
     pub pattern: Pattern,
-    /// Random cells that the engine adds, which take no memory here.
+    /// A random fill that the engine generates when the checkpoint is opened, so that its cells take no memory here.
     pub soup: Option<Soup>,
+    /// The tracked cell, if any, and the number of generations in which it has been live so far.
     pub tracking: Option<Tracking>,
-    /// A cell whose count starts here, unless `tracking` has one.
+    /// A cell to start tracking (counting its live generations) when the checkpoint is opened. Ignored if `tracking` is
+    /// set.
     pub marked: Option<Point>,
 }
 
 impl Checkpoint {
+    /// Copies the board's pattern, and its tracked cell with that cell's count of live generations.
     pub(crate) fn of(board: &mut Board) -> Result<Self, EngineError> {
         Ok(Self { pattern: board.pattern()?, soup: None, tracking: tracking(&mut board.engine)?, marked: None })
     }
 
+    /// Builds a board from this checkpoint, on an engine chosen by `options`, and resumes or starts the tracking of a
+    /// cell.
     pub(crate) fn open(&self, options: &Options) -> Result<Board, EngineError> {
         let mut board = Board::open(&self.pattern, self.soup, options)?;
         match self.tracking.clone() {
@@ -72,7 +83,7 @@ impl Checkpoint {
         Ok(board)
     }
 
-    /// About how much memory it takes.
+    /// About how many bytes of memory this checkpoint takes.
     pub(crate) fn bytes(&self) -> u64 {
         CHECKPOINT_OVERHEAD
             + match &self.pattern.body {
@@ -82,12 +93,12 @@ impl Checkpoint {
     }
 }
 
-/// The tracked cell of a board, and its count.
+/// The cell that the engine tracks, and the number of generations in which it has been live. `None` if none is tracked.
 pub(super) fn tracking(engine: &mut TrackedEngine) -> Result<Option<Tracking>, EngineError> {
     Ok(engine.count()?.map(|(cell, count)| Tracking { cell, count }))
 }
 
-/// 1 if a cell is tracked and live now.
+/// Returns 1 if the tracked cell is live now, and 0 if it is dead or no cell is tracked.
 fn tracked_is_live(engine: &mut TrackedEngine) -> Result<i8, EngineError> {
     let Some(cell) = engine.cell() else { return Ok(0) };
     let state = engine.read(&Rect::spanning(cell, cell).into())?.state(Point::default());
@@ -95,7 +106,8 @@ fn tracked_is_live(engine: &mut TrackedEngine) -> Result<i8, EngineError> {
 }
 
 impl Change {
-    /// The change that would take this one back, if there is a cheap one. It is asked for beforehand.
+    /// The change that would undo this change. It reads the old cells from `engine`, so call it before applying the
+    /// change. `None` means that there is no cheap inverse, and undo must replay history instead.
     pub(crate) fn inverse(&self, engine: &mut TrackedEngine) -> Result<Option<Change>, EngineError> {
         let edits = match self {
             Change::Rule(new)
@@ -125,7 +137,8 @@ impl Change {
         Ok(Some(Change::Edits(inverse)))
     }
 
-    /// Makes the change. If that fails, only [`Change::Edits`] can have been made in part.
+    /// Applies this change to `board`. After an error the board is unchanged, except that some of a list of edits may
+    /// have been made.
     pub(crate) fn apply(&self, board: &mut Board) -> Result<(), DocumentError> {
         let was_live = tracked_is_live(&mut board.engine)?;
         match self {
@@ -147,13 +160,16 @@ impl Change {
                 Ok(Pattern::new(pattern.setting.clone(), inside))
             })?,
         }
-        // This generation has been counted, so the count follows a change to the cell itself.
+        // The tracked cell's count of live generations already includes this generation. So add 1 if the change brought
+        // that cell to life, and subtract 1 if it killed it.
         let is_live = tracked_is_live(&mut board.engine)?;
         board.engine.correct((is_live - was_live).into());
         Ok(())
     }
 }
 
+/// Returns `pattern` with the cells outside `area` stepped by one generation, as if `area` were empty. The cells inside
+/// `area` are then put back. Fails if the step would change the background (the state of empty space).
 fn advanced_outside(pattern: Pattern, area: &Bounds, options: &Options) -> Result<Pattern, DocumentError> {
     let mut rest = engine::open(
         &pattern,
@@ -176,11 +192,12 @@ pub(super) fn overflows(bounds: &Bounds, topology: &Topology) -> bool {
     width.is_some_and(|width| bounds.width > width.into()) || height.is_some_and(|height| bounds.height > height.into())
 }
 
-/// `pattern` on another board. If it is too large, its middle is kept.
+/// Moves `pattern` to a board of the given `topology`. A pattern that is too large is first cropped to its middle.
 fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, DocumentError> {
     if pattern.body.bounds().is_some_and(|bounds| overflows(&bounds, &topology)) {
         let cells = pattern.body.cells()?;
         let Rect { min, max } = cells.bounds().unwrap_or(Rect::ALL);
+        // The first and last coordinates to keep along one axis. `side` is the board's length, or `None` if unbounded.
         let middle = |min: i64, max: i64, side: Option<u32>| match side.map(u64::from) {
             Some(side) if max.abs_diff(min) >= side => {
                 let first = min.wrapping_add_unsigned((max.abs_diff(min) - (side - 1)) / 2);

@@ -9,7 +9,7 @@ use num_bigint::BigInt;
 
 use crate::error::DocumentError;
 
-/// The offset of the last row or column of a block from its first.
+/// The offset of the last row or column of a block of 64 × 64 cells from its first.
 const LAST_IN_BLOCK: i64 = BLOCK as i64 - 1;
 
 /// A quarter turn or a reflection.
@@ -26,7 +26,8 @@ pub enum Turn {
 }
 
 impl Turn {
-    /// Where `area` lies after turning about its middle. The opposite turn brings it back.
+    /// The rectangle that `area` covers after this rotation or flip about its middle. The opposite turn gives `area`
+    /// back.
     pub fn area(self, area: &Bounds) -> Bounds {
         if matches!(self, Self::FlipAcross | Self::FlipDown) {
             return area.clone();
@@ -36,19 +37,23 @@ impl Turn {
     }
 }
 
-/// How a paste has been turned, and moved through time.
+/// How cells that are about to be pasted have been flipped, rotated, and advanced in time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pose {
-    /// Whether it is flipped left to right, before it is turned clockwise by so many `quarters`.
+    /// Whether the cells are flipped left to right, which is done before they are rotated.
     flipped: bool,
+    /// The number of clockwise quarter turns, from 0 to 3.
     quarters: u8,
-    /// The generations by which it is then advanced.
+    /// The generations by which the cells are advanced after they are flipped and rotated. A negative number rewinds
+    /// them.
     pub phase: i32,
 }
 
 impl Pose {
-    /// This pose followed by `turn`, in the same phase.
+    /// The orientation that results from applying the rotation or flip `turn` after this one. `phase` is unchanged.
     pub fn turned(self, turn: Turn) -> Self {
+        // A pose flips first and rotates second, so a further flip reverses the rotation so far. A top-to-bottom flip
+        // is a left-to-right flip and a half turn.
         let (flips, quarters) = match turn {
             Turn::Clockwise => (false, self.quarters + 1),
             Turn::Anticlockwise => (false, self.quarters + 3),
@@ -58,37 +63,37 @@ impl Pose {
         Self { flipped: self.flipped ^ flips, quarters: quarters % 4, ..self }
     }
 
-    /// The middle of `clip` once it is turned, from its corner.
+    /// The offset of the middle of `clip` from its top left corner, once the clip is rotated as this pose says.
     pub fn middle(self, clip: &Clip) -> Point {
         let [x, y] = [clip.area.width(), clip.area.height()].map(|side| (side / 2) as i64);
         if self.quarters % 2 == 1 { Point::new(y, x) } else { Point::new(x, y) }
     }
 }
 
-/// A paste, and where it goes.
+/// Cells to paste, with their orientation, their place on the board, and how they combine with the cells there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlacedPaste {
-    /// The cells as they were lifted or read, before any turn.
+    /// The cells as they were copied or read, before any rotation or flip.
     pub clip: Arc<Clip>,
-    /// How they are turned and advanced before they land.
+    /// How the cells are flipped, rotated and advanced in time before they are pasted.
     pub pose: Pose,
-    /// Its top left cell, once it is turned and before it is advanced.
+    /// Where on the board the top left corner of the cells goes, after they are rotated and before they are advanced.
     pub at: BigPoint,
-    /// How they combine with the cells under them.
+    /// How the pasted cells combine with the board's cells under them.
     pub mode: PasteMode,
 }
 
 /// How pasted cells combine with those under them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PasteMode {
-    /// A cell is live if it is in either.
+    /// A cell is live if it is live in the paste or on the board.
     #[default]
     Or,
-    /// The pasted rectangle replaces what is there.
+    /// The pasted rectangle, with its dead cells, replaces that part of the board.
     Copy,
-    /// A cell is live if it is in just one.
+    /// A cell is live if it is live in the paste or on the board, but not in both.
     Xor,
-    /// Within the rectangle, a cell is live if it is in both.
+    /// Within the pasted rectangle, a cell is live only if it is live both in the paste and on the board.
     And,
 }
 
@@ -97,7 +102,8 @@ impl PasteMode {
     pub const ALL: [Self; 4] = [Self::Or, Self::Copy, Self::Xor, Self::And];
 }
 
-/// The edits that paste `cells` into `area` in a `mode`. `under` reads what is there.
+/// The edits that paste `cells` into `area` of the board, combined with the cells there as `mode` says. `under` reads
+/// the board's cells in an area, and is called only for `PasteMode::And`.
 pub(super) fn paste_edits(
     mut cells: Cells,
     area: Bounds,
@@ -119,32 +125,32 @@ pub(super) fn paste_edits(
     Ok(edits)
 }
 
-/// Cells in a rectangle whose top left cell is (0, 0).
+/// Cells that have been copied or read for pasting, in a rectangle whose top left cell is (0, 0).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clip {
-    /// Their positions count from the rectangle's top left cell.
+    /// The cells, with coordinates relative to the rectangle's top left cell.
     pub cells: Cells,
     /// The rectangle, which may have a margin of dead cells around the live ones.
     pub area: Rect,
-    /// The rule that came with the cells.
+    /// The rule under which the cells were copied or read. `None` if their source named no rule.
     pub rule: Option<Rule>,
 }
 
 impl Clip {
-    /// The rectangle of a clip as large as `area`.
+    /// A rectangle of the size of `area`, with its top left cell at (0, 0). Fails if that exceeds 64-bit coordinates.
     pub(super) fn rect(area: &Bounds) -> Result<Rect, DocumentError> {
         let rect = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.to_rect();
         rect.ok_or(DocumentError::Refused("the area is more than 2^63 cells across, which is too large to pick up"))
     }
 
-    /// The `cells`, in their smallest rectangle.
+    /// Makes a clip of `cells`, moved so that their bounding box starts at (0, 0). Fails if there are no cells.
     pub(super) fn of(cells: &Cells, rule: Option<Rule>) -> Result<Self, DocumentError> {
         let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
         let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
         Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
     }
 
-    /// The cells, in the states that `rule` has for theirs.
+    /// The clip's cells, with each state converted from the clip's own rule to the matching state of `rule`.
     pub(crate) fn cells_under(&self, rule: &Rule) -> Cells {
         match self.rule.as_ref().filter(|own| self.cells.has_states() && !rule.keeps_cells_of(own)) {
             Some(own) => self.cells.restated(|state| rule.adopt(own, state)),
@@ -152,12 +158,14 @@ impl Clip {
         }
     }
 
-    /// The rectangle that it covers with its top left cell on `origin`.
+    /// The rectangle of the board that the clip covers if its top left cell is put at `origin`.
     pub fn at(&self, origin: &BigPoint) -> Bounds {
         Bounds { x: origin.x.clone(), y: origin.y.clone(), ..self.area.into() }
     }
 
-    /// The clip in a `pose` under `rule`, and how far its corner has moved with its phase.
+    /// Flips and rotates the clip as `pose` says, and then advances it by `pose.phase` generations under `rule`.
+    /// Returns the result, and how far advancing has moved its top left corner. Fails if the cells cannot be advanced
+    /// or rewound, or die out.
     pub fn posed(self: &Arc<Self>, pose: Pose, rule: &Rule) -> Result<(Arc<Self>, Point), DocumentError> {
         use Turn::*;
         let quarters: &[Turn] =
@@ -182,8 +190,10 @@ impl Clip {
         Ok((Arc::new(Self::of(&cells, Some(rule.clone()))?), corner))
     }
 
-    /// The same clip turned. Whole blocks are turned at once, so that a large one is quick.
+    /// A copy of the clip, rotated or flipped. It works on whole blocks of 64 × 64 cells, so that a large clip is
+    /// quick.
     pub fn turned(&self, turn: Turn) -> Self {
+        // A quarter turn is a transposition followed by a flip.
         let swaps = matches!(turn, Turn::Clockwise | Turn::Anticlockwise);
         let swapped = |cell: Point| if swaps { Point::new(cell.y, cell.x) } else { cell };
         let last = swapped(self.area.max);
@@ -203,9 +213,10 @@ impl Clip {
     }
 }
 
-/// Exchanges rows and columns, by swapping the off-diagonal quarters of ever smaller squares.
+/// Transposes a 64 × 64 matrix of bits, by swapping the off-diagonal quarters of ever smaller squares.
 fn transposed(mut block: Block) -> Block {
     for half in [32, 16, 8, 4, 2, 1] {
+        // A mask of the low `half` bits in each group of `2 * half` bits.
         let left = u64::MAX / ((1 << half) + 1);
         for y in (0..BLOCK).filter(|y| y & half == 0) {
             let differing = (block[y] >> half ^ block[y + half]) & left;

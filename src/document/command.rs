@@ -29,152 +29,156 @@ use crate::transform::Transform;
 /// What the window is looking at.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Viewport {
-    /// The part of the board to take pictures of, and at what scale. With `None`, none are taken.
+    /// The part of the board to take pictures of, and at what scale. With `None`, no pictures are taken.
     pub view: Option<View>,
-    /// A motion with which the view is carried along.
+    /// The motion of a spaceship that the view follows, if any.
     pub drift: Option<Drift>,
-    /// Whether the view is moved and widened to hold the whole pattern, as it is when the picture is taken.
+    /// Whether each picture's view is moved and widened so as to show the whole pattern as it is at that moment.
     pub holds_all: bool,
-    /// The pixels a side of a picture of the whole pattern, if one is wanted.
+    /// The side, in pixels, of a small picture of the whole pattern. `None` if no such picture is wanted.
     pub overview: Option<u32>,
-    /// Whether the graph is in view. A small board is then counted at every generation.
+    /// Whether the population graph is in view. The population of a small board is then counted at every generation.
     pub graph: bool,
 }
 
-/// A straight piece of a stroke of the brush.
+/// One straight segment of a line that the user draws with the brush.
 #[derive(Clone, Debug)]
 pub struct BrushStroke {
-    /// The cell under the brush where the piece starts.
+    /// The cell under the brush where the segment starts.
     pub from: BigPoint,
-    /// The cell where it ends, which is painted too. For a single dab it is the same cell.
+    /// The cell where the segment ends, which is painted too. For a single click it equals `from`.
     pub to: BigPoint,
     /// The brush's width in cells.
     pub brush: u32,
-    /// [`Paint::Flip`] erases if the first cell is in the pen's state, and otherwise draws.
+    /// Whether to draw or erase. `Flip` erases if the stroke's first cell already has the state being drawn, and
+    /// otherwise draws.
     pub paint: Paint,
 }
 
 /// What can be done with the selection.
 #[derive(Clone, Debug)]
 pub enum Selected {
-    /// Answers with [`crate::Event::Copied`], which has its cells as RLE.
+    /// Copies the selected cells. The document answers with [`crate::Event::Copied`], which has them as RLE.
     Copy,
-    /// Copies it, and then clears it.
+    /// Copies the selected cells, and then removes them from the board.
     Cut,
-    /// Removes its cells. Any that it has been moved on top of stay.
+    /// Removes the selected cells. If the selection was moved on top of other cells, those other cells stay.
     Clear,
-    /// Removes all the other cells of the board.
+    /// Removes all the cells outside the selection.
     ClearOutside,
-    /// Replaces it by random cells.
+    /// Replaces the selected area by random cells.
     Fill {
         /// The chance that a cell is live, from 0 to 1.
         density: f64,
         /// The same seed and density give the same cells.
         seed: u64,
     },
-    /// Rotates or flips it about its middle.
+    /// Rotates or flips the selection about its middle.
     Turn(Turn),
-    /// Steps it by one generation as if nothing were around it.
+    /// Steps the selected cells by one generation, as if nothing were around them.
     Advance,
-    /// Steps all the rest, as if the selection were empty.
+    /// Steps the cells outside the selection by one generation, as if the selection were empty.
     AdvanceOutside,
-    /// Marks its live cells in History, or takes their marks away.
+    /// Puts the selected live cells in a marked state of the History rule, or unmarks them if all are marked already. A
+    /// two-state rule is first changed to its History form.
     Mark,
-    /// Shrinks it to the cells in it.
+    /// Shrinks the selection to the smallest rectangle that holds its cells.
     Shrink,
-    /// Answers with [`crate::Event::Lifted`], to show while it is dragged.
+    /// Asks for a copy of the selected cells, to show while they are dragged. [`crate::Event::Lifted`] is the answer.
     Lift,
-    /// Moves it, so that its top left cell lands here.
+    /// Moves the selected cells, so that the selection's top left corner is at this cell.
     MoveTo(BigPoint),
-    /// Moves it by so much. A series of these is undone as one.
+    /// Moves the selected cells by this offset. Consecutive nudges are undone together.
     Nudge(Point),
 }
 
 /// All that a user can do to a document.
 pub enum Command {
-    /// Replaces the board and its history. It ends any long run.
+    /// Opens a pattern in place of the board and its undo history. Any run that is under way is stopped.
     Open(PatternSource),
     /// Opens work that an earlier run of the program left unsaved.
     Recover(Recovery),
-    /// Opens the board of an [`crate::Event::Postponed`].
+    /// Opens a board that has been read already, such as one that [`crate::Event::Postponed`] held back.
     Install(Box<Prepared>),
-    /// Saves to a file that the user has chosen; or with `None` to the board's own, unless there is an
-    /// [`crate::Event::Doubt`]. It does not wait for a run that shows its progress, but saves the generation that has
-    /// been reached.
+    /// Saves to a file that the user has chosen. With `None` it saves to the board's own file, or sends
+    /// [`crate::Event::Doubt`] if the user must be asked first. During a run long enough to show its progress, it saves
+    /// the generation reached so far.
     Save(Option<PathBuf>),
-    /// Removes the autosave, because its work is no longer wanted. It does not wait its turn.
+    /// Removes the autosave, because the unsaved work is no longer wanted. This command skips the queue.
     Abandon,
 
-    /// Steps at the chosen speed until it is paused or stopped.
+    /// Steps the board at the chosen speed until it is paused or stopped.
     Play,
-    /// Ends playing. Unlike `Stop`, it waits its turn and leaves background work alone.
+    /// Ends playing. Unlike `Stop`, this waits in the queue of commands, and leaves background work running.
     Pause,
-    /// Starts to play; or if the board is playing, pauses once the step under way is whole.
+    /// Starts to play. If the board is playing already, pauses once the present step (of the step size) is complete.
     PlayOrPause,
-    /// Ends playing, any long run and any background work but saving and exporting. It does not wait its turn.
+    /// Ends playing, any long run, and any background work except saving and exporting. This command skips the queue.
     Stop,
-    /// Gives up any export that is under way. It does not wait its turn.
+    /// Cancels any export that is under way. This command skips the queue.
     CancelExport,
-    /// Sets the speed of play, without starting or ending it.
+    /// Sets the speed of play, without starting or ending play.
     SetSpeed(Speed),
-    /// To the next of [`Speed::levels`] up (1) or down (−1).
+    /// Changes the speed of play to the next of [`Speed::levels`]: faster for 1, slower for −1.
     ShiftSpeed(isize),
-    /// Sets the generations of one step, for play and for `Stride`.
+    /// Sets how many generations make one step, for play and for `Stride`.
     SetStepSize(StepSize),
-    /// One generation on.
+    /// Advances the board by one generation.
     Step,
-    /// One step on or back, of the step size. With a step size of 1, a stride of play goes on.
+    /// Moves the board forward or back by the step size. With a step size of 1, it moves by as many generations as play
+    /// does between two pictures.
     Stride {
-        /// Whether it goes to a later generation. Going back ends at the start of the timeline.
+        /// `true` goes to a later generation. `false` goes back, but no further than the start of the history.
         forward: bool,
     },
-    /// This many generations on.
+    /// Advances the board by this many generations.
     Run(BigUint),
-    /// One generation back, unless the timeline starts here.
+    /// Goes back one generation, unless the history starts at the present one.
     StepBack,
-    /// To a generation, earlier or later.
+    /// Takes the board to this generation, which may be earlier or later.
     GoTo(BigUint),
-    /// Like `GoTo`, but a series of them up to a `Finish` is undone as one, and only the latest is heeded.
+    /// Takes the board to this generation while the user drags the timeline. All the scrubs up to a `Finish` are undone
+    /// together, and a queued scrub is dropped when a newer one follows it.
     Scrub(BigUint),
-    /// To the first generation.
+    /// Takes the board back to the first generation of its history.
     Reset,
     /// Takes back the latest edit or move through time, if there is one.
     Undo,
     /// Does again what was last undone, if anything.
     Redo,
 
-    /// Paints a line. A series of them up to a `Finish` is undone as one.
+    /// Paints a straight line. All the strokes up to a `Finish` are undone together.
     Stroke(BrushStroke),
-    /// Ends a series of strokes or scrubs.
+    /// Ends a series of `Stroke` or `Scrub` commands, so that the next change gets its own undo entry.
     Finish,
-    /// Erases a cell that is in the pen's state, and draws any other.
+    /// Erases this cell if it has the state that the brush draws, and otherwise draws it in that state.
     Toggle(BigPoint),
-    /// Chooses the state that strokes draw.
+    /// Chooses the cell state that the brush draws.
     SetPen(u8),
-    /// Makes the state of this cell the one that strokes draw.
+    /// Makes the brush draw in the state that this cell has, like an eyedropper.
     Pick(BigPoint),
-    /// Selects the part of an area that is on the board, or with `None` nothing.
+    /// Selects the part of this area that is on the board. `None` removes the selection.
     Select(Option<Bounds>),
     /// Selects the smallest rectangle that holds the pattern, or nothing on an empty board.
     SelectAll,
-    /// Does something with the selection. It is refused if there is none.
+    /// Acts on the selection. The command is refused if nothing is selected.
     Selection(Selected),
     /// Reads a pattern to paste, and answers with [`crate::Event::Clip`].
     ReadClip(PatternSource),
-    /// Puts a clip down on the board. It is refused if the clip would lie wholly off it.
+    /// Pastes copied cells onto the board. The command is refused if they would lie wholly off the board.
     Paste(PlacedPaste),
-    /// Copies the selection, or else the board, with the name and the comments.
+    /// Copies the selection, or the whole board if nothing is selected, together with the pattern's name and comments.
     CopyDescribed,
-    /// Sets the name and the comments. A series of these is undone as one.
+    /// Sets the pattern's name and comments. Consecutive `Describe` commands are undone together.
     Describe {
-        /// `None` leaves the pattern without one.
+        /// The pattern's new name. `None` leaves the pattern with no name.
         name: Option<String>,
-        /// One for each line. They replace all the old ones.
+        /// The new comments, one string for each line. They replace all the old comments.
         comments: Vec<String>,
     },
-    /// Replaces all the cells by a function of them.
+    /// Replaces all the board's cells by the result of applying a function to them.
     Transform(Transform),
-    /// An empty board of the same shape and rule, at generation 0.
+    /// Replaces the board by an empty board of the same shape and rule, at generation 0.
     Clear,
     /// Replaces the board by a random one of the same shape and rule, at generation 0.
     Random {
@@ -183,82 +187,87 @@ pub enum Command {
         /// The same seed and density give the same cells.
         seed: u64,
     },
-    /// Changes the rule from this generation on. Cells take the states that the new rule has for theirs.
+    /// Changes the rule from this generation on. Each cell's state is converted to the matching state of the new rule.
     SetRule(Rule),
-    /// Changes to the rule of a notation, a name or a path, once its file has been read.
+    /// Changes to the rule that this text gives, as a notation, a name or a path. Any rule file is read in the
+    /// background.
     FindRule(String),
-    /// From a rule of two states to History, or back.
+    /// Switches a two-state rule to its History form, which also shows where cells have lived, or switches back.
     ToggleHistory,
-    /// Moves the pattern to a board of another size or topology. If it is too large for that, its middle is kept.
+    /// Moves the pattern to a board of another size or topology. A pattern that is too large is cropped to its middle.
     SetBoard(Topology),
-    /// Starts to count the generations in which a cell is live, this one included. `None` stops.
+    /// Starts to count the generations in which this cell is live, from the present generation on. `None` stops
+    /// counting.
     Track(Option<Point>),
-    /// An edit that the board's own file asks for. It leaves nothing unsaved, and [`super::DocumentStatus::stage`]
-    /// counts it.
+    /// Carries out an edit that the board's own file asks for, such as a puzzle's fold. The edit does not count as
+    /// unsaved work, and it adds 1 to [`super::DocumentStatus::stage`].
     Stage(Box<Command>),
-    /// Takes up a board that was made elsewhere, as by a script, in a way that can be undone. Unless it `is_new`, it
-    /// keeps its file.
+    /// Replaces the board by a pattern that was made elsewhere, as by a script. This can be undone. Unless `is_new`,
+    /// the document stays linked to its file.
     Adopt {
         /// The new board, with its name and comments.
         pattern: Box<Pattern>,
         /// What the undo list calls the change.
         label: &'static str,
-        /// Whether it is another pattern altogether, and not a later form of this one.
+        /// Whether the pattern is an unrelated one, as opposed to a later version of the present board.
         is_new: bool,
     },
-    /// All that follows is undone as one step of this name, up to a group of `None`, an undo or a redo.
+    /// With a name, makes all the commands that follow a single undo entry of that name. `Group(None)`, an undo or a
+    /// redo ends the group.
     Group(Option<&'static str>),
-    /// Runs a function on the document's thread, which sends its result to the caller.
+    /// Runs a function on the document's thread, and sends the function's result to the caller.
     Call(Call),
 
-    /// Moves the board to an engine, which later boards use too. If that cannot hold it, nothing changes.
+    /// Moves the board to this engine, which later boards use too. If the engine cannot hold the board, nothing
+    /// changes.
     SetEngine(EngineKind),
-    /// Whether to keep the age, activity and envelope of cells.
+    /// Turns on or off the recording of trails: the age and activity of cells, and where cells have ever lived.
     KeepTrails(bool),
-    /// Sets the bytes that undo and the timeline may hold. It does not wait its turn.
+    /// Sets the bytes of memory that the undo history may take. This command skips the queue.
     SetHistoryBudget(u64),
-    /// Gives back memory that only makes the board faster, because it has gone out of sight.
+    /// Frees caches that only make stepping faster. It is sent when the board goes out of sight.
     Rest,
-    /// Asks for forecasts, or for no more. It does not wait its turn.
+    /// Asks for forecasts of what a paste or a move would lead to. `None` ends them. This command skips the queue.
     Foresee(Option<Prospect>),
-    /// Says what to take pictures of. It does not wait its turn.
+    /// Says which part of the board the window shows, and so what to take pictures of. This command skips the queue.
     Watch(Viewport),
-    /// Replaces a lost device. It does not wait its turn.
+    /// Gives the document a new GPU device in place of one that was lost. This command skips the queue.
     SetDevice(Gpu),
 
-    /// Finds the group of cells after the one in this area, and answers with [`crate::Event::Cluster`].
+    /// Finds the next separate group of cells after the group in this area, and answers with [`crate::Event::Cluster`].
     NextCluster(Bounds),
-    /// Finds out what the selection is, or else the board.
+    /// Finds out what the selected cells are (an oscillator, say), or what the whole board is if nothing is selected.
     Identify,
-    /// Finds out how the selection moves, and answers with [`crate::Event::Ship`].
+    /// Finds out whether the selection is a spaceship and how it moves, and answers with [`crate::Event::Ship`].
     FindShip,
-    /// Writes a PNG, or a GIF if there is an animation.
+    /// Writes a picture of the board as a PNG, or as a GIF if `animation` is given.
     Export {
         /// What is drawn, how, and at what size.
         shot: Shot,
-        /// The generations to animate, from the present one. They are stepped on a copy of the board.
+        /// The generations to animate, starting at the present one, which are stepped on a copy of the board. `None`
+        /// for a still picture.
         animation: Option<Animation>,
-        /// Where it is written, in place of any file of that name.
+        /// The file to write. Any file of that name is replaced.
         file: PathBuf,
     },
     /// Writes the population graph as CSV.
     ExportSeries(PathBuf),
 }
 
-/// The ways in which commands are queued, shown and stopped.
+/// The class of a command, which decides how it is queued, whether it is shown as work, and whether Stop drops it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// It does not wait its turn.
+    /// The command is carried out on arrival, ahead of all queued commands.
     Urgent,
-    /// It replaces the board, and so stops it at once.
+    /// The command replaces the board, so any play or run is stopped as soon as the command arrives.
     Opens,
-    /// It sets the board off through time. Stop drops it.
+    /// The command moves the board through time. Stop removes such commands from the queue.
     Moves,
-    /// It writes a file, for which a quit waits.
+    /// The command writes a file, and the program waits for that before it quits.
     Writes,
-    /// It is one of a stream, each too short to be shown as work.
+    /// The command is one of a rapid series, such as brush strokes, and is too short to be shown as work in progress.
     Quick,
-    /// It waits its turn, and is shown as work if it takes a while.
+    /// The command waits in the queue, and is shown as work in progress if it takes a while.
     Other,
 }
 
@@ -286,8 +295,8 @@ impl Command {
         }
     }
 
-    /// A copy with which to retry the command after a GPU fault. Only the commands that read or change the board as
-    /// soon as they are carried out have one.
+    /// A copy with which to retry the command after a GPU fault. It is `None` except for the commands that read or
+    /// change the board as soon as they are carried out.
     #[rustfmt::skip]
     pub(super) fn copy(&self) -> Option<Self> {
         use Command::*;
@@ -324,7 +333,7 @@ impl Command {
     }
 }
 
-/// The worker, as a call sees it. Through this trait a call need not know the worker's type.
+/// What a call (a function run on the document's thread) needs from the worker. It hides the worker's type from calls.
 pub(crate) trait CallTarget {
     fn board(&self) -> &UndoableBoard;
     fn board_mut(&mut self) -> &mut UndoableBoard;
@@ -332,16 +341,17 @@ pub(crate) trait CallTarget {
     fn execute_now(&mut self, command: Command) -> Result<(), DocumentError>;
 }
 
-/// What a call may do, on the document's thread.
+/// The access to the board that a function gets when it is run on the document's thread.
 pub struct CallAccess<'a>(&'a mut dyn CallTarget);
 
 impl CallAccess<'_> {
-    /// What the board's file said, and how many [`Command::Stage`]s have been carried out since.
+    /// The pattern's name, comments and puzzle, and how many of the edits that its file asks for ([`Command::Stage`])
+    /// have been made.
     pub fn stage(&self) -> (&About, usize) {
         (self.0.board().about(), self.0.board().era_state().stage)
     }
 
-    /// The cells inside `area`, counted from its corner.
+    /// The cells inside `area`, with coordinates relative to its top left corner.
     pub fn read(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
         Ok(self.0.board_mut().current.engine.read(area)?)
     }
@@ -357,18 +367,19 @@ impl CallAccess<'_> {
         self.0.copy_pattern()
     }
 
-    /// Carries out a command now. One that moves through time only starts to.
+    /// Carries out a command now, ahead of the queue. A run, a seek or an undo is only started, and goes on afterwards.
     pub fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         self.0.execute_now(command)
     }
 }
 
-/// Where the answer to a call arrives. It is cut off if the document is closed first.
+/// The channel on which the result of a `Call` arrives. It is disconnected if the document is closed first.
 pub type CallReply<T> = Receiver<Result<T, DocumentError>>;
 
 type CallFn = dyn Fn(&mut dyn CallTarget) -> Result<(), DocumentError> + Send + Sync;
 
-/// The work of a [`Command::Call`]. If the GPU fails before it has changed the board, it is done again on the CPU.
+/// A function for [`Command::Call`] to run on the document's thread. If the GPU fails before the function has changed
+/// the board, the function is run again on the CPU.
 #[derive(Clone)]
 pub struct Call {
     pub(super) work: Arc<CallFn>,
@@ -376,7 +387,8 @@ pub struct Call {
 }
 
 impl Call {
-    /// A call, and its reply. An error that nobody is left to receive is shown as any command's is.
+    /// Wraps `work` as a call to run on the document's thread, and returns it with the channel on which its result
+    /// arrives. If that channel has been dropped, an error from `work` is shown to the user like any command's error.
     pub fn new<T: Send + 'static>(
         work: impl Fn(&mut CallAccess<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
     ) -> (Self, CallReply<T>) {
@@ -384,6 +396,8 @@ impl Call {
         let call = move |worker: &mut dyn CallTarget| {
             let position_on_gpu =
                 (worker.board().current.engine.kind() == EngineKind::Gpu).then(|| worker.board().here().clone());
+            // A GPU fault that left the board unchanged goes to the worker, which retries the call on the CPU. Any
+            // other outcome goes to the caller.
             match work(&mut CallAccess(worker)) {
                 Err(error)
                     if error.of_device().is_some() && position_on_gpu.as_ref() == Some(worker.board().here()) =>
@@ -396,7 +410,7 @@ impl Call {
         (Self { work: Arc::new(call), kind: Kind::Quick }, reply)
     }
 
-    /// The same call, queued, shown and stopped as `command` would be.
+    /// Gives this call the `Kind` of `command`, so that it is queued, shown and stopped as that command would be.
     pub fn in_place_of(self, command: &Command) -> Self {
         Self { kind: command.kind(), ..self }
     }

@@ -11,17 +11,21 @@ pub struct Drift {
     /// Where the ship was in `start_generation`.
     pub(super) start: BigPoint,
     pub(super) start_generation: BigUint,
+    /// The generations after which the ship has its shape again.
     pub(super) period: u64,
+    /// The cells by which the ship moves in one period.
     pub(super) displacement: Point,
 }
 
 impl Drift {
-    /// How far the ship is from its start on a board with this `setting`.
+    /// How far the ship is from its starting point, in cells, at the generation in `setting`. On a torus the ship's
+    /// position wraps round the edges.
     pub fn offset(&self, setting: &Setting) -> BigPoint {
         let elapsed = BigInt::from(setting.generation.clone()) - BigInt::from(self.start_generation.clone());
         let (width, height) = setting.topology.size();
         let corner = setting.topology.extent().min;
         let wraps = matches!(setting.topology.join(), Join::Torus { .. });
+        // The offset along one axis. `moved` is the cells per period, and `edge` the board's first coordinate.
         let along = |start: &BigInt, moved: i64, edge: i64, side: Option<u32>| {
             let distance = (&elapsed * moved).div_floor(&self.period.into());
             match side {
@@ -40,7 +44,8 @@ impl Drift {
         &self.start
     }
 
-    /// `view`, carried along with the ship.
+    /// Returns `view` shifted by as far as the ship has moved at the generation in `setting`, so that it follows the
+    /// ship.
     pub(super) fn carried(&self, view: View, setting: &Setting) -> View {
         let BigPoint { x, y } = self.offset(setting);
         View { origin: BigPoint { x: view.origin.x + (x >> view.shift), y: view.origin.y + (y >> view.shift) }, ..view }

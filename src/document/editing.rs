@@ -15,20 +15,23 @@ use crate::error::DocumentError;
 use crate::history::FloatingAt;
 use crate::selection::{Planner, SelectionEdit};
 
-/// The longest straight piece of a stroke, in cells: the width of a screen at 256 cells a pixel.
+/// The longest straight segment of a brush stroke, in cells: the width of a screen at 256 cells a pixel.
 const LONGEST_LINE: i64 = 1 << 20;
-/// The side of a random board along an axis that has no edge.
+/// The length, in cells, of the random area of a new random board, along an axis on which the board is unbounded.
 const SOUP_SIDE: i64 = 256;
 
-/// The cells under a round brush that moves from (0, 0) to (`dx`, `dy`), leaving no gap.
+/// The cells under a round brush that moves from (0, 0) to (`dx`, `dy`), leaving no gap. `brush` is the brush's
+/// diameter in cells, and is clamped to 1 to 64.
 fn line(dx: i64, dy: i64, brush: u32) -> Cells {
     let brush = i64::from(brush.clamp(1, 64));
     let inside = |x: i64, y: i64| (2 * x + 1 - brush).pow(2) + (2 * y + 1 - brush).pow(2) <= brush * brush;
+    // The brush's disc, as 64 rows of one bit for each cell.
     let mut tip = [0; 64];
     for (y, row) in (0..brush).zip(&mut tip) {
         *row = (0..brush).map(|x| u64::from(inside(x, y)) << x).sum();
     }
     let steps = dx.abs().max(dy.abs()).max(1);
+    // The coordinate of the brush's top or left edge after `step` of the `steps`, rounded to the nearest cell.
     let along = |length: i64, step: i64| (2 * length * step + steps).div_euclid(2 * steps) - (brush - 1) / 2;
     let mut cells = Cells::new();
     for step in 0..=steps {
@@ -38,11 +41,13 @@ fn line(dx: i64, dy: i64, brush: u32) -> Cells {
 }
 
 impl UndoableBoard {
-    /// The state in which `cell` is listed.
+    /// The state of `cell` as the engine stores it, in which 0 means the same as the background.
     pub(crate) fn state(&mut self, cell: &BigPoint) -> Result<u8, DocumentError> {
         Ok(self.current.engine.read(&Bounds::spanning(cell, cell))?.state(Point::default()))
     }
 
+    /// Draws or erases one straight segment of a brush stroke, and records it for undo. A segment that is wholly off
+    /// the board is ignored, and one longer than `LONGEST_LINE` cells is refused.
     pub(crate) fn stroke(
         &mut self,
         BrushStroke { from, to, brush, paint: ink }: BrushStroke,
@@ -59,7 +64,8 @@ impl UndoableBoard {
         self.change(if ink == Paint::Unset { "Erase" } else { "Draw" }, Change::Edits(vec![paint(from, cells, ink)]))
     }
 
-    /// The board and its selection, to work out a change.
+    /// Returns a `Planner`, which works out edits of the selection. If the selection was moved on top of other cells,
+    /// and neither it nor the board has changed since, the planner is also given the cells that lie under it.
     pub(crate) fn planner(&mut self) -> Planner<'_> {
         let floating = match &self.history.entry().floating {
             Some(kept) if kept.position == *self.here() && Some(&kept.area) == self.selection.as_ref() => {
@@ -70,7 +76,8 @@ impl UndoableBoard {
         Planner { floating, selection: self.selection.clone(), engine: &mut *self.current.engine }
     }
 
-    /// Makes a change that was planned, unless it has been `made` on a copy of the board, which then takes its place.
+    /// Applies the planned edit of the selection, records it for undo, and updates the selection. `made` is a copy of
+    /// the board on which the edit has already been made, if there is one. That copy then replaces the board.
     pub(crate) fn carry_out(&mut self, plan: SelectionEdit, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
@@ -86,7 +93,8 @@ impl UndoableBoard {
         Ok(())
     }
 
-    /// A board of this shape and rule at generation 0, with random cells of a density and seed or with none.
+    /// Describes a new board with this board's shape and rule, at generation 0. `random` is the density (the chance
+    /// that a cell is live) and the seed of a random fill. With `None` the new board is empty.
     pub(crate) fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
         let Setting { rule, mut topology, .. } = self.setting().clone();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {

@@ -28,7 +28,7 @@ pub enum DocumentError {
     /// A picture or an animation was not written.
     #[error(transparent)]
     Export(#[from] ExportError),
-    /// The command needs the cells one by one, and they are too many for memory.
+    /// The command needs the pattern expanded into individual cells, and they are too many for memory.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
     /// The system could not read or write an autosave, or write the graph's CSV.
@@ -39,10 +39,10 @@ pub enum DocumentError {
         /// The system's own error.
         cause: std::io::Error,
     },
-    /// The command makes no sense for the board as it is, or passes a limit.
+    /// The command makes no sense for the board as it is, or exceeds a limit. The text tells the user why.
     #[error("{0}")]
     Refused(&'static str),
-    /// A fault in the program.
+    /// The command panicked, which is a bug in the program.
     #[error("an internal error stopped the last action")]
     Panicked,
 }
@@ -56,7 +56,7 @@ impl From<ReadError> for DocumentError {
 impl DocumentError {
     pub(super) const NO_GPU: Self = Self::Engine(EngineError::Device(DeviceError::NoAdapter));
 
-    /// The fault of the GPU that caused it, if one did.
+    /// The fault of the GPU that caused this error, or `None` if the error had another cause.
     pub(super) fn of_device(&self) -> Option<&DeviceError> {
         match self {
             Self::Engine(EngineError::Device(error))

@@ -12,58 +12,60 @@ use crate::file::Doubt;
 use crate::findings::Findings;
 use crate::prepared::Prepared;
 
-/// Something that happened once.
+/// A one-time message from a document to the window, such as a result or an error.
 #[derive(Debug)]
 pub enum Event {
-    /// Another board was opened, from this file if any. `area` is worth showing.
+    /// Another board was opened in place of the old one.
     Opened {
-        /// An absolute path, or `None` if the board did not come from a file.
+        /// The absolute path of the board's file, or `None` if the board did not come from a file.
         file: Option<PathBuf>,
-        /// All of a finite board, or else the pattern's bounds. `None` if an unbounded board is empty.
+        /// The area for the window to show: all of a finite board, or else the pattern's bounds. `None` if an unbounded
+        /// board is empty.
         area: Option<Bounds>,
     },
-    /// A board has been read but not opened, because the present one was edited meanwhile.
+    /// A new board has been read but not opened, because the present board was edited meanwhile and has unsaved work.
     Postponed(Box<Prepared>),
-    /// The cells have moved, or the board's shape has changed, and this area is worth showing.
+    /// The cells have moved, or the board's shape has changed, so the window should show this area. `None` if an
+    /// unbounded board is empty.
     Reshaped(Option<Bounds>),
-    /// The archive holds several patterns, one of which must be chosen.
+    /// The file to open is an archive of several patterns, and the user must choose one.
     Archive {
         /// The archive, as an absolute path.
         file: PathBuf,
-        /// The paths of the patterns within it. To open one, join it to `file`.
+        /// The paths of the patterns within the archive. To open a pattern, join its path to `file`.
         members: Vec<String>,
     },
     /// The board has been written whole to this file.
     Saved(PathBuf),
-    /// Nothing was saved, because the user must be asked first.
+    /// Nothing was saved, because the user must first be asked a question, for this reason.
     Doubt(Doubt),
-    /// Text for the clipboard, which may be `described` by a name and comments, and its cells.
+    /// Cells have been copied, and their text is ready to put on the clipboard.
     Copied {
         /// The cells and their rule, as RLE.
         text: String,
-        /// The same cells, to paste without reading the text again. `None` if there are none.
+        /// The copied cells themselves, so that a paste need not parse the text. `None` if no cells were copied.
         clip: Option<Arc<Clip>>,
-        /// Whether it answers [`crate::Command::CopyDescribed`], and so has the name and the comments.
+        /// Whether the text includes the pattern's name and comments, in answer to [`crate::Command::CopyDescribed`].
         described: bool,
     },
     /// The pattern that [`Command::ReadClip`](crate::Command::ReadClip) has read, ready to be placed.
     Clip(Arc<Clip>),
     /// A copy of the selection, in answer to [`Selected::Lift`](crate::Selected::Lift). The board is unchanged.
     Lifted(Arc<Clip>),
-    /// A group of cells: the `number`th of `count`, from 1.
+    /// The answer to `Command::NextCluster`: where the next separate group of cells lies.
     Cluster {
-        /// The smallest rectangle that holds it.
+        /// The smallest rectangle that holds the group of cells.
         area: Bounds,
-        /// Its place among the groups, from 1.
+        /// Which of the board's groups of cells this is, counting from 1.
         number: usize,
-        /// How many groups the board has.
+        /// How many separate groups of cells the board has.
         count: usize,
     },
     /// The answer to [`Command::Identify`](crate::Command::Identify).
     Identified(Arc<Findings>),
-    /// How the selection moves and at what speed, if it is a spaceship.
+    /// The motion of the selected spaceship, and its speed as text. `None` if the selection is not a spaceship.
     Ship(Option<(Drift, String)>),
-    /// The file of the rule of this name was saved, and has been read again.
+    /// The file that defines the rule of this name has changed on disk, and has been read again.
     Reloaded(String),
     /// A sentence for the user that needs no answer.
     Notice(String),

@@ -10,7 +10,8 @@ use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// A file up to this size is known by its contents, which is sure. A larger one is known by its time.
+/// A file of up to this many bytes is checked for changes by a hash of its contents, which is reliable. A larger file
+/// is checked by its size and modification time.
 const MOST_HASHED: u64 = 4 << 20;
 
 /// The last part of a path, to show.
@@ -24,7 +25,7 @@ pub enum Doubt {
     /// The board has no file that it could be written back to: it is untitled, or from an archive, a picture or a
     /// puzzle.
     NoFile,
-    /// The file holds more than was read.
+    /// Only part of this file was read, so saving over it would lose the rest.
     PartlyRead(PathBuf),
     /// The file holds what the board no longer can, such as states that its rule lacks.
     WouldLose {
@@ -33,7 +34,7 @@ pub enum Doubt {
         /// What would be lost, in words for the user.
         lost: String,
     },
-    /// Something else has written to the file.
+    /// Something else has written to this file since the board was read from it or saved to it.
     ChangedOnDisk(PathBuf),
     /// The file holds one generation, and the board shows another.
     OtherGeneration {
@@ -48,7 +49,7 @@ pub enum Doubt {
     },
 }
 
-/// What tells one version of a file from another.
+/// A SHA-256 hash of a file, or its size and modification time, by which a change to the file is detected.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum FileFingerprint {
     Contents([u8; 32]),
@@ -66,11 +67,12 @@ impl FileFingerprint {
     }
 }
 
-/// What is known of a file's contents. An autosave keeps it.
+/// What is known of the contents of a board's file, to decide whether Save may replace it. Autosaves store this too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Contents {
-    /// `None` for a file that the board cannot be written back to.
+    /// The file's fingerprint when it was last read or written. `None` if the board cannot be written back to the file.
     stamp: Option<FileFingerprint>,
+    /// Whether the file holds more than was read from it.
     partial: bool,
     /// The generation that the file holds, in decimal.
     generation: String,
@@ -83,7 +85,8 @@ pub(super) struct BoardFile {
 }
 
 impl BoardFile {
-    /// A file that had `stamp` just before `start` was read from it.
+    /// Describes the file at `path`, from which the board `start` was read. `stamp` is the file's fingerprint from just
+    /// before the read. It is kept only if Save could write the board back: not for a picture or a puzzle's input.
     pub(crate) fn opened(path: PathBuf, stamp: Option<FileFingerprint>, start: &Start) -> Self {
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
         let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
@@ -91,7 +94,7 @@ impl BoardFile {
         Self { path, contents: Contents { stamp, partial: start.partial, generation } }
     }
 
-    /// A file to which `generation` has just been written.
+    /// Describes the file at `path`, to which the board has just been saved at `generation`.
     pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
         Self {
             contents: Contents {
@@ -103,7 +106,8 @@ impl BoardFile {
         }
     }
 
-    /// Why Save must ask for a name, whatever the board shows and whatever is on the disk.
+    /// Why Save must ask for a file name, whatever the board shows and whatever is on the disk: there is no `file` that
+    /// can be written back, or only part of it was read. `None` if neither is so.
     pub(crate) fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
         match file.filter(|file| file.contents.stamp.is_some()) {
             Some(file) => file.contents.partial.then(|| Doubt::PartlyRead(file.path.clone())),
@@ -111,7 +115,8 @@ impl BoardFile {
         }
     }
 
-    /// Where Save may write generation `shown` with no question. The board has had all its edits `since` a generation.
+    /// The path to which Save may write without asking the user, or else the reason to ask. `shown` is the board's
+    /// present generation. `since` is the earliest generation to which the board can go back without losing an edit.
     pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
         if let Some(doubt) = Self::lasting_doubt(file) {
             return Err(doubt);

@@ -9,20 +9,22 @@ use num_bigint::BigUint;
 pub struct Findings {
     /// What the cells do in the long run, such as repeat, settle or grow.
     pub identity: Identity,
-    /// The objects that were found. Its origin is a cell of the board.
+    /// The objects that were found. The inventory's origin is in the board's coordinates.
     pub inventory: Option<Inventory>,
-    /// The rule under which they were run.
+    /// The rule under which the examined cells were run.
     pub rule: Rule,
     /// Whether the selection was run alone on the plane. Otherwise it was the whole board.
     pub is_of_selection: bool,
-    /// The board's generation when it was examined. Generations in the other fields count from it.
+    /// The board's generation when it was examined. Generations in `identity` and `inventory` are relative to this.
     pub generation: BigUint,
-    /// The board's [era](super::DocumentStatus::era) then. Once that changes, the inventory's places no longer hold.
+    /// The board's era (a number that changes with every edit) when it was examined. Once the era changes, the
+    /// positions in the inventory are out of date.
     pub era: u64,
 }
 
 impl Findings {
-    /// All of it, in a few lines.
+    /// Describes the findings for the user, a line each: what the cells do, any constellations (groups of objects), and
+    /// the generation from which times are counted, where that matters.
     pub fn text(&self) -> String {
         let is_dated = !matches!(self.identity, Identity::Repeats { .. } | Identity::Unknown { .. });
         let date = (is_dated && self.generation > BigUint::ZERO)

@@ -9,25 +9,25 @@ use glidefield_render::Raster;
 
 use crate::clip::{Clip, PasteMode};
 
-/// What the user holds.
+/// The cells that the user is about to put down on the board: a paste, or the selection that is being dragged.
 #[derive(Clone, Debug)]
 pub enum Held {
-    /// A clip that has not been put down, already in its pose, and how it would combine with the board.
+    /// Cells to paste, already rotated and advanced as the user chose, and how they would combine with the board.
     Paste(Arc<Clip>, PasteMode),
     /// The selection, which is being moved and so would leave its old place.
     Selection,
 }
 
-/// A request for a forecast.
+/// A request for a forecast: what the board would become if the cells that the user holds were put down at a place.
 #[derive(Clone, Debug)]
 pub struct Prospect {
-    /// The piece that would be put down.
+    /// The paste or the dragged selection that would be put down.
     pub held: Held,
-    /// Where its top left cell would go.
+    /// Where on the board the top left corner of the held cells would go.
     pub at: BigPoint,
     /// The generations to look ahead.
     pub ahead: u32,
-    /// The part of the board to draw.
+    /// The part of the board for which the forecast is drawn.
     pub view: Bounds,
 }
 
@@ -41,13 +41,14 @@ impl PartialEq for Prospect {
     }
 }
 
-/// What the board would become if a piece were put down.
+/// What the board would become if a paste or a dragged selection were put down.
 #[derive(Debug)]
 pub struct Forecast {
-    /// The request that it answers, which may no longer be the latest.
+    /// The request that this forecast answers, which may no longer be the latest request.
     pub of: Prospect,
-    /// The live cells of that generation, and the top left one of their picture.
+    /// A picture of the live cells in the forecast generation, and the board's cell at its top left corner. `None` if
+    /// no cells are in view, or the forecast failed.
     pub ghost: Option<(Raster, BigPoint)>,
-    /// What comes of it, or why that is not known.
+    /// Words for the user on what putting the cells down leads to, or on why that is not known.
     pub outcome: String,
 }

@@ -28,32 +28,34 @@ use crate::change::{Change, Checkpoint};
 use crate::selection::FloatingSelection;
 use crate::status::About;
 
-/// What an era or an entry of the undo list takes beyond its cells.
+/// The bytes that an undo entry or an era (the history between two changes) takes, apart from its cells.
 const OVERHEAD: u64 = 384;
 
-/// What holds throughout an era.
+/// The facts that stay the same throughout an era, which is the history from one change of the board to the next.
 #[derive(Clone, Debug, Default)]
 pub(super) struct EraState {
-    /// The era of the latest edit. Boards of equal revisions differ only by running.
+    /// The id of the era that the latest edit of the cells began. Boards with equal revisions differ only by running.
     pub(crate) revision: u64,
-    /// The generation at which that edit was made.
+    /// The generation at which the latest edit of the cells was made.
     pub(crate) edited_at: BigUint,
-    /// The era in which the cells were opened or made anew. Only boards of one root belong to one file.
+    /// The id of the era in which the pattern was opened or made anew. Boards belong to the same file only if this is
+    /// equal.
     pub root: u64,
-    /// How many of the edits that the file asks for have been made.
+    /// How many of the edits that the board's file asks for, such as a puzzle's folds, have been made.
     pub stage: usize,
 }
 
-/// What tells saved work from unsaved.
+/// Identifies a version of the user's edits. Work is unsaved if its revision differs from the one that was saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Revision {
-    /// The era of the latest edit of the cells.
+    /// An id of the latest edit of the cells: that of the era (span of history) which the edit began.
     pub cells: u64,
-    /// The number of the latest edit of the name and comments.
+    /// The serial number of the latest edit of the pattern's name and comments.
     pub description: u64,
 }
 
-/// A floating selection, which holds only while the board is at `position` and has `area` selected.
+/// A selection that was moved on top of other cells, and is kept apart from them. It is valid only while the board is
+/// at `position` in its history and has `area` selected.
 #[derive(Clone)]
 pub(super) struct FloatingAt {
     pub position: Position,
@@ -63,11 +65,11 @@ pub(super) struct FloatingAt {
 
 struct KeptCheckpoint {
     checkpoint: Arc<Checkpoint>,
-    /// The time that had been spent stepping and editing when it was taken.
+    /// The total time spent stepping and editing when the checkpoint was taken.
     work: Duration,
 }
 
-/// A checkpoint that may be dropped. The order of the fields sorts the oldest first.
+/// A checkpoint that may be dropped to save memory. `work` is the first field, so that sorting puts the oldest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SpareCheckpoint<'a> {
     work: Duration,
@@ -76,37 +78,41 @@ struct SpareCheckpoint<'a> {
     bytes: u64,
 }
 
-/// Names one board of the history.
+/// Identifies one board of the history, by its era (the span of history that one change began) and its generation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Position {
     pub era: u64,
     pub generation: BigUint,
 }
 
-/// One part of the way to a position. Each ends at the position that it holds.
+/// One step of a replay. Each variant holds the position in the history at which the step leaves the board.
 pub(super) enum ReplayStep {
     Restore(Arc<Checkpoint>, Position),
     Apply(Arc<Change>, Position),
     Run(Position),
 }
 
-/// The change with which an era began, and where it was made.
+/// The change that began an era (a span of history with no further change), and the position at which it was made.
 struct EraOrigin {
     parent: Position,
     change: Arc<Change>,
+    /// The change that undoes `change`, if there is a cheap one.
     inverse: Option<Arc<Change>>,
 }
 
+/// A span of history that begins with one change or one new board, and then only runs.
 struct Era {
+    /// The change that began the era. `None` if the era starts from a checkpoint and has no parent.
     origin: Option<EraOrigin>,
-    /// By the generation that each holds.
+    /// Full copies of the board within this era, keyed by their generation.
     checkpoints: BTreeMap<BigUint, KeptCheckpoint>,
-    /// The first generation of its timeline.
+    /// The earliest generation that can be reached through this era and its ancestors.
     earliest: BigUint,
     era_state: EraState,
 }
 
 impl Era {
+    /// About how many bytes of memory the era takes, with its change, that change's inverse, and its checkpoints.
     fn bytes(&self) -> u64 {
         let changes = self.origin.iter().flat_map(|origin| origin.inverse.iter().chain([&origin.change]));
         let checkpoints = self.checkpoints.values().map(|kept| kept.checkpoint.bytes());
@@ -114,42 +120,50 @@ impl Era {
     }
 }
 
-/// What undo returns to.
+/// One entry of the undo list: the state of the document to which an undo or a redo returns.
 #[derive(Clone)]
 pub(super) struct UndoEntry {
-    /// The name of the command that led here.
+    /// The name of the command that made this entry, as the Undo and Redo menu items show it.
     pub label: &'static str,
     pub position: Position,
-    /// The end of the timeline.
+    /// The end of the timeline: the farthest position reached, to which the user can seek forward again after going
+    /// back.
     pub tip: Position,
     pub selection: Option<Bounds>,
-    /// What the selection lies on, for as long as the board is at this position and has this selection.
+    /// If the selection was moved on top of other cells: its own cells and those under it, kept apart.
     pub floating: Option<FloatingAt>,
-    /// The name and comments belong to no generation, so moving along the timeline keeps them.
+    /// The pattern's name and comments. They belong to no generation, so going to another generation keeps them.
     pub about: Arc<About>,
-    /// The number of the latest edit of the name and comments.
+    /// The serial number of the latest edit of the pattern's name and comments.
     pub described: u64,
 }
 
 #[derive(Default)]
 pub(super) struct History {
+    /// The eras (spans of history that each begin with one change), keyed by id. A parent's id is less than its
+    /// child's.
     eras: BTreeMap<u64, Era>,
     next_era: u64,
+    /// How many times the name and comments have been edited, which numbers those edits.
     descriptions: u64,
     entries: Vec<UndoEntry>,
-    /// The index of the present entry. Those after it can be redone.
+    /// The index of the current entry in the undo list. The entries after that index can be redone.
     cursor: usize,
-    /// Whether the latest entry is still being added to, by a stroke, a scrub or play.
+    /// Whether further changes join the latest undo entry, as during a brush stroke, a drag of the timeline, or play.
     open: bool,
-    /// The name of a group of commands, which keeps the entry open.
+    /// The name of the group of commands that is being recorded as one undo entry, if there is such a group.
     group: Option<&'static str>,
+    /// About how many bytes of memory all the eras take.
     bytes: u64,
-    /// What the board that was opened takes.
+    /// The bytes of memory taken by the first checkpoint, which holds the board as it was opened.
     first_bytes: u64,
+    /// The bytes of memory that the history may take.
     pub budget: u64,
 }
 
 impl History {
+    /// Starts a history whose only undo entry is the board `first`, with the name and comments in `about`. The history
+    /// may take `budget` bytes.
     pub(crate) fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
@@ -187,17 +201,19 @@ impl History {
         &mut self.entries[self.cursor]
     }
 
-    /// The names of what would be undone and redone.
+    /// The names of the commands that Undo and Redo would act on, in that order. Each is `None` if there is no such
+    /// command.
     pub(crate) fn labels(&self) -> (Option<&'static str>, Option<&'static str>) {
         ((self.cursor > 0).then(|| self.entry().label), self.entries.get(self.cursor + 1).map(|entry| entry.label))
     }
 
-    /// The first and last generations of the timeline.
+    /// The first and last generations of the timeline, which is the range in which the user can seek.
     pub(crate) fn span(&self) -> (BigUint, BigUint) {
         let tip = &self.entry().tip;
         (self.eras[&tip.era].earliest.clone(), tip.generation.clone())
     }
 
+    /// Stores `era` under the next free id, and returns the position of `generation` within it.
     fn add(&mut self, era: Era, generation: BigUint) -> Position {
         self.bytes += era.bytes();
         self.eras.insert(self.next_era, era);
@@ -205,7 +221,8 @@ impl History {
         Position { era: self.next_era - 1, generation }
     }
 
-    /// Starts an era that owes nothing to earlier ones.
+    /// Starts an era (a span of history) with no parent from the checkpoint `first`, and returns its first position.
+    /// `work` is the total time spent stepping and editing so far.
     pub(crate) fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
         let checkpoints = BTreeMap::from([(earliest.clone(), KeptCheckpoint { checkpoint: Arc::new(first), work })]);
@@ -214,7 +231,9 @@ impl History {
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), era_state }, earliest)
     }
 
-    /// Starts an era with a change made at `parent`.
+    /// Starts an era (a span of history) with a `change` that was made at the position `parent`, and returns the
+    /// position just after the change. `inverse` undoes the change. Tracking a cell does not count as an edit to be
+    /// saved.
     pub(crate) fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
         let Era { earliest, era_state, .. } = &self.eras[&parent.era];
         let earliest = earliest.clone();
@@ -230,7 +249,8 @@ impl History {
         )
     }
 
-    /// Makes `position` the latest entry, under `label`, or adds it to that entry if it is still open.
+    /// Adds an undo entry called `label` for `position`, and discards the entries that could be redone. If the latest
+    /// entry is still `open` (being added to), that entry is moved to `position` instead.
     pub(crate) fn record(&mut self, label: &'static str, position: &Position) {
         if !self.open {
             self.entries.truncate(self.cursor + 1);
@@ -241,7 +261,8 @@ impl History {
         self.entry_mut().position = position.clone();
     }
 
-    /// Like [`History::record`] for a board that has run or been changed, which ends any other future.
+    /// Records `position` in the undo list under `label`, after the board has run or been changed. It also becomes the
+    /// end of the timeline (`tip`), unless the timeline already goes further with no change in between.
     pub(crate) fn extend(&mut self, label: &'static str, position: &Position) {
         self.record(label, position);
         let tip = &mut self.entry_mut().tip;
@@ -250,8 +271,8 @@ impl History {
         }
     }
 
-    /// Inserts `position` as an entry after the present one, unless the present one is already there. The entries that
-    /// can be redone are kept.
+    /// Inserts an undo entry called `label` for `position` after the current entry, and makes it current. The entries
+    /// that can be redone are kept. Does nothing if the current entry is already at `position`.
     pub(crate) fn interpose(&mut self, label: &'static str, position: &Position) {
         if self.entry().position != *position {
             let entry = UndoEntry {
@@ -267,7 +288,8 @@ impl History {
         }
     }
 
-    /// Drops an era that nothing leads to, such as one of the many that a script goes through within one entry.
+    /// Frees the era (span of history) with this `id`, if no undo entry and no later era refers to it. A script can
+    /// leave many such eras within one undo entry.
     pub(crate) fn forget_if_unused(&mut self, id: u64) {
         let is_entered = self.entries.iter().any(|entry| entry.position.era == id || entry.tip.era == id);
         let mut later = self.eras.range(id..).filter_map(|(_, era)| era.origin.as_ref());
@@ -276,25 +298,28 @@ impl History {
         }
     }
 
-    /// Gives the latest entry another name and other comments.
+    /// Sets the pattern's name and comments in the current undo entry, and gives that edit a new serial number.
     pub(crate) fn describe(&mut self, about: About) {
         self.descriptions += 1;
         self.entries[self.cursor].described = self.descriptions;
         self.entry_mut().about = Arc::new(about);
     }
 
-    /// Closes the latest entry, unless it is a group's.
+    /// Ends the latest undo entry, so that the next change starts a new one. Does nothing while commands are being
+    /// grouped.
     pub(crate) fn seal(&mut self) {
         self.open &= self.group.is_some();
     }
 
-    /// Closes the latest entry, even that of a group. With a `label`, all that follows becomes one entry of that name.
+    /// Ends the latest undo entry and any group of commands. With a `label`, starts a new group: all the changes that
+    /// follow become one undo entry of that name.
     pub(crate) fn group(&mut self, label: Option<&'static str>) {
         self.open = false;
         self.group = label;
     }
 
-    /// Moves to the entry before or after, if there is one.
+    /// Moves to the next undo entry if `forward` (redo), or else to the previous entry (undo), and returns it. `None`
+    /// if there is no such entry. Either way, any group of commands is ended.
     pub(crate) fn turn(&mut self, forward: bool) -> Option<&UndoEntry> {
         self.group(None);
         self.cursor =
@@ -302,7 +327,8 @@ impl History {
         Some(self.entry())
     }
 
-    /// The latest position of the timeline at `generation`, or its first if there is none so early.
+    /// The position on the current timeline at `generation`, after any edits that were made in that generation. A
+    /// `generation` before the timeline starts is taken as the timeline's first.
     pub(crate) fn at(&self, generation: &BigUint) -> Position {
         let mut era = self.entry().tip.era;
         let generation = generation.max(&self.eras[&era].earliest).clone();
@@ -313,12 +339,16 @@ impl History {
         Position { era, generation }
     }
 
-    /// The way to `to`, from the board at `from` if there is one.
+    /// Plans the steps (restore a checkpoint, apply a change, run) that produce the board at position `to`. `from` is
+    /// the position of the present board, which is used where it saves work. With `None`, the plan starts from a
+    /// checkpoint.
     pub(crate) fn route(&self, from: Option<&Position>, to: &Position) -> VecDeque<ReplayStep> {
         if let Some(steps) = from.and_then(|from| self.route_back(from, to)) {
             return steps;
         }
         let mut steps = VecDeque::new();
+        // Build the plan backwards, from `to` through its parent eras, until it meets a checkpoint or the present
+        // board.
         let mut at = to;
         loop {
             let era = &self.eras[&at.era];
@@ -341,7 +371,8 @@ impl History {
         }
     }
 
-    /// The way from `from` to `to` by inverse changes alone, with no stepping, if there is one.
+    /// Plans the way back from `from` to `to` by applying the stored inverses of changes, with no stepping. `None` if a
+    /// change has no inverse, or if `to` cannot be reached that way.
     fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<ReplayStep>> {
         let mut steps = VecDeque::new();
         let mut at = from;
@@ -353,7 +384,8 @@ impl History {
         (at == to).then_some(steps)
     }
 
-    /// Keeps a checkpoint of `at`, taken after `work` in all.
+    /// Stores `checkpoint` as the copy of the board at position `at`, unless that has one already. `work` is the total
+    /// time spent stepping and editing so far.
     pub(crate) fn keep(&mut self, at: &Position, checkpoint: Checkpoint, work: Duration) {
         if let Some(era) = self.eras.get_mut(&at.era).filter(|era| !era.checkpoints.contains_key(&at.generation)) {
             self.bytes += checkpoint.bytes();
@@ -361,10 +393,11 @@ impl History {
         }
     }
 
-    /// Returns within the budget if it can: by thinning out checkpoints, and then by forgetting the oldest entries.
-    /// `here` stays within reach.
+    /// Shrinks the history to its memory budget if it can: by dropping checkpoints, and then by forgetting the oldest
+    /// undo entries. The board at position `here` can still be replayed afterwards.
     pub(crate) fn trim(&mut self, here: &Position) {
-        // A file that is as large as the budget would otherwise leave no room to undo anything.
+        // Allow half the budget on top of the first checkpoint, or a file as large as the budget would leave no room
+        // for undo.
         let allowed = self.budget.max(self.first_bytes + self.budget / 2);
         while self.bytes() > allowed && self.drop_one_checkpoint() {}
         while self.bytes() > allowed && self.cursor > 0 {
@@ -375,12 +408,14 @@ impl History {
         }
     }
 
-    /// Drops the checkpoint that is missed least, while checkpoints take most of the budget. What is left lies
-    /// close together in the recent past, and ever farther apart before that.
+    /// Drops the checkpoint that replays will miss least, so that the rest lie close together in the recent past and
+    /// ever farther apart before that. The newest is always kept. Returns `false` if none was dropped, as when the
+    /// optional checkpoints take at most half the memory budget.
     fn drop_one_checkpoint(&mut self) -> bool {
         let mut spare = Vec::new();
         for (&id, era) in &self.eras {
-            // An era with no parent needs its first checkpoint.
+            // An era (span of history) with no parent can be replayed only from its first checkpoint, so that must
+            // stay.
             let required = usize::from(era.origin.is_none());
             for (generation, kept) in era.checkpoints.iter().skip(required) {
                 spare.push(SpareCheckpoint { work: kept.work, era: id, generation, bytes: kept.checkpoint.bytes() });
@@ -392,7 +427,7 @@ impl History {
         spare.sort_unstable();
         let work = |index: usize| spare.get(index).map_or(0.0, |checkpoint| checkpoint.work.as_secs_f64());
         let newest = spare.len() - 1;
-        // The loss from dropping a checkpoint is the gap that it would leave, relative to its age.
+        // The loss from dropping a checkpoint is the working time between its two neighbours, divided by its age.
         let loss = |&index: &usize| {
             let gap = work(index + 1) - work(index.wrapping_sub(1));
             let age = work(newest) - work(index);
@@ -408,10 +443,12 @@ impl History {
         true
     }
 
-    /// Drops the eras that no entry needs, and cuts the timeline short where it led through them.
+    /// Frees the eras (spans of history) that are not needed to replay any undo entry or the position `here`. An era
+    /// that loses its parent then starts at its own first checkpoint.
     fn drop_unneeded_eras(&mut self, here: &Position) {
         let mut needed = BTreeSet::new();
-        // Once an era has been passed on the way to an earlier one, all before it is known to be needed.
+        // The eras whose parents have already been followed. Their ancestors are in `needed`, so a later walk can stop
+        // there.
         let mut passed = BTreeSet::new();
         for mut at in self.entries.iter().flat_map(|entry| [&entry.position, &entry.tip]).chain([here]) {
             needed.insert(at.era);

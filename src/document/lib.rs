@@ -71,7 +71,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// An empty plane.
+    /// Starts a document's thread, with an empty unbounded board.
     pub fn new(setup: Setup) -> Self {
         let (messages, inbox) = mpsc::channel();
         let (outbox, events) = mpsc::channel();
@@ -92,12 +92,12 @@ impl Document {
         self.shared_status.read()
     }
 
-    /// What has happened since this was last called.
+    /// Takes the events that the document has sent since the last call, oldest first.
     pub fn events(&self) -> Vec<Event> {
         self.events.try_iter().collect()
     }
 
-    /// Hands over a question, and does not wait for the answer.
+    /// Queues `work` to run on the document's thread, and returns at once with the channel on which its result arrives.
     pub fn call<T: Send + 'static>(
         &self,
         work: impl Fn(&mut CallAccess<'_>) -> Result<T, DocumentError> + Send + Sync + 'static,
@@ -109,7 +109,7 @@ impl Document {
 
     /// Waits until every command and job so far is done, and the status shows it.
     pub fn settle(&self) {
-        // Nothing is ever sent: the worker lets go of its end.
+        // Nothing is ever sent on this channel: the worker drops the sender when all is done, which ends the `recv`.
         let (waiter, settled) = mpsc::channel();
         drop(self.messages.send(Message::WhenSettled(waiter)));
         settled.recv().unwrap_or_default()

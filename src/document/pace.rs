@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use num_bigint::BigUint;
 use num_traits::{One, ToPrimitive, Zero};
 
-/// The generations of one step, which is at least 1. Play shows only whole steps.
+/// The number of generations in one step of play, which is at least 1. Play shows the board only after whole steps.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StepSize(BigUint);
 
@@ -23,7 +23,7 @@ impl StepSize {
         (!generations.is_zero()).then_some(Self(generations))
     }
 
-    /// How far one step goes. It is never 0.
+    /// The number of generations in one step, which is never 0.
     pub fn generations(&self) -> &BigUint {
         &self.0
     }
@@ -37,13 +37,13 @@ impl StepSize {
 /// The speed of play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Speed {
-    /// This many steps a second, or as many as the engine can do.
+    /// This many steps a second, or fewer if the engine cannot keep up.
     Rate(u32),
     /// One step in so many milliseconds.
     Every(u32),
     /// As fast as possible.
     Fastest,
-    /// Strides that double for as long as the engine keeps up, which HashLife does on regular patterns.
+    /// The steps between two pictures keep doubling while the engine keeps up, as HashLife does on regular patterns.
     Exponential,
 }
 
@@ -61,7 +61,7 @@ impl Speed {
         Self::RATES.map(Self::Rate).into_iter().chain([Self::Fastest, Self::Exponential]).collect()
     }
 
-    /// Steps a second, as far as they are limited.
+    /// The speed in steps a second. The two unlimited speeds get huge values, which sort them above every other speed.
     fn rate(self) -> f64 {
         match self {
             Self::Rate(rate) => rate.max(1).into(),
@@ -71,12 +71,14 @@ impl Speed {
         }
     }
 
-    /// The place among the levels of this speed, or of the next above it.
+    /// The index of this speed in the speed control's list of `levels`, or of the next faster level if it is not
+    /// listed.
     pub fn level(self) -> usize {
         Self::levels().partition_point(|level| level.rate() < self.rate())
     }
 
-    /// The next level above or below, if there is one.
+    /// The next faster setting of the speed control if `up`, or else the next slower. If there is none, returns this
+    /// speed.
     pub(super) fn shifted(self, up: bool) -> Self {
         let mut levels = Self::levels().into_iter();
         let next = if up {
@@ -87,7 +89,8 @@ impl Speed {
         next.unwrap_or(self)
     }
 
-    /// The steps between two pictures, to begin with.
+    /// How many steps play takes between two pictures, at 60 pictures a second. Large counts are rounded down to a
+    /// multiple of `PASS`, which the engines step fastest. For the unlimited speeds this is only the starting value.
     pub fn stride(self) -> u32 {
         match self {
             Self::Rate(rate) if rate < 60 * PASS => (rate / 60).max(1),
@@ -99,33 +102,36 @@ impl Speed {
     }
 }
 
-/// The tiled engines are fastest on multiples of this.
+/// The tiled engines step up to this many generations at a time, and so are fastest on multiples of it.
 const PASS: u32 = 16;
-/// At full speed, a stride that takes less than this is doubled.
+/// At full speed, the stride (the steps between two pictures) is doubled if it takes less time than this.
 const SHORTEST_STRIDE_TIME: Duration = Duration::from_millis(6);
-/// At full speed, a stride that takes more than this is halved.
+/// At full speed, the stride (the steps between two pictures) is halved if it takes more time than this.
 const LONGEST_STRIDE_TIME: Duration = Duration::from_millis(60);
-/// Bounds the stride at full speed, so that HashLife too plays at a steady rate.
+/// At full speed, the generations between two pictures stop doubling at this many, so that HashLife too plays steadily.
 const LONGEST_STRIDE: u32 = 1 << 20;
-/// The time between doublings at exponential speed.
+/// At exponential speed, the time between doublings of the number of steps from one picture to the next.
 const DOUBLING: Duration = Duration::from_millis(200);
 
-/// The clock of a board that is playing.
+/// The clock of a board that is playing: it says when to step next, and by how many generations.
 pub(super) struct Pace {
     speed: Speed,
     step: StepSize,
-    /// The present stride, in steps.
+    /// The number of steps between two pictures, at present.
     stride: BigUint,
-    /// The least stride, in steps.
+    /// The fewest steps between two pictures. Halving `stride` stops here.
     shortest: BigUint,
-    /// The generations that are left of the stride under way, and when it began.
+    /// The generations still to do in the present stride (the steps between two pictures).
     remaining: BigUint,
+    /// When the present stride (the steps between two pictures) began.
     began: Instant,
+    /// When the board should next be stepped.
     due: Instant,
 }
 
 impl Pace {
-    /// The clock for `speed`. It first ends any step that an `earlier` clock had begun.
+    /// A clock that plays at `speed`, in steps of `step` generations. If it replaces an `earlier` clock that was part
+    /// way through a step, it finishes that step first.
     pub(crate) fn new(speed: Speed, step: StepSize, earlier: Option<&Self>) -> Self {
         let shortest = BigUint::from(if speed == Speed::Fastest && !step.is_one() { 1 } else { speed.stride() });
         let now = Instant::now();
@@ -133,23 +139,25 @@ impl Pace {
         Self { speed, step, stride: shortest.clone(), shortest, remaining, began: now, due: now }
     }
 
-    /// When there is next something to do.
+    /// When the board should next be stepped.
     pub(crate) fn due(&self) -> Instant {
         self.due
     }
 
-    /// The generations a second, if they are limited.
+    /// The speed of play in generations a second, rounded up. `None` if the speed is unlimited or too large for a
+    /// `u32`.
     pub(crate) fn rate(&self) -> Option<u32> {
         let rate = self.speed.rate() * self.step.0.to_f64().unwrap_or(f64::MAX);
         (rate < u32::MAX.into()).then(|| rate.ceil() as u32)
     }
 
-    /// The generations that are left of the step under way.
+    /// The generations still to do before the present step (of the user's step size) is complete. 0 between steps.
     pub(crate) fn rest_of_step(&self) -> BigUint {
         &self.remaining % &self.step.0
     }
 
-    /// The generations to ask of the engine now.
+    /// The generations to ask of the engine now: what is left of the present stride (the steps between two pictures).
+    /// If nothing is left, a new stride is begun.
     pub(crate) fn wanted(&mut self) -> BigUint {
         if self.remaining.is_zero() {
             self.remaining = &self.stride * &self.step.0;
@@ -158,8 +166,8 @@ impl Pace {
         self.remaining.clone()
     }
 
-    /// Notes that the engine did `generations` of those that were wanted, and plans the next stride once this one is
-    /// done.
+    /// Records that the engine has stepped `generations`. If that completes the stride (the steps between two
+    /// pictures), sets when the next stride is due, and at unlimited speeds how long it is.
     pub(crate) fn did(&mut self, generations: &BigUint) {
         self.remaining -= generations;
         if !self.remaining.is_zero() {
@@ -168,7 +176,8 @@ impl Pace {
         let took = self.began.elapsed();
         match self.speed {
             Speed::Rate(_) | Speed::Every(_) => {
-                // Time that is lost is not made up for.
+                // If play has fallen behind, it does not hurry to catch up: the next stride is never due before this
+                // one began.
                 let time = Duration::from_secs_f64(f64::from(self.speed.stride()) / self.speed.rate());
                 self.due = (self.due + time).max(self.began);
             }

@@ -14,19 +14,22 @@ use crate::file::BoardFile;
 use crate::history::Revision;
 use crate::status::About;
 
-/// How things stood when a new board was asked for.
+/// The state of the document when a new board was asked for, so that changes made while that board loads can be
+/// noticed.
 pub(crate) struct OpenContext {
     pub(crate) options: Options,
-    /// How often the device had been replaced.
+    /// How many times the GPU device had been replaced when the new board was asked for.
     pub(crate) device: u32,
-    /// The revision that the user was ready to lose, or `None` once they have been asked again.
+    /// The version of the old board's edits that the user agreed to lose. `None` once the user has been asked again,
+    /// after which the new board replaces the old whatever was edited.
     pub(crate) revision: Option<Revision>,
-    /// Why the GPU would not take the board, if it did not.
+    /// The GPU's error, if the new board could not be put on the GPU and is on the CPU instead.
     pub(crate) refusal: Option<DeviceError>,
 }
 
 impl OpenContext {
-    /// Puts `first` on the engine that was asked for, or on the CPU if the GPU fails.
+    /// Builds a board from the checkpoint `first`, on the engine that was asked for. If the GPU fails, the board is
+    /// built on the CPU, and the GPU's error is kept in `refusal`.
     pub(crate) fn fill(&mut self, first: &Checkpoint) -> Result<Board, EngineError> {
         match first.open(&self.options) {
             Err(EngineError::Device(error)) if self.options.gpu.is_some() => {
@@ -38,16 +41,17 @@ impl OpenContext {
     }
 }
 
-/// A board that is ready to replace the document's.
+/// A board that has been read and put on an engine, and is ready to replace the document's board.
 pub struct Prepared {
     pub(crate) context: OpenContext,
     pub(crate) opened: Board,
+    /// The copy of the new board with which its undo history starts.
     pub(crate) first: Checkpoint,
     pub(crate) about: About,
-    /// What is worth showing.
+    /// The area for the window to show: all of a finite board, or else the pattern's bounds.
     pub(crate) area: Option<Bounds>,
     pub(crate) file: Option<BoardFile>,
-    /// The autosave from which it came.
+    /// The autosave from which the board was restored, if it came from one.
     pub(crate) recovery: Option<Recovery>,
 }
 
@@ -58,6 +62,8 @@ impl fmt::Debug for Prepared {
 }
 
 impl Prepared {
+    /// Puts the starting board `start` on an engine, ready to replace the document's board. `file` is where it was read
+    /// from, and `context` has the engine's options.
     pub(crate) fn new(
         start: Start,
         file: Option<BoardFile>,

@@ -18,19 +18,21 @@ use crate::command::Viewport;
 use crate::history::Position;
 use crate::status::{BoardCounts, DocumentStatus};
 
-/// The time between pictures of a running board, and between its counts, as a multiple of what one takes.
+/// The pause between pictures of a running board, as a multiple of the time that taking a picture costs.
 const PICTURE_REST: u32 = 12;
+/// The pause between counts of a running board's cells, as a multiple of the time that a count costs.
 const CENSUS_REST: u32 = 30;
-/// Work as short as this may be repeated for every frame.
+/// A picture or a count of the cells that takes no longer than this may be repeated for every frame.
 const CHEAP: Duration = Duration::from_micros(1500);
-/// The time over which the rate is measured.
+/// The least time over which the speed, in generations a second, is measured.
 const RATE_SPAN: Duration = Duration::from_millis(700);
 
-/// Where the latest status is left for the window.
+/// The latest status of a document, which its thread writes and the window reads.
 #[derive(Default)]
 pub(super) struct SharedStatus {
     status: Mutex<Arc<DocumentStatus>>,
-    /// Set while the window has not looked, as when it is hidden. No picture of a running board is taken then.
+    /// Set while the window has not read the latest status, as when it is hidden. No picture of a running board is
+    /// taken then.
     unread: AtomicBool,
 }
 
@@ -50,31 +52,33 @@ impl SharedStatus {
     }
 }
 
-/// When a picture or a count was last taken, and what it is thought to cost.
+/// When a picture or a count of the cells was last finished, and how long the next is expected to take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct LastRun {
     ended: Instant,
-    /// The lesser of the last two durations, because the first run may compile a shader.
+    /// The expected duration: the lesser of the last two, because the first run may be slowed by compiling a shader.
     cost: Duration,
 }
 
-/// A moment from which the rate is measured.
+/// A time and the board's generation at that time, from which the speed in generations a second is measured.
 struct RateSample {
     time: Instant,
     generation: BigUint,
 }
 
-/// Something that is worked out from the board: of which position it is, and what it cost.
+/// Limits how often a costly reading of the board (a picture or a count of its cells) is repeated.
 #[derive(Default)]
 struct Throttled {
+    /// The point in the board's history at which the last reading was taken. `None` forces a new reading.
     position: Option<Position>,
     last: Option<LastRun>,
-    /// What it took the last time.
+    /// How long the last picture or count took.
     took: Duration,
 }
 
 impl Throttled {
-    /// When it may be taken again, if it is out of date.
+    /// When the next picture or count may be taken: after a pause of `rest` times its cost beyond `CHEAP`. `None` if
+    /// the last one is already of the board at position `here`.
     fn due(&self, here: &Position, rest: u32) -> Option<Instant> {
         let after = |LastRun { ended, cost }| ended + cost.saturating_sub(CHEAP) * rest;
         (self.position.as_ref() != Some(here)).then(|| self.last.map_or_else(Instant::now, after))
@@ -84,7 +88,8 @@ impl Throttled {
         self.due(here, rest).is_some_and(|due| due <= Instant::now())
     }
 
-    /// Starts to take it. It counts as taken from now on, so that a failure is not repeated without end.
+    /// Records that a picture or count of the board at `here` is starting, and returns the time. It counts as taken
+    /// from now on, so that a failure is not retried without end.
     fn begin(&mut self, here: &Position) -> Instant {
         self.position = Some(here.clone());
         Instant::now()
@@ -94,28 +99,33 @@ impl Throttled {
         self.note(Instant::now(), began.elapsed());
     }
 
+    /// Records that a picture or count `ended` at that time and `took` that long, and updates the estimate of its cost.
     fn note(&mut self, ended: Instant, took: Duration) {
         let previous = std::mem::replace(&mut self.took, took);
         self.last = Some(LastRun { ended, cost: took.min(previous) });
     }
 }
 
+/// Builds the status that the window sees, and decides when to take pictures of the board and count its cells.
 #[derive(Default)]
 pub(super) struct Publisher {
     pub status: DocumentStatus,
+    /// What the window is looking at.
     watch: Viewport,
     picture: Throttled,
     census: Throttled,
     /// Whether the user is waiting for the next picture, having moved the view or edited the board.
     pub(crate) awaited: bool,
-    /// The last era of the timeline, at the last count.
+    /// The era (an id that changes with each edit) at the end of the timeline when the cells were last counted.
     graphed_era: u64,
-    /// The board's generation at the last count.
+    /// The board's generation when its cells were last counted.
     graphed_generation: BigUint,
     rate_since: Option<RateSample>,
 }
 
 impl Publisher {
+    /// Stores what the window is looking at. If the view has changed, a new picture is due. If the overview's size has
+    /// changed, a new count is due, because the overview is drawn with the count.
     pub(crate) fn watch(&mut self, watch: Viewport) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             self.picture.position = None;
@@ -127,23 +137,27 @@ impl Publisher {
         self.watch = watch;
     }
 
-    /// Takes everything again, though the position may be the same.
+    /// Forces a new picture and a new count of the cells, even if the board has not changed.
     pub(crate) fn invalidate(&mut self) {
         self.picture.position = None;
         self.census.position = None;
         self.awaited = true;
     }
 
+    /// The pause between pictures, as a multiple of the time that one takes. It is short while the user waits for a
+    /// picture.
     fn picture_rest(&self) -> u32 {
         if self.awaited { 1 } else { PICTURE_REST }
     }
 
-    /// When a picture or a count of a running board is next due.
+    /// When the next picture or count of a running board is due. `None` if both are already of the board at position
+    /// `here`.
     pub(crate) fn due(&self, here: &Position) -> Option<Instant> {
         [self.picture.due(here, self.picture_rest()), self.census.due(here, CENSUS_REST)].into_iter().flatten().min()
     }
 
-    /// Takes a picture if one is due, and says whether it did.
+    /// Takes a picture of the watched view for the status if one is due, and returns whether it did. While the board is
+    /// `running`, pictures are spaced out. Otherwise an outdated picture is replaced at once.
     pub(crate) fn take_picture(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
@@ -167,18 +181,20 @@ impl Publisher {
         self.status.picture = picture?.map(Arc::new);
         self.status.pictured = bounds;
         if !running {
-            // No later call would notice that the GPU had dropped this picture.
+            // Wait for the GPU now: on a paused board, no later call would notice that a fault had lost this picture.
             board.current.engine.finish()?;
         }
         Ok(true)
     }
 
-    /// Whether the counts are of another board, and will be for long enough to be read.
+    /// Whether the cell counts in the status are out of date, and will stay so for long enough that the user could read
+    /// them: during a replay, or if counting is slow.
     pub(crate) fn is_behind(&self, board: &UndoableBoard) -> bool {
         self.census.position.as_ref() != Some(board.here()) && (board.is_replaying() || self.census.took > CHEAP)
     }
 
-    /// Counts the board if that is due, and says whether it did.
+    /// Counts the board's cells for the status if that is due, and returns whether it did. While the board is
+    /// `running`, counts are spaced out. Otherwise an outdated count is replaced at once.
     pub(crate) fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
@@ -189,9 +205,12 @@ impl Publisher {
         counted.map(|()| true)
     }
 
+    /// Puts the board's population, bounds and tracked cell in the status, and adds a reading to the population graph.
+    /// Also draws the overview (a small picture of the whole pattern), if the window wants one.
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
         let differing = board.current.engine.differing()?;
         let bounds = board.current.engine.bounds()?;
+        // Under a rule with marks, such as History, only the odd states are live.
         let counted = if board.setting().rule.has_marks() { board.current.engine.odd()? } else { differing.clone() };
         let population = board.setting().population(&counted);
         let tracking = tracking(&mut board.current.engine)?;
@@ -211,7 +230,8 @@ impl Publisher {
         Ok(())
     }
 
-    /// Keeps the graph to the timeline. Scrubbing leaves it whole, and an edit or an undo cuts off the old future.
+    /// Drops the population graph's readings of generations that are no longer on the timeline. Seeking drops none. An
+    /// edit or an undo drops the readings after the generation at which it happened.
     fn trim_series(&mut self, board: &UndoableBoard) {
         let tip = &board.history.entry().tip;
         let now = &board.setting().generation;
@@ -220,7 +240,8 @@ impl Publisher {
         self.status.series.forget_after(if era == tip.era { &tip.generation } else { now.min(&before) });
     }
 
-    /// Updates the rate, which is 0 unless the board is `advancing`.
+    /// Updates the measured speed in the status, in generations a second, given the board's present `generation`. The
+    /// speed is 0 unless the board is `advancing`. It is averaged over at least `RATE_SPAN`.
     pub(crate) fn measure(&mut self, generation: &BigUint, advancing: bool) {
         match &self.rate_since {
             Some(since) if advancing && since.generation <= *generation => {

@@ -11,31 +11,36 @@ use crate::clip::{Clip, PlacedPaste, Turn, paste_edits};
 use crate::edits::{mixed, on_board, paint};
 use crate::error::DocumentError;
 
-/// The largest area of a random fill.
+/// The largest area, in cells, that can be filled at random.
 const MOST_RANDOM_CELLS: u128 = 1 << 36;
-/// The largest selection that is stepped under a rule that changes the background.
+/// The largest selection, in cells, that can be stepped alone under a rule that turns empty space live, as B0 does.
 const MOST_INVERTED_CELLS: u128 = 1 << 30;
 
-/// A selection that has been moved onto other cells. It is kept apart from them, so that it can move on without them.
-/// Both count from the selection's corner.
+/// A selection that has been moved on top of other cells. The two sets of cells are kept apart, so that the selection
+/// can be moved again without taking the others along.
 #[derive(Debug, Default)]
 pub(super) struct FloatingSelection {
+    /// The selection's own cells, relative to its top left corner.
     pub own: Cells,
+    /// The board's cells that lie under the selection, relative to the selection's top left corner.
     pub under: Cells,
 }
 
-/// A change, and the selection after it.
+/// A planned change to the board, and what the selection will be after it.
 pub(super) struct SelectionEdit {
+    /// The edit's name in the undo list.
     pub label: &'static str,
     pub change: Change,
     pub selection: Option<Bounds>,
+    /// If the edit leaves the selection on top of other cells: its own cells and those under it, kept apart.
     pub floating: Option<Arc<FloatingSelection>>,
 }
 
-/// A board, and what is selected on it.
+/// A board and its selection, from which edits are worked out without being applied.
 pub(super) struct Planner<'a> {
     pub engine: &'a mut dyn Engine,
     pub selection: Option<Bounds>,
+    /// If the selection was moved on top of other cells: its own cells and those under it, kept apart.
     pub floating: Option<Arc<FloatingSelection>>,
 }
 
@@ -48,11 +53,12 @@ impl Planner<'_> {
         on_board(area, &self.engine.setting().topology)
     }
 
+    /// Wraps `change` as an edit called `label` in the undo list, which leaves the same area selected.
     fn plan(&self, label: &'static str, change: Change) -> SelectionEdit {
         SelectionEdit { label, change, selection: self.selection.clone(), floating: None }
     }
 
-    /// A copy of the selection, without what it lies on.
+    /// A copy of the selected cells, without any cells that the selection was moved on top of. The board is unchanged.
     pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
         let area = self.area()?;
         let rule = Some(self.engine.setting().rule.clone());
@@ -62,8 +68,9 @@ impl Planner<'_> {
         Ok(Clip { area: whole, cells, rule })
     }
 
-    /// The `cells` of the selection alone on the plane, and where its corner is there: at the origin, unless that would
-    /// turn triangles over.
+    /// Makes a pattern of the selection's `cells` alone on an unbounded plane, with the board's rule and background.
+    /// Also returns where the selection's corner is on that plane: (0, 0), or (1, 0) where a triangular rule needs that
+    /// to keep each triangle pointing the same way.
     pub(crate) fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
         let Setting { rule, background, topology, .. } = self.engine.setting().clone();
         let parity = if rule.is_triangular() { topology.parity(self.area()?.origin().wrapped()) } else { 0 };
@@ -71,6 +78,8 @@ impl Planner<'_> {
         Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
     }
 
+    /// Plans a paste of `clip`, rotated and advanced as `pose` says, with its corner `at` a cell. Fails if the paste
+    /// would lie wholly off the board.
     pub(crate) fn paste(
         &mut self,
         PlacedPaste { clip, pose, at, mode }: &PlacedPaste,
@@ -83,6 +92,7 @@ impl Planner<'_> {
         Ok(self.plan("Paste", Change::Edits(edits)))
     }
 
+    /// Plans the removal of the selected cells, as an edit called `label` in the undo list.
     pub(crate) fn clear(&self, label: &'static str) -> Result<SelectionEdit, DocumentError> {
         Ok(self.plan(label, Change::Edits(self.removal()?)))
     }
@@ -95,6 +105,7 @@ impl Planner<'_> {
         Ok(self.plan("Advance Outside", Change::AdvanceOutside(self.area()?)))
     }
 
+    /// Plans to replace the selected area by random cells from `seed`, each live with the probability `density`.
     pub(crate) fn fill(&self, density: f64, seed: u64) -> Result<SelectionEdit, DocumentError> {
         let area =
             self.area()?.to_rect().filter(|area| area.width().saturating_mul(area.height()) <= MOST_RANDOM_CELLS);
@@ -106,7 +117,8 @@ impl Planner<'_> {
         Ok(self.plan("Random Fill", Change::Edits([Edit::Soup(soup)].into_iter().chain(mixed).collect())))
     }
 
-    /// Marks the live cells of a board with a History, or takes the marks away if all of them have one.
+    /// Plans to put the selected live cells in the marked state of a History rule. If none of them is unmarked, plans
+    /// to remove the selection's marks instead.
     pub(crate) fn mark(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
         let cells = self.lift()?.cells;
@@ -114,19 +126,23 @@ impl Planner<'_> {
         let (label, cells) = if cells.state_counts().contains_key(&1) {
             ("Mark", cells.restated(|state| if state == 1 { 3 } else { state }))
         } else {
+            // The marked live states 3 and 5 become 1 (live), and the marked dead state 4 becomes 2 (once live).
             ("Unmark", cells.restated(|state| if (3..=5).contains(&state) { 2 - state % 2 } else { state }))
         };
         self.replace(label, cells, area)
     }
 
-    /// The edits that take the selection off the board, and leave what it has been lying on.
+    /// The edits that remove the selected cells from the board, and restore any cells that the selection was moved on
+    /// top of.
     pub(crate) fn removal(&self) -> Result<Vec<Edit>, DocumentError> {
         let area = self.area()?;
         let under = self.floating.iter().map(|floating| paint(area.origin(), floating.under.clone(), Paint::Set));
         Ok([Edit::Clear(area.clone())].into_iter().chain(under).collect())
     }
 
-    /// Replaces the selection by `cells` in `area`, which is then selected.
+    /// Plans to remove the selected cells, put `cells` in `area`, and select that area, as an edit called `label`.
+    /// `cells` are relative to the area's corner. Any cells already there are remembered, so that a later move leaves
+    /// them behind. Fails if some of `cells` would be off the board.
     fn replace(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<SelectionEdit, DocumentError> {
         let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
         if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
@@ -143,7 +159,8 @@ impl Planner<'_> {
         Ok(SelectionEdit { label, change: Change::Edits(edits), selection, floating })
     }
 
-    /// What would be in `area` if the selection were taken off the board.
+    /// The cells that would be in `area` if the selected cells were removed from the board, relative to the area's
+    /// corner.
     fn under(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
         let old = self.area()?;
         let whole = Clip::rect(area)?;
@@ -157,19 +174,22 @@ impl Planner<'_> {
         Ok(cells)
     }
 
+    /// Plans to rotate or flip the selected cells about the middle of the selection.
     pub(crate) fn turn(&mut self, turn: Turn) -> Result<SelectionEdit, DocumentError> {
         let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
         let cells = self.lift()?.turned(turn).cells;
         self.replace(label, cells, turn.area(&self.area()?))
     }
 
+    /// Plans to move the selected cells, so that the selection's top left cell is at `corner`.
     pub(crate) fn move_to(&mut self, corner: &BigPoint) -> Result<SelectionEdit, DocumentError> {
         let clip = self.lift()?;
         let area = clip.at(corner);
         self.replace("Move", clip.cells, area)
     }
 
-    /// Steps the selection as if nothing were around it. It grows to hold whatever crosses its edge.
+    /// Plans to step the selected cells by one generation, as if nothing were around them. The selection grows to hold
+    /// any cells that are born beyond its edge.
     pub(crate) fn advance(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
         let Clip { cells, area: inside, .. } = self.lift()?;
@@ -179,12 +199,15 @@ impl Planner<'_> {
         let mut cells = alone.snapshot()?.into_cells()?.into_translated(corner.opposite());
         let mut reached = cells.bounds().map_or(inside, |bounds| bounds.union(&inside));
         let topology = self.engine.setting().topology;
+        // On a bounded board whose edges are not joined, drop the cells that were born beyond the edge.
         if topology.join() == Join::Plane && topology.size() != (None, None) {
             let board = Bounds::from(topology.extent());
             let board = Bounds { x: &board.x - &area.x, y: &board.y - &area.y, ..board };
             reached = board.clipped(&reached).unwrap_or(inside);
             cells = cells.cropped(&reached);
         }
+        // The step has inverted the background, but the board's stays as it is, so store the selection's cells
+        // inverted.
         if alone.setting().background != pattern.setting.background {
             cells = filled(&cells, &inside)?;
             reached = inside;
@@ -194,7 +217,8 @@ impl Planner<'_> {
     }
 }
 
-/// The cells of `area` that differ from the old background, given those that differ from the new.
+/// Inverts `cells` within `area`, and drops the rest. After a step that flips the background (the state of empty
+/// space), this turns the cells that differ from the new background into those that differ from the old.
 fn filled(cells: &Cells, area: &Rect) -> Result<Cells, DocumentError> {
     if area.width().saturating_mul(area.height()) > MOST_INVERTED_CELLS {
         return Err(DocumentError::Refused("under this rule the selection would fill, and it is over 2^30 cells"));

@@ -10,16 +10,18 @@ use num_traits::ToPrimitive;
 #[derive(Debug)]
 struct DataPoint {
     generation: BigUint,
+    /// The number of live cells, or `None` if there are infinitely many.
     population: Option<BigUint>,
+    /// The number of cells that differ from the background (the state of empty space).
     differing: BigUint,
 }
 
-/// The generations that have been counted, in order. Clones share them.
+/// The readings of the population graph, sorted by generation. Clones share the same list.
 #[derive(Clone, Debug, Default)]
 pub struct Series(Arc<Mutex<Vec<DataPoint>>>);
 
 impl Series {
-    /// Past this many readings every other one is dropped, so that a long run takes no more memory.
+    /// When the graph has this many readings, every second reading is dropped, so that a long run takes no more memory.
     const MOST_READINGS: usize = 1 << 15;
 
     fn readings(&self) -> MutexGuard<'_, Vec<DataPoint>> {
@@ -37,7 +39,9 @@ impl Series {
         readings.truncate(kept);
     }
 
-    /// Adds a reading, in place of any other of that generation. `counted` leaves out the cells that are only marks.
+    /// Stores the population of the generation in `setting`, in place of any earlier reading of that generation.
+    /// `differing` is the number of cells that differ from the background. `counted` is that number less the dead cells
+    /// that only carry a mark, as under a History rule.
     pub(super) fn record(&self, setting: &Setting, counted: &BigUint, differing: BigUint) {
         let mut readings = self.readings();
         if readings.len() >= Self::MOST_READINGS {
@@ -51,14 +55,15 @@ impl Series {
         }
     }
 
-    /// About `most` points of generation and count, which is of the differing cells where the population is infinite.
+    /// Thins the readings to about `most` points of `[generation, population]`, for plotting. Where the population is
+    /// infinite, the number of cells that differ from the background is given instead.
     pub fn points(&self, most: usize) -> Vec<[f64; 2]> {
         let readings = self.readings();
         let point = |reading: &DataPoint| {
             let count = reading.population.as_ref().unwrap_or(&reading.differing);
             [&reading.generation, count].map(|number| number.to_f64().unwrap_or(0.0).min(1e300))
         };
-        // Each stretch gives its least and greatest, so that no peak is lost.
+        // From each run of consecutive readings, keep those of least and greatest population, so that no peak is lost.
         let extremes = |stretch: &[DataPoint]| {
             let mut points: Vec<[f64; 2]> = stretch.iter().map(point).collect();
             points.sort_by(|a, b| a[1].total_cmp(&b[1]));
@@ -69,7 +74,8 @@ impl Series {
         readings.chunks((2 * readings.len()).div_ceil(most).max(1)).flat_map(extremes).collect()
     }
 
-    /// Writes every reading. An infinite population is an empty field.
+    /// Writes every reading as a row of CSV: the generation, the population, and the number of cells that differ from
+    /// the background. An infinite population is an empty field.
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let row = |DataPoint { generation, population, differing }: &DataPoint| {
             format!("{generation},{},{differing}\n", population.as_ref().map(BigUint::to_string).unwrap_or_default())

@@ -7,18 +7,18 @@ use std::time::Duration;
 use glidefield_engine::Options;
 use glidefield_format::Rules;
 
-/// What a document works with.
+/// The settings with which a document is created.
 #[derive(Clone)]
 pub struct Setup {
-    /// The engine, and the device on which it steps and pictures are drawn.
+    /// Which engine steps the board, and the GPU device on which it may step and pictures are drawn.
     pub engine: Options,
-    /// How often that device has been replaced.
+    /// How many times the GPU device has been lost and replaced so far.
     pub device: u32,
-    /// Where rules are looked for.
+    /// The places in which rule files are looked for.
     pub rules: Rules,
-    /// The bytes that undo and the timeline may hold.
+    /// The bytes of memory that the undo history may take.
     pub history: u64,
-    /// The folder in which unsaved work is kept against a crash.
+    /// The folder in which unsaved work is kept in case of a crash. `None` turns autosaving off.
     pub autosave: Option<PathBuf>,
     /// The least time between two pictures of a running board.
     pub frame: Duration,

@@ -12,7 +12,7 @@ use crate::error::DocumentError;
 /// Where a pattern comes from.
 #[derive(Clone)]
 pub enum PatternSource {
-    /// A file, and what the command line says of its board.
+    /// The path of a file, and the command line's options for the board, such as its rule.
     File(PathBuf, BoardOptions),
     /// Text in any format, perhaps with prose around it.
     Text(String),
@@ -27,8 +27,8 @@ impl From<Pattern> for PatternSource {
 }
 
 impl PatternSource {
-    /// What the clipboard holds: a pattern, or a file that was copied in a file manager. On Wayland that stands in for
-    /// dropping it, which winit does not report.
+    /// Interprets the clipboard's `text`: as a file if it is the absolute path or `file://` URL of one, and otherwise
+    /// as a pattern. On Wayland, pasting a file stands in for dragging and dropping it, which winit does not report.
     pub fn pasted(text: &str) -> Self {
         let line = text.trim();
         let decoded =
@@ -41,8 +41,8 @@ impl PatternSource {
         }
     }
 
-    /// The board, and whether it says what its rule is. An apgcode means nothing without one, so a bare one takes the
-    /// `current` rule.
+    /// Reads the pattern, and returns the starting board and whether the source named its own rule. An apgcode
+    /// (Catagolue's name for an object) means nothing without a rule, so if it names none it takes the `current` rule.
     pub(super) fn read(self, files: &Files, current: Rule) -> Result<(Start, bool), DocumentError> {
         let (loaded, mut options) = match self {
             Self::File(file, options) => {

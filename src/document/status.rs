@@ -15,97 +15,97 @@ use crate::forecast::Forecast;
 use crate::pace::{Speed, StepSize};
 use crate::series::Series;
 
-/// What a pattern's file said of it.
+/// A pattern's name, comments and puzzle, as its file gave them or the user has edited them.
 #[derive(Clone, Debug, Default)]
 pub struct About {
     /// The pattern's own title, which need not be that of its file.
     pub name: Option<String>,
-    /// One for each line, without the format's comment marks.
+    /// The pattern's comments, one string for each line, without the file format's comment marks.
     pub comments: Vec<String>,
     /// The question that the file asks, if it is a puzzle's input.
     pub puzzle: Option<Puzzle>,
 }
 
-/// A document at one moment.
+/// A snapshot of all that the window shows of a document.
 #[derive(Clone, Debug, Default)]
 pub struct DocumentStatus {
     /// The board's rule, topology, generation and background.
     pub setting: Setting,
-    /// On a large board that is running, this may be some generations old.
+    /// The board's population and bounds. On a large board that is running, they may be some generations old.
     pub census: BoardCounts,
-    /// Whether the census is of another board, as it is during a replay, and so should not be shown.
+    /// Whether the counts in `census` are out of date, as during a replay, and so should not be shown.
     pub counting: bool,
     /// The latest picture of the [watched view](super::Viewport::view), if there is one.
     pub picture: Option<Arc<Picture>>,
-    /// The bounds of the pattern in that picture, if it was asked to hold them all.
+    /// The pattern's bounds when `picture` was taken, if the view was asked to show the whole pattern.
     pub pictured: Option<Bounds>,
-    /// A picture of the whole pattern.
+    /// A small picture of the whole pattern, if the window has asked for one.
     pub overview: Option<Arc<Picture>>,
-    /// How often the device has been replaced. The pictures belong to the latest.
+    /// How many times the GPU device has been replaced. The pictures in this status belong to the latest device.
     pub device: u32,
     /// The population over time. It is shared with the document, and so goes on changing.
     pub series: Series,
     /// The selected rectangle, in the board's cells.
     pub selection: Option<Bounds>,
-    /// The latest answer to [`super::Command::Foresee`].
+    /// The latest forecast of what a paste or a move would lead to, in answer to [`super::Command::Foresee`].
     pub forecast: Option<Arc<Forecast>>,
 
-    /// The state that is drawn.
+    /// The cell state that the brush draws.
     pub pen: u8,
     /// The name, comments and puzzle, as the file gave them or the user has since edited them.
     pub about: Arc<About>,
-    /// How many of the edits that the file asks for have been made.
+    /// How many of the edits that the board's file asks for, such as a puzzle's folds, have been made.
     pub stage: usize,
-    /// Changes with every edit.
+    /// An id that changes with every edit of the board, and stays the same while the board only runs.
     pub era: u64,
-    /// The file that the board came from or was last saved to. A board of new cells has none.
+    /// The file that the board came from or was last saved to. `None` for a board that was cleared or made anew.
     pub file: Option<PathBuf>,
-    /// Why Save would ask for a name, if that is known beforehand.
+    /// Why Save would ask for a file name, if that is known without looking at the disk.
     pub doubt: Option<Doubt>,
     /// Whether there are edits that no file holds. Running alone is no edit, since it can be done again.
     pub unsaved: bool,
     /// Whether a save or an export has been asked for, and is not yet done.
     pub writing: bool,
 
-    /// Whether play is on. A run to a given generation is not play.
+    /// Whether the board is playing. A run to a given generation does not count as playing.
     pub playing: bool,
-    /// The speed that was chosen for play. `rate` is the one that it reaches.
+    /// The speed that the user chose for play. The speed actually reached is in `rate`.
     pub speed: Speed,
-    /// The generations of one step of play.
+    /// The number of generations in one step of play.
     pub step: StepSize,
     /// Generations a second, as measured.
     pub rate: f64,
-    /// Work that is taking a while.
+    /// The progress of a run, a replay or a background job that has lasted long enough to be shown.
     pub progress: Option<ActivityProgress>,
-    /// When the command that is being carried out was begun.
+    /// When the document's thread began the command that it is busy with, if it is busy with one.
     pub working: Option<Instant>,
-    /// The first and last generations of the timeline.
+    /// The first and last generations of the timeline, which is the range in which the user can seek.
     pub timeline: (BigUint, BigUint),
     /// The name of what would be undone, if anything.
     pub undo: Option<&'static str>,
     /// The name of what would be redone, if anything.
     pub redo: Option<&'static str>,
-    /// About how much memory the undo history takes.
+    /// About how many bytes of memory the undo history takes.
     pub history_bytes: u64,
 
     /// The engine that holds the board now. Never `Auto`.
     pub engine: EngineKind,
     /// The engine that was asked for, which may be `Auto`.
     pub pinned: EngineKind,
-    /// The memory in which the engine holds the board.
+    /// The bytes of memory that the engine uses to hold the board.
     pub engine_bytes: u64,
 }
 
-/// The counts of one generation.
+/// The population and bounds of a board in one generation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BoardCounts {
-    /// The live cells, or `None` if there are infinitely many.
+    /// The number of live cells, or `None` if there are infinitely many.
     pub population: Option<BigUint>,
-    /// The cells that differ from the background, which are always finitely many.
+    /// The number of cells that differ from the background (the state of empty space), which is always finite.
     pub differing: BigUint,
-    /// The smallest rectangle that holds the differing cells, or `None` if there are none.
+    /// The smallest rectangle that holds the cells that differ from the background, or `None` if there are none.
     pub bounds: Option<Bounds>,
-    /// The tracked cell and its count, if one is tracked.
+    /// The cell that the user tracks, if any, and the number of generations in which it has been live.
     pub tracking: Option<Tracking>,
 }
 
@@ -118,37 +118,38 @@ impl Default for BoardCounts {
 /// A tracked cell, and the number of generations in which it has been live.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tracking {
-    /// Its position on the board.
+    /// The tracked cell's position on the board.
     pub cell: Point,
-    /// From the generation in which tracking began to the present one, both included.
+    /// The number of generations in which the cell has been live, from the one in which tracking began to the present
+    /// one, both included.
     pub count: BigUint,
 }
 
-/// Work that is taking a while.
+/// What long piece of work a document is doing, and how far it has got.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ActivityProgress {
-    /// What is being done. A run or a replay comes before background work, and of that the oldest is given.
+    /// What is being done: the run or replay if there is one, and otherwise the oldest background job.
     pub operation: Activity,
-    /// The share that is done, if it is known.
+    /// The fraction of the work that is done, from 0 to 1, or `None` if that is not known.
     pub done: Option<f32>,
 }
 
 /// What a document may be busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    /// Stepping on to a generation that was asked for. Play does not count.
+    /// Stepping forward to a generation that the user asked for. Playing does not count as this.
     Running,
-    /// Stepping through generations that nobody asked to see, on the way to one that was.
+    /// Computing a board again from the undo history, as for an undo or a step back.
     Replaying,
-    /// Carrying out a command that is too busy to report anything.
+    /// Carrying out a command on the document's thread, which cannot report progress meanwhile.
     Working,
-    /// Reading a file, text or autosave, whose board will replace this one.
+    /// Reading a file, text or autosave, whose board will replace the present board.
     Opening,
-    /// Making the next board, for which all later commands wait.
+    /// Building a new board, such as an empty or a random one. All later commands wait for it.
     Filling,
     /// Making a large edit on a copy of the board. All later commands wait for it.
     Editing,
-    /// Working out a [`Forecast`]. It is never shown as progress.
+    /// Working out a [`Forecast`] of what a paste or a move would lead to. This is never shown as progress.
     Foreseeing,
     /// Reading a pattern to paste or a rule's file, or looking for the next group of cells.
     Reading,
@@ -165,7 +166,7 @@ pub enum Activity {
 }
 
 impl Activity {
-    /// Whether it can be given up. The others are seen through, whatever else happens.
+    /// Whether this activity can be cancelled. An activity that cannot is always run to its end.
     pub fn is_stoppable(self) -> bool {
         match self {
             Self::Working | Self::Copying | Self::Saving | Self::Autosaving => false,
@@ -193,12 +194,13 @@ impl Activity {
 }
 
 impl DocumentStatus {
-    /// What the board is called.
+    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled".
     pub fn name(&self) -> String {
         self.file.as_deref().map(file_name).or_else(|| self.about.name.clone()).unwrap_or_else(|| "Untitled".into())
     }
 
-    /// What there is to see: a finite board, or else the pattern.
+    /// The area for the window to show: all of a finite board, or else the pattern's bounds. `None` if an unbounded
+    /// board is empty.
     pub fn area(&self) -> Option<Bounds> {
         self.setting.topology.worth_seeing(self.census.bounds.clone())
     }

@@ -10,7 +10,7 @@ use crate::error::DocumentError;
 
 type Function = dyn Fn(&Cells) -> Result<Cells, DocumentError> + Send + Sync;
 
-/// A function from a board's cells to its new ones, and the name by which it is undone.
+/// A function from a board's cells to its new cells, with the name that the undo list shows for the edit.
 #[derive(Clone)]
 pub struct Transform {
     pub(super) label: &'static str,
@@ -18,7 +18,8 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// History replays `function`, so it must give the same result for the same cells.
+    /// Wraps `function` as an edit of the whole board, called `label` in the undo list. Undo and redo may call
+    /// `function` again, so it must give the same result for the same cells.
     pub fn new<E: Error + Send + Sync + 'static>(
         label: &'static str,
         function: impl Fn(&Cells) -> Result<Cells, E> + Send + Sync + 'static,

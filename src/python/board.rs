@@ -22,7 +22,7 @@ use super::planes::{pack, unpack};
 use super::warnings::Warnings;
 use super::{files_with, interruptibly, is_undisturbed};
 
-/// x, y, width and height.
+/// A rectangle as Python sees it: x, y, width and height, in cells.
 type Area = (Int, Int, Int, Int);
 
 /// The options of a new board. Python passes them as a tuple, in the order of these fields.
@@ -67,12 +67,14 @@ impl PyBoard {
         &mut *self.board().engine
     }
 
+    /// Makes a Python board that holds `pattern`, on an engine chosen by `options`.
     fn holding(pattern: &Pattern, options: Options, files: Files, warnings: Warnings) -> PyResult<Self> {
         let board = Mutex::new(engine::Board::open(pattern, None, &options).raise()?);
         Ok(Self { board, options, files, warnings })
     }
 
-    /// Does `work` without the GIL, and then issues its notices as warnings.
+    /// Runs `work` on this board with Python's global interpreter lock released, and then issues any notices from it as
+    /// Python warnings.
     fn detach<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut Self) -> PyResult<T> + Send) -> PyResult<T> {
         self.warnings.clone().detach(py, || work(self))
     }
@@ -81,7 +83,9 @@ impl PyBoard {
         self.board().pattern().raise()
     }
 
-    /// The board of what `load` reads, if anything, under these `choices`.
+    /// Makes a board with the rule, shape and engine in `Choices`, with Python's global interpreter lock released.
+    /// `load` reads the starting pattern, or returns `None` for an empty board. `fill` may then change the pattern
+    /// before it is put on the engine.
     fn build(
         py: Python<'_>,
         Choices { rule, board, border, folders, engine, memory, threads }: Choices,

@@ -17,6 +17,8 @@ pub(super) trait Raise<T> {
     fn raise(self) -> PyResult<T>;
 }
 
+/// Makes the Python exception for `error`, with the message `text`: an `OSError` for a failed read or write, a
+/// `MemoryError` for a lack of memory, a `RuntimeError` for a fault of the GPU, and otherwise a `ValueError`.
 fn exception(error: &dyn Any, text: String) -> PyErr {
     let read_failure = error.downcast_ref::<ReadError>().and_then(|error| match &error.cause {
         Cause::Io(cause) => Some(cause),
@@ -48,7 +50,9 @@ impl<T, E: std::error::Error + 'static> Raise<T> for Result<T, E> {
     }
 }
 
-/// The engine's options, from the arguments that Python gave.
+/// Builds an engine's options from Python's arguments: the `engine`'s name, a `memory` limit in bytes, and a number of
+/// `threads`. `None` means the default. The engine's notices go to `warnings`. An unknown name or a 0 is a
+/// `ValueError`.
 pub(super) fn options(
     engine: &str,
     memory: Option<u64>,

@@ -6,6 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
+/// An integer of any size, which converts to and from a Python `int`.
 pub(super) struct Int(pub BigInt);
 
 impl From<BigUint> for Int {
@@ -15,6 +16,7 @@ impl From<BigUint> for Int {
 }
 
 impl Int {
+    /// Converts the integer to an unsigned one. A negative integer is a `ValueError`.
     pub(crate) fn count(self) -> PyResult<BigUint> {
         self.0.try_into().map_err(|_| PyValueError::new_err("that cannot be negative"))
     }
@@ -25,6 +27,7 @@ impl<'py> IntoPyObject<'py> for Int {
     type Output = Bound<'py, PyAny>;
     type Error = PyErr;
 
+    /// Converts to a Python `int`: directly if the value fits in 64 bits, and otherwise through its hexadecimal digits.
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         match self.0.to_i64() {
             Some(small) => Ok(small.into_pyobject(py)?.into_any()),
@@ -36,6 +39,8 @@ impl<'py> IntoPyObject<'py> for Int {
 impl FromPyObject<'_, '_> for Int {
     type Error = PyErr;
 
+    /// Converts from a Python `int`, or any object with `__index__`: directly if the value fits in 64 bits, and
+    /// otherwise through its hexadecimal digits.
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         if let Ok(small) = object.extract::<i64>() {
             return Ok(Self(small.into()));

@@ -34,7 +34,8 @@ fn is_undisturbed(raised: &mut Option<PyErr>) -> bool {
     raised.is_none()
 }
 
-/// Does `work` without the GIL, and cancels it on Ctrl-C.
+/// Runs `work` on another thread with Python's global interpreter lock released, while this thread checks for signals.
+/// If a signal handler raises an exception, as on Ctrl-C, `work` is cancelled and that exception is returned.
 fn interruptibly<T: Send>(
     py: Python<'_>,
     warnings: &Warnings,
@@ -44,6 +45,7 @@ fn interruptibly<T: Send>(
     let mut raised = None;
     let outcome = warnings.detach(py, || {
         std::thread::scope(|scope| {
+            // Nothing is sent on this channel. The worker drops `alive` when it is done, which ends the loop below.
             let (alive, ended) = std::sync::mpsc::channel::<()>();
             let worker = scope.spawn(move || {
                 let outcome = work(cancel);
@@ -129,9 +131,10 @@ fn soup(text: &str, symmetry: &str) -> PyResult<String> {
     glidefield_format::to_rle(&glidefield_search::symmetric_soup(text, TwoStateRule::CONWAY, symmetry)).raise()
 }
 
-/// The way to read and save, which also looks for rules in `folders`.
+/// Makes the reader and writer of pattern files. It looks for rule files in `folders` as well as in the usual places,
+/// and sends its notices to `warnings`.
 fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
-    // The usual places are found once, since that takes longer than making a small board.
+    // The usual rule folders are looked up only once, since that takes longer than making a small board.
     static USUAL: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| Rules::installed(&[]));
     Files::new(if folders.is_empty() { USUAL.clone() } else { Rules::installed(folders) }, warnings.sink())
 }

@@ -7,22 +7,24 @@ use pyo3::PyResult;
 
 use super::errors::Raise;
 
-/// The most pixels that a cell is wide.
+/// The greatest width at which a cell is drawn, in pixels.
 const LARGEST_SCALE: usize = 16;
-/// Cells of at least so many pixels have grid lines between them.
+/// Grid lines are drawn between cells that are at least this many pixels wide.
 const GRID_LINE_SCALE: usize = 5;
-/// How bright a pixel is that holds one live cell among many, out of 255.
+/// The brightness, out of 255, that is added to any pixel with a live cell in it, so that a lone cell shows when zoomed
+/// out.
 const FAINTEST: u8 = 140;
 
-/// A PNG of `area`, of about `side` pixels at most along its longer side.
+/// Draws `area` of the engine's board as a PNG, in the rule's colours, and returns the file's bytes. The picture's
+/// longer side is at most about `side` pixels.
 pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyResult<Vec<u8>> {
-    // Each sample covers 2^shift cells a side.
+    // Zoom out until the area fits: each pixel then covers 2^shift × 2^shift cells.
     let shift = (((&area.width).max(&area.height).max(&1u8.into()) - 1u8) / side).bits() as u32;
     let origin = BigPoint { x: &area.x >> shift, y: &area.y >> shift };
     let last = area.last();
     let pixels = |last: BigInt, first: &BigInt| u32::try_from((last >> shift) - first + 1).unwrap_or(1).max(1);
     let view = View { width: pixels(last.x, &origin.x), height: pixels(last.y, &origin.y), origin, shift };
-    // A GPU's samples stay on the GPU.
+    // The GPU engine samples into a texture, which cannot be read here, so copy its board to a CPU engine first.
     let mut copy;
     let engine = if engine.kind() == engine::EngineKind::Gpu {
         copy = engine::open(
@@ -36,6 +38,7 @@ pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyRe
     };
     let palette = engine.setting().rule.colours();
     let sample = engine.sample(&view).raise()?;
+    // The colour of the sample at index `at`: state 0's colour, blended with the cells' colour by how much they cover.
     let sample_colour = |at: usize| {
         let (coverage, colour) = match &sample {
             Sample::Colours(bytes) if shift == 0 => (bytes[4 * at], palette[usize::from(bytes[4 * at + 1])]),
@@ -63,6 +66,7 @@ pub(super) fn picture(engine: &mut dyn Engine, area: &Bounds, side: u32) -> PyRe
     encode_png(&pixels, width * scale, height * scale)
 }
 
+/// Encodes `pixels`, which are rows of red, green and blue bytes, as a PNG file of `width` × `height` pixels.
 fn encode_png(pixels: &[u8], width: usize, height: usize) -> PyResult<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);

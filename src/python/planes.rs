@@ -4,8 +4,9 @@ use glidefield_model::{BLOCK, Block, Cells, MOST_PLANES, Point, Rect};
 use pyo3::PyResult;
 use pyo3::exceptions::PyValueError;
 
-/// The cells of `planes`: for each bit of a state, `height` rows of `width` bits, each row padded to a whole byte.
-/// There may be no planes at all.
+/// Converts bit planes to cells, with the top left cell at (0, 0). `planes` holds one plane for each bit of a cell's
+/// state, lowest first. A plane is `height` rows of `width` bits, each row padded to a whole byte. Empty `planes` give
+/// no cells. A partial plane, or too many planes, is a `ValueError`.
 pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cells> {
     let pitch = width.div_ceil(8);
     let mut cells = Cells::new();
@@ -18,6 +19,7 @@ pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cel
         return Err(PyValueError::new_err("those are not whole planes"));
     }
     let mut blocks: Vec<Block> = vec![[0; BLOCK]; planes.len() / size];
+    // Convert one block of 64 × 64 cells at a time. `top` counts rows, and `left` counts bytes within a row.
     for (top, left) in (0..height).step_by(BLOCK).flat_map(|top| (0..pitch).step_by(8).map(move |left| (top, left))) {
         for (block, plane) in blocks.iter_mut().zip(planes.chunks(size)) {
             for (word, row) in block.iter_mut().zip(plane[top * pitch..].chunks(pitch)) {
@@ -32,7 +34,9 @@ pub(super) fn unpack(planes: &[u8], width: usize, height: usize) -> PyResult<Cel
     Ok(cells)
 }
 
-/// The inverse of [`unpack`]. The `planes` must be all zero, and the `cells` must lie within them.
+/// Writes `cells` into `planes`, one plane for each bit of a cell's state, lowest first. A plane is `height` rows of
+/// `width` bits, each row padded to a whole byte. `planes` must start all zero, and the cells must lie within `width` ×
+/// `height` from (0, 0).
 pub(super) fn pack(cells: &Cells, planes: &mut [u8], width: usize, height: usize) {
     let pitch = width.div_ceil(8);
     for (bit, plane) in planes.chunks_mut(pitch * height).enumerate() {

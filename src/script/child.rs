@@ -16,7 +16,8 @@ use tempfile::TempDir;
 
 use super::{Answerer, ScriptError, ScriptReply, ScriptRequest};
 
-/// Python code that puts the temporary folder on the path, and starts the runner from it.
+/// Python code that puts its first argument, the folder of the `golly` package, on `sys.path`, and starts that
+/// package's script runner.
 const BOOTSTRAP: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._runner import main; main()";
 
 #[cfg(unix)]
@@ -24,7 +25,7 @@ type Stream = std::os::unix::net::UnixStream;
 #[cfg(not(unix))]
 type Stream = std::net::TcpStream;
 
-/// How long the script may be silent before an `idle` request is made up for the host.
+/// How long the script may send nothing before the program that runs it is given an artificial `idle` request.
 const IDLE: Duration = Duration::from_millis(30);
 
 /// Waits until `stream` has something to read or has been closed, and returns whether that came within [`IDLE`].
@@ -46,14 +47,16 @@ fn python_program() -> OsString {
     std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into())
 }
 
-/// A running script. Dropping it ends the process.
+/// A script that is running in a Python child process. Dropping this kills the process.
 pub struct Child {
     process: Arc<Mutex<std::process::Child>>,
     stream: Stream,
+    /// The temporary folder that holds the `golly` package. It is deleted when this is dropped.
     _folder: TempDir,
 }
 
-/// Starts `python`, and tells it which of its descriptors leads back here.
+/// Starts `python` with one end of a socket pair, whose file descriptor is added as its last argument. Returns the
+/// process and the other end.
 #[cfg(unix)]
 fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
     use std::os::fd::AsRawFd;
@@ -65,13 +68,15 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
         // An endless script must not outlive a program that is killed.
         #[cfg(target_os = "linux")]
         rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        // Clear close-on-exec, so that Python inherits its end of the socket.
         Ok(rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?)
     };
     // SAFETY: between the fork and the exec, this makes only system calls.
     Ok((unsafe { python.pre_exec(prepare) }.spawn()?, ours))
 }
 
-/// Starts `python`, and tells it a local port and the token with which it must identify itself there.
+/// Starts `python` with a local TCP port and a random token as its last argument, and waits for a connection that sends
+/// that token. Returns the process and the connection, or `NotFound` if Python exits first.
 #[cfg(not(unix))]
 fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
     use std::hash::{BuildHasher, RandomState};
@@ -96,7 +101,8 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
 }
 
 impl Child {
-    /// Starts `script`. The `options` are those of `python/golly/_runner.py`.
+    /// Starts the Python file `script` in a child process that can import `golly`. `options` are command-line arguments
+    /// for `python/golly/_runner.py`. Fails if the script cannot be read, or Python will not start.
     pub fn start(script: &Path, options: &[OsString]) -> Result<Self, ScriptError> {
         let in_script = |cause: io::Error| ScriptError::new(format!("{}: {cause}", script.display()));
         std::fs::File::open(script).and_then(|mut file| file.read(&mut [0])).map_err(in_script)?;
@@ -119,13 +125,14 @@ impl Child {
         Ok(Self { process: Arc::new(Mutex::new(process)), stream, _folder: folder })
     }
 
-    /// A way to raise `KeyboardInterrupt` in the script, from any thread. On Windows it does nothing, and only the
-    /// console's own Ctrl-C interrupts.
+    /// Returns a function that raises `KeyboardInterrupt` in the script, and can be called from any thread. On Windows
+    /// the function does nothing, and only the console's own Ctrl-C interrupts.
     pub fn interrupter(&self) -> impl Fn() + Send + Sync + 'static + use<> {
         let process = Arc::clone(&self.process);
         move || {
             let mut process = process.lock().unwrap_or_else(PoisonError::into_inner);
-            // Once it has been waited for, its id may be another process's.
+            // Signal only a process that is still running: once it has been waited for, its id may belong to another
+            // process.
             if let Ok(None) = process.try_wait() {
                 #[cfg(unix)]
                 if let Err(error) = rustix::process::kill_process(
@@ -138,12 +145,12 @@ impl Child {
         }
     }
 
-    /// A way to end the script at once, from any thread.
+    /// Returns a function that kills the script's process and closes its socket, and can be called from any thread.
     pub fn killer(&self) -> io::Result<impl Fn() + Clone + Send + Sync + 'static + use<>> {
         let process = Arc::clone(&self.process);
         let stream = Arc::new(self.stream.try_clone()?);
         Ok(move || {
-            // Either fails only if the script has ended already.
+            // Errors are ignored: the kill and the shutdown fail only if the script has ended already.
             drop(process.lock().unwrap_or_else(PoisonError::into_inner).kill());
             drop(stream.shutdown(std::net::Shutdown::Both));
         })
@@ -176,7 +183,8 @@ impl Child {
             match step {
                 Ok(true) => {}
                 Ok(false) => break,
-                // The exit status says why the script ended in the middle of a message.
+                // The script ended in the middle of a message. That is no error here, because its exit status will say
+                // why.
                 Err(error) if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => break,
                 Err(error) => return Err(error),
             }

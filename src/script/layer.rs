@@ -10,16 +10,16 @@ use num_bigint::BigUint;
 
 use super::{ScriptError, cell_list};
 
-/// How a board is looked at.
+/// The view of a board, and its step size, as a script can read and set them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outlook {
     /// The cell in the middle of the viewport.
     pub centre: BigPoint,
-    /// The base-2 logarithm of the pixels that a cell is wide.
+    /// The magnification: a cell is 2^`zoom` pixels wide.
     pub zoom: i64,
-    /// In pixels.
+    /// The width and height of the viewport, in pixels.
     pub viewport: [i64; 2],
-    /// The generations of a step.
+    /// The number of generations in one step.
     pub step: BigUint,
 }
 
@@ -29,39 +29,43 @@ impl Default for Outlook {
     }
 }
 
+/// A function that supplies a layer's first pattern. It is called when the script first needs the board.
 type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
 
 /// A board with its name, selection and view: what Golly calls a layer.
 pub struct ScriptLayer {
-    /// A number by which the host that shows the layer can recognise it.
+    /// A number by which the program that shows this layer, such as the window, can recognise it.
     pub id: Option<u64>,
-    /// What `getname` returns. Opening or saving a file sets it to that file's name.
+    /// The layer's name, which the script's `getname` returns. Opening or saving a file sets it to that file's name.
     pub name: String,
     /// The file that was last opened or saved, or `None` for a new board.
     pub path: Option<PathBuf>,
     /// The selected rectangle, in the board's cells.
     pub selection: Option<Bounds>,
-    /// The view and the step, which a script can read and set even with no window.
+    /// The view and the step size, which a script can read and set even with no window.
     pub outlook: Outlook,
-    /// The colours that the script has given to states.
+    /// The colours that the script has set, each with the cell state that it is for.
     pub colours: Vec<(u8, Rgb)>,
-    /// Whether the board has changed since this was last cleared.
+    /// Whether the board has changed since this flag was last cleared.
     pub is_changed: bool,
-    /// Whether the board has been replaced by another, as by `new` or `open`, since this was last cleared.
+    /// Whether the board has been replaced by another, as by the script's `new` or `open`, since this flag was last
+    /// cleared.
     pub is_replaced: bool,
+    /// The function that supplies the first pattern. `None` once it has been called, or is no longer needed.
     fetch: Option<Fetch>,
     board: Option<Board>,
     /// The generation to which `reset` returns.
     first_generation: BigUint,
-    /// The board as it was when it last ran on from `first_generation`.
+    /// A copy of the board from just before it last ran from `first_generation`, which `reset` restores.
     start: Option<Pattern>,
-    /// Whether it began with cells or past generation 0, or has been run with cells.
+    /// Whether the board began with cells or past generation 0, or has been run with cells on it.
     has_had_cells: bool,
     options: Options,
 }
 
 impl ScriptLayer {
-    /// A layer whose board is fetched when the script first needs it.
+    /// Makes a layer (a script's board) called `name`. `fetch` supplies its pattern, and is not called until the script
+    /// first needs the board.
     pub fn new(
         name: String,
         options: &Options,
@@ -85,7 +89,8 @@ impl ScriptLayer {
         }
     }
 
-    /// The board, which is fetched on first use.
+    /// The layer's board. The first call fetches its pattern, which does not count as a change. Fails if that fetch
+    /// failed.
     pub(super) fn board(&mut self) -> Result<&mut Board, ScriptError> {
         if let Some(fetch) = self.fetch.take() {
             self.begin(fetch()?)?;
@@ -108,12 +113,12 @@ impl ScriptLayer {
         Ok(self.board()?.pattern()?)
     }
 
-    /// Whether it is empty because nothing was ever put on it.
+    /// Whether the board is empty and has never been used, as opposed to holding a pattern that has died out.
     pub fn is_blank(&mut self) -> Result<bool, ScriptError> {
         Ok(self.board()?.bounds()?.is_none() && !self.has_had_cells)
     }
 
-    /// Gives the pattern the layer's name.
+    /// Sets the pattern's own name, which is saved in its file, to the layer's name.
     pub fn rename(&mut self) -> Result<(), ScriptError> {
         let name = self.name.clone();
         self.board()?.name = Some(name);
@@ -127,7 +132,8 @@ impl ScriptLayer {
         Ok(())
     }
 
-    /// Replaces the board by another.
+    /// Replaces the layer's board by a new board of `pattern`, whose generation becomes the one to which `reset`
+    /// returns.
     pub(super) fn begin(&mut self, pattern: Pattern) -> Result<(), ScriptError> {
         self.board = Some(Board::open(&pattern, None, &self.options)?);
         self.fetch = None;
@@ -139,7 +145,7 @@ impl ScriptLayer {
         Ok(())
     }
 
-    /// An empty board of the same shape and rule.
+    /// An empty pattern at generation 0, with the same rule and topology as this layer's board.
     pub(super) fn blank(&mut self) -> Result<Pattern, ScriptError> {
         let Setting { rule, topology, .. } = self.setting()?.clone();
         Ok(Pattern::new(as_in_golly(Setting { rule, topology, ..Setting::default() }), Body::default()))
@@ -151,11 +157,13 @@ impl ScriptLayer {
         Ok(())
     }
 
+    /// The cells inside `area`, with coordinates relative to its top left corner.
     pub(super) fn read(&mut self, area: &Rect) -> Result<Cells, ScriptError> {
         Ok(self.engine()?.read(&(*area).into())?)
     }
 
-    /// Steps, for as long as `keep_going` agrees.
+    /// Steps the board by `generations`, and fails with `Interrupted` if `keep_going` returns `false` first. A board at
+    /// its starting generation is copied beforehand, so that `reset` can restore it.
     pub(super) fn run(
         &mut self,
         generations: BigUint,
@@ -173,6 +181,8 @@ impl ScriptLayer {
         Ok(())
     }
 
+    /// Restores the board as it was before it ran from its starting generation. Does nothing if it has not left that
+    /// generation.
     pub(super) fn reset(&mut self) -> Result<(), ScriptError> {
         let has_left = self.setting()?.generation.clone() != self.first_generation;
         match self.start.take() {
@@ -181,6 +191,8 @@ impl ScriptLayer {
         }
     }
 
+    /// Sets the board's generation count, and leaves its cells alone. If the board is at its starting generation, or
+    /// `generation` is no later than that, `generation` becomes the start to which `reset` returns.
     pub(super) fn set_generation(&mut self, generation: BigUint) -> Result<(), ScriptError> {
         let mut pattern = self.pattern()?;
         if pattern.setting.generation == self.first_generation || generation <= self.first_generation {
@@ -191,10 +203,12 @@ impl ScriptLayer {
         self.replace_board(&pattern)
     }
 
-    /// As in Golly, a state that the rule lacks becomes its highest, and cells beyond its grid are lost.
+    /// Changes the board's rule, and its bounded `grid` if one is given. As in Golly, a cell whose state the new rule
+    /// lacks takes that rule's highest state, and cells outside the new grid are lost.
     pub(super) fn set_rule(&mut self, RuleSpec { rule, grid }: RuleSpec) -> Result<(), ScriptError> {
         let old = self.setting()?.clone();
-        // A board that has no suffix for its rule would be lost to `setrule(getrule())`.
+        // With no grid suffix, a Golly grid becomes the plane. Any other kind of board is kept: no suffix can describe
+        // it, so `setrule(getrule())` would otherwise lose it.
         let topology =
             grid.unwrap_or(if let Topology::Grid(_) = old.topology { Topology::Plane } else { old.topology });
         if (&rule, topology) == (&old.rule, old.topology) {
@@ -202,6 +216,7 @@ impl ScriptLayer {
         }
         let new = as_in_golly(Setting { rule, topology, ..old.clone() });
         self.colours.clear();
+        // If no cell needs to change, set the rule in place, without copying the board.
         if new.rule.states() == 2
             && old.rule.states() == 2
             && (new.topology, new.background) == (old.topology, old.background)
@@ -223,14 +238,17 @@ impl ScriptLayer {
         self.replace_board(&Pattern::new(new, body))
     }
 
-    /// Keeps the layer's file from being replaced, since it still has what has been `dropped`.
+    /// Protects the layer's file from being saved over, because the file still holds data that the board has just lost.
+    /// `dropped` describes that data for the user.
     fn note_dropped(&self, dropped: &'static str) {
         if let Some(path) = &self.path {
             format::note_dropped(path, dropped);
         }
     }
 
-    /// Puts the cells of a `list` on the board, in one of Golly's modes.
+    /// Puts the cells of a Golly cell `list` (x, y and perhaps a state for each) on the board. `mode` is Golly's name
+    /// for how they combine with the cells there: "or", "xor", "and" or "not", and any other overwrites them. Fails if
+    /// a cell is off the grid, or has a state that the rule lacks.
     pub(super) fn put_cells(&mut self, list: &[i64], mode: &str) -> Result<(), ScriptError> {
         let setting = self.setting()?;
         let states = setting.rule.states();
@@ -271,7 +289,7 @@ impl ScriptLayer {
         Ok(())
     }
 
-    /// Replaces an area by a soup. As in Golly, it has every live state.
+    /// Replaces the cells in `soup.area` by random cells. As in Golly, they take all the live states of the rule.
     pub(super) fn fill(&mut self, soup: Soup) -> Result<(), ScriptError> {
         let states = self.setting()?.rule.states();
         if states == 2 {
@@ -285,13 +303,14 @@ impl ScriptLayer {
         self.edit(&Edit::Paint { origin: Point::default().into(), cells: soup.in_states(states), paint: Paint::Set })
     }
 
-    /// Removes all that is outside `area`.
+    /// Removes all the cells outside `area`.
     pub(super) fn crop(&mut self, area: &Rect) -> Result<(), ScriptError> {
         let pattern = Pattern::new(self.setting()?.clone(), self.board()?.cells(*area)?);
         self.replace_board(&pattern)
     }
 
-    /// The cells of a `list` after some generations on a board like this one.
+    /// Steps the cells of a Golly cell `list` by `generations` on a separate board with this layer's rule and topology,
+    /// and returns the result as a cell list. Fails with `Interrupted` if `keep_going` returns `false` first.
     pub(super) fn evolve(
         &mut self,
         list: &[i64],
@@ -308,7 +327,8 @@ impl ScriptLayer {
     }
 }
 
-/// `setting`, with the background that Golly would assume for it.
+/// Returns `setting` with the background (whether empty space is live) that Golly would assume for its rule and
+/// generation.
 fn as_in_golly(setting: Setting) -> Setting {
     Setting { background: setting.topology.has_background() && golly_background(&setting), ..setting }
 }

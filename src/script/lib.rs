@@ -14,7 +14,7 @@ pub use layer::{Outlook, ScriptLayer};
 pub use session::Session;
 pub use wire::{Answerer, ScriptReply, ScriptRequest};
 
-/// Why a request failed. The script gets it as an exception. Any error converts to one.
+/// Why a script's request failed. The script gets this as a Python exception. Any Rust error converts to `Failed`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ScriptError {
     /// The request was wrong or could not be carried out, for the reason in this sentence.

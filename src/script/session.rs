@@ -14,31 +14,34 @@ use num_traits::ToPrimitive;
 
 use super::{ScriptError, ScriptLayer, ScriptReply, ScriptRequest, cell_list};
 
-/// The side of the squares in which cells are sent to be read one by one.
+/// The side, in cells, of the square that a `tile` request returns, so that a script can read single cells without a
+/// request for each.
 const TILE: i64 = 32;
 
 /// The boards of one running script, from which its requests are answered.
 pub struct Session {
-    /// There is always one at least.
+    /// The script's boards, which Golly calls layers. There is always at least one.
     pub layers: Vec<ScriptLayer>,
-    /// The index in `layers` of the one that requests act on.
+    /// The index in `layers` of the layer that requests act on.
     pub current: usize,
     files: Files,
     options: Options,
 }
 
-/// The x, y, width and height of `area` in decimal, or an empty string for none.
+/// The x, y, width and height of `area` in decimal, separated by spaces. An empty string if `area` is `None`.
 fn rect_list(area: Option<&Bounds>) -> String {
     area.map(|Bounds { x, y, width, height }| format!("{x} {y} {width} {height}")).unwrap_or_default()
 }
 
 impl Session {
-    /// A session of `layers`, of which `current` must be an index. Any that the script adds get these `options`.
+    /// Makes a session of `layers` (a script's boards), in which requests act on the layer at index `current`. That
+    /// index must be valid. Layers that the script adds get the engine `options`.
     pub fn new(layers: Vec<ScriptLayer>, current: usize, files: Files, options: Options) -> Self {
         Self { layers, current, files, options }
     }
 
-    /// A session of one layer.
+    /// Makes a session with a single layer (board) that holds `pattern`. `path` is the pattern's file, if any, which
+    /// also names the layer.
     pub fn on(pattern: Pattern, path: Option<PathBuf>, files: Files, options: Options) -> Self {
         let mut layer = ScriptLayer::new(path.as_deref().map_or("untitled".into(), name_of), &options, || Ok(pattern));
         layer.path = path;
@@ -50,7 +53,8 @@ impl Session {
         &mut self.layers[self.current]
     }
 
-    /// Carries out a request. A long run ends early once `keep_going` returns `false`.
+    /// Carries out one request from the script, chosen by its name, and returns the reply. A long run fails with
+    /// `Interrupted` once `keep_going` returns `false`.
     pub fn serve(
         &mut self,
         request: &ScriptRequest<'_>,
@@ -59,7 +63,7 @@ impl Session {
         let &ScriptRequest { numbers, text, .. } = request;
         let layer = &mut self.layers[self.current];
         match request.name {
-            // Only a window has a use for the last four.
+            // These requests need no work here. Only the window acts on "idle", "update", "cursor" and "option".
             "sync" | ScriptRequest::RESUME | "idle" | "update" | "cursor" | "option" => {}
             "putcells" => layer.put_cells(numbers, text)?,
             "run" => layer.run(text.parse()?, keep_going)?,
@@ -98,6 +102,7 @@ impl Session {
                 layer.colours = numbers.as_chunks().0.iter().map(colour).collect();
                 layer.is_changed = true;
             }
+            // `beside` searches a file's folder for rules, so give it a made-up file in the folder that `text` names.
             "rulesin" => self.files = self.files.clone().beside(&Path::new(text).join("any.rule")),
             "open" | "save" | "store" | "load" | "read" | "readtext" | "writetext" => return self.serve_files(request),
             "addlayer" | "duplicate" | "dellayer" | "movelayer" | "setlayer" | "setname" | "getname" | "layers" => {
@@ -108,7 +113,8 @@ impl Session {
         Ok(ScriptReply::default())
     }
 
-    /// The requests that change nothing.
+    /// Answers a request that reads the current layer (board) and changes nothing. Fails if the request's name is
+    /// unknown. `keep_going` can interrupt an `evolve` request by returning `false`.
     fn serve_query(
         &mut self,
         request: &ScriptRequest<'_>,
@@ -126,6 +132,7 @@ impl Session {
                 let setting = layer.setting()?;
                 let Rect { min, max } = setting.topology.extent();
                 let (width, height) = setting.topology.size();
+                // As in Golly, a side of 0 means that the board is unbounded along that axis.
                 let [width, height] = [width, height].map(|side| side.map_or(0, i64::from));
                 vec![setting.rule.states() as i64, min.x, min.y, max.x, max.y, width, height].into()
             }
@@ -173,6 +180,9 @@ impl Session {
         })
     }
 
+    /// Carries out a request that reads or writes a file, or that parses a pattern from text ("read"). The request's
+    /// text is the path, or for "read" the pattern. "save" and "writetext" hold two strings in it, separated by a zero
+    /// byte.
     fn serve_files(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let path = Path::new(request.text);
         let layer = &mut self.layers[self.current];
@@ -189,6 +199,7 @@ impl Session {
             "store" => {
                 let setting = layer.blank()?.setting;
                 let cells = cell_list::to_cells(request.numbers, setting.rule.states())?;
+                // `false` means no gzip compression.
                 self.files.save(&Pattern::new(setting, cells), &Destination::in_format(path, Format::Rle, false))?;
             }
             "open" => {
@@ -198,6 +209,7 @@ impl Session {
                 layer.selection = None;
                 layer.colours = Vec::new();
             }
+            // `false` trims the pattern to its cells, ignoring the size in the file's header.
             "load" => return cells_reply(self.files.read_path(path, None)?, false),
             "readtext" => return Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned().into()),
             "writetext" => {
@@ -205,11 +217,14 @@ impl Session {
                 glidefield_process::replace::write_atomically(Path::new(path), |out| out.write_all(text.as_bytes()))
                     .map_err(|error| format::WriteError::File { file: path.into(), error })?;
             }
+            // This is the "read" request. `true` keeps the empty margins that the size in the text's header implies.
             _ => return cells_reply(self.files.read_pasted(request.text)?, true),
         }
         Ok(ScriptReply::default())
     }
 
+    /// Carries out a request that adds, removes, moves, names or chooses a layer (one of the script's boards). The
+    /// reply is the current layer's index and the number of layers, except that "getname" replies with the name.
     fn serve_layers(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let index = |at: usize| {
             let index = request.numbers.get(at).and_then(|&index| usize::try_from(index).ok());
@@ -256,8 +271,9 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// A reply of a pattern's width, height and cell list, counted from its corner. If it is `framed`, the size in its
-/// header counts too, so that empty margins are kept.
+/// A reply that holds the width and height of the `loaded` pattern, and then its Golly cell list, relative to its top
+/// left corner. With `framed`, the rectangle also covers the size given in the file's header, so that empty margins are
+/// kept.
 fn cells_reply(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError> {
     let cells = loaded.pattern.body.cells()?;
     let frame = match loaded.placement {
@@ -276,7 +292,7 @@ fn cells_reply(loaded: Loaded, framed: bool) -> Result<ScriptReply, ScriptError>
     Ok([&size[..], &list].concat().into())
 }
 
-/// The state of each cell of a tile, a row at a time.
+/// A reply with one byte for the state of each cell in the `TILE` × `TILE` square at (0, 0), row by row.
 fn tile_reply(cells: &Cells) -> ScriptReply {
     let mut bytes = vec![0; (TILE * TILE) as usize];
     for cell in cells.iter() {

@@ -21,41 +21,46 @@ use glidefield_model::{Point, Rect};
 
 use super::ScriptError;
 
-/// The flags of a reply.
+/// The first word of a reply to a request that succeeded.
 const SUCCEEDED: u32 = 0;
+/// The first word of a reply to a request that failed. The reply's bytes give the reason.
 const FAILED: u32 = 1;
+/// The first word of a reply to a request that the user interrupted.
 const INTERRUPTED: u32 = 2;
 
-/// One thing that the `golly` module asks of its host.
+/// One request from a script's `golly` module to the program that holds its boards.
 pub struct ScriptRequest<'a> {
     /// What is asked for, such as `run` or `putcells`.
     pub name: &'a str,
     /// The arguments that fit in 64 bits, such as a rectangle or a cell list.
     pub numbers: &'a [i64],
-    /// Any other argument, such as a rule, a path or a number of any size in decimal. It may be empty.
+    /// The argument that is not a 64-bit number, such as a rule, a path or a number of any size in decimal. It may be
+    /// empty.
     pub text: &'a str,
 }
 
-/// The answer to a [`ScriptRequest`]. The default is empty, for one that has nothing to return.
+/// The answer to a [`ScriptRequest`]. The default is an empty reply, for a request that has nothing to return.
 #[derive(Default)]
 pub struct ScriptReply {
     /// Results that fit in 64 bits, such as a cell list.
     pub numbers: Vec<i64>,
-    /// Text in UTF-8, which numbers of any size are sent as; or for a tile, the state of each cell.
+    /// The result as UTF-8 text, in which numbers of any size are decimal. For a `tile` request, it is one byte for
+    /// each cell's state.
     pub bytes: Vec<u8>,
 }
 
 impl ScriptRequest<'_> {
-    /// The name of the request that marks where a script heard of a signal. An interruption held from before it is
-    /// dropped, since the script already knows of that.
+    /// The name of the request that a script sends once it has received a signal such as Ctrl-C. An interruption that
+    /// has not been reported yet is then dropped, since the script already knows of it.
     pub const RESUME: &'static str = "resume";
 
-    /// The numbers, if there are exactly `N`.
+    /// The request's numbers as an array. Fails unless there are exactly `N` of them.
     pub(crate) fn exactly<const N: usize>(&self) -> Result<[i64; N], ScriptError> {
         self.numbers.try_into().map_err(|_| ScriptError::new(format!("expected {N} numbers")))
     }
 
-    /// The rectangle of the first four numbers: x, y, width and height.
+    /// The rectangle that the request's first four numbers give: x, y, width and height. Fails if it is empty or too
+    /// large.
     pub fn rect(&self) -> Result<Rect, ScriptError> {
         let rect = self.numbers.first_chunk().and_then(|&[x, y, width, height]| {
             Rect::sized(Point::new(x, y), width.try_into().ok()?, height.try_into().ok()?)
@@ -76,12 +81,15 @@ impl From<String> for ScriptReply {
     }
 }
 
-/// Answers a stream of requests. When one that wants no reply fails, the rest are skipped up to one that does.
+/// Reads a script's requests from a stream, and writes the replies. When a request that wants no reply fails, later
+/// requests are skipped up to the next that wants a reply, which is answered with that error.
 #[derive(Default)]
 pub struct Answerer {
-    /// The error of a request that wanted no reply, held for the next that wants one.
+    /// The error of a request that wanted no reply, held until a later request wants a reply and can be given it.
     failure: Option<ScriptError>,
+    /// A buffer for each request's numbers, which is reused.
     numbers: Vec<i64>,
+    /// A buffer for each request's name and text, which is reused.
     bytes: Vec<u8>,
 }
 
@@ -118,6 +126,8 @@ impl Answerer {
             Some(failure) => Err(failure),
             None => serve(&request),
         };
+        // A request that wants no reply holds its error for a later one. The first to fail adds its name to the
+        // message.
         let (flag, reply) = match outcome {
             Err(ScriptError::Failed(why)) if !wants_reply && !why.starts_with("earlier, ") => {
                 self.failure = Some(ScriptError::Failed(format!("earlier, {name}: {why}")));
@@ -136,6 +146,8 @@ impl Answerer {
     }
 }
 
+/// Writes and flushes one reply: a header of `flag` (`SUCCEEDED`, `FAILED` or `INTERRUPTED`) and the two lengths, then
+/// the numbers, then the bytes.
 fn write_reply(output: &mut impl Write, flag: u32, reply: &ScriptReply) -> io::Result<()> {
     let number_count = u32::try_from(reply.numbers.len()).map_err(io::Error::other)?;
     let byte_count = u32::try_from(reply.bytes.len()).map_err(io::Error::other)?;

@@ -16,7 +16,8 @@ use crate::event::Event;
 use crate::status::Activity;
 
 impl DocumentWorker {
-    /// Keeps a copy of edits that no file holds, shortly after they are made.
+    /// Starts a background job that autosaves the board, if it has unsaved edits and an autosave is due. If one is not
+    /// due yet, records when it will be. Deletes the autosave once nothing is unsaved, or autosaving is off.
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
         let revision = Some(self.board.revision());
         let opened = self.storage.opened;
@@ -47,6 +48,7 @@ impl DocumentWorker {
         };
         self.jobs.start(Activity::Autosaving, write, move |worker, (written, recovery)| {
             let was_failing = std::mem::replace(&mut worker.autosave_fails, written.is_err());
+            // If another board has been opened meanwhile, this autosave is of the old board, and is deleted.
             if worker.storage.opened == opened {
                 worker.storage.recovery = recovery;
                 if written.is_err() {

@@ -17,11 +17,13 @@ use crate::history::EraState;
 use crate::pace::{Pace, Speed, StepSize};
 use crate::status::{Activity, DocumentStatus};
 
-/// The most that HashLife keeps of its results while its board is paused and out of sight.
+/// A HashLife engine that uses more bytes than this drops its memoised results when its board is paused and out of
+/// sight.
 const KEPT_AT_REST: u64 = 32 << 20;
 
 impl DocumentWorker {
-    /// Carries out a command that does not wait its turn, and queues any other.
+    /// Carries out an urgent command at once, and queues any other. A save, or an edit of the name and comments, may
+    /// also be carried out at once in the middle of a run. A command that opens a board first stops the present board.
     pub(crate) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
             (Kind::Urgent, Command::Watch(_) | Command::Foresee(Some(_)) | Command::SetHistoryBudget(_)) => {
@@ -49,12 +51,12 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Whether the board is on a trip whose progress the user has been shown.
+    /// Whether a run or a replay is under way, and has lasted long enough for the user to be shown its progress.
     fn is_on_a_long_trip(&self) -> bool {
         self.board.is_travelling() && self.publisher.status.progress.is_some()
     }
 
-    /// Whether a save need not wait for the end of a run, which may never come.
+    /// Whether a save may be carried out in the middle of a long run, rather than wait for an end that may never come.
     fn can_save_in_passing(&self) -> bool {
         self.can_go_in_passing() && self.is_on_a_long_trip() && !self.jobs.is_running(Activity::Saving)
     }
@@ -64,18 +66,20 @@ impl DocumentWorker {
         self.waiting.iter().all(is_expected_to_wait) && self.board.is_travelling() && !self.board.is_replaying()
     }
 
-    /// Stops the board, and drops the commands that would set it off again.
+    /// Stops play and any run or replay, and drops the queued commands that would move the board through time again.
     fn halt(&mut self) {
         self.interrupt();
         self.waiting.retain(|command| command.kind() != Kind::Moves);
     }
 
-    /// Gives up any board that is on its way, because another has been asked for.
+    /// Cancels the opening of any board that is being read or is queued to be installed, because another has been asked
+    /// for.
     pub(crate) fn forget_opening(&mut self) {
         self.jobs.cancel(|kind| kind == Activity::Opening);
         self.waiting.retain(|command| !matches!(command, Command::Install(_)));
     }
 
+    /// Carries out `command` now. A run, a replay or a background job is only started here, and goes on afterwards.
     pub(crate) fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         if !self.gesture_survives(&command) {
             self.finish();
@@ -98,6 +102,7 @@ impl DocumentWorker {
 
             Command::Play => self.set_pace(true),
             Command::Pause => self.interrupt(),
+            // A playing board that is part way through a step runs the rest of that step before it pauses.
             Command::PlayOrPause => match self.pace.take().map(|pace| pace.rest_of_step()) {
                 None => self.set_pace(true),
                 Some(rest) if rest == BigUint::ZERO => self.interrupt(),
@@ -145,6 +150,7 @@ impl DocumentWorker {
             }
             Command::Paste(placement) => self.paste(placement)?,
             Command::Selection(action) => self.edit_selection(action)?,
+            // `true` copies the pattern's name and comments too.
             Command::CopyDescribed => self.copy(true)?,
             Command::Describe { name, comments } => self.describe(name, comments),
             Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
@@ -160,7 +166,8 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Whether the gesture under way stays open when `command` is carried out.
+    /// Whether the series of commands that is being recorded as one undo entry continues past `command`. Nudges of the
+    /// selection, and edits of the name and comments, end at any other command except an urgent one or a call.
     fn gesture_survives(&self, command: &Command) -> bool {
         if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) {
             return true;
@@ -172,13 +179,15 @@ impl DocumentWorker {
         }
     }
 
-    /// Moves one step on or back.
+    /// Moves the board `forward` or back by the user's step size. With a step size of 1, it moves by as many
+    /// generations as play does between two pictures.
     fn stride(&mut self, forward: bool) {
         let DocumentStatus { step, speed, .. } = &self.publisher.status;
         let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
         if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
     }
 
+    /// Stops the board, and starts to take it to `generation`. Fails if the history does not reach back that far.
     fn go_to(&mut self, generation: BigUint) -> Result<(), DocumentError> {
         if generation < self.stopped().history.span().0 {
             return Err(DocumentError::Refused("the history does not reach back to that generation"));
@@ -187,6 +196,7 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Starts to take the board to `generation` while the user drags the timeline. The whole drag is one undo entry.
     fn scrub(&mut self, generation: BigUint) {
         if self.gesture != Some(Gesture::Scrub) {
             self.interrupt();
@@ -195,6 +205,8 @@ impl DocumentWorker {
         self.board.go_to("Scrub", &generation);
     }
 
+    /// Moves the board to an engine of this `kind`, which later boards use too. It lifts any ban on the GPU from an
+    /// earlier fault.
     fn set_engine(&mut self, kind: EngineKind) -> Result<(), DocumentError> {
         self.board.current.options.gpu_barred = false;
         self.board.pin(kind)?;
@@ -214,6 +226,8 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Records what the window is looking at. It centres the area in which trails (cell ages) are kept on that view,
+    /// and counts every generation for the population graph only while the graph is shown.
     fn set_viewport(&mut self, watch: Viewport) {
         if let Some((trails, view)) = self.board.trails.as_mut().zip(watch.view.as_ref()) {
             trails.focus = middle(&view.area());
@@ -224,12 +238,13 @@ impl DocumentWorker {
 
     /// Stops the board and the background jobs that can be given up, except exports and forecasts.
     fn stop_work(&mut self) {
-        // An export may be an hour's work.
+        // Exports are spared, because one may be an hour's work.
         self.jobs.cancel(|kind| kind.is_stoppable() && !matches!(kind, Activity::Exporting | Activity::Foreseeing));
         self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
         self.halt();
     }
 
+    /// Sets the pattern's name and comments. Consecutive calls share one undo entry.
     fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
         if self.gesture != Some(Gesture::Describe) {
             self.finish();
@@ -248,19 +263,19 @@ impl DocumentWorker {
         self.set_pace(self.pace.is_some());
     }
 
-    /// Ends a series of commands that is undone as one.
+    /// Ends the current undo entry, with any brush stroke or other series of commands that was being added to it.
     pub(crate) fn finish(&mut self) {
         self.gesture = None;
         self.board.history.seal();
     }
 
-    /// The board, once it has stopped playing and travelling.
+    /// Stops play and any run or replay, and returns the board.
     fn stopped(&mut self) -> &mut UndoableBoard {
         self.interrupt();
         &mut self.board
     }
 
-    /// Makes a `change` that is one entry of the undo list, and leaves the board playing.
+    /// Runs `change`, and makes all that it does a single undo entry of its own. A playing board goes on playing.
     fn edit(&mut self, change: impl FnOnce(&mut Self) -> Result<(), DocumentError>) -> Result<(), DocumentError> {
         self.finish();
         let outcome = change(self);
@@ -268,17 +283,21 @@ impl DocumentWorker {
         outcome
     }
 
-    /// Sets the clock of play anew, if the board is `playing`.
+    /// If `playing`, starts or continues play with a new clock for the chosen speed and step size. Otherwise ends play.
     fn set_pace(&mut self, playing: bool) {
         let DocumentStatus { speed, step, .. } = &self.publisher.status;
         self.pace = playing.then(|| Pace::new(*speed, step.clone(), self.pace.as_ref()));
     }
 
+    /// Stops the board, and starts to take it back by `generations`, or to the start of its history if that is nearer.
     fn step_back(&mut self, generations: &BigUint) {
         let before = self.stopped().setting().generation.checked_sub(generations);
         self.board.go_to("Step Back", &before.unwrap_or_default());
     }
 
+    /// Paints one segment of a brush stroke. The stroke's first segment decides whether the whole stroke draws or
+    /// erases. It erases if it was asked to, if the brush's state is 0, or if it is a `Flip` that starts on a cell in
+    /// the brush's state.
     fn stroke(&mut self, stroke: BrushStroke) -> Result<(), DocumentError> {
         let paint = match (self.gesture, stroke.paint) {
             (Some(Gesture::Stroke(paint)), _) => paint,
@@ -294,12 +313,16 @@ impl DocumentWorker {
         self.board.stroke(BrushStroke { paint, ..stroke })
     }
 
+    /// Tells the window which area to show, after the cells have moved or the board's shape has changed.
     pub(crate) fn reshaped(&mut self) -> Result<(), DocumentError> {
         let bounds = self.board.current.engine.bounds()?;
         self.tell(Event::Reshaped(self.board.setting().topology.worth_seeing(bounds)));
         Ok(())
     }
 
+    /// Moves the pattern to a board of this `topology`, and tells the user if the pattern had to be cropped. If the
+    /// board's extent changes, the selection and the trails (cell ages) are dropped, and the window is told what area
+    /// to show.
     fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
         let cropped = self.board.current.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
         let resized = topology.extent() != self.board.setting().topology.extent();
@@ -317,6 +340,8 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Switches a two-state rule to its History form, which also shows where cells have lived, or a rule with marks
+    /// back to its two-state rule. Fails for any other rule.
     fn toggle_history(&mut self) -> Result<(), DocumentError> {
         let rule = &self.board.setting().rule;
         let family = match (rule.state_meaning(), rule.base()) {
@@ -329,6 +354,8 @@ impl DocumentWorker {
         self.execute(Command::SetRule(Rule::new(family).map_err(DocumentError::Refused)?))
     }
 
+    /// Carries out an `edit` that the board's own file asks for, such as a puzzle's fold. It adds 1 to the count of
+    /// such edits (`stage`), and keeps the old revision, so that the edit does not count as unsaved work.
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
         let era_state = EraState { stage: self.board.era_state().stage + 1, ..self.board.era_state().clone() };
         let before = self.board.here().era;
@@ -340,6 +367,8 @@ impl DocumentWorker {
         self.reshaped()
     }
 
+    /// Starts or stops recording trails (each cell's age and past activity), as `keep` says. Starting fails without a
+    /// GPU.
     fn keep_trails(&mut self, keep: bool) -> Result<(), DocumentError> {
         if keep == self.board.trails.is_some() {
             return Ok(());
@@ -356,7 +385,8 @@ impl DocumentWorker {
     }
 }
 
-/// Whether the user expects a command to wait for the board to arrive.
+/// Whether the user expects `command` to wait for the present run or replay to end, and so needs no notice that it
+/// waits.
 fn is_expected_to_wait(command: &Command) -> bool {
     matches!((command.kind(), command), (Kind::Moves, _) | (Kind::Quick, Command::Finish | Command::Call(_)))
 }

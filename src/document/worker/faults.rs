@@ -10,13 +10,16 @@ use crate::command::Command;
 use crate::error::DocumentError;
 use crate::event::Event;
 
-/// Once the device has been replaced this often, it only draws.
+/// Once the GPU device has been lost and replaced this many times, the GPU is used only to draw, and not to step
+/// boards.
 pub(super) const MOST_DEVICES: u32 = 2;
 
 impl DocumentWorker {
-    /// Does something that may fail, and sees to it that a whole board is left.
+    /// Runs `action`, and recovers from any error or panic so that the board stays valid. After a fault of the GPU, the
+    /// board moves to the CPU. After a panic, it is rebuilt from history. Any failure is reported to the window.
     pub(crate) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
+            // A panic while the board depends on a GPU that has failed is treated as a fault of the GPU.
             let lost =
                 self.board.current.options.gpu.as_ref().and_then(|gpu| gpu.check().err()).filter(|_| self.uses_gpu());
             Err(lost.map_or(DocumentError::Panicked, |error| EngineError::from(error).into()))
@@ -36,7 +39,8 @@ impl DocumentWorker {
         self.tell(Event::Failed(error));
     }
 
-    /// Carries out a command. If the GPU fails before it has taken effect, it is the first to be done on the CPU.
+    /// Carries out `command`. If the GPU fails before the command has changed the board, a copy of it (if it can be
+    /// copied) goes to the front of the queue, to be retried on the CPU. The error is returned either way.
     pub(super) fn execute_or_keep(&mut self, command: Command) -> Result<(), DocumentError> {
         let retry = command.copy().filter(|_| self.board.current.engine.kind() == EngineKind::Gpu);
         let position = self.board.here().clone();
@@ -49,7 +53,8 @@ impl DocumentWorker {
         })
     }
 
-    /// Whether the board depends on a device that has failed, or that it has filled.
+    /// Whether a fault of the GPU affects the board: it keeps trails (cell ages) there, or is stepped there, or its
+    /// engine may choose the GPU and either the device is lost or a run or replay is under way.
     fn uses_gpu(&self) -> bool {
         let lost = self.board.current.options.gpu.as_ref().is_some_and(|gpu| gpu.check().is_err());
         let on_gpu = self.board.current.engine.kind() == EngineKind::Gpu;
@@ -57,7 +62,8 @@ impl DocumentWorker {
         self.board.trails.is_some() || on_gpu || may_choose_gpu && (lost || self.board.is_travelling())
     }
 
-    /// Goes on with a CPU engine, from the last checkpoint if the board went with the device.
+    /// Recovers from the GPU fault `error`: drops the trails (cell ages), moves the board to a CPU engine, and tells
+    /// the user. If the cells were lost with the device, they are replayed from the last checkpoint.
     fn leave_gpu(&mut self, error: &DeviceError) {
         self.board.trails = None;
         if self.board.current.engine.kind() == EngineKind::Gpu
@@ -71,7 +77,9 @@ impl DocumentWorker {
         self.tell(Event::Notice(format!("{error}. The board has moved to the CPU, with all its cells.")));
     }
 
-    /// Takes up a new device, and the engine that was asked for.
+    /// Switches to `gpu`, which replaces a lost device, and moves the board back to the engine that the user chose.
+    /// Pictures and trails of the old device are dropped. After `MOST_DEVICES` replacements, the board stays on the
+    /// CPU.
     pub(super) fn set_device(&mut self, gpu: Gpu) {
         let status = &mut self.publisher.status;
         status.picture = None;

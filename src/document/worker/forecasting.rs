@@ -17,47 +17,56 @@ use crate::forecast::{Forecast, Held, Prospect};
 use crate::history::Position;
 use crate::status::Activity;
 
-/// The most squares of 64 × 64 cells that are stepped. Of a larger board, only the part near the piece is.
+/// The most blocks of 64 × 64 cells that a forecast steps. Of a large board, it steps only the part near the cells that
+/// the user is about to put down.
 const MOST_SQUARES: u64 = 4096;
-/// On a board that is stepped whole, the outcome is judged at these generations, divided by the rule's range.
+/// How many generations ahead a forecast judges the outcome, if it steps the whole board. Each is divided by the rule's
+/// range.
 const HORIZONS: [u64; 2] = [1000, 6000];
 /// A forecast is given up after this long.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
-/// A forecast is given up after this long if another is wanted.
+/// A forecast is cancelled after this long if a newer request is waiting.
 const TIME_LIMIT_IF_SUPERSEDED: Duration = Duration::from_millis(150);
-/// The least time between forecasts of a board that plays.
+/// The least time between forecasts while the board is playing.
 const PLAYING_REST: Duration = Duration::from_millis(100);
-/// The longest side of the ghost, in texels.
+/// The longest side, in texels, of the picture that previews the forecast generation.
 const GHOST_SIDE: usize = 512;
 
+/// Tracks the window's request for a forecast, which shows what a paste or a move of the selection would lead to.
 #[derive(Default)]
 pub(super) struct Forecaster {
+    /// The window's latest request for a forecast, or `None` if it wants no forecast.
     wanted: Option<Prospect>,
-    /// The position for which the latest forecast was begun, unless another has been asked for since.
+    /// The point in the board's history for which the latest forecast was begun. `None` if the request has changed
+    /// since.
     begun: Option<Position>,
     /// When the latest forecast was begun.
     began: Option<Instant>,
 }
 
 impl Forecaster {
-    /// Makes the wanted forecast be worked out again.
+    /// Marks the latest forecast as out of date, so that it is worked out again.
     pub(crate) fn forget(&mut self) {
         self.begun = None;
     }
 }
 
-/// A copy of as much of the board as matters.
+/// A copy of the board, or of its part near a planned paste or move, from which another thread works out the forecast.
 struct Surroundings {
     setting: Setting,
     cells: Cells,
-    /// The edits that take the piece off it.
+    /// The edits that remove a dragged selection from its old place. Empty for a paste.
     removal: Vec<Edit>,
+    /// The cells that the user is about to put down: a paste, or the dragged selection.
     piece: Arc<Clip>,
-    /// The part whose future is exact, unless the copy is whole.
+    /// If only part of the board was copied, the area in which the forecast is still exact. `None` if all of it was
+    /// copied.
     exact: Option<Rect>,
 }
 
 impl DocumentWorker {
+    /// Stores the window's request for a forecast of a paste or a move. `None` cancels any forecast, and removes it
+    /// from the status.
     pub(super) fn foresee(&mut self, wanted: Option<Prospect>) {
         if wanted.is_none() {
             self.jobs.cancel(|kind| kind == Activity::Foreseeing);
@@ -67,7 +76,9 @@ impl DocumentWorker {
         self.forecaster.begun = None;
     }
 
-    /// When [`Self::forecast`] has something to do.
+    /// When to start the requested forecast, or to cancel a running forecast that a newer request has replaced. `None`
+    /// if there is nothing to do yet: no forecast is wanted, it is up to date, the board is busy, or a job must end
+    /// first.
     pub(super) fn forecast_due(&self) -> Option<Instant> {
         let Forecaster { wanted, begun, began } = &self.forecaster;
         if wanted.is_none() || begun.as_ref() == Some(self.board.here()) || !self.is_available() {
@@ -86,7 +97,8 @@ impl DocumentWorker {
         Some(began.map_or_else(Instant::now, |began| began + wait))
     }
 
-    /// Begins the forecast that is wanted, or gives up one that has been overtaken.
+    /// If a forecast (of what a paste or a move would lead to) is due, starts a background job for it. If an outdated
+    /// forecast is still running, cancels that instead, and a later call starts the new one.
     pub(super) fn forecast(&mut self) -> Result<(), DocumentError> {
         let is_due = self.forecast_due().is_some_and(|due| due <= Instant::now());
         let Some(prospect) = self.forecaster.wanted.clone().filter(|_| is_due) else { return Ok(()) };
@@ -96,6 +108,7 @@ impl DocumentWorker {
         }
         self.forecaster.begun = Some(self.board.here().clone());
         self.forecaster.began = Some(Instant::now());
+        // Only a fault of the GPU is an error of the document. Any other error becomes the forecast's text.
         let surroundings = match self.surroundings(&prospect) {
             Err(error) if error.of_device().is_some() => return Err(error),
             other => other,
@@ -116,6 +129,8 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Copies what is needed to forecast the paste or move in `prospect`: all of a small board, or else the part that
+    /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board.
     fn surroundings(&mut self, prospect: &Prospect) -> Result<Surroundings, DocumentError> {
         const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
         let setting = self.board.setting().clone();
@@ -135,7 +150,8 @@ impl DocumentWorker {
             let cells = planner.engine.snapshot()?.into_cells()?;
             return Ok(Surroundings { setting, cells, removal, piece, exact: None });
         }
-        // The piece has a say within this reach, and what happens there is settled within twice that.
+        // The cells put down can affect others up to `reach` cells away during the forecast. Those others depend in
+        // turn on cells up to twice as far away, so that much is copied.
         let reach = (prospect.ahead + PlacementTrial::OVERRUN as u32)
             .saturating_mul(setting.rule.reach().into_iter().fold(1, u32::max));
         let exact = area.grown(reach);
@@ -150,6 +166,9 @@ impl DocumentWorker {
 }
 
 impl Surroundings {
+    /// Puts the held cells down on this copy of the board, and steps it `prospect.ahead` generations. Returns a picture
+    /// of the result with the cell at its top left (`None` if no cells are in view), and words on the outcome. Fails if
+    /// the time `budget` ends before that generation is reached.
     fn look_ahead(
         self,
         prospect: &Prospect,

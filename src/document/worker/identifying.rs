@@ -14,11 +14,12 @@ use crate::event::Event;
 use crate::findings::Findings;
 use crate::status::Activity;
 
-/// The longest period of a spaceship that can be followed.
+/// The longest period, in generations, of a spaceship that the view can follow.
 const LONGEST_FOLLOWED: u64 = 8192;
 
 impl DocumentWorker {
-    /// The selection alone on the plane, and the cell of the board that is the origin there.
+    /// The selected cells as a pattern alone on an unbounded plane, and the board's coordinates of that pattern's (0,
+    /// 0).
     pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
         let cells = planner.lift()?.cells;
@@ -26,6 +27,8 @@ impl DocumentWorker {
         Ok((pattern, planner.area()?.origin().moved(corner.opposite())))
     }
 
+    /// Starts a background job that finds out what the selected cells are, or what the whole board is if nothing is
+    /// selected. The window gets the result as `Event::Identified`. Any earlier such job is cancelled.
     pub(super) fn identify(&mut self) -> Result<(), DocumentError> {
         let is_of_selection = self.board.selection.is_some();
         let (pattern, origin) = if is_of_selection { self.isolated()? } else { (self.pattern()?, BigPoint::default()) };
@@ -35,6 +38,7 @@ impl DocumentWorker {
         self.start_job(Activity::Identifying, move |control| {
             let (identity, mut inventory) =
                 examine(&pattern, budget_for(&pattern), &Default::default(), &control.cancel)?;
+            // Convert the origin of the list of objects from the pattern's coordinates to the board's.
             if let Some(Inventory { origin: own, .. }) = &mut inventory {
                 *own = BigPoint { x: origin.x + &own.x, y: origin.y + &own.y };
             }
@@ -44,6 +48,8 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Starts a background job that finds out whether the selected cells are a spaceship. The window gets
+    /// `Event::Ship`, with the ship's motion and speed, or with `None` if they are not one.
     pub(super) fn find_ship(&mut self) -> Result<(), DocumentError> {
         let (pattern, origin) = self.isolated()?;
         let generation = self.board.setting().generation.clone();
@@ -67,6 +73,9 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Starts a background job that splits the board into well-separated groups of cells, and tells the window which to
+    /// show next. That is the group nearest to the area `seen`, or the following group if the nearest is already in
+    /// that area.
     pub(super) fn next_cluster(&mut self, seen: Bounds) -> Result<(), DocumentError> {
         let body = self.board.current.engine.snapshot()?;
         self.start_job(Activity::Reading, move |_| {

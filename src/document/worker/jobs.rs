@@ -14,17 +14,19 @@ use super::{DocumentWorker, Message};
 use crate::error::DocumentError;
 use crate::status::{Activity, ActivityProgress};
 
-/// What the document does with a job's result, on its own thread.
+/// A function that holds a background job's result, and that the document's thread runs to act on that result.
 pub(super) type Completion = Box<dyn FnOnce(&mut DocumentWorker) -> Result<(), DocumentError> + Send>;
 
-/// How a job learns that it should stop, and says how far it is.
+/// What a background job shares with the document's thread: a flag that asks it to stop, and its progress.
 #[derive(Clone, Default)]
 pub(super) struct JobControl {
     pub cancel: Cancel,
+    /// How much of the job is done, from 0 to 1000. 0 is shown as unknown.
     thousandths: Arc<AtomicU32>,
 }
 
 impl JobControl {
+    /// Records the job's progress: `done` units of work out of a total of `of`, which must not be 0.
     pub(crate) fn report(&self, done: u64, of: u64) {
         self.thousandths.store((done * 1000 / of) as u32, Ordering::Relaxed);
     }
@@ -38,9 +40,12 @@ struct BackgroundJob {
     thread: JoinHandle<()>,
 }
 
+/// A document's background jobs, each on a thread of its own.
 pub(super) struct Jobs {
+    /// The channel to the document's thread, on which each job sends its result.
     replies: Sender<Message>,
     running: Vec<BackgroundJob>,
+    /// How many jobs have been started, which is also the id of the latest.
     started: u64,
 }
 
@@ -49,7 +54,8 @@ impl Jobs {
         Self { replies, running: Vec::new(), started: 0 }
     }
 
-    /// Runs `work` on a new thread, and then `completion` on the document's.
+    /// Runs `work` on a new thread, and then passes its result to `completion` on the document's thread. If `work`
+    /// fails or panics, the error is reported instead. If the job is cancelled, neither happens.
     pub(crate) fn start<T: Send + 'static>(
         &mut self,
         kind: Activity,
@@ -68,7 +74,8 @@ impl Jobs {
         self.running.push(BackgroundJob { id, kind, began: Instant::now(), control, thread });
     }
 
-    /// Notes that a job is back, and says whether its result is still wanted.
+    /// Removes the finished job with this `id` from the list. Returns `false` if it was cancelled or is unknown, in
+    /// which case its result is to be discarded.
     pub(crate) fn returned(&mut self, id: u64) -> bool {
         let Some(at) = self.running.iter().position(|job| job.id == id) else { return false };
         !self.running.remove(at).control.cancel.is_cancelled()
@@ -83,15 +90,17 @@ impl Jobs {
         }
     }
 
+    /// The running jobs that have not been cancelled.
     fn wanted(&self) -> impl Iterator<Item = &BackgroundJob> {
         self.running.iter().filter(|job| !job.control.cancel.is_cancelled())
     }
 
+    /// Whether a job of this `kind` is running and has not been cancelled.
     pub(crate) fn is_running(&self, kind: Activity) -> bool {
         self.wanted().any(|job| job.kind == kind)
     }
 
-    /// Whether a job of this kind still has a thread, even if its result is no longer wanted.
+    /// Whether a job of this `kind` is still running, even if it has been cancelled.
     pub(crate) fn lingers(&self, kind: Activity) -> bool {
         self.running.iter().any(|job| job.kind == kind)
     }
@@ -100,7 +109,8 @@ impl Jobs {
         self.running.is_empty()
     }
 
-    /// The oldest job, once it has lasted `patience`.
+    /// The progress of the oldest uncancelled job that has lasted longer than `patience`, if there is one. Autosaves
+    /// and forecasts are never shown.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
         let is_shown = |job: &&BackgroundJob| !matches!(job.kind, Activity::Autosaving | Activity::Foreseeing);
         let job = self.wanted().filter(is_shown).find(|job| job.began.elapsed() > patience)?;
@@ -110,7 +120,8 @@ impl Jobs {
 }
 
 impl Drop for Jobs {
-    /// Waits for the jobs that write a file, so that none is left half done.
+    /// Cancels the jobs that can be stopped, and waits for exports and for the jobs that cannot, so that no file is
+    /// left half written.
     fn drop(&mut self) {
         self.cancel(Activity::is_stoppable);
         for job in self.running.drain(..).filter(|job| !job.kind.is_stoppable() || job.kind == Activity::Exporting) {

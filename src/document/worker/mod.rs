@@ -52,52 +52,62 @@ mod selecting;
 mod sharing;
 mod storage;
 
-/// The longest that the engine works before commands are looked at. Half a frame.
+/// The longest that the engine works before the thread checks for new commands. It is half a frame at 60 Hz.
 const SLICE: Duration = Duration::from_millis(8);
-/// Work shows its progress once it has lasted this long, and then as often.
+/// Work shows its progress once it has lasted this long. A background job's progress is then updated at this interval.
 const PATIENCE: Duration = Duration::from_millis(200);
-/// A costly count waits until no command has come for this long, so that it never holds up drawing or panning.
+/// A slow count of the cells waits until no command has come for this long, so that it never holds up drawing or
+/// panning.
 const LULL: Duration = Duration::from_millis(400);
 
+/// What the document's thread receives, from the window, from background jobs and from engines.
 pub(super) enum Message {
     Command(Box<Command>),
-    /// The job of this number is back.
+    /// The background job with this id has ended, and the document's thread is to run this function with its result.
     Returned(u64, Completion),
     /// An engine has something to tell the user.
     Notice(String),
-    /// A channel to close once all is done.
+    /// The worker drops this sender once all commands and jobs are done, which wakes the caller of `Document::settle`.
     WhenSettled(Sender<()>),
     Quit,
 }
 
+/// The state of a document's thread: the board, the queue of commands, the background jobs and the status.
 pub(super) struct DocumentWorker {
     pub board: UndoableBoard,
     jobs: Jobs,
     storage: Storage,
     pub(crate) publisher: Publisher,
     forecaster: Forecaster,
+    /// Whether the last autosave failed. The user is told only of the first failure in a row.
     pub(crate) autosave_fails: bool,
     rule_watch: Option<RuleWatch>,
     pub setup: Setup,
     shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
-    /// Events wait for the next status, so that the window never hears of what it cannot see yet.
+    /// Events that are held until the next status is posted, so that the window never hears of what it cannot see yet.
     events: Vec<Event>,
-    /// Commands that wait for a trip to end.
+    /// The queue of commands, oldest first. They wait while a run or a replay is under way, or a job is replacing the
+    /// board.
     waiting: VecDeque<Command>,
-    /// The channels of callers of `Document::settle`, which are closed once all is done.
+    /// One sender for each caller that waits in `Document::settle`. Dropping them, once all work is done, wakes the
+    /// callers.
     waiters: Vec<Sender<()>>,
-    /// The clock of play, while it plays.
+    /// The clock that says when to step while the board is playing. `None` while it is paused.
     pace: Option<Pace>,
+    /// The series of commands that is being recorded as one undo entry, such as a brush stroke, if one is under way.
     gesture: Option<Gesture>,
-    /// Whether the status has changed in more than its picture and counts.
+    /// Whether the status must be posted to the window again, because more than its picture and cell counts has
+    /// changed.
     news: bool,
+    /// When the status was last posted to the window.
     published: Instant,
     /// When the last command came.
     commanded: Instant,
 }
 
-/// A series of commands that is undone as one.
+/// A series of commands that is undone together: a brush stroke, a drag of the timeline, nudges of the selection, or
+/// edits of the name and comments.
 #[derive(Clone, Copy, PartialEq)]
 enum Gesture {
     Stroke(Paint),
@@ -107,6 +117,9 @@ enum Gesture {
 }
 
 impl DocumentWorker {
+    /// Makes a worker with an empty board, on the CPU if the chosen engine fails. `replies` leads to the worker's own
+    /// inbox, for jobs and engines to send to. Events go to the window through `outbox`, and the status through
+    /// `shared_status`.
     pub(crate) fn new(
         mut setup: Setup,
         replies: Sender<Message>,
@@ -153,6 +166,9 @@ impl DocumentWorker {
         }
     }
 
+    /// The document thread's event loop, which runs until `Message::Quit`. Each turn waits for a message or a deadline,
+    /// handles all the messages, does one time slice of work, and then updates the forecast, the status and the
+    /// autosave, and checks the rule's file.
     pub(crate) fn run(mut self, inbox: &Receiver<Message>) {
         loop {
             let first = match self.due() {
@@ -172,6 +188,7 @@ impl DocumentWorker {
                 }
             }
             self.attempt(Self::work);
+            // Report this board's memory to the cap that all the open documents share.
             if let Some(share) = &self.setup.engine.share {
                 share.set(self.board.current.engine.memory());
             }
@@ -198,8 +215,9 @@ impl DocumentWorker {
         }
     }
 
-    /// Autosaves the last edits, since the system may end the program with no question asked, as the Dock does on
-    /// macOS.
+    /// Cancels the jobs that can be stopped, and autosaves the last edits, since the system may end the program with no
+    /// question asked, as the Dock does on macOS. The autosave is deleted instead if nothing is unsaved or autosaving
+    /// is off.
     fn quit(&mut self, inbox: &Receiver<Message>) {
         self.jobs.cancel(Activity::is_stoppable);
         self.await_autosave(inbox);
@@ -211,6 +229,8 @@ impl DocumentWorker {
         }
     }
 
+    /// Blocks until no autosave is being written. Meanwhile it handles the results of jobs, and discards all other
+    /// messages.
     fn await_autosave(&mut self, inbox: &Receiver<Message>) {
         while self.jobs.is_running(Activity::Autosaving) {
             if let Ok(Message::Returned(id, completion)) = inbox.recv() {
@@ -219,6 +239,7 @@ impl DocumentWorker {
         }
     }
 
+    /// Handles the end of the background job with the id `job`: runs its `completion`, unless the job was cancelled.
     fn complete_job(&mut self, job: u64, completion: Completion) {
         self.news = true;
         if self.jobs.returned(job) {
@@ -226,6 +247,8 @@ impl DocumentWorker {
         }
     }
 
+    /// Whether all work is done: no command is queued, no run, replay or job is under way, the window has the latest
+    /// status, and no forecast is due on a paused board.
     fn is_settled(&self) -> bool {
         self.waiting.is_empty()
             && !self.board.is_travelling()
@@ -234,30 +257,32 @@ impl DocumentWorker {
             && (self.pace.is_some() || self.forecast_due().is_none())
     }
 
-    /// Whether the board is where it was asked to be, and is not about to be replaced.
+    /// Whether the board can take a command: no run or replay is under way, and no job is building a board to replace
+    /// it.
     pub(crate) fn is_available(&self) -> bool {
         !self.board.is_travelling()
             && ![Activity::Filling, Activity::Editing].into_iter().any(|kind| self.jobs.is_running(kind))
     }
 
-    /// When play next goes on. It waits for an edit that is being made on a copy.
+    /// When the playing board should next be stepped. `None` if it is paused, or while a job is editing a copy of it.
     fn play_due(&self) -> Option<Instant> {
         self.pace.as_ref().filter(|_| !self.jobs.is_running(Activity::Editing)).map(Pace::due)
     }
 
-    /// Whether the next command can be carried out.
+    /// Whether a command is queued and can be carried out now.
     fn is_ready(&self) -> bool {
         let blocked = |command: &Command| match command {
             // Two saves at once could end in either order.
             Command::Save(_) => self.jobs.is_running(Activity::Saving),
-            // A fill that was given up holds its memory until it ends.
+            // A cancelled job that was building a board holds its memory until its thread ends, so wait for that.
             Command::Random { .. } => self.jobs.lingers(Activity::Filling),
             _ => false,
         };
         self.is_available() && self.waiting.front().is_some_and(|command| !blocked(command))
     }
 
-    /// When there is next something to do, if no message comes first.
+    /// When the thread must next wake if no message comes: for queued work, play, a forecast, a check of the rule's
+    /// file, a picture or count, a job's progress, or an autosave. `None` if it can sleep until a message comes.
     fn due(&self) -> Option<Instant> {
         let now = Instant::now();
         if self.is_ready() || self.board.is_travelling() || self.news {
@@ -265,6 +290,8 @@ impl DocumentWorker {
         }
         let frame = if self.shared_status.is_unread() { now } else { self.published } + self.setup.frame;
         let lull = if self.pace.is_none() && self.gesture.is_none() { self.commanded + LULL } else { now + LULL };
+        // A picture or count is brought forward to when commands have paused (`lull`), but never comes before the next
+        // frame.
         let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
         let progress = (!self.jobs.is_idle()).then_some(now + PATIENCE);
         let rule = self.rule_watch.as_ref().map(|watch| watch.due);
@@ -274,12 +301,13 @@ impl DocumentWorker {
             .min()
     }
 
+    /// Queues `event` for the window, to be sent just after the next status.
     pub(crate) fn tell(&mut self, event: Event) {
         self.events.push(event);
         self.news = true;
     }
 
-    /// Starts a job whose result is only news for the window.
+    /// Runs `work` on a background thread, and sends the event that it returns to the window.
     fn start_job(
         &mut self,
         kind: Activity,
@@ -291,7 +319,8 @@ impl DocumentWorker {
         });
     }
 
-    /// Stops playing and travelling.
+    /// Stops play and any run or replay, and ends the current undo entry, with any brush stroke or other series of
+    /// commands.
     pub(crate) fn interrupt(&mut self) {
         self.board.stop();
         self.board.history.seal();
@@ -299,7 +328,8 @@ impl DocumentWorker {
         self.gesture = None;
     }
 
-    /// One slice of work: the commands that wait, then a trip or play.
+    /// Does one time slice of work: carries out queued commands, and then continues any run or replay, or else steps a
+    /// playing board if that is due.
     fn work(&mut self) -> Result<(), DocumentError> {
         let budget = Budget::lasting(SLICE);
         while self.is_ready() && !budget.is_spent() {
@@ -322,7 +352,8 @@ impl DocumentWorker {
             }
             return outcome;
         }
-        // The clock is put back only if the step succeeds, so that an error pauses, unless it is the GPU's.
+        // The clock of play is taken out of `self.pace`, and put back only after success or a fault of the GPU. So any
+        // other error pauses the board.
         let is_due = self.play_due().is_some_and(|due| due <= Instant::now());
         let Some(mut pace) = self.pace.take_if(|_| is_due) else { return Ok(()) };
         match self.board.play(&pace.wanted(), pace.rate(), &Budget::lasting(SLICE)) {
@@ -336,7 +367,9 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Takes any picture and count that are due, and posts the status if it has changed.
+    /// Takes a picture of the board and counts its cells, if either is due, and posts the status to the window if it
+    /// has changed. A running board is shown at most once a frame unless there is other news, and a brief replay is not
+    /// shown.
     fn publish(&mut self) -> Result<(), DocumentError> {
         let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
@@ -348,7 +381,7 @@ impl DocumentWorker {
         if can_wait || is_brief_replay {
             return Ok(());
         }
-        // The picture goes out first, because counting a large board takes a while.
+        // Post the picture before counting the cells, because counting a large board takes a while.
         let took_picture = self.publisher.take_picture(&mut self.board, running);
         let moved =
             self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;
@@ -365,14 +398,15 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Tells the window that what comes next cannot be interrupted, and may take a while on a huge board.
+    /// Tells the window that the thread is starting work that cannot be interrupted, and may take a while on a huge
+    /// board.
     pub(crate) fn announce_work(&mut self) {
         self.shared_status.post(DocumentStatus { working: Some(Instant::now()), ..self.publisher.status.clone() });
         self.news = true;
         (self.setup.wake)();
     }
 
-    /// Hands the window the present status, and then the events that were waiting for it.
+    /// Publishes the present status for the window, sends the events that were held until then, and wakes the window.
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());

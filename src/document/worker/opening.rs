@@ -18,6 +18,7 @@ use crate::source::PatternSource;
 use crate::status::{About, Activity};
 
 impl DocumentWorker {
+    /// Records the engine's options, the GPU device and the version of the edits now, as a new board starts to load.
     fn open_context(&self) -> OpenContext {
         OpenContext {
             options: self.board.current.options.clone(),
@@ -27,8 +28,9 @@ impl DocumentWorker {
         }
     }
 
-    /// Brings a board that has just been installed up to date with what has happened since it was asked for: the GPU
-    /// may have refused it, or the engine or the device may have changed.
+    /// Brings a newly opened board up to date with what has happened since it was asked for. If the GPU refused the
+    /// board, bars the GPU and tells the user. If the chosen engine or the GPU device has changed meanwhile, rebuilds
+    /// the board.
     fn reconcile_with(&mut self, OpenContext { options, device, refusal, .. }: OpenContext) {
         if let Some(error) = refusal {
             self.board.current.options = self.board.current.options.without_gpu();
@@ -38,6 +40,8 @@ impl DocumentWorker {
         }
     }
 
+    /// Starts a background job that reads `source` and puts it on an engine, to replace the board. Any earlier opening
+    /// is cancelled. For an archive of several patterns, the window is asked to choose one instead.
     pub(super) fn open(&mut self, source: PatternSource) {
         self.forget_opening();
         let context = self.open_context();
@@ -45,7 +49,8 @@ impl DocumentWorker {
             PatternSource::Made(start) => {
                 return self.jobs.start(Activity::Filling, |_| Prepared::new(*start, None, context), Self::install);
             }
-            // An autosave names the file, and may be restored by a program that runs in another folder.
+            // Make the path absolute: an autosave stores it, and may be restored by a program that runs in another
+            // folder. The path "-" means standard input.
             PatternSource::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             PatternSource::File(..) | PatternSource::Text(_) => None,
         };
@@ -73,6 +78,7 @@ impl DocumentWorker {
         );
     }
 
+    /// Starts a background job that reads the autosave `recovery` and puts it on an engine, to replace the board.
     pub(super) fn recover(&mut self, recovery: Recovery) {
         self.forget_opening();
         let context = self.open_context();
@@ -85,7 +91,8 @@ impl DocumentWorker {
         self.jobs.start(Activity::Opening, prepare, |worker, prepared| worker.receive(Command::Install(prepared)));
     }
 
-    /// Makes `prepared` the board, unless that would drop edits which were made while it was being read.
+    /// Replaces the board and its undo history by `prepared`. If that would lose unsaved edits that were made while it
+    /// was being read, `prepared` is sent to the window in `Event::Postponed` instead.
     pub(super) fn install(&mut self, mut prepared: Box<Prepared>) -> Result<(), DocumentError> {
         let revision = self.board.revision();
         if prepared.context.revision.take().is_some_and(|old| old != revision) && self.storage.saved != Some(revision) {
@@ -105,9 +112,12 @@ impl DocumentWorker {
         self.publisher.invalidate();
         self.tell(Event::Opened { file: file.map(|file| file.path), area });
         self.reconcile_with(context);
+        // `true` erases the old board's trails.
         self.board.record_trails(true)
     }
 
+    /// Replaces the board by `pattern`, which was made elsewhere, as an undo entry called `label`. Unless `is_new`, the
+    /// pattern is a later version of the same board, and so keeps the board's file and trails (cell ages).
     pub(super) fn adopt(
         &mut self,
         mut pattern: Pattern,
@@ -131,7 +141,8 @@ impl DocumentWorker {
         self.board.record_trails(is_new)
     }
 
-    /// Starts again at generation 0, with random cells of a density and seed or with none, in a way that can be undone.
+    /// Starts a background job that replaces the board by a new one at generation 0, which can be undone. `random` is
+    /// the density (the chance that a cell is live) and the seed of a random fill. With `None` the new board is empty.
     pub(super) fn refill(&mut self, random: Option<(f64, u64)>) {
         let first = self.board.refilled(random);
         let mut context = self.open_context();
@@ -147,9 +158,11 @@ impl DocumentWorker {
             worker.finish();
             worker.publisher.awaited = true;
             worker.reconcile_with(context);
+            // On an unbounded or huge board, tell the window where the random cells are.
             if random.is_some() && worker.board.setting().topology.area().is_none_or(|area| area.bits() > 64) {
                 worker.reshaped()?;
             }
+            // `true` erases the old board's trails.
             worker.board.record_trails(true)
         });
     }

@@ -9,10 +9,10 @@ use crate::error::DocumentError;
 use crate::event::Event;
 use crate::status::Activity;
 
-/// The time between looks at the file.
+/// The time between checks of whether the rule's file has changed.
 const POLL_INTERVAL: Duration = Duration::from_millis(400);
 
-/// What tells one version of the file from the next.
+/// A file's size in bytes and its modification time, by which a change to the file is detected.
 #[derive(Clone, Copy, PartialEq)]
 struct SizeAndTime {
     size: u64,
@@ -22,16 +22,20 @@ struct SizeAndTime {
 /// The file of the board's rule, as it was last seen.
 pub(super) struct RuleWatch {
     path: PathBuf,
+    /// The file's size and modification time at the last check. `None` if it was missing or empty.
     stamp: Option<SizeAndTime>,
+    /// When the file is next to be checked.
     pub due: Instant,
 }
 
 impl DocumentWorker {
+    /// The path of the file that defines the board's rule, or `None` if no file on disk defines it.
     fn rule_path(&self) -> Option<&PathBuf> {
         self.board.setting().rule.file().filter(|file| file.defines_rule)?.path.as_ref()
     }
 
-    /// Changes to the rule, and any grid, that `text` names.
+    /// Looks up the rule that `text` names, in a background job, and then changes the board to that rule. If `text`
+    /// also gives a bounded grid, as in `B3/S23:T64,64`, the board changes to that too.
     pub(super) fn find_rule(&mut self, text: String) {
         let files = self.files_nearby();
         self.jobs.start(
@@ -44,6 +48,8 @@ impl DocumentWorker {
         );
     }
 
+    /// Checks whether the file that defines the board's rule has changed, at most once in `POLL_INTERVAL`. If it has, a
+    /// background job reads the file again, and the board changes to the new rule.
     pub(super) fn watch_rule(&mut self) -> Result<(), DocumentError> {
         let Some(path) = self.rule_path().cloned() else {
             self.rule_watch = None;
@@ -53,7 +59,8 @@ impl DocumentWorker {
         if last.is_some_and(|watch| watch.due > Instant::now()) {
             return Ok(());
         }
-        // An editor may empty or remove the file for a moment.
+        // A missing or empty file does not count as a change, because an editor may leave it so for a moment while
+        // saving.
         let stamp = path
             .metadata()
             .and_then(|metadata| Ok(SizeAndTime { size: metadata.len(), modified: metadata.modified()? }))

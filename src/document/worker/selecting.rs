@@ -17,19 +17,25 @@ use crate::event::Event;
 use crate::selection::{Planner, SelectionEdit};
 use crate::status::Activity;
 
-/// An edit of more squares of 64 × 64 cells than this is large.
+/// An edit that touches more blocks of 64 × 64 cells than this is made in the background, so that it can be cancelled.
 const LARGE_EDIT_SQUARES: u64 = 1 << 13;
 
 impl DocumentWorker {
+    /// Pastes cells onto the board, as an undo entry of its own. A large paste is made in the background.
     pub(super) fn paste(&mut self, placement: PlacedPaste) -> Result<(), DocumentError> {
         self.finish();
+        // Estimate the work in blocks of 64 × 64 cells. Each 16 generations by which the paste is advanced count them
+        // again.
         let squares =
             placement.clip.cells.block_count() as u64 * (1 + u64::from(placement.pose.phase.unsigned_abs()) / 16);
         self.edit_by(squares, move |planner| planner.paste(&placement))
     }
 
+    /// Carries out `action` on the selection, and fails if nothing is selected. Each edit gets its own undo entry,
+    /// except that consecutive nudges share one.
     pub(super) fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
         let area = self.board.planner().area()?;
+        // Sizes in blocks of 64 × 64 cells (2^12 cells each), which decide whether the edit is made in the background.
         let on_board = self.board.current.engine.footprint();
         let covered = ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX);
         let squares = covered.min(on_board);
@@ -39,6 +45,7 @@ impl DocumentWorker {
         }
         self.gesture = gesture;
         match action {
+            // `false` leaves out the pattern's name and comments.
             Selected::Copy => self.copy(false),
             Selected::Cut => self.copy(false).and_then(|()| self.edit_by(squares, |planner| planner.clear("Cut"))),
             Selected::Clear => self.edit_by(squares, |planner| planner.clear("Clear Selection")),
@@ -64,7 +71,9 @@ impl DocumentWorker {
         }
     }
 
-    /// Makes the change that `plan` works out, which touches about so many `squares`.
+    /// Makes the edit that `plan` works out. `squares` is about how many blocks of 64 × 64 cells it touches. If memory
+    /// allows, a large edit is made by a background job on a copy of the board, so that it can be cancelled. Any other
+    /// is made at once.
     fn edit_by(
         &mut self,
         squares: u64,
@@ -109,6 +118,7 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Ends the undo entry of an edit of the selection, unless it was a nudge, which further nudges may join.
     fn end_edit(&mut self) {
         if self.gesture != Some(Gesture::Nudge) {
             self.finish();

@@ -17,12 +17,13 @@ use crate::event::Event;
 use crate::source::PatternSource;
 use crate::status::{About, Activity};
 
-/// The most live cells that go to the clipboard. Their RLE is about 100 MB.
+/// The most live cells that can be copied to the clipboard. That many take about 100 MB as RLE.
 const MOST_COPIED: u64 = 1 << 26;
 
 impl DocumentWorker {
-    /// Sends the selection to the clipboard, as RLE with the rule. If it is to be `described`, the name and the
-    /// comments go with it, and with no selection the whole board is copied.
+    /// Starts a background job that turns the selection into RLE with its rule, for the window to put on the clipboard.
+    /// With `described`, the text includes the pattern's name and comments, and the whole board is copied if nothing is
+    /// selected.
     pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
         const TOO_MANY: DocumentError =
             DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
@@ -43,7 +44,8 @@ impl DocumentWorker {
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
-            // On the plane, a reader of a post has no use for the position, unless it says which way up triangles are.
+            // On an unbounded plane, move the cells to (0, 0), since their position is of no use to whoever gets the
+            // text. Under a triangular rule keep the position, which says which way up each triangle is.
             let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
             let cells = clip.as_ref().filter(|_| is_loose).map_or(cells, |clip| clip.cells.clone());
             let pattern = Pattern { name, comments, setting, body: cells.into() };
@@ -54,6 +56,8 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Starts a background job that reads `source` as cells to paste, and sends them to the window in `Event::Clip`. If
+    /// the source is a rule file with no cells, the board changes to that rule instead.
     pub(super) fn read_clip(&mut self, source: PatternSource) {
         self.jobs.cancel(|kind| kind == Activity::Reading);
         let files = self.files_nearby();
@@ -61,7 +65,7 @@ impl DocumentWorker {
         let read = move |_: &_| {
             let (Start { pattern, .. }, rule_stated) = source.read(&files, current)?;
             let rule = pattern.setting.rule.clone();
-            // A rule with no cells is pasted as the board's rule.
+            // Pasting a rule file that has no cells changes the board's rule.
             let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
             if is_rule {
                 return Ok((None, rule));
@@ -79,6 +83,8 @@ impl DocumentWorker {
         });
     }
 
+    /// Starts a background job that writes `file`: a PNG of the view in `shot`, or with an `animation` a GIF, which is
+    /// stepped on a copy of the board. Fails if there is no GPU to draw with.
     pub(super) fn export(
         &mut self,
         shot: Shot,
@@ -110,6 +116,7 @@ impl DocumentWorker {
         Ok(())
     }
 
+    /// Starts a background job that writes the readings of the population graph to `file`, as CSV.
     pub(super) fn export_series(&mut self, file: PathBuf) {
         let series = self.publisher.status.series.clone();
         self.start_job(Activity::Exporting, move |_| {

@@ -17,21 +17,26 @@ use crate::status::{About, Activity};
 
 /// The least time from an edit to its autosave.
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
-/// The least time between autosaves, as a multiple of what a copy of the board takes.
+/// The least time between autosaves, as a multiple of the time that copying the board takes.
 const AUTOSAVE_SHARE: u32 = 40;
-/// Where a document's work is kept.
+/// Where a document's work is saved and autosaved, and which version of the work each place holds.
 #[derive(Default)]
 pub(super) struct Storage {
-    /// By the root of the boards that belong to it. New cells have no file, and undoing them brings the old one back.
+    /// The file of each pattern in the undo history, keyed by the id of the era in which that pattern was opened or
+    /// made. A cleared or random board has no file, and undoing it brings the old pattern's file back.
     files: BTreeMap<u64, BoardFile>,
-    /// The revision that a file holds, or that needs no saving.
+    /// The version of the edits that needs no saving: the one last saved or opened. `None` after an autosave is
+    /// restored.
     pub saved: Option<Revision>,
     /// How many boards have been opened. A save or autosave that ends after this has changed was of an earlier board.
     pub(super) opened: u64,
+    /// The folder in which each document's autosave gets a folder of its own. `None` if autosaving is off.
     pub autosaves: Option<PathBuf>,
-    /// The folder of the autosave, unless a job is writing to it.
+    /// This document's autosave folder. `None` if there is none yet, or while a job has taken it to write to.
     pub(super) recovery: Option<Recovery>,
+    /// The version of the edits that the autosave holds, or that is being written to it.
     pub(super) autosaved: Option<Revision>,
+    /// When the next autosave is to begin, if one is planned.
     pub(crate) autosave_due: Option<Instant>,
     /// When the last autosave of this board began.
     pub(super) autosave_began: Option<Instant>,
@@ -42,7 +47,8 @@ impl Storage {
         Self { saved: Some(Revision::default()), autosaves, ..Self::default() }
     }
 
-    /// Starts to keep another board, which came from `file`, by way of `recovery` if its edits were not saved there.
+    /// Resets the record for a newly opened board, and deletes the old board's autosave. `file` is where the new board
+    /// came from. `recovery` is the autosave from which it was restored, if any, in which case it starts as unsaved.
     pub(crate) fn begin(&mut self, file: Option<BoardFile>, recovery: Option<Recovery>) {
         self.discard_autosave();
         let first = Some(Revision::default());
@@ -53,22 +59,26 @@ impl Storage {
             self.saved = first;
             self.autosaved = None;
         }
+        // The key 0 is the id of the first era of the new board's history.
         self.files = file.into_iter().map(|file| (0, file)).collect();
         self.recovery = recovery;
         self.opened += 1;
         self.autosave_began = None;
     }
 
-    /// When to autosave an edit that is made `now`, if a copy of the board takes `cost`.
+    /// When to autosave an edit that is made `now`, if copying the board takes the time `cost`: after a short delay,
+    /// and no sooner than `AUTOSAVE_SHARE` times `cost` after the last autosave began.
     pub(super) fn autosave_time(&self, now: Instant, cost: Duration) -> Instant {
         self.autosave_began.map_or(now, |last| last + AUTOSAVE_SHARE * cost).max(now + AUTOSAVE_DELAY)
     }
 
-    /// Forgets that the board has been autosaved, in case its copy was cut short.
+    /// Forgets that the board has been autosaved, so that it is autosaved again. The last attempt may not have
+    /// finished.
     pub(crate) fn autosave_again(&mut self) {
         self.autosaved = None;
     }
 
+    /// Deletes this document's autosave from the disk, and cancels any autosave that was planned.
     pub(crate) fn discard_autosave(&mut self) {
         if let Some(recovery) = self.recovery.take() {
             recovery.discard();
@@ -79,6 +89,7 @@ impl Storage {
 }
 
 impl DocumentWorker {
+    /// A copy of the board's cells and settings, with its name and comments.
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(self.board.about());
         Ok(Pattern {
@@ -89,15 +100,17 @@ impl DocumentWorker {
         })
     }
 
+    /// The file that the present board came from or was last saved to, if it has one.
     pub(super) fn file(&self) -> Option<&BoardFile> {
         self.storage.files.get(&self.board.settled_era_state().root)
     }
 
+    /// A reader and writer of pattern and rule files, which uses this document's rule folders and sends it any notices.
     pub(super) fn files(&self) -> Files {
         Files::new(self.setup.rules.clone(), self.setup.engine.notices.clone()).without_file_names()
     }
 
-    /// Like `files`, but it also finds rules that lie beside the board's file.
+    /// A reader and writer of pattern and rule files, which also looks for rules in the folder of the board's own file.
     pub(super) fn files_nearby(&self) -> Files {
         match self.file() {
             Some(file) => self.files().beside(&file.path),
@@ -105,11 +118,13 @@ impl DocumentWorker {
         }
     }
 
-    /// Saves to the `chosen` file, which the user has agreed to replace. With none chosen, saves to the board's own
-    /// file, unless there is a [`Doubt`].
+    /// Starts a background job that saves the board to the `chosen` file, which the user has agreed to replace. With
+    /// `None` it saves to the board's own file. If the user must be asked first, nothing is saved, and the window is
+    /// sent a [`Doubt`] that says why.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
         let &EraState { root, ref edited_at, .. } = self.board.era_state();
         let revision = self.board.revision();
+        // The earliest generation to which the board can go back without losing an edit.
         let since = edited_at.clone().max(self.board.history.span().0);
         let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
         let is_confirmed = chosen.is_some();
