@@ -28,7 +28,7 @@ macro_rules! actions {
                 match self { $(Self::$name => $tip,)* }
             }
 
-            /// Its shortcuts, which are mostly Golly's. Menus show the first.
+            /// The action's keyboard shortcuts, which are mostly the same as Golly's. Menus show the first.
             pub(crate) fn keys(self) -> &'static [KeyboardShortcut] {
                 match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] },)* }
             }

@@ -2,7 +2,8 @@
 
 use std::sync::mpsc::{self, Receiver};
 
-/// Runs `work` on a new thread, and asks for a frame once its result can be received.
+/// Runs `work` on a new thread, and returns the channel on which its result will arrive. Once the result is sent, egui
+/// is asked to draw a frame, so that an idle window picks the result up.
 pub(super) fn start<T: Send + 'static>(
     context: &egui::Context,
     work: impl FnOnce() -> T + Send + 'static,

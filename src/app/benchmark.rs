@@ -22,9 +22,10 @@ use crate::compositor::Compositor;
 use crate::launch::Launch;
 use crate::workspace::{App, WindowHost};
 
+/// The width and height of the texture that stands in for the window, in pixels.
 const FRAME: [u32; 2] = [1280, 720];
 
-/// How a soup plays at full speed.
+/// The measured speed of a random board that plays as fast as it can, with and without the window.
 pub struct Playing {
     /// The median processor time that the window's thread spends on a frame.
     pub frame: Duration,
@@ -43,21 +44,21 @@ struct HeadlessWindow {
     compositor: Compositor,
     target: wgpu::Texture,
     gpu: Gpu,
-    /// The delay of each repaint that egui has been asked for.
+    /// Receives, for each repaint that is requested of egui, how long that repaint may wait.
     requests: mpsc::Receiver<Duration>,
 }
 
 /// What [`HeadlessWindow::play`] measured.
 struct PlayResult {
-    /// The generation at which it stopped.
+    /// The generation that was on show when the measurement ended.
     generation: BigUint,
-    /// The wall-clock time until that generation showed.
+    /// The wall-clock time from the start of play until the last generation was shown.
     elapsed: Duration,
     /// The median processor time that the window's thread spent on a frame.
     median_frame: Duration,
 }
 
-/// A square torus that is half full of random cells.
+/// The options for a torus of `side` × `side` cells, of which a random half are live.
 fn soup(side: u32) -> BoardOptions {
     let random = Random { width: side, height: side, density: 0.5, seed: 0 };
     BoardOptions {
@@ -68,6 +69,8 @@ fn soup(side: u32) -> BoardOptions {
 }
 
 impl HeadlessWindow {
+    /// Starts the app with no display, on a random torus of `side` × `side` cells. A few frames are drawn first, so
+    /// that the board is open and on show before anything is timed.
     fn new(side: u32, options: &Options, gpu: &Gpu) -> Result<Self, EngineError> {
         let context = egui::Context::default();
         let (request, requests) = mpsc::channel();
@@ -88,11 +91,14 @@ impl HeadlessWindow {
         Ok(window)
     }
 
-    /// Lays out a frame and has the GPU draw it if `drawn`. Returns the processor time that this thread took.
+    /// Runs one frame with no input. If `drawn` is false, the frame is laid out but not painted on the GPU. Returns the
+    /// processor time that this thread took.
     fn frame(&mut self, drawn: bool) -> Result<Duration, EngineError> {
         self.frame_with(Vec::new(), drawn)
     }
 
+    /// Runs one frame with `events` as its input, and waits for the GPU to finish. If `drawn` is false, the frame is
+    /// laid out but not painted. Returns the processor time that this thread took, without the wait.
     fn frame_with(&mut self, events: Vec<egui::Event>, drawn: bool) -> Result<Duration, EngineError> {
         let began = ThreadTime::now();
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, FRAME.map(|side| side as f32).into());
@@ -107,13 +113,15 @@ impl HeadlessWindow {
         Ok(own)
     }
 
-    /// Whether a frame is asked for soon.
+    /// Waits up to 50 ms for the app to request a repaint, and returns whether any request wants a frame within 20 ms.
     fn is_asked(&self) -> bool {
         let first = self.requests.recv_timeout(Duration::from_millis(50));
         first.into_iter().chain(self.requests.try_iter()).min().is_some_and(|delay| delay < Duration::from_millis(20))
     }
 
-    /// Plays at full speed until `enough` accepts the generation on show and the time so far.
+    /// Runs the board at full speed, and times the frames, until `enough` returns true. `enough` is given each new
+    /// generation on show and the time so far. If `drawn` is false, frames are laid out but not painted. Fails if the
+    /// board is not playing after 10 seconds.
     fn play(mut self, drawn: bool, enough: impl Fn(&BigUint, Duration) -> bool) -> Result<PlayResult, Box<dyn Error>> {
         self.app.document().send(Command::SetSpeed(Speed::Fastest));
         self.app.document().send(Command::Play);
@@ -141,13 +149,14 @@ impl HeadlessWindow {
     }
 }
 
-/// The median work of a frame while a soup on a torus of `side` plays for `time`.
+/// The median processor time that the window's thread spends on a frame, while a random torus of `side` × `side` cells
+/// plays for `time`.
 pub fn frame(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Duration, Box<dyn Error>> {
     Ok(HeadlessWindow::new(side, options, gpu)?.play(true, |_, spent| spent > time)?.median_frame)
 }
 
-/// The work of each frame, in rising order, while a glider is dragged over a soup on a torus of `side`, with its
-/// forecast shown.
+/// The processor time of each frame, in rising order, while a pasted glider is moved in circles over a random torus of
+/// `side` × `side` cells. Fails if the forecast (the preview of what the paste will become) was not shown.
 pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>, Box<dyn Error>> {
     const FRAMES: u16 = 400;
     let mut window = HeadlessWindow::new(side, options, gpu)?;
@@ -166,14 +175,15 @@ pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>
     Ok(own)
 }
 
-/// Plays a soup on a torus of `side` for about `time` in the window. Then plays it to the same generation without
-/// drawing, and again without the window.
+/// Measures how much the window slows stepping. Plays a random torus of `side` × `side` cells for about `time` in the
+/// window. Then plays the same board to the same generation without drawing, and again without the window.
 pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Result<Playing, Box<dyn Error>> {
     let rate = |generations: &BigUint, time: Duration| generations.to_f64().unwrap_or(0.0) / time.as_secs_f64();
     let drawn = HeadlessWindow::new(side, options, gpu)?.play(true, |_, spent| spent > time)?;
     let undrawn = HeadlessWindow::new(side, options, gpu)?.play(false, |now, _| *now >= drawn.generation)?;
 
     let mut engine = soup(side).start(None, &options.notices)?.open(options)?.engine;
+    // Counting the cells makes the engine finish any work that it has queued, here and after the run.
     engine.differing()?;
     let began = Instant::now();
     engine.advance(&drawn.generation, &Budget::default())?;
@@ -192,6 +202,7 @@ struct ProcessUsage {
     cpu_time: Duration,
 }
 
+/// The memory and the total processor time of the process with this id, or `None` if they cannot be read.
 fn usage(process: u32) -> Option<ProcessUsage> {
     let mut system = System::new().ok()?;
     let process = Pid::from_u32(process);
@@ -207,8 +218,9 @@ fn usage(process: u32) -> Option<ProcessUsage> {
     })
 }
 
-/// Plays and draws on a 1024² soup with a history of `budget` bytes. Returns the strokes so far, the bytes of the
-/// history and those of the process, at even intervals.
+/// Measures how memory grows while brush strokes are drawn on a playing random torus of 1024 × 1024 cells, whose undo
+/// history is limited to `budget` bytes. Returns eight evenly spaced readings. Each is the number of strokes so far,
+/// the bytes of the history, and the resident bytes of the process (0 if unknown).
 pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64, u64)>, EngineError> {
     const STROKES: u32 = 2000;
     let mut window = HeadlessWindow::new(1024, options, gpu)?;
@@ -236,7 +248,9 @@ pub fn memory(budget: u64, options: &Options, gpu: &Gpu) -> Result<Vec<(u32, u64
     Ok(readings)
 }
 
-/// The share of a core that a real window uses over `time`, paused on a large soup. `None` if there is no display.
+/// The fraction of one CPU core that a real window uses while it is paused on a large random board. This program is
+/// started as a child process, given `time` to settle, and then measured for `time`. Returns `None` if the window did
+/// not stay open, as when there is no display.
 pub fn idling(time: Duration) -> std::io::Result<Option<f64>> {
     let home = tempfile::tempdir()?;
     let mut window = Process::new(std::env::current_exe()?);

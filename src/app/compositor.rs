@@ -10,15 +10,18 @@ use rustc_hash::FxHashMap;
 
 pub(crate) struct Compositor {
     gpu: Gpu,
-    /// There is none if the device failed as it was made.
+    /// egui's renderer, or `None` if the GPU device failed while the renderer was being made.
     renderer: Option<egui_wgpu::Renderer>,
     /// What has been put into each of egui's textures, so that a new device can be given them again.
     uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
-    /// The textures that the last frame had done with.
+    /// The textures that egui released in the last frame. They are freed at the next, since that frame may still have
+    /// drawn with them.
     freed: Vec<TextureId>,
 }
 
 impl Compositor {
+    /// Makes a compositor that paints onto textures of `format`. If the renderer cannot be made, `gpu` is marked as
+    /// failed.
     pub(crate) fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         let renderer = gpu.guarded(|| egui_wgpu::Renderer::new(&gpu.device, format, options));
@@ -26,7 +29,7 @@ impl Compositor {
         Self { gpu: gpu.clone(), renderer, uploads: FxHashMap::default(), freed: Vec::new() }
     }
 
-    /// Goes on with another device.
+    /// Switches to the device `gpu` after the old one was lost, and uploads all of egui's textures to it again.
     pub(crate) fn move_to(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         for (id, deltas) in std::mem::replace(self, Self::new(gpu, format)).uploads {
             for delta in deltas {
@@ -35,13 +38,16 @@ impl Compositor {
         }
     }
 
+    /// Applies the change `delta` to egui's texture `id` on the GPU, and keeps a copy of the change for a replacement
+    /// device. A change of the whole texture makes the earlier copies needless.
     fn upload(&mut self, id: TextureId, delta: ImageDelta) {
         let gpu = &self.gpu;
         if gpu.check().is_ok()
             && let Some(renderer) = &mut self.renderer
         {
             let updated = gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta));
-            // The device is replaced at the next frame, and the new one is given every texture.
+            // Marking the device as failed is enough: it is replaced at the next frame, and the new one is given every
+            // texture.
             if let Err(error) = updated {
                 drop(gpu.fail(error));
             }
@@ -53,9 +59,10 @@ impl Compositor {
         earlier.push(delta);
     }
 
-    /// Takes in a frame's textures, whether or not the frame is painted.
+    /// Uploads the textures that the frame `output` changed, and frees those that the frame before released. Call this
+    /// for every frame, painted or not, because egui reports each change only once.
     pub(crate) fn take_textures(&mut self, output: &mut FullOutput) {
-        // A frame may still draw with the textures that it frees.
+        // Freeing is put off by one frame, because a frame may still draw with the textures that it releases.
         for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
             if let Some(renderer) = &mut self.renderer {
                 renderer.free_texture(&id);
@@ -69,6 +76,8 @@ impl Compositor {
         }
     }
 
+    /// Draws the shapes of one egui frame onto `target`, and submits the work to the GPU. An error means that the
+    /// device has failed.
     pub(crate) fn paint(
         &mut self,
         context: &egui::Context,

@@ -3,16 +3,16 @@
 use glidefield_device::DeviceError;
 use glidefield_render::SpriteError;
 
-/// Why there is no window.
+/// Why the window could not open, or had to close.
 #[derive(Debug, thiserror::Error)]
 pub enum AppError {
-    /// There is no display to open one on.
+    /// There is no display on which to open a window.
     #[error("there is no display: {0}")]
     NoDisplay(String),
     /// There is a display, but it refused a window.
     #[error("the window would not open: {0}")]
     Window(String),
-    /// No adapter can draw on it, each for the reason given.
+    /// No graphics adapter can draw in the window. The text gives the reason for each adapter.
     #[error("{0}; `glidefield doctor` tests each adapter")]
     NoScreen(String),
     /// The GPU failed.

@@ -26,7 +26,7 @@ type FolderListing = Vec<FolderEntry>;
 
 /// Lists the subfolders of `folder` and the files that suit `purpose`. Names that start with a dot are left out.
 fn read_folder(folder: &Path, purpose: &FilePurpose) -> io::Result<FolderListing> {
-    // The format of a pattern is told from its content, so a file of any name may be one.
+    // A pattern's format is detected from the file's content, so when opening a pattern, files of any name are listed.
     let shows_all = matches!(purpose, FilePurpose::Open | FilePurpose::OpenInTab);
     let mut listing = Vec::new();
     for item in fs::read_dir(folder)?.flatten() {
@@ -43,6 +43,7 @@ fn read_folder(folder: &Path, purpose: &FilePurpose) -> io::Result<FolderListing
     Ok(listing)
 }
 
+/// The state of the built-in file dialog.
 pub(crate) struct Chooser {
     pub(crate) purpose: FilePurpose,
     pub(crate) folder: PathBuf,
@@ -50,16 +51,18 @@ pub(crate) struct Chooser {
     /// The listing of `folder`, while another thread reads it.
     reading: Option<Receiver<io::Result<FolderListing>>>,
     context: Context,
+    /// The text in the field for the file's name or path.
     pub(crate) name: String,
-    /// Whether the name should be selected, so that typing replaces it.
+    /// Whether the name field should take the focus with its text selected, so that typing replaces the text.
     pub(crate) fresh: bool,
-    /// A file that exists, which a second confirmation replaces.
+    /// An existing file that the user has been warned about. Confirming the same file again overwrites it.
     pub(crate) replacing: Option<PathBuf>,
+    /// Why the folder could not be listed.
     pub(crate) complaint: Option<String>,
 }
 
 impl Chooser {
-    /// Starts in `folder`, with `name` typed in and selected.
+    /// Makes a file dialog that starts in `folder`, with `name` filled in and selected.
     pub(crate) fn new(purpose: FilePurpose, name: String, folder: PathBuf, context: &Context) -> Self {
         let mut chooser = Self {
             purpose,
@@ -76,7 +79,7 @@ impl Chooser {
         chooser
     }
 
-    /// Goes to `folder`, and starts to list it.
+    /// Makes `folder` the dialog's current folder, and starts to list it on another thread.
     pub(crate) fn enter(&mut self, folder: PathBuf) {
         self.folder = std::path::absolute(&folder).unwrap_or(folder);
         let folder = self.folder.clone();
@@ -87,7 +90,8 @@ impl Chooser {
         self.complaint = None;
     }
 
-    /// The file that the name stands for, with the usual extension if it is to be written and has none that suits.
+    /// The path that the typed name stands for, relative to the dialog's folder, or to the home folder after `~/`. If
+    /// the file is to be written and has no suitable extension, the usual extension is added.
     pub(crate) fn path(&self) -> PathBuf {
         let name = self.name.trim().trim_matches('"');
         let at_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
@@ -98,8 +102,8 @@ impl Chooser {
         path
     }
 
-    /// Returns the chosen file. There is none yet if the name is that of a folder to enter, or if replacing the file
-    /// needs a second confirmation.
+    /// Acts on the dialog's confirm button, and returns the chosen path. Returns `None` if the dialog must stay open:
+    /// the name was a folder, which is now entered, or the file exists and overwriting it needs a second confirmation.
     pub(crate) fn confirm(&mut self) -> Option<PathBuf> {
         let path = self.path();
         if path.is_dir() {
@@ -117,7 +121,8 @@ impl Chooser {
         Some(path)
     }
 
-    /// Shows the folder's contents, and says whether a file was double-clicked.
+    /// Shows the folder's contents, after moving the highlight by `down` rows (up if negative). A click enters a
+    /// folder, or copies a file's name to the name field. Returns whether a file was double-clicked.
     pub(crate) fn list(&mut self, ui: &mut Ui, down: isize) -> bool {
         match self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
             Some(Ok(listing)) => {

@@ -8,30 +8,35 @@ use glidefield_render::export::{Animation, Shot};
 
 use crate::script::ScriptQuestion;
 
-/// A picture to export, or with an `animation`, a GIF.
+/// What to export: a PNG of `shot`, or a GIF if there is an `animation`.
 #[derive(Clone)]
 pub(crate) struct ExportSpec {
     pub shot: Shot,
     pub animation: Option<Animation>,
 }
 
-/// What the file is for.
+/// What the user is choosing a file or a folder for.
 #[derive(Clone)]
 pub(crate) enum FilePurpose {
     Open,
     OpenInTab,
+    /// A picture with which to draw live cells.
     Sprite,
+    /// A folder to add to the pattern library.
     Folder,
+    /// The folder of a soup search, whose finds are to be listed.
     Results,
     Save,
+    /// A CSV file to write the population graph to.
     Series,
     Export(Box<ExportSpec>),
     Script,
-    /// The answer to a script's question.
+    /// A file or folder that a running script has asked for.
     Answer(Arc<ScriptQuestion>),
 }
 
 impl FilePurpose {
+    /// The title of the file dialog.
     pub(crate) fn title(&self) -> &str {
         match self {
             Self::Script => "Run a script",
@@ -69,7 +74,8 @@ impl FilePurpose {
         matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
     }
 
-    /// The extensions of the files that it is for, the usual one first.
+    /// The file extensions that suit this purpose, without dots, the usual one first. Empty for a folder or a script's
+    /// question.
     pub(crate) fn extensions(&self) -> Vec<&'static str> {
         match self {
             Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
@@ -82,7 +88,8 @@ impl FilePurpose {
         }
     }
 
-    /// Whether `file` has one of the right extensions. A script's question takes any file.
+    /// Whether `file` has an extension that suits this purpose, in upper or lower case. Any file suits a script's
+    /// question.
     pub(crate) fn suits(&self, file: &Path) -> bool {
         matches!(self, Self::Answer(_))
             || file

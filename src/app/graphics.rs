@@ -5,6 +5,7 @@ use glidefield_device::Gpu;
 use glidefield_document::DocumentStatus;
 use glidefield_render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 
+/// A prepared drawing of the board, which egui runs within its own render pass.
 struct Callback(Drawing);
 
 impl egui_wgpu::CallbackTrait for Callback {
@@ -20,7 +21,7 @@ impl egui_wgpu::CallbackTrait for Callback {
 
 pub(super) struct Graphics {
     pub(crate) renderer: Renderer,
-    /// How often the device has been replaced.
+    /// How many times the GPU device has been replaced. Pictures that were made on an earlier device are not drawn.
     pub device: u32,
 }
 
@@ -29,7 +30,8 @@ impl Graphics {
         Self { renderer: Renderer::new(gpu, format), device }
     }
 
-    /// Draws a picture of the document that has this status into `rect`, and says whether there is one.
+    /// Draws `picture`, the cells of the document whose status is `status`, into `rect`. Returns false, and draws
+    /// nothing, if there are no cells to draw, the GPU has failed, or the document is still on an earlier GPU device.
     pub(crate) fn board(
         &self,
         painter: &Painter,
@@ -46,11 +48,12 @@ impl Graphics {
         let Some(cells) = &picture.cells else { return false };
         let setting = &picture.setting;
         let trails = picture.trails.as_ref();
+        // `centre` and `density` are placeholders, which `scene` fills in.
         self.scene(painter, rect, Scene { setting, cells, trails, camera, style, centre: [0.0; 2], density: 1.0 });
         true
     }
 
-    /// Draws `scene`, centred in `rect`.
+    /// Queues the cells of `scene` to be drawn by the GPU, centred in `rect` and at the display's scale factor.
     pub(crate) fn scene(&self, painter: &Painter, rect: Rect, scene: Scene<'_>) {
         let density = painter.pixels_per_point();
         let mut scene = Scene { centre: (rect.center() * density).into(), density, ..scene };

@@ -2,7 +2,7 @@
 
 use egui::{Color32, Painter, Pos2, Rect, Response, Role, Shape, Stroke, Ui, WidgetInfo, vec2};
 
-/// One part of an icon: its points, as x and y in turn.
+/// One shape of an icon. A slice holds the shape's points, as x and y in turn, on a grid of 16 × 16.
 enum IconPart {
     Line(&'static [f32]),
     Loop(&'static [f32]),
@@ -60,6 +60,7 @@ impl Icon {
 }
 
 impl Icon {
+    /// Draws the icon, 16 points a side, around `centre`.
     pub(crate) fn paint(self, painter: &Painter, centre: Pos2, colour: Color32) {
         let at = |x: f32, y: f32| centre.round() + vec2(x - 8.0, y - 8.0);
         let points = |numbers: &[f32]| numbers.chunks_exact(2).map(|pair| at(pair[0], pair[1])).collect::<Vec<_>>();
@@ -72,7 +73,8 @@ impl Icon {
         }));
     }
 
-    /// A square button with this icon. `name` is what a screen reader says.
+    /// Shows a button with only this icon. `name` is what a screen reader says, and `chosen` highlights the button as
+    /// switched on.
     pub(crate) fn button(self, ui: &mut Ui, name: &str, chosen: bool) -> Response {
         let (rect, response) = ui.allocate_exact_size(vec2(30.0, 28.0), egui::Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::Button, ui.is_enabled(), chosen, name));
@@ -82,7 +84,7 @@ impl Icon {
         response
     }
 
-    /// A button with this icon and its `name`.
+    /// Shows a button with this icon and the text `name`. `chosen` highlights the button.
     pub(crate) fn labelled(self, ui: &mut Ui, name: &str, chosen: bool) -> Response {
         let (rect, response) = ui.allocate_exact_size(vec2(78.0, 28.0), egui::Sense::click());
         response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), name));
@@ -94,7 +96,8 @@ impl Icon {
     }
 }
 
-/// Paints a button's background if it is `framed`, and returns the colour of what goes on it.
+/// Paints a button's background if `framed` is true, in the selection's colour if `chosen` is true. Returns the colour
+/// for the button's icon and text.
 fn background(ui: &Ui, rect: Rect, response: &Response, chosen: bool, framed: bool) -> Color32 {
     let widget = ui.style().interact(response);
     let selection = ui.visuals().selection;

@@ -11,14 +11,14 @@ use glidefield_tasks::BoardOptions;
 pub struct Launch {
     /// The pattern for the first tab.
     pub file: Option<PathBuf>,
-    /// Each of these gets a tab too.
+    /// Further pattern files, each of which opens in a tab of its own.
     pub more_files: Vec<PathBuf>,
-    /// The rule, board and soup that were asked for.
+    /// The rule, the board's shape and the random fill that the command line asked for.
     pub board: BoardOptions,
     /// Where `.rule` files are looked for.
     pub rules: Rules,
-    /// How each board is stepped.
+    /// The options of the engine that steps each board.
     pub engine: Options,
-    /// A picture for live cells.
+    /// An image file with which to draw live cells.
     pub sprite: Option<PathBuf>,
 }

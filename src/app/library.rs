@@ -17,27 +17,29 @@ use rustc_hash::FxHashSet;
 
 use crate::thumbnails::PatternLocation;
 
-/// The most entries of one folder and its subfolders that are looked at.
+/// The most directory entries that are examined in one library folder and all its subfolders.
 const MOST_FILES: usize = 200_000;
-/// How deep folders are followed.
+/// The most levels of subfolders that are listed.
 const MAX_FOLDER_DEPTH: usize = 32;
 /// The largest file that is read to see whether it can be opened, in bytes.
 const LARGEST_CHECKED_FILE: u64 = 1 << 20;
-/// The time allowed for checking the files of one of the user's folders.
+/// The time allowed for test-reading the pattern files of one library folder, to find those that cannot be opened.
 const CHECKING_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct LibraryEntry {
     pub name: String,
-    /// Who found it, or which folder it is in.
+    /// The discoverer of a built-in pattern, or the folder that a pattern file is in.
     pub(crate) credit: String,
     pub about: String,
     pub origin: PatternLocation,
-    /// Whether the file was tried, and could not be opened.
+    /// Whether reading the file was tried, and failed.
     pub(crate) is_refused: bool,
 }
 
 impl LibraryEntry {
+    /// Makes the library entry for a built-in pattern from its RLE `text`, whose `#N`, `#O` and `#C` lines give the
+    /// name, the discoverer and the description.
     fn classic(text: &'static str) -> Arc<Self> {
         let lines = |mark: &str| text.lines().filter_map(|line| line.strip_prefix(mark)).collect::<Vec<_>>().join("\n");
         let origin = PatternLocation::Text(text.into());
@@ -45,7 +47,7 @@ impl LibraryEntry {
     }
 }
 
-/// The classics are a folder with an empty path.
+/// A folder of the library's tree. The built-in patterns are a folder with an empty path.
 #[derive(Clone, Default)]
 struct Folder {
     path: PathBuf,
@@ -61,8 +63,9 @@ pub(super) enum LibraryRow {
 }
 
 impl Folder {
-    /// The pattern files in `path` and below it, of which `left` more may be looked at. Links to folders are not
-    /// followed, since they may form a loop. Their credit is where they are within `above`.
+    /// Lists the pattern files in `path` and its subfolders, leaving out hidden files and folders with no patterns.
+    /// `left` counts down the directory entries that may still be examined. Each entry's `credit` is its folder,
+    /// relative to `above`. Links to folders are not followed, since they may form a loop.
     fn list(path: &Path, above: &Path, left: &mut usize) -> Self {
         let within = path.strip_prefix(above).unwrap_or(path);
         let items = fs::read_dir(path).inspect_err(|cause| log::warn!("{}: {cause}", path.display()));
@@ -93,15 +96,18 @@ impl Folder {
         folder
     }
 
+    /// The number of patterns in this folder and its subfolders.
     fn count(&self) -> usize {
         self.entries.len() + self.folders.iter().map(Self::count).sum::<usize>()
     }
 
+    /// Whether every pattern in this folder and its subfolders has failed to open.
     fn is_refused(&self) -> bool {
         self.entries.iter().all(|entry| entry.is_refused) && self.folders.iter().all(Self::is_refused)
     }
 
-    /// Tries the files until the `deadline`, and puts last what cannot be opened.
+    /// Test-reads the pattern files in this folder and its subfolders until `deadline`. Files that cannot be opened are
+    /// flagged and sorted last, as are folders that hold nothing else.
     fn check_files(&mut self, rules: &Rules, deadline: Instant) {
         for entry in self.entries.iter_mut().take_while(|_| Instant::now() < deadline) {
             if let Some(Err(_)) = entry.origin.read(rules, LARGEST_CHECKED_FILE) {
@@ -115,6 +121,7 @@ impl Folder {
         self.folders.sort_by_cached_key(Self::is_refused);
     }
 
+    /// Calls `visit` on every pattern in this folder and its subfolders.
     fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<LibraryEntry>)) {
         for entry in &self.entries {
             visit(entry);
@@ -124,8 +131,9 @@ impl Folder {
         }
     }
 
-    /// Adds the folder's row, and if the folder is open, the rows within it. A folder at the top of the tree is open
-    /// unless it has been `toggled`, and any other is shut unless it has.
+    /// Appends this folder's row to `rows`, with its `depth` in the tree, and then its contents if it is expanded.
+    /// Top-level folders start expanded and others collapsed. `toggled` has the paths of the folders that the user has
+    /// switched from that.
     fn add_rows(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
         let is_open = (depth == 0) != toggled.contains(&self.path);
         let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };
@@ -139,13 +147,13 @@ impl Folder {
     }
 }
 
-/// Whether each word of `query` is somewhere in `text`, in either case.
+/// Whether each word of `query` is somewhere in `text`, ignoring upper and lower case.
 pub(super) fn mentions(text: &str, query: &str) -> bool {
     let text = text.to_lowercase();
     query.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }
 
-/// Whether a file's name says that it holds a pattern.
+/// Whether `file` has the extension of a pattern format that can be read.
 pub(super) fn is_pattern(file: &Path) -> bool {
     file.extension().is_some_and(|found| format::READ_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
@@ -153,10 +161,12 @@ pub(super) fn is_pattern(file: &Path) -> bool {
 pub(super) struct Library {
     rules: Rules,
     paths: Vec<PathBuf>,
-    /// The user's folders, and then the classics.
+    /// The user's folders, followed by the folder of built-in patterns, which is always last.
     folders: Vec<Folder>,
+    /// Receives the user's folders from the thread that lists them.
     listing: Option<Receiver<Vec<Folder>>>,
-    /// The folders that are not as they start: open at the top of the tree, and shut below it.
+    /// The folders that the user has switched from their starting state, which is expanded at the top level and
+    /// collapsed below.
     toggled: FxHashSet<PathBuf>,
 }
 
@@ -167,7 +177,8 @@ impl Library {
         Self { rules, paths: Vec::new(), folders: vec![classics], listing: None, toggled: FxHashSet::default() }
     }
 
-    /// Lists `paths` again if they have changed, and says whether there is a new listing.
+    /// Starts to list the user's folders, `paths`, on another thread if they differ from those of the last call.
+    /// Returns true if a new listing has arrived, so that the rows must be made again.
     pub(crate) fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
         if self.paths != paths {
             self.paths = paths.to_vec();
@@ -194,7 +205,7 @@ impl Library {
         true
     }
 
-    /// Opens a folder, or shuts it.
+    /// Expands the folder at `path` in the tree, or collapses it if it is expanded.
     pub(crate) fn toggle(&mut self, path: &Path) {
         if !self.toggled.remove(path) {
             self.toggled.insert(path.to_owned());
@@ -205,7 +216,8 @@ impl Library {
         self.folders.iter().map(Folder::count).sum()
     }
 
-    /// The tree, with the depth of each row; or the patterns that mention a `query`, the best first.
+    /// The rows to show, each with its depth of indentation. An empty `query` gives the tree of folders. Any other
+    /// gives a flat list of the patterns whose name, credit or description has all its words, the best match first.
     pub(crate) fn rows(&self, query: &str) -> Vec<(usize, LibraryRow)> {
         let mut rows = Vec::new();
         let mut found = Vec::new();
@@ -229,7 +241,8 @@ impl Library {
         found.sort_by_cached_key(|entry| {
             let name = entry.name.to_lowercase();
             let is_file = matches!(entry.origin, PatternLocation::File(_));
-            // False sorts first. So the best match can be opened, has exactly this name, and is a classic.
+            // False sorts first. So the best match can be opened, has exactly the name that was typed, and is a
+            // built-in pattern.
             (entry.is_refused, name != start, !mentions(&name, query), is_file, !name.starts_with(&start))
         });
         found.into_iter().map(|entry| (0, LibraryRow::Pattern(Arc::clone(entry)))).collect()

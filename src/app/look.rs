@@ -13,6 +13,7 @@ pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+/// Gives egui its two fonts, proportional and monospaced. Each is the fallback for glyphs that the other lacks.
 pub(super) fn install_fonts(context: &Context) {
     let mut fonts = FontDefinitions::empty();
     for (name, bytes) in [("text", epaint_default_fonts::UBUNTU_LIGHT), ("code", epaint_default_fonts::HACK_REGULAR)] {
@@ -26,9 +27,9 @@ pub(super) fn install_fonts(context: &Context) {
 /// The colours of the panels under one theme.
 struct PanelColours {
     panel: Color32,
-    /// The ground of text fields and cards.
+    /// The background of text fields and of framed groups.
     well: Color32,
-    /// A button at rest.
+    /// The background of a button that is neither hovered nor pressed.
     raised: Color32,
     hover: Color32,
     line: Color32,
@@ -36,7 +37,7 @@ struct PanelColours {
     /// Text of less importance.
     weak: Color32,
     accent: Color32,
-    /// The ground of whatever is selected.
+    /// The background of whatever is selected.
     chosen: Color32,
     error: Color32,
 }
@@ -88,6 +89,7 @@ fn panel_colours(theme: Theme) -> PanelColours {
     }
 }
 
+/// egui's colours, outlines and shadows for `theme`.
 fn visuals(theme: Theme) -> Visuals {
     let PanelColours { panel, well, raised, hover, line, text, weak, accent, chosen, error } = panel_colours(theme);
     let mut visuals = if theme == Theme::Light { Visuals::light() } else { Visuals::dark() };
@@ -128,6 +130,7 @@ fn visuals(theme: Theme) -> Visuals {
     }
 }
 
+/// Sets egui's colours for `theme`, and the program's text sizes and spacing.
 pub(super) fn apply(context: &Context, theme: Theme) {
     context.set_theme(if theme == Theme::Light { egui::Theme::Light } else { egui::Theme::Dark });
     context.all_styles_mut(|style| {
@@ -154,6 +157,7 @@ pub(super) fn apply(context: &Context, theme: Theme) {
     });
 }
 
+/// The theme's highlight colour, which is stored as egui's colour for hyperlinks.
 pub(super) fn accent(ui: &Ui) -> Color32 {
     ui.visuals().hyperlink_color
 }
@@ -163,7 +167,7 @@ pub(super) fn floating(ui: &Ui) -> Frame {
     Frame::popup(ui.style()).inner_margin(5)
 }
 
-/// The frame of a panel.
+/// The frame of a panel, with margins of `across` points at the sides and `down` points above and below.
 pub(super) fn panel(ui: &Ui, across: i8, down: i8) -> Frame {
     Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(across, down))
 }
@@ -173,7 +177,7 @@ pub(super) fn card(ui: &Ui) -> Frame {
     Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(8).inner_margin(10)
 }
 
-/// An area of a fixed height, whose contents scroll.
+/// A vertical scroll area that is always `height` points high.
 pub(super) fn list(height: f32) -> egui::ScrollArea {
     egui::ScrollArea::vertical().auto_shrink(false).max_height(height).min_scrolled_height(height)
 }
@@ -184,12 +188,12 @@ pub(super) fn section(ui: &mut Ui, title: &str) {
     ui.label(RichText::new(title.to_uppercase()).size(11.5).extra_letter_spacing(1.0).color(accent(ui)));
 }
 
-/// A line of explanation.
+/// Shows a line of explanation in small, faint text.
 pub(super) fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
     ui.add(egui::Label::new(RichText::new(text).size(12.5).weak()).wrap())
 }
 
-/// What is wrong with what was typed.
+/// Shows an error message under an input field, as a sentence in the theme's error colour.
 pub(super) fn complaint(ui: &mut Ui, text: impl ToString) {
     ui.add(
         egui::Label::new(RichText::new(crate::numbers::sentence(text)).size(12.5).color(ui.visuals().error_fg_color))
@@ -197,12 +201,12 @@ pub(super) fn complaint(ui: &mut Ui, text: impl ToString) {
     );
 }
 
-/// The button that a dialog or a card is there for.
+/// A button in the highlight colour, for the main action of a dialog or a group.
 pub(super) fn primary<'a>(ui: &Ui, text: impl Into<String>) -> egui::Button<'a> {
     egui::Button::new(RichText::new(text).color(accent(ui))).fill(ui.visuals().selection.bg_fill)
 }
 
-/// A line of text to type in, as wide as there is room.
+/// A one-line text field that fills the available width, and shows `hint` while it is empty.
 pub(super) fn field<'a>(text: &'a mut String, hint: &str) -> egui::TextEdit<'a> {
     egui::TextEdit::singleline(text)
         .hint_text(hint.to_owned())
@@ -210,7 +214,8 @@ pub(super) fn field<'a>(text: &'a mut String, hint: &str) -> egui::TextEdit<'a> 
         .margin(Margin::symmetric(7, 5))
 }
 
-/// A row of buttons, as wide as there is room, of which at most one is chosen. Returns the one that was clicked.
+/// Shows a row of buttons that fills the available width, one for each value and label in `choices`. The button whose
+/// value is `chosen` is highlighted. Returns the value of the button that was clicked in this frame, if any.
 pub(super) fn segments<T: Copy + PartialEq>(ui: &mut Ui, chosen: Option<T>, choices: &[(T, &str)]) -> Option<T> {
     let font = TextStyle::Button.resolve(ui.style());
     let widths: Vec<f32> = choices
@@ -233,7 +238,7 @@ pub(super) fn segments<T: Copy + PartialEq>(ui: &mut Ui, chosen: Option<T>, choi
     row.inner
 }
 
-/// A label, with a control at the far right.
+/// Shows a row with `label` at the left and `control` at the far right, and returns what `control` returns.
 pub(super) fn row<T>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> T) -> T {
     let row = ui.horizontal(|ui| {
         let label = ui.label(label).id;
@@ -242,7 +247,8 @@ pub(super) fn row<T>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> 
     row.inner
 }
 
-/// Names in a column of this `width`, each with a value that can be selected.
+/// Shows a table of names and values. The column of names is `width` points wide, and the values can be selected and
+/// copied.
 pub(super) fn table(ui: &mut Ui, width: f32, rows: &[(String, String)]) {
     for (name, value) in rows {
         ui.horizontal_top(|ui| {
@@ -255,13 +261,15 @@ pub(super) fn table(ui: &mut Ui, width: f32, rows: &[(String, String)]) {
     ui.add_space(6.0);
 }
 
-/// The height of a list in a dialog: as `wanted`, if the window leaves room for the rest of the dialog.
+/// The height, in points, for a list in a dialog: `wanted`, or less if the window would leave no room for the rest of
+/// the dialog, but at least 80.
 pub(super) fn list_height(ui: &Ui, wanted: f32) -> f32 {
     wanted.min(ui.ctx().content_rect().height() - 260.0).max(80.0)
 }
 
-/// Consumes the up, down and page keys, and returns how many rows down a list they go. Left alone, they would move the
-/// focus away from `field`. Returns 0 if another control has the focus.
+/// Consumes this frame's Up, Down, Page Up and Page Down keys, and returns by how many rows they move a list's
+/// highlight: positive is down. Left alone, the keys would move the focus away from the text field `field`. Returns 0
+/// if another control has the focus.
 pub(super) fn arrows(ui: &Ui, field: egui::Id) -> isize {
     if ui.memory(|memory| memory.focused().is_some_and(|focused| focused != field)) {
         return 0;
@@ -276,13 +284,14 @@ pub(super) fn arrows(ui: &Ui, field: egui::Id) -> isize {
     presses.into_iter().sum()
 }
 
-/// Gives a field the keyboard, with all its `text` selected, so that typing replaces it, if that is `wanted`.
+/// If `wanted` is true, gives the text field `field` the keyboard focus with all its `text` selected, so that typing
+/// replaces the text. `wanted` is cleared once the focus can hold.
 pub(super) fn take_focus(ui: &Ui, wanted: &mut bool, field: egui::Id, text: &str) {
     if !*wanted {
         return;
     }
-    // The focus does not hold while a new dialog is laid out unseen, nor in the frame after one has closed. In those
-    // frames it stays wanted.
+    // egui drops the focus while a new dialog is laid out invisibly to find its size, and in the frame after a dialog
+    // has closed. In those frames `wanted` stays true, so that the next frame tries again.
     *wanted = ui.is_sizing_pass() || !ui.memory(|memory| memory.is_above_modal_layer(ui.layer_id()));
     if *wanted {
         ui.ctx().request_repaint();

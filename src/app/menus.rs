@@ -7,7 +7,7 @@ use crate::action::Action;
 use crate::icons::Icon;
 use crate::scope::Scope;
 
-/// Each menu's groups of actions.
+/// The title of each menu, and its actions in groups, which separators divide.
 #[rustfmt::skip]
 const MENUS: [(&str, &[&[Action]]); 6] = {
     use Action::*;
@@ -28,6 +28,7 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
     ]
 };
 
+/// Shows the menu bar: the menus, Undo and Redo, the command search, and the switch for the side panel.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     egui::MenuBar::new().ui(ui, |ui| {
         ui.spacing_mut().button_padding.x = 9.0;
@@ -54,6 +55,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
+/// Shows the items of one open menu, with a separator between its `groups`, and requests the action that is clicked.
 fn menu(scope: &mut Scope<'_>, ui: &mut Ui, groups: &[&[Action]]) {
     ui.set_min_width(250.0);
     ui.spacing_mut().item_spacing.y = 0.0;
@@ -82,6 +84,7 @@ fn menu(scope: &mut Scope<'_>, ui: &mut Ui, groups: &[&[Action]]) {
     }
 }
 
+/// Shows the submenu of recent files, and opens the one that is clicked.
 fn recent_files(scope: &mut Scope<'_>, ui: &mut Ui) {
     for file in scope.settings.recent.clone() {
         let item = ui.add(Button::new(file_name(&file)).truncate());

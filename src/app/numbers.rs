@@ -3,14 +3,15 @@
 use glidefield_model::{BigPoint, Border, Join, Topology};
 use num_bigint::{BigInt, BigUint, Sign};
 
-/// Every digit, in groups of three.
+/// Writes `number` in full, with commas between groups of three digits.
 pub(super) fn grouped(number: &BigUint) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
-/// Every digit if there are at most `most`, and otherwise the first few and a power of ten.
+/// Writes `number` in full, with commas, if it has at most `most` digits (or at most 4). A longer number is cut to four
+/// figures and a power of ten, as in `1.267e30`.
 pub(super) fn brief(number: &BigUint, most: usize) -> String {
     let digits = number.to_string();
     if digits.len() <= most.max(4) {
@@ -20,7 +21,8 @@ pub(super) fn brief(number: &BigUint, most: usize) -> String {
     }
 }
 
-/// A rate to three figures.
+/// Writes a rate in two or three figures with a word for its magnitude, as in `7.0`, `60` or `2.5 billion`. Beyond
+/// trillions it uses a power of ten.
 pub(super) fn rate(value: f64) -> String {
     let names = ["", " thousand", " million", " billion", " trillion"];
     let thousands = (value.max(1.0).log10() / 3.0) as usize;
@@ -34,7 +36,8 @@ pub(super) fn mebibytes(bytes: u64) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
 }
 
-/// A cell's coordinates, exact for any of 64 bits.
+/// Writes a cell's coordinates as `x, y`. A coordinate of up to 70 bits is exact, and a larger one is cut to four
+/// figures and a power of ten.
 pub(super) fn place(cell: &BigPoint) -> String {
     let along = |at: &BigInt| match (at.bits(), at.sign()) {
         (..=70, _) => at.to_string(),
@@ -43,7 +46,8 @@ pub(super) fn place(cell: &BigPoint) -> String {
     format!("{}, {}", along(&cell.x), along(&cell.y))
 }
 
-/// A zoom as pixels to cells.
+/// Writes a zoom as a ratio of pixels to cells, such as `8 : 1` or `1 : 4`. `zoom` is the base-2 logarithm of the
+/// pixels that a cell is wide.
 pub(super) fn scale(zoom: f64) -> String {
     let factor = |zoom: f64| match zoom.exp2() {
         factor if factor >= 1e5 => format!("2^{zoom:.0}"),
@@ -70,15 +74,18 @@ pub(super) fn shape(topology: &Topology) -> String {
     }
 }
 
-/// A count such as `1000000`, `1,000,000`, `1e6` or `2^20`.
+/// Parses a count such as `1000000`, `1,000,000`, `1e6` or `2^20`. Commas are dropped only if they part groups of three
+/// digits. The error is a message for the user.
 pub(super) fn parse_count(text: &str) -> Result<BigUint, String> {
     let text = text.trim();
     let in_threes = text.split(',').skip(1).all(|group| group.len() == 3);
     glidefield_format::values::generations(&if in_threes { text.replace(',', "") } else { text.to_owned() })
 }
 
-/// A count with a sign, and perhaps with another added or taken away: `-5` or `2^63-1`.
+/// Parses a coordinate: a whole number that may be negative, or a sum or difference of such numbers, as in `-5` or
+/// `2^63-1`. The error is a message for the user.
 pub(super) fn parse_coordinate(text: &str) -> Result<BigInt, String> {
+    // Turn each subtraction into the addition of a negative term, so that splitting at `+` gives the terms.
     let text = text.trim().replace('−', "-").replace("e+", "e").replace('-', "+-");
     let term = |term: &str| match term.trim().strip_prefix('-') {
         Some(size) => parse_count(size).map(|size| -BigInt::from(size)),
@@ -88,7 +95,8 @@ pub(super) fn parse_coordinate(text: &str) -> Result<BigInt, String> {
     sum.map_err(|_| "a coordinate is a whole number, such as -40, 1e6 or 2^63-1".into())
 }
 
-/// Two coordinates, parted by a comma or a space.
+/// Parses a cell's x and y, parted by a comma, a semicolon or spaces, and perhaps in brackets. The error is a message
+/// for the user.
 pub(super) fn parse_place(text: &str) -> Result<BigPoint, String> {
     let text = text.trim().trim_start_matches('(').trim_end_matches(')');
     let parts: Vec<&str> =
@@ -97,7 +105,8 @@ pub(super) fn parse_place(text: &str) -> Result<BigPoint, String> {
     Ok(BigPoint { x: parse_coordinate(x)?, y: parse_coordinate(y)? })
 }
 
-/// `text` with a capital first, unless it starts with a file's name.
+/// `text` with its first letter in upper case, if its first word is all lower-case letters. So a file name such as
+/// `glider.rle` is left alone.
 pub(super) fn capitalised(mut text: String) -> String {
     let first_word = text.split(' ').next().unwrap_or_default();
     if !first_word.is_empty() && first_word.bytes().all(|letter| letter.is_ascii_lowercase()) {
@@ -106,7 +115,7 @@ pub(super) fn capitalised(mut text: String) -> String {
     text
 }
 
-/// An error's text as a sentence.
+/// Makes a message a sentence, with a capital first and a full stop unless it has closing punctuation already.
 pub(super) fn sentence(text: impl ToString) -> String {
     let text = capitalised(text.to_string());
     if text.ends_with(['.', '?', '!']) { text } else { text + "." }

@@ -19,12 +19,13 @@ use crate::settings::Settings;
 use crate::tab_id::TabId;
 use crate::tool::Tool;
 
-/// Something that drops the board, and so waits for an answer if it has unsaved changes.
+/// An action that would discard a board, and so must wait for the user's answer if that board has unsaved changes.
 pub(super) enum Intent {
     /// A command that opens another board.
     Open(Box<Command>),
     CloseTab,
-    /// Quitting asks about each unsaved tab in turn. Tabs with a lower id than this have been asked about already.
+    /// Quitting, which asks about each unsaved tab in turn. Tabs with a lower id than this have been asked about
+    /// already.
     Quit(TabId),
 }
 
@@ -36,33 +37,36 @@ pub(super) enum Request {
     Fold(glidefield_format::Fold),
     /// Opens the built-in file dialog in place of the system's.
     BuiltInChooser(Box<Chooser>),
-    /// Opens the dialog that lists the finds of the search in this folder.
+    /// Opens the dialog that lists what was found by the soup search whose files are in this folder.
     ListFinds(PathBuf),
     /// Asks the user for a file or a folder.
     Choose(FilePurpose),
-    /// Carries out an intent, but first asks about any unsaved changes that it would drop.
+    /// Opens a board, closes a tab or quits, but first asks about any unsaved changes that would be lost.
     Guard(Intent),
-    /// Carries out an intent, and drops any unsaved changes.
+    /// Opens a board, closes a tab or goes on quitting, and discards the active tab's unsaved changes.
     Proceed(Intent),
-    /// Sets what to do once the next save has succeeded.
+    /// Sets what to do once the next save has succeeded. `None` cancels what was set.
     AfterSave(Option<Intent>),
-    /// Closes the tab or quits, whatever is being written.
+    /// Closes the tab or quits, without waiting for the file that the active tab is writing.
     LeaveNow(Intent),
     Activate(TabId),
     OpenInTab(PatternSource),
     Restore(Vec<Recovery>),
-    /// Shows the objects of this line of the census on the board, or the next of them.
+    /// Highlights one kind of object that Identify found, given by its index in Identify's list. If that kind is
+    /// highlighted already, the view goes to its next object.
     ShowObjects(usize),
-    /// Closes the census.
+    /// Closes the result of the Identify command.
     ForgetFindings,
+    /// Centres the view on this cell.
     LookAt(BigPoint),
-    /// Shows the live future, so many generations ahead.
+    /// Turns on the forecast of what a paste will become, and sets how many generations ahead it looks.
     LookAhead(u32),
+    /// Draws live cells with this picture, or with none.
     Sprite(Option<PathBuf>),
     AddFolder(PathBuf),
     RunScript(PathBuf),
     Notice(String),
-    /// Why an action did nothing.
+    /// Tells the user why an action did nothing.
     Refusal(String),
     Error(String),
 }
@@ -94,7 +98,7 @@ pub(super) struct Scope<'a> {
     pub settings: &'a mut Settings,
     pub(crate) graphics: Option<&'a Graphics>,
     pub sprite: Option<&'a (PathBuf, Sprite)>,
-    /// What a folded sheet spells.
+    /// The letters that the dots of a paper folding puzzle spell, once all its folds are made.
     pub letters: Option<&'a str>,
     pub(crate) tool: Tool,
     pub(crate) pasting: bool,
@@ -105,9 +109,9 @@ pub(super) struct Scope<'a> {
     pub tabs: usize,
     /// Whether two tabs are shown side by side.
     pub split: bool,
-    /// What Identify last found.
+    /// The latest result of the Identify command.
     pub(crate) findings: Option<Arc<Findings>>,
-    /// The line of the census in `findings` whose objects are marked on the board.
+    /// The index, in the list in `findings`, of the kind of object that is highlighted on the board.
     pub(crate) shown_sort: Option<usize>,
     /// The name of the script that is running, and its latest message.
     pub script: Option<ScriptStatus>,
@@ -115,20 +119,22 @@ pub(super) struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    /// Queues `request`, to be carried out at the end of the frame.
     pub(crate) fn request(&mut self, request: impl Into<Request>) {
         self.requests.push(request.into());
     }
 
+    /// Requests that `source` be opened in the active tab, after a question about any unsaved changes.
     pub(crate) fn open(&mut self, source: PatternSource) {
         self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
     }
 
-    /// Changes to a rule, or says why there is no such rule.
+    /// Requests a change of the board to `rule`. If `rule` is an error, its message is shown to the user instead.
     pub(crate) fn set_rule(&mut self, rule: Result<Rule, &str>) {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
     }
 
-    /// Whether the action would do anything now.
+    /// Whether `action` can be used now. If not, its button or menu item is greyed out.
     pub(crate) fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
@@ -151,7 +157,8 @@ impl Scope<'_> {
         }
     }
 
-    /// Whether the action is a switch that is on.
+    /// Whether `action` is a setting that is turned on, or the chosen tool, so that its button or menu item is
+    /// highlighted.
     pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
@@ -172,6 +179,7 @@ impl Scope<'_> {
         }
     }
 
+    /// The text that shows the action's first keyboard shortcut, or an empty string if it has none.
     pub(crate) fn shortcut(&self, action: Action) -> String {
         let Some(keys) = action.keys().first() else { return String::new() };
         match keys.logical_key {
@@ -184,7 +192,8 @@ impl Scope<'_> {
         }
     }
 
-    /// Gives `response` the action's tooltip, and requests the action on a click.
+    /// Makes the widget of `response` a control for `action`: gives it a tooltip with the action's name, shortcut and
+    /// description, and requests the action on a click.
     pub(crate) fn bind(&mut self, response: Response, action: Action) {
         let tooltip = |ui: &mut Ui| {
             ui.horizontal(|ui| {
@@ -198,9 +207,12 @@ impl Scope<'_> {
         }
     }
 
+    /// Shows a button with `icon` that requests `action`. It is highlighted while the action is switched on, and greyed
+    /// out while the action cannot be used.
     pub(crate) fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
         let chosen = self.is_checked(action);
-        // A scope of its own would keep the button from wrapping onto the next row.
+        // An enabled button is added directly: `add_enabled` would put it in a child `Ui`, which keeps it from wrapping
+        // onto the next row.
         let button = |ui: &mut Ui| icon.button(ui, action.label(), chosen);
         let response = if self.is_enabled(action) { button(ui) } else { ui.add_enabled(false, button) };
         self.bind(response, action);

@@ -9,39 +9,44 @@ use winit::window::Window;
 
 use crate::vsync::Vsync;
 
-/// Frames after which a surface is known to work: more than any swapchain can hand out before one is really shown.
+/// The number of presented frames after which a surface is known to work. It is more than any swapchain can hand out
+/// before one is really shown.
 const FRAMES_TO_PROVE: u32 = 8;
-/// A surface is given up once it has refused this many frames in a row, over more than [`GIVE_UP_AFTER`].
+/// A surface is treated as failed once it has refused this many frames in a row, over more than [`GIVE_UP_AFTER`].
 const GIVE_UP_REFUSALS: u32 = 3;
+/// The least time for which a surface must go on refusing frames before it is treated as failed.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3);
 
-/// A run of frames that the surface has refused.
+/// A count of the frames in a row for which the surface gave no texture to draw on, and the time of the first.
 struct RefusedFrames {
     count: u32,
     since: Instant,
 }
 
+/// The window's drawing surface, with the GPU device that draws on it.
 pub(super) struct Screen {
     surface: wgpu::Surface<'static>,
     pub gpu: Gpu,
     pub format: wgpu::TextureFormat,
-    /// The adapter's place among those that are allowed.
+    /// The index of this screen's graphics adapter, in the list of adapters that the program may use.
     pub place: usize,
-    /// The size for which the surface is configured.
+    /// The size, in pixels, for which the surface is configured. `None` makes the next frame configure it again.
     size: Option<[u32; 2]>,
+    /// How many frames have been presented.
     frames: u32,
     /// Whether this adapter has shown the window before, on a device that was then lost.
     pub(crate) has_worked: bool,
-    /// The last frame, until it is known to have been drawn.
+    /// The GPU work of the last frame, kept until that work is known to have finished.
     last_frame: Option<Submission>,
-    /// The frames that have been refused since one was last shown.
+    /// The frames for which the surface has given no texture since a frame was last shown, if there are any.
     refusals: Option<RefusedFrames>,
     vsync: Vsync,
 }
 
 impl Screen {
-    /// Opens the first adapter, from the one at `first`, that makes a swapchain for `window`. On a laptop with two
-    /// GPUs, one may claim the surface and then refuse it. Why each was passed over is added to `refusals`.
+    /// Opens a screen on the first graphics adapter that can make a swapchain for `window`, trying them from index
+    /// `first`. On a laptop with two GPUs, one may claim the surface and then refuse it. The reason why each adapter
+    /// failed is added to `refusals`. Returns `None` if all fail.
     pub(crate) fn open(
         instance: &wgpu::Instance,
         window: &Arc<Window>,
@@ -58,6 +63,8 @@ impl Screen {
         Ok(None)
     }
 
+    /// Creates a device on `adapter`, and a configured surface for `window`. `place` is the adapter's index among those
+    /// that may be used. The error says why this adapter cannot show the window.
     fn on(
         instance: &wgpu::Instance,
         window: &Arc<Window>,
@@ -87,7 +94,7 @@ impl Screen {
         Ok(screen)
     }
 
-    /// Gives up the surface, which wgpu may panic over if the device has failed.
+    /// Drops the surface, and catches the panic that wgpu may raise in doing so if the device has failed.
     pub(crate) fn close(self) {
         if let Err(error) = self.gpu.guarded(|| drop(self.surface)) {
             log::debug!("closing the surface: {error}");
@@ -99,7 +106,8 @@ impl Screen {
         self.frames >= FRAMES_TO_PROVE
     }
 
-    /// Whether the last frame is still on its way. If it was dropped, the device has failed.
+    /// Whether the GPU is still drawing the last frame. An error means that the device has failed, and the frame may be
+    /// lost.
     pub(crate) fn is_drawing(&mut self) -> Result<bool, DeviceError> {
         if self.last_frame.is_some() {
             self.gpu.poll()?;
@@ -108,6 +116,8 @@ impl Screen {
         Ok(self.last_frame.is_some())
     }
 
+    /// Configures the surface for frames of `size` pixels with vsync, and starts the timing of frames afresh for the
+    /// window's monitor.
     fn configure(&mut self, window: &Window, size: [u32; 2]) -> Result<(), DeviceError> {
         let usual = self.surface.get_default_config(&self.gpu.adapter, size[0], size[1]);
         let usual = usual.ok_or_else(|| DeviceError::Invalid("the surface is gone".into()))?;
@@ -119,7 +129,8 @@ impl Screen {
         Ok(())
     }
 
-    /// Shows what `paint` draws, and says whether it could. After an error the device has failed.
+    /// Presents one frame of `size` pixels, which `paint` draws on the surface's texture. Returns false if the surface
+    /// gave no texture this time, as when the window is hidden. After an error the device is marked as failed.
     pub(crate) fn show(
         &mut self,
         window: &Window,
@@ -130,6 +141,9 @@ impl Screen {
         gpu.guarded(|| self.try_show(window, size, paint)).flatten().map_err(|error| gpu.fail(error))
     }
 
+    /// Gets the surface's next texture, has `paint` draw on it, and presents it. Returns false if the surface gave no
+    /// texture. Fails if the device has failed, or if the surface keeps refusing for several seconds. wgpu may panic
+    /// here, so the caller must guard the call.
     fn try_show(
         &mut self,
         window: &Window,
@@ -143,7 +157,8 @@ impl Screen {
         let frame = match self.surface.get_current_texture() {
             Acquired::Success(frame) | Acquired::Suboptimal(frame) => frame,
             Acquired::Occluded => return Ok(false),
-            // Some systems hold back the frames of a hidden window.
+            // A timeout is no fault on an adapter that is known to work: some systems hold back the frames of a hidden
+            // window.
             Acquired::Timeout if self.has_worked || self.is_proven() => return Ok(false),
             refusal => {
                 if !matches!(refusal, Acquired::Timeout) {
@@ -158,9 +173,11 @@ impl Screen {
                 return Ok(false);
             }
         };
-        // The frame is presented in any case: wgpu cannot discard one on a lost device, and then panics over it.
+        // The frame is presented even if painting failed: wgpu cannot discard a frame on a lost device, and panics if
+        // it must.
         let painted = self.gpu.guarded(|| paint(&frame.texture)).flatten();
-        // A software adapter takes long to present because it is drawing, and not because of the display.
+        // Wait until just before the display's refresh, except on a software adapter. That is slow to present because
+        // it is drawing, and not because of the display.
         if !self.gpu.is_software() {
             std::thread::sleep(self.vsync.delay(Instant::now()));
         }
@@ -169,7 +186,8 @@ impl Screen {
         let texture = frame.texture.clone();
         self.gpu.queue.present(frame);
         self.vsync.note(began, Instant::now());
-        // If that failed, wgpu's queue still holds the image, and the swapchain could not be given up.
+        // If presenting failed, destroy the texture. Otherwise wgpu's queue would still hold it, and the swapchain
+        // could not be released.
         self.gpu.check().inspect_err(|_| texture.destroy())?;
         self.last_frame = Some(painted?);
         self.frames = self.frames.saturating_add(1);

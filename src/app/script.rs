@@ -25,67 +25,75 @@ use rustc_hash::FxHashMap;
 
 use crate::tab_id::TabId;
 
-/// The least time between two updates of the display.
+/// The least time between two occasions on which a script's boards are sent to the window to be shown.
 const MIN_UPDATE_INTERVAL: Duration = Duration::from_millis(16);
-/// After an update, the next waits for at least this many times as long as that one took to prepare.
+/// After sending a script's boards to the window, the next sending waits at least this many times as long as that one
+/// took to prepare.
 const UPDATE_BACKOFF: u32 = 8;
-/// A script numbers its own layers from here, clear of the numbers of tabs.
+/// Layers (boards) that a script creates get keys from this number up, so that they never clash with the ids of tabs.
 const FIRST_SCRIPT_LAYER_KEY: u64 = 1 << 40;
 
 /// The most characters of a script's status line that are kept.
 const LONGEST_MESSAGE: usize = 1000;
 
-/// A tab as a script first finds it.
+/// The state of a tab when a script starts, from which the script's layer (its copy of the tab) is made.
 pub(super) struct TabSnapshot {
     pub id: TabId,
     pub name: String,
     pub path: Option<PathBuf>,
     pub selection: Option<Bounds>,
+    /// The tab's view and step size.
     pub(crate) outlook: Outlook,
 }
 
-/// A layer, with whatever has changed since it was last shown.
+/// One of a script's layers (boards), with whatever has changed since it was last sent to the window.
 pub(super) struct LayerUpdate {
+    /// The id of the tab that the layer was copied from, or a new number if the script created the layer.
     pub key: u64,
+    /// The layer's cells, or `None` if they have not changed.
     pub board: Option<ChangedBoard>,
     pub selection: Option<Bounds>,
+    /// The layer's view and step size, or `None` if they have not changed.
     pub(crate) outlook: Option<Outlook>,
 }
 
 /// A board that a script has changed.
 pub(super) struct ChangedBoard {
     pub pattern: Pattern,
-    /// Whether it is another board altogether, and not an edit of the old one.
+    /// Whether the script replaced the board with another, and did not just edit it.
     pub is_new: bool,
 }
 
-/// The tab that shows one of a script's layers.
+/// The tab that shows one of a script's layers (boards).
 #[derive(Clone, Copy)]
 pub(super) struct LayerTab {
     pub id: TabId,
     pub opened_by_script: bool,
 }
 
-/// A script's line in the status bar.
+/// The message that a script has asked to show while it runs.
 #[derive(Default)]
 pub(super) struct StatusMessage {
     pub text: String,
     pub is_error: bool,
 }
 
-/// Alive for as long as an update is on its way to the display.
+/// A token that is held until the documents have taken in the boards that a script sent. The script's thread keeps a
+/// weak reference, and puts off further display updates while the token lives.
 pub(super) type UpdateGuard = Arc<()>;
 
 /// What a script asks of the user.
 pub(super) struct ScriptQuestion {
-    /// `note`, `text`, `open`, `save` or `folder`.
+    /// The kind of dialog: `note` for a message, `text` for a typed answer, or `open`, `save` or `folder` for a file
+    /// dialog.
     pub kind: String,
     pub title: String,
-    /// The words to show, or the folder to start in.
+    /// The words to show, or for a file dialog the folder to start in.
     pub text: String,
+    /// The answer that the script suggests, which the user may edit.
     pub answer: String,
     pub(crate) can_cancel: bool,
-    /// Where the answer goes. Dropping it unused cancels the question.
+    /// The channel that takes the user's answer to the script. Dropping it unused cancels the question.
     pub reply: Sender<String>,
 }
 
@@ -93,26 +101,31 @@ pub(super) struct ScriptQuestion {
 pub(super) enum Note {
     /// Asks for a copy of a tab's board.
     Fetch(TabId, Sender<Result<Pattern, String>>),
-    /// The layers, and the place of the current one.
+    /// Asks the window to show the script's layers (boards). The number is the index of the script's current layer.
     Show(Vec<LayerUpdate>, usize, UpdateGuard),
     Ask(ScriptQuestion),
-    /// An event to act on. The reply is the view afterwards.
+    /// Asks the window to act on a key event, in Golly's text form. The reply is the active tab's view afterwards.
     Event(String, Sender<Outlook>),
     ReadClipboard(Sender<String>),
+    /// Puts this text on the clipboard.
     Copy(String),
+    /// Chooses the tool that has this name in Golly.
     Cursor(String),
+    /// Turns on or off the option that has this name in Golly.
     Option(String, bool),
     Notice(String),
-    /// The script is over, perhaps with a failure.
+    /// The script has ended. Holds the error message if it failed.
     Ended(Option<String>),
 }
 
-/// What both threads look at.
+/// The state that a script's thread and the window's thread share behind a mutex.
 #[derive(Default)]
 pub(super) struct Shared {
     pub message: StatusMessage,
-    /// The keys and clicks that wait for it, while it wants them.
+    /// The keys and clicks that wait for the script to read them, in Golly's text form. `None` while the script does
+    /// not want any.
     pub events: Option<VecDeque<String>>,
+    /// The cell under the pointer, if that is over the board.
     pub pointer: Option<BigPoint>,
 }
 
@@ -120,17 +133,18 @@ pub(super) struct Shared {
 pub(super) struct Script {
     pub name: String,
     pub notes: Receiver<Note>,
-    /// The tab of each layer that has been shown, by the layer's key.
+    /// The tab that shows each of the script's layers (boards), by the layer's key.
     pub tabs: FxHashMap<u64, LayerTab>,
-    /// Where the clipboard's text goes, once the system has handed it over.
+    /// The channel on which the script waits for the clipboard's text, while the system is being asked for it.
     pub clipboard: Option<Sender<String>>,
     shared: Arc<Mutex<Shared>>,
     cancel: Cancel,
+    /// Kills the Python process.
     kill: Box<dyn Fn() + Send>,
     thread: Option<JoinHandle<()>>,
 }
 
-/// Sends notes to the window, and wakes it to read them.
+/// Sends messages from a script's thread to the window, and wakes the window to read them.
 #[derive(Clone)]
 struct NoteSender {
     sender: Sender<Note>,
@@ -143,6 +157,8 @@ impl NoteSender {
         self.context.request_repaint();
     }
 
+    /// Sends the window the message that `note` makes around a reply channel, and blocks until the reply comes. Returns
+    /// `None` if the window drops the channel without answering.
     fn ask<T>(&self, note: impl FnOnce(Sender<T>) -> Note) -> Option<T> {
         let (reply, answer) = mpsc::channel();
         self.send(note(reply));
@@ -155,7 +171,8 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 }
 
 impl Script {
-    /// Starts the script in `file`, with a layer for each of the `tabs`, on the `current` one.
+    /// Starts the Python script in `file`, and a thread that serves its requests. The script gets a layer (a copy of
+    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
     pub(crate) fn start(
         file: &Path,
         tabs: Vec<TabSnapshot>,
@@ -208,7 +225,8 @@ impl Script {
         lock(&self.shared)
     }
 
-    /// Ends the script. Its thread then shows what it had done, and says that it has ended.
+    /// Kills the script's Python process. The serving thread then sends the window the boards as the script left them,
+    /// and reports that the script has ended.
     pub(crate) fn stop(&mut self) {
         self.cancel.cancel();
         self.clipboard = None;
@@ -223,39 +241,46 @@ impl Script {
 impl Drop for Script {
     fn drop(&mut self) {
         self.stop();
-        // The thread may be waiting for the answer to a note. Dropping the queued notes ends that wait.
+        // The script's thread may be waiting for the window to answer a message. Dropping the queued messages ends that
+        // wait, so that the thread can be joined.
         self.notes = mpsc::channel().1;
         drop(self.thread.take().map(JoinHandle::join));
     }
 }
 
-/// What the window has been shown.
+/// What a script's thread has sent to the window so far, and when it may next update the display.
 #[derive(Default)]
 struct Display {
-    /// The name and the view of each layer.
+    /// The name and the view of each layer (board) as last sent to the window, by the layer's key.
     seen: FxHashMap<u64, (String, Outlook)>,
     /// A counter from which the layers that the script creates get their keys.
     made: u64,
-    /// Whether an update was asked for, and has been put off.
+    /// Whether the script asked for an update of the display that has been put off.
     is_owed: bool,
-    /// The earliest time for the next update.
+    /// The earliest time for the next update of the display.
     due: Option<Instant>,
-    /// The guard of the last update, which is alive until the documents have taken that update in.
+    /// A weak reference to the token that went with the last update of the display. The token lives until the documents
+    /// have taken that update in.
     update_guard: Weak<()>,
 }
 
+/// Serves a script's requests on a thread of its own, from copies of the tabs' boards.
 struct ScriptRunner {
     session: Session,
     post: NoteSender,
     shared: Arc<Mutex<Shared>>,
     cancel: Cancel,
     display: Display,
+    /// The error that the script itself reported, such as a Python traceback.
     failure: Option<String>,
-    /// What the script has put on the clipboard, until the user has had a chance to replace it.
+    /// The text that the script last put on the clipboard, which answers its own reads. It is forgotten once the user
+    /// has had a chance to copy something else.
     copied: Option<String>,
 }
 
 impl ScriptRunner {
+    /// Serves the requests of the Python process `child` until it ends. Then sends the window the final boards, and the
+    /// news that the script has ended, with the reason if it failed.
     fn run(mut self, child: &Child) {
         let served =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| child.serve(|request| self.serve(request))));
@@ -274,6 +299,9 @@ impl ScriptRunner {
         self.post.send(Note::Ended(self.failure.take().or(cut_short).or(unshown)));
     }
 
+    /// Answers one request from the script. Requests that concern the window (the display, dialogs, input and the
+    /// clipboard) are handled here, and all others go to the session that holds the boards. Fails with `Interrupted`
+    /// once the user has stopped the script.
     fn serve(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let &ScriptRequest { numbers, text, .. } = request;
         // Several requests carry a flag as their first number.
@@ -312,7 +340,8 @@ impl ScriptRunner {
         Ok(ScriptReply::default())
     }
 
-    /// Shows a question, and waits for the answer. `fields` has its kind, title, text and first answer, parted by NULs.
+    /// Shows a script's question in a dialog, and waits for the answer. `fields` has the dialog's kind, title, text and
+    /// suggested answer, parted by NULs. The reply holds the number 1 and the answer, or 0 if the user cancelled.
     fn ask_user(&mut self, fields: &str, can_cancel: bool) -> Result<ScriptReply, ScriptError> {
         self.show()?;
         let mut fields = fields.split('\0').map(str::to_owned);
@@ -322,8 +351,11 @@ impl ScriptRunner {
         Ok(ScriptReply { numbers: vec![answer.is_some().into()], bytes: answer.unwrap_or_default().into() })
     }
 
-    /// Replies with the oldest key or click that waits, if any. The window queues them only while they are `wanted`.
+    /// Replies to the script with the oldest key or click in its queue, or with empty text if there is none. If
+    /// `wanted` is true, the window queues input for the script from now on. If false, the queue is dropped and input
+    /// is handled as usual.
     fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
+        // `false`: ask for no new update of the display, but make one that was put off.
         self.update(false)?;
         let mut shared = lock(&self.shared);
         let event = if wanted {
@@ -338,7 +370,8 @@ impl ScriptRunner {
         Ok(event.unwrap_or_default().into())
     }
 
-    /// Has the window act on `event`, and gives the current layer the view that results.
+    /// Has the window act on `event`, a key in Golly's text form, and copies the view that results to the script's
+    /// current layer (board).
     fn pass_event(&mut self, event: &str) -> Result<(), ScriptError> {
         self.show()?;
         let Outlook { centre, zoom, viewport, .. } =
@@ -351,7 +384,8 @@ impl ScriptRunner {
         Ok(())
     }
 
-    /// Shows the layers if that is `wanted` or owed, unless the display is still busy with the last time.
+    /// Sends the script's boards to the window if `wanted` is true or an earlier update was put off. The update is put
+    /// off if the documents are still taking in the last one, or if that was too recent.
     fn update(&mut self, wanted: bool) -> Result<(), ScriptError> {
         let Display { is_owed, due, update_guard, .. } = &mut self.display;
         *is_owed |= wanted;
@@ -359,7 +393,8 @@ impl ScriptRunner {
         if *is_owed && is_free { self.show() } else { Ok(()) }
     }
 
-    /// Sends the window every layer, each with whatever has changed since it was last sent.
+    /// Sends the window all of the script's layers (boards) now, each with its cells and its view only if they have
+    /// changed since they were last sent. Also sets the earliest time for the next update.
     fn show(&mut self) -> Result<(), ScriptError> {
         let began = Instant::now();
         let display = &mut self.display;

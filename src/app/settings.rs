@@ -9,7 +9,9 @@ use glidefield_process::replace::write_atomically;
 use glidefield_render::Theme;
 use serde::{Deserialize, Serialize};
 
+/// The version of the settings file's format. A file of any other version is not read.
 const VERSION: u32 = 1;
+/// The most files in the list of recent files.
 const MOST_RECENT: usize = 12;
 
 /// Where the window keeps its files.
@@ -20,13 +22,13 @@ pub(crate) struct Folders {
 }
 
 impl Folders {
-    /// The platform's usual ones, if the user has a home.
+    /// The platform's usual folders for settings and autosaves, or `None` if the user has no home folder.
     pub(crate) fn of_user() -> Option<Self> {
         let folders = directories::ProjectDirs::from("", "", "glidefield")?;
         Some(Self { settings: folders.config_dir().to_owned(), autosaves: folders.data_local_dir().join("autosave") })
     }
 
-    /// Where the census of each soup search is kept: beside the autosaves.
+    /// The folder in which the results of soup searches are saved, which is beside the folder of autosaves.
     pub(crate) fn searches(&self) -> PathBuf {
         self.autosaves.with_file_name("searches")
     }
@@ -43,20 +45,24 @@ pub(super) struct Settings {
     pub(crate) minimap: bool,
     pub graph: bool,
     pub(crate) side_panel: bool,
-    /// Whether the forecast, which the window calls the live future, is shown.
+    /// Whether to show the forecast of what a paste or a moved selection will become. The window calls it the live
+    /// future.
     pub future: bool,
-    /// How many generations ahead the forecast looks.
+    /// How many generations ahead the forecast of a paste looks.
     pub(crate) ahead: u32,
-    /// A picture file, or the name of a built-in picture.
+    /// The picture with which live cells are drawn: a file, or the name of a built-in picture.
     pub sprite: Option<PathBuf>,
+    /// The brush's diameter, in cells.
     pub brush: u32,
     /// The share of live cells in a random fill.
     pub density: f64,
+    /// The memory for undo of all tabs together, in MiB.
     pub(crate) history_mib: u32,
     /// The window's size when it was last closed, in points.
     pub window: Option<[u32; 2]>,
     pub system_dialogs: bool,
     pub(crate) recent: Vec<PathBuf>,
+    /// The folders that the user has added to the pattern library.
     pub library: Vec<PathBuf>,
 }
 
@@ -90,6 +96,8 @@ impl Settings {
     pub(crate) const AHEAD: std::ops::RangeInclusive<u32> = 1..=1_000_000;
     pub(crate) const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
+    /// Reads settings from JSON, and brings values that are out of range back into range. The error says why the file
+    /// is malformed or of another version.
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let mut settings: Self = serde_json::from_str(&text).map_err(|error| error.to_string())?;
@@ -104,7 +112,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Puts `file` first among the recent ones.
+    /// Puts `file` first in the list of recent files. A path that is not Unicode is left out.
     pub(crate) fn remember(&mut self, file: &Path) {
         let Some(file) = std::path::absolute(file).ok().filter(|file| file.to_str().is_some()) else { return };
         self.recent.retain(|other| *other != file);
@@ -113,16 +121,20 @@ impl Settings {
     }
 }
 
-/// The settings file, and what it holds.
+/// The settings file, with a copy of the settings by which changes are noticed.
 pub(super) struct SettingsFile {
+    /// The path of the settings file, or `None` if settings are not kept.
     path: Option<PathBuf>,
     /// The settings that were last read, or that a write was last tried with.
     stored: Settings,
+    /// Whether the last write failed, so that a further failure is not reported again.
     is_failing: bool,
 }
 
 impl SettingsFile {
-    /// Reads the file in `folder`. One that cannot be understood is set aside, and a notice says so.
+    /// Reads `settings.json` in `folder`. Returns the handle for later writes, the settings, and any message for the
+    /// user. With no folder or no file, the settings are the defaults. So they are if the file cannot be read, and then
+    /// it is renamed so as not to be overwritten. If that fails too, settings will not be saved.
     pub(crate) fn open(folder: Option<&Path>) -> (Self, Settings, Option<String>) {
         let mut path = folder.map(|folder| folder.join("settings.json"));
         let read = match path.as_ref().map(fs::read) {
@@ -148,8 +160,8 @@ impl SettingsFile {
         (Self { path, stored: settings.clone(), is_failing: false }, settings, notice)
     }
 
-    /// Writes `settings` if they have changed. After a failure it tries again at the next change, and returns no
-    /// further error until it has succeeded.
+    /// Writes `settings` to the file if they have changed. A failed write is tried again at the next change. Only the
+    /// first of several failures in a row is returned as an error.
     pub(crate) fn store(&mut self, settings: &Settings) -> Result<(), String> {
         let Some(path) = self.path.as_ref().filter(|_| *settings != self.stored) else { return Ok(()) };
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
@@ -164,7 +176,8 @@ impl SettingsFile {
     }
 }
 
-/// Renames `file`, without replacing one that was set aside before.
+/// Renames an unreadable settings `file` to the first free name that ends in `damaged-N.json`, and returns the new
+/// path.
 fn set_aside(file: &Path) -> io::Result<PathBuf> {
     let mut names = (1..1000).map(|number| file.with_extension(format!("damaged-{number}.json")));
     let aside = names.find(|name| !name.exists()).ok_or(io::ErrorKind::AlreadyExists)?;

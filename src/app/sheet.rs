@@ -11,24 +11,29 @@ use glidefield_format::{Fold, Puzzle};
 use glidefield_tasks::read_letters;
 use num_bigint::BigUint;
 
-/// The time for which each fold stays in view during play.
+/// The time between two folds, while a paper folding puzzle plays.
 const FOLD_TIME: Duration = Duration::from_millis(700);
-/// A sheet of more dots than this is not read as letters.
+/// A folded puzzle with this many dots or more is not read as letters.
 const MOST_READ: u32 = 10_000;
 
 const ALL_FOLDED: &str = "every fold is made; to run these dots under a rule, copy them to a new tab";
 const NO_GENERATIONS: &str =
     "a sheet has folds, and no generations; to run its dots under a rule, copy them to a new tab";
 
+/// The next fold of a paper folding puzzle, once `stage` of its folds have been made. `None` if all are made, or if
+/// `about` describes no such puzzle.
 fn fold_after((about, stage): (&About, usize)) -> Option<Fold> {
     if let Some(Puzzle::Fold(folds)) = &about.puzzle { folds.get(stage).copied() } else { None }
 }
 
+/// The next fold that the board's paper folding puzzle asks for. `None` if all are made, or if the board is no such
+/// puzzle.
 pub(super) fn next_fold(status: &DocumentStatus) -> Option<Fold> {
     fold_after((&status.about, status.stage))
 }
 
-/// When the next fold is made, during play. The document's thread starts play, and ends it if a fold fails.
+/// The time at which the next fold is due while a paper folding puzzle plays, or `None` while it is paused. It is
+/// shared with the document's thread, which starts play, and ends play if a fold fails.
 #[derive(Clone, Default)]
 struct Clock(Arc<Mutex<Option<Instant>>>);
 
@@ -38,8 +43,9 @@ impl Clock {
     }
 }
 
-/// Does `work` with the next fold, if there is one, in place of the `plain` command. The document decides whether the
-/// board is still a sheet, and which fold is next, since the status may lag behind quick keys.
+/// Makes a command that depends on whether the board is a paper folding puzzle. If so, it runs `work` with the next
+/// fold, or with `None` if all are made. If not, it runs the command that `plain` makes. The choice is made on the
+/// document's thread, since the window's status may lag behind quick keys.
 fn with_fold(
     plain: impl Fn() -> Command + Send + Sync + 'static,
     work: impl Fn(&mut CallAccess<'_>, Option<Fold>) -> Result<(), DocumentError> + Send + Sync + 'static,
@@ -53,15 +59,18 @@ fn with_fold(
     Command::Call(call.in_place_of(&model))
 }
 
+/// Makes `fold` as the puzzle's own next step, so that it is counted and is not an unsaved change.
 fn make(board: &mut CallAccess<'_>, fold: Fold) -> Result<(), DocumentError> {
     board.execute(Command::Stage(folding(fold).into()))
 }
 
+/// The command that folds the board's cells along `fold`, as an ordinary edit.
 fn folding(fold: Fold) -> Command {
     Command::Transform(Transform::new("Fold", move |cells| glidefield_tasks::fold(cells, fold)))
 }
 
-/// A fold that the user has chosen. If it is the one that a sheet asks for next, it counts as that.
+/// The command for the fold `own`, which the user has chosen. If the board is a paper folding puzzle whose next fold is
+/// the same, it counts as that step of the puzzle. Otherwise it is an ordinary edit.
 pub(super) fn fold_by_hand(own: Fold) -> Command {
     with_fold(
         move || folding(own),
@@ -69,20 +78,25 @@ pub(super) fn fold_by_hand(own: Fold) -> Command {
     )
 }
 
+/// What Step does on a paper folding puzzle: pauses, and makes the next `fold`. Fails if `fold` is `None`, which means
+/// that all are made.
 fn step(board: &mut CallAccess<'_>, fold: Option<Fold>) -> Result<(), DocumentError> {
     board.execute(Command::Pause)?;
     make(board, fold.ok_or(DocumentError::Refused(ALL_FOLDED))?)
 }
 
+/// A tab's state for a paper folding puzzle: the timer that plays the folds, and the letters that the dots end up
+/// spelling.
 #[derive(Default)]
 pub(super) struct Sheet {
     clock: Clock,
-    /// What it spells, once all its folds are made.
+    /// The letters that the dots spell, once all the puzzle's folds are made.
     pub letters: Option<String>,
-    /// The era and generation of the board that was last read as letters.
+    /// The board's `era` (a number that changes with every edit) when its dots were last read as letters.
     read_era: u64,
+    /// The board's generation when its dots were last read as letters.
     read_generation: BigUint,
-    /// The answer to that reading, until it has come.
+    /// The channel on which the document will send the letters that it reads, while a reading is pending.
     reply: Option<CallReply<Option<String>>>,
 }
 
@@ -91,7 +105,9 @@ impl Sheet {
         self.clock.due().is_some()
     }
 
-    /// Translates `command` for a sheet, on which Step and Play make folds. On any other board it is unchanged.
+    /// Translates `command` for a board that is a paper folding puzzle: Step and Play make folds, and going to a later
+    /// generation is refused. On any other board the command is returned unchanged. A command that pauses, moves in
+    /// time or opens a board also ends the playing of folds.
     pub(crate) fn interpret(&mut self, command: Command, status: &DocumentStatus) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
@@ -120,12 +136,15 @@ impl Sheet {
         }
     }
 
-    /// Makes a fold that is due, and reads a sheet that has none left.
+    /// Advances a paper folding puzzle for this frame: makes the next fold if it is due, and reads the dots as letters
+    /// once no fold is left.
     pub(crate) fn update(&mut self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
         self.fold_if_due(document, status, context);
         self.update_letters(document, status);
     }
 
+    /// While a paper folding puzzle plays, makes its next fold if the time has come, and asks for a frame when the one
+    /// after is due. Play ends when no fold is left or a fold fails.
     fn fold_if_due(&self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
         let mut due = self.clock.due();
         let clock = self.clock.clone();
@@ -142,7 +161,8 @@ impl Sheet {
         }
     }
 
-    /// Asks the document to read the dots as letters once every fold is made, and takes in its answer.
+    /// Keeps `self.letters` up to date. Once every fold of a paper folding puzzle is made, asks the document to read
+    /// the dots as letters, and again whenever the board changes. Until then there are no letters.
     fn update_letters(&mut self, document: &Document, status: &DocumentStatus) {
         let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
 

@@ -25,12 +25,13 @@ use crate::screen::Screen;
 use crate::settings::Folders;
 use crate::workspace::{App, WindowHost};
 
-/// A device that is lost again within this time is not replaced until it has passed.
+/// The least time between two attempts to replace a lost GPU device on the same adapter.
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
-/// How often an adapter that has worked is asked for again, while its driver resets, before the next one is.
+/// How many times a graphics adapter that has worked is tried again, in case its driver is resetting, before the next
+/// adapter is used.
 const RETRIES: u32 = 5;
 
-/// The time between checks on a frame that is being drawn.
+/// The time between checks on whether the GPU has finished the last frame.
 const FRAME_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The size of a new window, in points.
@@ -38,7 +39,8 @@ const USUAL_SIZE: [u32; 2] = [1280, 720];
 
 enum ShellEvent {
     RepaintAt(Instant),
-    /// The system wants the program gone, and nobody may be there to answer a question.
+    /// Closes the window with no questions, because the system wants the program gone and nobody may be there to
+    /// answer.
     End,
     AccessKit(accesskit_winit::Event),
 }
@@ -49,12 +51,13 @@ impl From<accesskit_winit::Event> for ShellEvent {
     }
 }
 
-/// Opens the window, and returns when it is closed. `register` is given a way to close it from any thread, which lets
-/// a save end and keeps unsaved edits in the autosave.
+/// Opens the window, and returns when it is closed. `register` is called once, with a function that closes the window
+/// from any thread. Closing that way lets a save finish, and keeps unsaved edits in the autosave.
 pub fn run(launch: Launch, register: impl FnOnce(Box<dyn Fn() + Send + Sync>)) -> Result<(), AppError> {
+    // Fail before any window opens if the picture for live cells cannot be read.
     launch.sprite.as_deref().map(Sprite::open).transpose()?;
     let mut events = EventLoop::with_user_event();
-    // The system's menu would take Cmd+Q and end the program, with no question about unsaved work.
+    // Turn off macOS's default menu, which would take Cmd+Q and end the program with no question about unsaved work.
     #[cfg(target_os = "macos")]
     winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut events, false);
     let events = events.build().map_err(|error| AppError::NoDisplay(error.to_string()))?;
@@ -71,24 +74,29 @@ struct Shell {
     proxy: EventLoopProxy<ShellEvent>,
     open: Option<Open>,
     failure: Option<AppError>,
+    /// The earliest time at which a frame has been asked for.
     repaint: Option<Instant>,
 }
 
-/// The search for a new screen.
+/// The state of the search for a graphics adapter that can show the window, after a GPU device has failed.
 #[derive(Default)]
 struct ScreenRecovery {
-    /// The index of the adapter to start from.
+    /// The index of the first graphics adapter to try.
     first: usize,
-    /// How many more times that adapter is asked before a later one is accepted.
+    /// How many more times the adapter at index `first` is tried before a later one is accepted.
     tries: u32,
+    /// The failures so far, in words, to tell the user.
     faults: Vec<String>,
-    /// The screens in a row that have failed before they were known to work.
+    /// How many devices in a row have failed before showing enough frames to be known to work.
     unproven: u32,
-    /// The index of the adapter whose screen was last known to work.
+    /// The index of the graphics adapter that was last known to show frames.
     worked: Option<usize>,
 }
 
 impl ScreenRecovery {
+    /// Decides which graphics adapter to try after the screen `old` has failed with `failure`. The same adapter is
+    /// retried, unless it failed before it was known to work, either twice in a row or with an `Invalid` error. Then
+    /// the search moves on to the next adapter.
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
         if old.is_proven() {
@@ -105,13 +113,15 @@ impl ScreenRecovery {
     }
 }
 
+/// The open window, with the app inside it and all that draws it.
 struct Open {
     app: App,
     input: egui_winit::State,
     info: egui::ViewportInfo,
     compositor: Compositor,
+    /// The surface and its GPU device. It is `None` from when a GPU device fails until it is replaced.
     screen: Option<Screen>,
-    /// When a new screen was last looked for.
+    /// The time of the last attempt to replace a failed GPU device.
     searched: Option<Instant>,
     search: ScreenRecovery,
     instance: wgpu::Instance,
@@ -123,7 +133,8 @@ fn icon() -> Option<Icon> {
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }
 
-/// The `wanted` size, or if the `screen` is smaller, what it leaves beside a title bar and a task bar.
+/// The size for the window: `wanted`, except that a side which exceeds the monitor's size `screen` shrinks to leave
+/// room for a title bar and a task bar. An unknown or zero monitor size is ignored.
 fn fitted(wanted: [u32; 2], screen: Option<[u32; 2]>) -> [u32; 2] {
     let Some(screen) = screen.filter(|screen| !screen.contains(&0)) else { return wanted };
     const USABLE_PERCENT: [u32; 2] = [98, 90];
@@ -136,8 +147,10 @@ fn no_screen(refusals: &[String]) -> AppError {
 }
 
 impl Open {
+    /// Creates the window, finds a graphics adapter that can draw on it, starts the app, and shows the window at its
+    /// remembered size.
     fn new(events: &ActiveEventLoop, launch: Launch, proxy: &EventLoopProxy<ShellEvent>) -> Result<Self, AppError> {
-        // AccessKit must be attached before the window is first shown.
+        // The window starts hidden, because AccessKit (for screen readers) must be attached before it is first shown.
         let attributes = Window::default_attributes()
             .with_title("glidefield")
             .with_window_icon(icon())
@@ -150,6 +163,7 @@ impl Open {
         let window = Arc::new(events.create_window(attributes).map_err(|error| AppError::Window(error.to_string()))?);
         let instance = device::instance();
         let mut refusals = Vec::new();
+        // 0: try the adapters from the first.
         let screen = Screen::open(&instance, &window, 0, &mut refusals)?.ok_or_else(|| no_screen(&refusals))?;
 
         let context = egui::Context::default();
@@ -192,10 +206,12 @@ impl Open {
         })
     }
 
-    /// Replaces a device that has failed: on the same adapter while that may recover, and otherwise on the next.
+    /// Replaces the GPU device if it has failed: on the same adapter while its driver may recover, and otherwise on the
+    /// next. Retries are spaced out, so this may return `Ok` while there is still no device. An error means that no
+    /// adapter is left.
     fn replace_failed_device(&mut self) -> Result<(), AppError> {
         if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
-            // A window has one surface at a time.
+            // Close the old surface before opening another, because a window can have only one at a time.
             if let Some(old) = self.screen.take() {
                 self.search.begin(&old, &failure);
                 old.close();
@@ -223,19 +239,24 @@ impl Open {
         Ok(())
     }
 
-    /// Sees to it that an idle window is not left with a frame that was dropped. Returns when to look again.
+    /// Checks whether the GPU has finished the last frame, and asks for a redraw if the device failed, so that an idle
+    /// window is not left without its frame. Returns when to check again, or `None` if the frame is no longer being
+    /// drawn.
     fn watch_last_frame(&mut self) -> Option<Instant> {
         let drawing = self.screen.as_mut()?.is_drawing().inspect_err(|_| self.window.request_redraw());
         if drawing == Ok(true) { Some(Instant::now() + FRAME_POLL_INTERVAL) } else { None }
     }
 
+    /// Runs one frame: replaces a failed GPU device, gives egui the input, runs the app, and presents the result unless
+    /// the window is minimised. An error means that no graphics adapter can show the window any more.
     fn redraw(&mut self) -> Result<(), AppError> {
         let context = self.input.egui_ctx().clone();
         let size: [u32; 2] = self.window.inner_size().into();
         self.replace_failed_device()?;
         egui_winit::update_viewport_info(&mut self.info, &context, &self.window, false);
         let mut input = self.input.take_egui_input(&self.window);
-        // egui takes a click to be where the pointer ends the frame, so on a slow display what follows one must wait.
+        // Keep the events after a button's release for the next frame. egui places a click where the pointer ends the
+        // frame, so on a slow display later moves would misplace the click.
         let release =
             input.events.iter().position(|event| matches!(event, egui::Event::PointerButton { pressed: false, .. }));
         if let Some(release) = release {
@@ -260,9 +281,10 @@ impl Open {
             return Ok(());
         }
         let paint = |target: &wgpu::Texture| self.compositor.paint(&context, output, target);
-        // A failure stays with the device, where the next frame finds it.
+        // An error needs no handling here: the device remembers it, and the next frame replaces the device.
         match self.screen.as_mut().map(|screen| (screen.show(&self.window, size, paint), screen.is_proven())) {
             Some((Ok(true), true)) => {}
+            // Keep drawing until enough frames have been shown to know that the surface works.
             Some((Ok(true), false)) => context.request_repaint(),
             _ => context.request_repaint_after(Duration::from_millis(100)),
         }
@@ -271,6 +293,8 @@ impl Open {
 }
 
 impl ApplicationHandler<ShellEvent> for Shell {
+    /// Opens the window, the first time that the event loop resumes. If that fails, the error is kept and the loop
+    /// ends.
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match self.launch.take().map(|launch| Open::new(events, launch, &self.proxy)) {
             Some(Ok(open)) => {
@@ -285,6 +309,8 @@ impl ApplicationHandler<ShellEvent> for Shell {
         }
     }
 
+    /// Handles an event from another thread: a request for a frame, a message from the screen reader, or the order to
+    /// close.
     fn user_event(&mut self, events: &ActiveEventLoop, signal: ShellEvent) {
         use accesskit_winit::WindowEvent::{AccessibilityDeactivated, ActionRequested, InitialTreeRequested};
         let at = match (signal, &mut self.open) {
@@ -303,6 +329,8 @@ impl ApplicationHandler<ShellEvent> for Shell {
         self.repaint = Some(self.repaint.map_or(at, |earlier| earlier.min(at)));
     }
 
+    /// Handles an event of the window: draws a frame, starts to quit, or passes input to egui. Ends the event loop once
+    /// the app has quit or drawing has failed for good.
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(open) = &mut self.open else { return };
         match event {
@@ -321,6 +349,8 @@ impl ApplicationHandler<ShellEvent> for Shell {
         }
     }
 
+    /// Requests a redraw if one is due, and tells the event loop to sleep until the next redraw or the next check on
+    /// the GPU.
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         if let Some(open) = &self.open
             && self.repaint.take_if(|at| *at <= Instant::now()).is_some()
@@ -333,7 +363,7 @@ impl ApplicationHandler<ShellEvent> for Shell {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The clipboard and the surface must go before the connection to the display does.
+        // The clipboard and the surface must be dropped before the connection to the display closes.
         let screen = self.open.take().and_then(|mut open| open.screen.take());
         if let Some(screen) = screen {
             screen.close();

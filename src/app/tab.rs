@@ -12,7 +12,7 @@ use crate::settings::Settings;
 use crate::sheet::Sheet;
 use crate::tab_id::TabId;
 
-/// A pattern that is more cells across than this starts at a higher speed.
+/// A pattern that is wider or taller than this many cells starts at a higher playing speed.
 const SMALL_PATTERN_SIDE: u32 = 200;
 
 pub(super) struct Tab {
@@ -23,11 +23,13 @@ pub(super) struct Tab {
     pub sheet: Sheet,
     pub colouring: Colouring,
     pub true_colours: bool,
-    /// Whether the board that is being opened is the demonstration at start-up, which is shown close enough to watch.
+    /// Whether the board that is being opened is the start-up demonstration, which is shown zoomed in and not fitted
+    /// whole.
     pub(crate) is_opening_demo: bool,
-    /// Whether the user has set the speed. Until then it suits the size of each pattern.
+    /// Whether the user has set the playing speed. Until then, each pattern that is opened gets a speed that suits its
+    /// size.
     speed_chosen: bool,
-    /// Events that need an answer, and came while another tab was in use.
+    /// The document's events that need an answer from the user, and came while another tab was active.
     pub(crate) questions: VecDeque<Event>,
     /// This tab's share of the memory for undo, in MiB.
     pub(crate) history_mib: u32,
@@ -53,9 +55,12 @@ impl Tab {
         }
     }
 
-    /// Hands a command of the user's to the document.
+    /// Sends a user's command to the document, translated if the board is a paper folding puzzle. Also notes whether
+    /// the user has chosen a speed, and whether the selection is being moved with the arrow keys.
     pub(crate) fn send(&mut self, command: Command) {
         self.speed_chosen |= matches!(command, Command::SetSpeed(_) | Command::ShiftSpeed(_));
+        // The selection counts as being moved from a nudge until Stop, or until a command that is neither urgent nor a
+        // turn or advance of the selection.
         self.canvas.nudging = match &command {
             Command::Selection(Selected::Nudge(_)) => true,
             Command::Selection(Selected::Turn(_) | Selected::Advance) => self.canvas.nudging,
@@ -64,7 +69,8 @@ impl Tab {
         self.document.send(self.sheet.interpret(command, &self.status));
     }
 
-    /// Takes the document's latest status, and returns what has happened since the last.
+    /// Fetches the document's latest status, advances any paper folding puzzle, and returns the document's events since
+    /// the last call.
     pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
@@ -75,31 +81,37 @@ impl Tab {
         events
     }
 
+    /// How to draw this tab's board: the shared settings, the tab's own colouring, and how much to brighten a sparse
+    /// pattern.
     pub(crate) fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
         let sparseness =
             Style::sparseness(&self.status.census.differing, self.status.area().as_ref(), &self.canvas.camera);
         Style { sparseness, theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
     }
 
+    /// Sets how cells are coloured. Any colouring but the plain one needs the document to record the cells' past.
     pub(crate) fn set_colouring(&mut self, colouring: Colouring) {
         self.colouring = colouring;
         self.send(Command::KeepTrails(colouring != Colouring::Plain));
     }
 
-    /// Stops taking pictures, because the tab has gone out of sight.
+    /// Tells the document to stop sending pictures and forecasts, and to free its caches, because the tab has gone out
+    /// of sight.
     pub(crate) fn hide(&mut self) {
         for command in self.canvas.hide().into_iter().chain([Command::Rest]) {
             self.document.send(command);
         }
     }
 
-    /// Whether there is nothing in it that the user has opened or made.
+    /// Whether the tab holds nothing that the user has opened or made: no file, name, cells, undo history or unsaved
+    /// changes.
     pub(crate) fn is_blank(&self) -> bool {
         let DocumentStatus { unsaved, file, about, undo, census, .. } = &*self.document.status();
         !unsaved && file.is_none() && about.name.is_none() && undo.is_none() && census.bounds.is_none()
     }
 
-    /// Acts on an event that concerns only this tab, and returns any other.
+    /// Applies an event of the document to this tab's view. Returns the event for the rest of the window to act on, or
+    /// `None` if it concerns only the tab.
     pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
@@ -123,7 +135,8 @@ impl Tab {
         Some(event)
     }
 
-    /// Shows a board that has just been opened, of which `area` is worth seeing.
+    /// Resets the tab for a board that has just been opened: the step size, the speed unless the user has chosen one,
+    /// and the view. `area` is the part of the board to show, and `None` shows the origin.
     fn opened(&mut self, area: Option<Bounds>) {
         self.document.send(Command::SetStepSize(StepSize::default()));
         self.speed_chosen &= self.status.speed != Speed::Exponential;

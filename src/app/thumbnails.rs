@@ -18,14 +18,14 @@ use rustc_hash::FxHashMap;
 
 use crate::look;
 
-/// A larger file gets no thumbnail, since it would have to be read whole.
+/// The largest file, in bytes, that gets a thumbnail, since the file must be read whole to make one.
 const LARGEST_PICTURED: u64 = 4 << 20;
 /// The longest side of a thumbnail, in texels.
 const THUMBNAIL: usize = 44;
-/// Past this many thumbnails, all are dropped and made again as they come into view.
+/// The most thumbnails that are cached. Past this, all are dropped, and made again as they come into view.
 const MOST_THUMBNAILS: usize = 1024;
 
-/// Where a pattern is.
+/// Where a pattern can be read from: text in memory, or a file. It is also the key of the pattern's thumbnail.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum PatternLocation {
     Text(Cow<'static, str>),
@@ -33,13 +33,15 @@ pub(super) enum PatternLocation {
 }
 
 impl PatternLocation {
+    /// Holds `pattern` as RLE text, from which its thumbnail can be made.
     pub(crate) fn of_pattern(pattern: &Pattern) -> Self {
-        // A pattern that cannot be written gets the picture of none.
+        // A pattern that cannot be written as RLE becomes empty text, and so gets no picture.
         let rle = format::to_rle(pattern).inspect_err(|error| log::debug!("no thumbnail: {error}"));
         Self::Text(rle.unwrap_or_default().into())
     }
 
-    /// The object of a find if its code shows it, or else its `soup`.
+    /// The pattern to picture for something that a soup search found: the object itself if its apgcode encodes its
+    /// cells, and otherwise the whole starting pattern, which `soup` supplies.
     pub(crate) fn of_find(find: Find<'_>, soup: impl FnOnce() -> Self) -> Self {
         match find {
             Find::Rare { apgcode, .. } if apgcode.starts_with('x') && format::apgcode::cells(apgcode).is_some() => {
@@ -56,7 +58,8 @@ impl PatternLocation {
         }
     }
 
-    /// The pattern, or why it cannot be opened. There is neither for an archive, or a file of over `largest` bytes.
+    /// Reads the pattern, or gives the reason why it cannot be opened. Returns `None` for an archive of several
+    /// patterns, and for a file that is missing or has over `largest` bytes.
     pub(crate) fn read(&self, rules: &Rules, largest: u64) -> Option<Result<Pattern, String>> {
         let read = match self {
             Self::Text(text) => rules.read_pasted(text),
@@ -70,7 +73,8 @@ impl PatternLocation {
     }
 }
 
-/// A picture whose opacity is the raster's shade. Unless that has colours it is white, to be tinted.
+/// Makes an egui texture of `raster`, with each pixel's shade as its opacity. A raster with no colours of its own comes
+/// out white, to be tinted when it is drawn.
 pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
     let pixel = |(at, &shade): (usize, &u8)| {
         if shade == 0 {
@@ -85,7 +89,7 @@ pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
 }
 
 enum Thumbnail {
-    /// It is being made, or there can be none.
+    /// The thumbnail is still being made, or the pattern can have none.
     Blank,
     /// A picture with no colours of its own is white, and is tinted when it is drawn.
     Picture { texture: TextureHandle, has_colours: bool },
@@ -100,9 +104,11 @@ pub(super) struct Thumbnails {
 }
 
 impl Thumbnails {
-    /// The height of a [`Thumbnails::line`].
+    /// The height, in points, of a list row that [`Thumbnails::line`] shows.
     pub(crate) const LINE: f32 = 46.0;
 
+    /// Makes an empty cache of thumbnails, and starts the thread that draws them. The thread ends when the cache is
+    /// dropped.
     pub(crate) fn new(context: &Context, rules: Rules) -> Self {
         let (results, made) = mpsc::channel();
         let (requests, wanted) = mpsc::channel::<PatternLocation>();
@@ -127,7 +133,8 @@ impl Thumbnails {
         Self { known: FxHashMap::default(), requests, made }
     }
 
-    /// A line of a list: a picture, and a button with one text on its left and one on its right.
+    /// Shows a row of a list: the thumbnail of the pattern at `origin`, and a button with `text` at its left and
+    /// `beside` at its right. `is_chosen` highlights the row. The response covers both picture and button.
     pub(crate) fn line(
         &mut self,
         ui: &mut Ui,
@@ -145,7 +152,9 @@ impl Thumbnails {
         line.inner
     }
 
-    /// Draws the pattern in `frame`, once its picture is ready. Returns why it cannot be opened, if that is known.
+    /// Draws the thumbnail of the pattern at `origin` in `frame`. The first call asks another thread for it, and the
+    /// frame is blank until it is ready. Returns the reason why the pattern cannot be opened, if it is known to be
+    /// unreadable.
     pub(crate) fn paint(&mut self, ui: &Ui, origin: &PatternLocation, frame: Rect, theme: Theme) -> Option<String> {
         if self.known.len() > MOST_THUMBNAILS {
             self.known.clear();
@@ -164,6 +173,7 @@ impl Thumbnails {
             Thumbnail::Blank => return None,
         };
         let density = ui.pixels_per_point();
+        // The screen pixels for each texel. When magnifying, a whole number keeps all cells the same size.
         let pixels = ((frame.width() - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
         let size =
             (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));
@@ -175,7 +185,8 @@ impl Thumbnails {
     }
 }
 
-/// Draws a pattern small. A quadtree is sampled through HashLife, so its cells are never listed one by one.
+/// Draws a pattern's thumbnail, or returns `None` if the pattern is empty or cannot be sampled. A pattern that is
+/// stored as a quadtree is sampled through HashLife, so its cells are never listed one by one.
 fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
     if let Body::Flat(cells) = &body {
         return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
@@ -188,6 +199,7 @@ fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Op
     let mut engine =
         engine::open(&Pattern::new(Setting { rule, ..Setting::default() }, body), &Options::on(EngineKind::HashLife))
             .ok()?;
+    // At one cell a pixel (`shift` 0), the red byte holds the cell's state and not a colour.
     let colour = |[share, red, green, blue]: [u8; 4]| {
         (share, if view.shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
     };

@@ -7,17 +7,18 @@ use egui::{Align2, Area, Id, Label, Rect, Ui, vec2};
 use crate::icons::Icon;
 use crate::{look, numbers};
 
+/// The most messages that are on show at once. The oldest gives way to a new one.
 const MOST_SHOWN: usize = 3;
 /// The most characters of a message that are shown. A message may quote a line of any length.
 const LONGEST: usize = 400;
-/// A longer message stays longer, by this much.
+/// The milliseconds that each byte of a message adds to its time on screen.
 const READING_MS_PER_BYTE: u64 = 60;
 
 #[derive(Clone, Copy, PartialEq)]
 enum ToastKind {
     Notice,
     Error,
-    /// Says why an action did nothing. It looks like an error, but goes at the user's next action.
+    /// Says why an action did nothing. The message looks like an error, but disappears at the user's next action.
     Refusal,
 }
 
@@ -39,7 +40,7 @@ impl Toasts {
         self.add(numbers::sentence(error), ToastKind::Error);
     }
 
-    /// Says why an action did nothing.
+    /// Shows a message that says why an action did nothing. It disappears at the user's next action.
     pub(crate) fn refusal(&mut self, reason: impl ToString) {
         self.add(numbers::sentence(reason), ToastKind::Refusal);
     }
@@ -48,6 +49,8 @@ impl Toasts {
         self.0.retain(|toast| toast.kind != ToastKind::Refusal);
     }
 
+    /// Shows a message, in place of any with the same text. It stays for 20 seconds if it is an error and otherwise for
+    /// 2, plus time to read it.
     fn add(&mut self, text: String, kind: ToastKind) {
         let text: String = text.chars().take(LONGEST).collect();
         let least_ms = if kind == ToastKind::Error { 20_000 } else { 2000 };
@@ -65,7 +68,8 @@ impl Toasts {
         self.0.retain(|toast| toast.kind == ToastKind::Notice);
     }
 
-    /// Shows the messages at the foot of `over`.
+    /// Shows the messages at the foot of the rectangle `over`, and removes those that have expired or that the user
+    /// dismisses.
     pub(crate) fn show(&mut self, ui: &Ui, over: Rect) {
         self.0.retain(|toast| toast.until > Instant::now());
         let Some(next) = self.0.iter().map(|toast| toast.until).min() else { return };

@@ -6,22 +6,27 @@
 
 use std::time::{Duration, Instant};
 
-/// How long before the refresh to present: more than a sleep overshoots, and less than the work that is queued.
+/// How long before the display's refresh a frame is presented. It is more than a sleep overshoots, and less than the
+/// GPU work that is queued.
 const LEAD: Duration = Duration::from_millis(2);
-/// A call that takes this long has blocked for the display, unless it takes longer than a refresh.
+/// A call of `present` that takes at least this long is taken to have waited for the display's refresh, unless it takes
+/// longer than a whole refresh period.
 const BLOCKED: Duration = Duration::from_millis(1);
-/// The refreshes for which a phase is trusted.
+/// For how many refresh periods a measured time of refresh is used to predict the next ones.
 const TRUSTED: u32 = 8;
 
+/// Predicts the display's refreshes, so that a frame can wait before `present` and not inside it, where it would hold
+/// up stepping.
 #[derive(Default)]
 pub(super) struct Vsync {
+    /// The time between two refreshes of the display.
     period: Duration,
-    /// When the last call returned, if it blocked.
+    /// The time of a refresh of the display: when the last call of `present` returned, if that call blocked.
     refreshed: Option<Instant>,
 }
 
 impl Vsync {
-    /// For a display of this rate, or of 60 Hz if it does not say.
+    /// Makes the timer for a display that refreshes at `millihertz`, or at 60 Hz if the rate is unknown or zero.
     pub(crate) fn new(millihertz: Option<u32>) -> Self {
         Self {
             period: Duration::from_secs(1000) / millihertz.filter(|&rate| rate > 0).unwrap_or(60_000),
@@ -29,7 +34,8 @@ impl Vsync {
         }
     }
 
-    /// How long a frame that is ready `now` should wait.
+    /// How long a frame that is ready at `now` should sleep, so that it is presented just before the display's next
+    /// refresh. Zero if no recent refresh time is known.
     pub(crate) fn delay(&self, now: Instant) -> Duration {
         let Some(refreshed) = self.refreshed else { return Duration::ZERO };
         let since = now - refreshed;
@@ -40,7 +46,8 @@ impl Vsync {
         self.period.saturating_sub(into_period + LEAD)
     }
 
-    /// Notes when a call of `present` began and returned.
+    /// Records when a call of `present` began and returned. If its duration shows that it waited for the display, the
+    /// return is taken as the time of a refresh. Otherwise that time becomes unknown.
     pub(crate) fn note(&mut self, began: Instant, returned: Instant) {
         self.refreshed = (BLOCKED..self.period + LEAD).contains(&(returned - began)).then_some(returned);
     }

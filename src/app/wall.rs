@@ -21,32 +21,39 @@ use crate::rule_name::rule_name;
 use crate::scope::{Request, Scope};
 use crate::{background, look};
 
+/// How many rules the explorer shows at once.
 const BOARDS: usize = 64;
+/// The time for which each generation of the explorer's boards is shown.
 const GENERATION_TIME: Duration = Duration::from_millis(50);
-/// The soups start again after this many generations.
+/// The explorer's boards start again from their random cells after this many generations.
 const LOOP: u32 = 300;
+/// The gap between the explorer's boards, in points.
 const GAP: f32 = 8.0;
-/// The least side of a board, in points.
+/// The least side of each small board in the rule explorer, in points.
 const SIDE: f32 = 200.0;
 
-/// The pictures of some boards, by their numbers.
+/// New pictures of some of the explorer's boards, each with its board's index.
 type Pictures = Vec<(usize, ColorImage)>;
 
-/// Rules and their boards, which are stepped on other threads, and only while they are in view.
+/// The explorer's rules and their small boards. A board is stepped on another thread, and only while it is in view.
 struct RulePreviews {
     rules: Vec<(Rule, Behaviour)>,
     seed: u64,
     generation: u32,
-    /// The wall, unless it is away being stepped, or is to be made afresh.
+    /// The boards' engines. `None` while another thread is stepping them, or when they are to be made afresh.
     wall: Option<Wall>,
+    /// Receives the engines back, with new pictures, from the thread that is stepping them.
     stepping: Option<Receiver<Result<(Wall, Pictures), EngineError>>>,
+    /// When the last stepping began.
     stepped: Instant,
     textures: Vec<Option<TextureHandle>>,
+    /// The indices of the boards that were visible in the last frame.
     in_view: Vec<usize>,
 }
 
 impl RulePreviews {
-    /// Takes in new pictures, and asks for the next when they are due.
+    /// Animates the explorer's boards. Uploads the pictures that the stepping thread has finished, and when the next
+    /// generation is due, starts a thread that steps and draws the boards that are in view.
     fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         let in_view = std::mem::take(&mut self.in_view);
         if let Some((wall, pictures)) = self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()? {
@@ -60,7 +67,7 @@ impl RulePreviews {
             }
         }
         if self.stepping.is_none() && self.stepped.elapsed() >= GENERATION_TIME {
-            // A slow display shows fewer generations, and not slower ones.
+            // If frames are slow, step up to 4 generations at a time, so that the boards keep their pace.
             self.generation += (self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4);
             if self.generation > LOOP {
                 self.wall = None;
@@ -83,12 +90,15 @@ impl RulePreviews {
     }
 }
 
+/// The rule explorer: a grid of small boards, each under its own rule, from which the user can pick a rule.
 pub(super) struct WallView {
+    /// The kind of rules on show.
     brood: Brood,
     previews: Option<RulePreviews>,
+    /// Receives the next set of rules, while another thread sorts them by behaviour.
     pending: Option<Receiver<Result<RulePreviews, EngineError>>>,
     cancel: Cancel,
-    /// The one behaviour that is shown.
+    /// The filter: only rules with this behaviour are shown, or all rules if it is `None`.
     only: Option<Behaviour>,
     chosen: Option<Rule>,
 }
@@ -100,12 +110,13 @@ impl Drop for WallView {
 }
 
 impl WallView {
-    /// A wall of the neighbours of `rule`.
+    /// Opens the rule explorer on `rule` and rules that differ from it a little.
     pub(crate) fn new(rule: &Rule, context: &egui::Context) -> Self {
         Self::of(Brood::near(rule), None, context)
     }
 
-    /// Starts to classify the rules of a brood. The `old` previews stay in view meanwhile.
+    /// Generates rules of the kind `brood`, and starts to sort them by behaviour on another thread. The `old` boards
+    /// stay in view until that is done.
     fn of(brood: Brood, old: Option<RulePreviews>, context: &egui::Context) -> Self {
         let rules = brood.rules(BOARDS, fastrand::u64(..));
         let seed = fastrand::u64(..);
@@ -129,6 +140,7 @@ impl WallView {
         Self { brood, previews: old, pending: Some(pending), cancel, only: None, chosen: None }
     }
 
+    /// Switches to the new set of rules once it has been sorted by behaviour, and animates the boards on show.
     fn update(&mut self, scope: &Scope<'_>) -> Result<(), EngineError> {
         if let Some(previews) = self.pending.as_ref().and_then(|pending| pending.try_recv().ok()).transpose()? {
             self.previews = Some(previews);
@@ -137,7 +149,8 @@ impl WallView {
         self.previews.as_mut().map_or(Ok(()), |previews| previews.update(scope.context, scope.style.theme))
     }
 
-    /// Returns whether it stays open.
+    /// Shows the rule explorer for one frame, and gives the user's board any rule that is adopted. Returns false when
+    /// the explorer should close: after Close, after adopting a rule, or on an error.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
         if let Err(error) = self.update(scope) {
             scope.request(Request::Error(error.to_string()));
@@ -175,7 +188,8 @@ impl WallView {
             *self = Self::of(brood, self.previews.take(), scope.context);
         }
         if let Some(rule) = &adopted {
-            // A board with marks keeps them.
+            // If the board's rule has marker states, as LifeHistory does, keep them and change only the two-state rule
+            // under them.
             let own = &scope.status.setting.rule;
             match rule.two_states() {
                 Some(base) if own.has_marks() => scope.set_rule(own.with_base(base)),
@@ -185,7 +199,8 @@ impl WallView {
         !closed && adopted.is_none()
     }
 
-    /// Shows the families of rules to choose from, and the filter by behaviour. Returns the family that was clicked.
+    /// Shows the buttons for the kinds of rules to explore, and the filter by behaviour. Returns the kind that was
+    /// clicked in this frame, if any.
     fn show_choices(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> Option<Brood> {
         let mut brood = None;
         ui.horizontal_wrapped(|ui| {
@@ -225,7 +240,8 @@ impl WallView {
         brood
     }
 
-    /// Shows the boards by behaviour, and returns the rule of one that was double-clicked.
+    /// Shows the explorer's boards in a grid, grouped by behaviour. A click selects a board's rule. Returns the rule of
+    /// a board that was double-clicked, which the user thereby adopts.
     fn show_boards(&mut self, ui: &mut Ui) -> Option<Rule> {
         let previews = self.previews.as_mut()?;
         let mut adopted = None;
@@ -268,7 +284,8 @@ fn show_title(ui: &mut Ui) -> bool {
     closed
 }
 
-/// The rule's whole name, as it fits under a board.
+/// Lays out the rule's name, or else its whole notation, wrapped to `side` points, the width of a board in the
+/// explorer.
 fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     let name = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
     let mut job = LayoutJob::simple(name, FontId::proportional(13.0), ui.visuals().text_color(), side);
@@ -276,6 +293,8 @@ fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     ui.painter().layout_job(job)
 }
 
+/// Shows the explorer's board at index `board`, `side` points wide, with its rule's name under it. `chosen` gives it a
+/// thick outline. A board that is visible is noted in `previews`, so that it is stepped.
 fn show_board(ui: &mut Ui, previews: &mut RulePreviews, board: usize, side: f32, chosen: bool) -> egui::Response {
     let (rule, behaviour) = &previews.rules[board];
     let caption = caption(ui, rule, side);

@@ -14,6 +14,7 @@ use crate::settings::Settings;
 use crate::tool::Tool;
 use crate::{look, numbers};
 
+/// The buttons that rotate and flip a paste or a selection.
 const TURNS: [(Icon, Action); 4] = [
     (Icon::ANTICLOCKWISE, Action::RotateAnticlockwise),
     (Icon::CLOCKWISE, Action::RotateClockwise),
@@ -21,7 +22,8 @@ const TURNS: [(Icon, Action); 4] = [
     (Icon::FLIP_DOWN, Action::FlipDown),
 ];
 
-/// Shows a bar that floats within `over`, and returns the rectangle that it takes. `name` is its egui id.
+/// Shows a toolbar that floats within the rectangle `over`, at `offset` from the corner or edge `anchor`. Returns the
+/// rectangle that the toolbar takes. `name` is the toolbar's egui id.
 pub(super) fn bar(
     ui: &Ui,
     over: Rect,
@@ -39,13 +41,16 @@ pub(super) fn bar(
     shown.response.rect
 }
 
-/// The bars at the top of the board, one under another. Each wraps if the board is narrow.
+/// The toolbars at the top of the board, one under another. A toolbar wraps onto more rows if the board is narrow.
 struct Stack {
+    /// The board's rectangle in the window.
     over: Rect,
+    /// The height that the toolbars so far take, in points.
     height: f32,
 }
 
 impl Stack {
+    /// Shows a toolbar under those that were added before. `name` is the toolbar's egui id.
     fn add(&mut self, ui: &Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
         let shown = bar(ui, self.over, name, Align2::CENTER_TOP, vec2(22.0, 10.0 + self.height), |ui| {
             ui.spacing_mut().interact_size.y = 28.0;
@@ -57,6 +62,8 @@ impl Stack {
 }
 
 impl Canvas {
+    /// Shows the toolbars that float over the board: the tools, the zoom buttons, the palette of states, and, when they
+    /// apply, the bars for a running script, a paste, the selection, the brush and the forecast.
     pub(super) fn bars(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         let tools = bar(ui, self.rect, "tools", Align2::LEFT_TOP, vec2(10.0, 10.0), |ui| {
@@ -77,6 +84,8 @@ impl Canvas {
             });
         }
         let mut stack = Stack { over: self.rect, height: 0.0 };
+        // The rule that the pasted pattern was made for, if that differs from the board's, so that a button can offer
+        // it.
         let mut offer = None;
         if let Some(ScriptStatus { name, message }) = scope.script.clone() {
             stack.add(ui, "script", |ui| {
@@ -115,6 +124,8 @@ impl Canvas {
         self.state_bar(scope, ui, stack.height.max(46.0) + 10.0);
     }
 
+    /// Fills the toolbar of a paste that is not yet placed: the paste mode, the buttons that turn the cells, and
+    /// Cancel. `phase` is the number of generations by which the user has advanced the pasted cells.
     fn paste_bar(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, phase: i32) {
         caption(ui, "Click to place");
         let tips =
@@ -134,11 +145,13 @@ impl Canvas {
     }
 }
 
-/// Whether a pattern that was made for one rule runs the same under the board's, as Life does under LifeHistory.
+/// Whether a pattern that was made for the rule `own` runs the same under the rule `board`. That is so if the rules are
+/// equal, or if `board` only adds marker states to `own`, as LifeHistory does to Life.
 fn is_at_home(own: &Rule, board: &Rule) -> bool {
     own.family() == board.family() || board.has_marks() && own.two_states() == board.base()
 }
 
+/// Fills the toolbar of the selection `area`: its size in cells, and the buttons that act on it.
 fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
     caption(ui, &format!("{} × {}", numbers::brief(&area.width, 6), numbers::brief(&area.height, 6)));
     ui.spacing_mut().button_padding.x = 7.0;
@@ -151,7 +164,7 @@ fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
         ("Advance", Action::AdvanceSelection),
         ("Identify", Action::Identify),
     ];
-    // The menus have these actions too, and a narrow board needs its room.
+    // The text buttons are left out over a narrow board, to save room. The menus have the same actions.
     let is_narrow = ui.max_rect().width() < 280.0;
     if !is_narrow {
         for (text, action) in buttons {
@@ -167,6 +180,7 @@ fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
     scope.icon_button(ui, Icon::CLOSE, Action::Deselect);
 }
 
+/// Adds faint text with space on both sides, and returns the label's id, by which a control can name it as its label.
 fn caption(ui: &mut Ui, text: &str) -> Id {
     ui.add_space(8.0);
     let label = ui.weak(text).id;

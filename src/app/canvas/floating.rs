@@ -17,54 +17,63 @@ use crate::background;
 use crate::scope::{Request, Scope};
 use crate::thumbnails::texture_of;
 
-/// The longest side of a preview, in texels.
+/// The longest side of the texture that previews a paste or a dragged selection, in texels.
 const PREVIEW: usize = 1024;
-/// The points that the pointer must move to take a paste back from the keys.
+/// How far the pointer must move, in points, before a paste that was positioned with the keyboard follows the pointer
+/// again.
 const POINTER_SLACK: f32 = 12.0;
 
-/// A picture of cells.
+/// A texture of cells that is drawn over the board, such as a paste that is not yet placed.
 pub(super) struct Preview {
     pub texture: TextureHandle,
-    /// The base-2 logarithm of the cells that a texel is wide.
+    /// Each texel covers 2^`shift` × 2^`shift` cells.
     pub shift: u32,
 }
 
-/// A clip in some pose.
+/// Copied cells after their pose (rotation, flip and advance in generations) has been applied, with their picture.
 pub(super) struct PosedClip {
     pub clip: Arc<Clip>,
     pose: Pose,
+    /// The board's rule at the time when the pose was applied.
     rule: Rule,
-    /// Its corner, from the middle by which it is held.
+    /// The offset of the top left corner from the middle cell, by which the pointer holds the paste.
     corner: Point,
     preview: Preview,
 }
 
+/// Cells that hover over the board and are not yet part of it: a paste, or a selection that is being dragged.
 pub(super) struct Floating {
+    /// The cells as they were copied, before any rotation, flip or advance.
     pub clip: Arc<Clip>,
+    /// The rotation, flip and advance in generations that the user has asked for.
     pub pose: Pose,
-    /// The latest pose that has been drawn, which may lag behind `pose`.
+    /// The cells in the latest pose that has been worked out, which may lag behind `pose`. `None` until the first is
+    /// ready.
     pub shape: Option<PosedClip>,
+    /// The result of the thread that is applying a newer pose, while that thread runs.
     next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
 
 /// Where the middle of a paste is.
 enum Hold {
+    /// The paste follows the pointer, which is at this position in the window.
     Pointer(Pos2),
-    /// On a cell. The pointer was at rest here when the keys put it there.
+    /// The keyboard has put the paste on this cell. The second field is where the pointer was then, if over the board.
     Cell(BigPoint, Option<Pos2>),
 }
 
+/// A paste that the user is positioning, and has not yet placed on the board.
 pub(super) struct Paste {
     pub(crate) floating: Floating,
     hold: Hold,
     zoomed_out: Option<ZoomedOut>,
 }
 
-/// The view has zoomed out to show all of a paste.
+/// A record that the view zoomed out by itself to show all of a paste, so that the zoom can be undone afterwards.
 struct ZoomedOut {
-    /// The camera to return to.
+    /// The camera as it was before zooming out, which is restored when the paste ends.
     before: Camera,
-    /// The zoom that it went to. Any other zoom means that the user has zoomed since.
+    /// The zoom that the view was set to. If the camera has any other zoom, the user has zoomed since.
     zoom: f64,
 }
 
@@ -73,17 +82,22 @@ impl Floating {
         Self { clip, pose: Pose::default(), shape: None, next: None }
     }
 
+    /// Whether the picture of the floating cells is ready, and no newer one is being worked out.
     pub(crate) fn is_shaped(&self) -> bool {
         self.shape.is_some() && self.next.is_none()
     }
 
-    /// Takes in a shape that is ready, and starts on the next.
+    /// Keeps the picture of the floating cells up to date. Takes the result of the background thread, if that is ready.
+    /// Then, if the wanted pose (rotation, flip and advance in generations) or the board's rule has changed, starts a
+    /// thread that applies the pose and draws the cells.
     fn update(&mut self, scope: &mut Scope<'_>) {
         if let Some(result) = self.next.as_ref().and_then(|next| next.try_recv().ok()) {
             self.next = None;
             match result {
                 Ok(shape) => self.shape = Some(shape),
                 Err(error) => {
+                    // The cells could not be advanced. Go back to the phase on show, or to 0 if that is the phase that
+                    // failed.
                     let shown = self.shape.as_ref().map(|shape| shape.pose.phase);
                     self.pose.phase = shown.filter(|&phase| phase != self.pose.phase).unwrap_or(0);
                     scope.request(Request::Refusal(error.to_string()));
@@ -109,7 +123,9 @@ impl Floating {
         }));
     }
 
-    /// Draws the cells with the first at `origin`.
+    /// Draws the floating cells with their top left corner on the board's cell `origin`. They are tinted `colour`,
+    /// unless their rule has more than two states and so has colours of its own. Draws nothing until their picture is
+    /// ready.
     pub(super) fn paint(&self, canvas: &Canvas, painter: &Painter, origin: &BigPoint, colour: Color32) {
         let Some(PosedClip { clip, preview, .. }) = &self.shape else { return };
         let has_colours = clip.rule.as_ref().is_some_and(|rule| rule.states() > 2);
@@ -118,6 +134,7 @@ impl Floating {
 }
 
 impl Canvas {
+    /// Draws the texture of `preview` over the board, tinted `color`, with its top left corner on the cell `at`.
     pub(super) fn paint_preview(&self, painter: &Painter, preview: &Preview, at: &BigPoint, color: Color32) {
         let Preview { texture, shift } = preview;
         let [width, height] = texture.resolution().map(|side| BigUint::from(side) << *shift);
@@ -135,6 +152,7 @@ impl Canvas {
         painter.add(mesh);
     }
 
+    /// Brings up to date the pictures of any paste and of any selection that is being dragged.
     pub(super) fn update_floating(&mut self, scope: &mut Scope<'_>) {
         if let Some(paste) = &mut self.paste {
             paste.floating.update(scope);
@@ -148,11 +166,15 @@ impl Canvas {
         self.paste.is_some()
     }
 
-    /// Starts to paste `clip`: under the pointer, unless that is elsewhere or the keys were used last.
+    /// Starts a paste of the cells in `clip`, for the user to position. The paste appears under the pointer, or at the
+    /// centre of the view if the pointer is off the board or the keyboard was used last.
     pub(crate) fn float(&mut self, clip: Arc<Clip>) {
         self.take_paste(Floating::new(clip));
     }
 
+    /// Makes `floating` the paste that the user is positioning, in place of any other. Zooms out if the paste would not
+    /// fit the view. The paste starts under the pointer, or at the centre of the view if the pointer is off the board
+    /// or the keyboard was used last.
     fn take_paste(&mut self, floating: Floating) {
         self.drop_paste();
         let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
@@ -170,7 +192,7 @@ impl Canvas {
         self.paste = Some(Paste { floating, hold, zoomed_out });
     }
 
-    /// Hands any paste to the board that is now in use.
+    /// Moves any paste that is not yet placed, with its paste mode, to the canvas `to`, when the user changes tab.
     pub(crate) fn pass_paste(&mut self, to: &mut Self) {
         if let Some(floating) = self.end_paste() {
             to.paste_mode = self.paste_mode;
@@ -178,14 +200,16 @@ impl Canvas {
         }
     }
 
-    /// Shows `clip` as the selection that is being dragged.
+    /// Shows the cells of `clip` as the contents of the selection that is being dragged. Does nothing if the drag has
+    /// ended.
     pub(crate) fn carry(&mut self, clip: Arc<Clip>) {
         if let Some(Drag::Move { carried, .. }) = &mut self.drag {
             *carried = Some(Box::new(Floating::new(clip)));
         }
     }
 
-    /// Lets go of the paste. The view returns from where it zoomed out to, unless the user has zoomed since.
+    /// Ends the paste without placing it, and returns its cells, or `None` if there is no paste. If the view zoomed out
+    /// to fit the paste, the earlier view is restored, unless the user has zoomed since.
     fn end_paste(&mut self) -> Option<Floating> {
         let Paste { floating, zoomed_out, .. } = self.paste.take()?;
         if let Some(ZoomedOut { before, zoom }) = zoomed_out
@@ -196,6 +220,7 @@ impl Canvas {
         Some(floating)
     }
 
+    /// Cancels any paste that is not yet placed.
     pub(crate) fn drop_paste(&mut self) {
         self.end_paste();
     }
@@ -206,12 +231,14 @@ impl Canvas {
         }
     }
 
+    /// Runs the cells of any unplaced paste forward by `generations`, or back if that is negative.
     pub(crate) fn advance_paste(&mut self, generations: i32) {
         if let Some(paste) = &mut self.paste {
             paste.floating.pose.phase += generations;
         }
     }
 
+    /// Moves any unplaced paste by `by` cells, and scrolls the view if the paste nears its edge.
     pub(crate) fn nudge_paste(&mut self, by: Point) {
         if let Some(middle) = self.paste_middle() {
             self.hold_paste_at(middle.moved(by));
@@ -219,6 +246,8 @@ impl Canvas {
         }
     }
 
+    /// Pins the middle of any unplaced paste to `cell`, so that it stops following the pointer. The pointer's last
+    /// position is remembered, to tell when the pointer really moves again.
     pub(super) fn hold_paste_at(&mut self, cell: BigPoint) {
         if let Some(Paste { hold, .. }) = &mut self.paste {
             let pointer = match *hold {
@@ -229,7 +258,9 @@ impl Canvas {
         }
     }
 
-    /// The paste follows the pointer, but a slight move does not undo the work of the keys.
+    /// Makes any unplaced paste follow the pointer, which is at `position`. A paste that was positioned with the
+    /// keyboard stays put until the pointer has moved by `POINTER_SLACK`, so that a slight move does not undo that
+    /// work.
     pub(super) fn point_paste(&mut self, position: Pos2) {
         if let Some(Paste { hold, .. }) = &mut self.paste
             && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < POINTER_SLACK)
@@ -243,6 +274,7 @@ impl Canvas {
         self.paste_mode
     }
 
+    /// The board's cell that is under the middle of the unplaced paste, or `None` if there is no paste.
     pub(super) fn paste_middle(&self) -> Option<BigPoint> {
         self.paste.as_ref().map(|paste| match &paste.hold {
             Hold::Pointer(position) => self.cell_at(*position),
@@ -250,13 +282,15 @@ impl Canvas {
         })
     }
 
-    /// The paste as it is shown, and where its first cell would land.
+    /// The cells of the unplaced paste as they are shown, and the board's cell on which their top left corner would be
+    /// placed. `None` if there is no paste, or its picture is not ready.
     pub(super) fn landing(&self) -> Option<(&Arc<Clip>, BigPoint)> {
         let shape = self.paste.as_ref()?.floating.shape.as_ref()?;
         Some((&shape.clip, self.paste_middle()?.moved(shape.corner)))
     }
 
-    /// The command that puts the paste on the board. It stays in hand if it is wanted `again`.
+    /// Returns the command that puts the paste on the board, or `None` if there is no paste. If `again` is true, the
+    /// paste goes on floating, so that the user can place another copy.
     pub(crate) fn place_paste(&mut self, again: bool) -> Option<Command> {
         let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
         let at = self.paste_middle()?.moved(pose.middle(clip).opposite());

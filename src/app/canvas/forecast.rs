@@ -19,20 +19,23 @@ use crate::settings::Settings;
 use crate::thumbnails::texture_of;
 use crate::{look, numbers};
 
+/// The state of the forecast, which previews what a paste or a moved selection will become.
 #[derive(Default)]
 pub(super) struct ForecastOverlay {
+    /// The forecast that the document was last asked for, or `None` if none is wanted.
     asked: Option<Prospect>,
     shown: Option<ShownForecast>,
 }
 
-/// The latest answer, with the picture of its ghost.
+/// The latest forecast from the document, with a texture of the cells that it predicts.
 struct ShownForecast {
     forecast: Arc<Forecast>,
     picture: Option<Preview>,
 }
 
 impl Canvas {
-    /// What is being placed, and where its corner is.
+    /// What the user is positioning (a paste, or a selection that is being dragged or moved with the arrow keys), and
+    /// the cell under its top left corner. `None` if nothing is being positioned.
     pub(super) fn in_hand(&self, scope: &Scope<'_>) -> Option<(Held, BigPoint)> {
         match (self.landing(), &self.drag, &scope.status.selection) {
             (Some((clip, at)), ..) => Some((Held::Paste(Arc::clone(clip), self.paste_mode), at)),
@@ -42,14 +45,16 @@ impl Canvas {
         }
     }
 
+    /// Whether the forecast on show answers the latest request, and the picture of any paste is up to date too.
     pub(crate) fn is_future_current(&self) -> bool {
         let is_shaped = self.paste.as_ref().is_none_or(|paste| paste.floating.is_shaped());
         is_shaped
             && self.future.shown.as_ref().is_some_and(|shown| self.future.asked.as_ref() == Some(&shown.forecast.of))
     }
 
-    /// Asks the document for a new forecast if what is wanted has changed. The last request's area is kept while it
-    /// covers the viewport and is at most twice as wide.
+    /// Asks the document to forecast what the paste or the moved selection will become, if the request differs from the
+    /// last one. The last request's area of the board is reused while it covers the viewport and is at most twice as
+    /// wide, so that a small pan starts no new forecast.
     pub(super) fn request_forecast(&mut self, scope: &mut Scope<'_>) {
         let view = self
             .future
@@ -67,6 +72,8 @@ impl Canvas {
         }
     }
 
+    /// Draws the ghost: a faint picture of the cells that the forecast predicts for the paste or the moved selection.
+    /// The texture is made again only when a new forecast has come, and is dropped when no forecast is wanted.
     pub(super) fn ghost(&mut self, scope: &Scope<'_>, painter: &Painter) {
         let is_wanted = scope.settings.future && self.in_hand(scope).is_some();
         let Some(latest) = scope.status.forecast.as_ref().filter(|_| is_wanted) else {
@@ -89,6 +96,8 @@ impl Canvas {
         }
     }
 
+    /// Fills the toolbar of the forecast: the checkbox that turns it on, how many generations ahead it looks, and its
+    /// outcome in words. The words are faint while they are out of date.
     pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
         if scope.settings.future {
             // The width is fixed, so that the bar stays still as the words change.

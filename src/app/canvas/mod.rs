@@ -30,23 +30,24 @@ use crate::tool::Tool;
 use crate::look;
 use crate::scope::Scope;
 
-/// The points around the viewport that are sampled too, so that panning shows no gap.
+/// The width, in points, of the band around the viewport whose cells are fetched too, so that panning shows no gap.
 const MARGIN: f64 = 96.0;
-/// The largest that fitting makes a cell, in points, where the pattern has room to grow.
+/// The largest side of a cell, in points, when the view zooms to fit a pattern that has room to grow.
 const LARGEST_FITTED_CELL: f64 = 24.0;
-/// The largest that fitting makes a cell, in points, when the whole of a finite board is fitted.
+/// The largest side of a cell, in points, when the view zooms to fit the whole of a finite board.
 const LARGEST_FITTED_BOARD_CELL: f64 = 72.0;
 
-/// Fewer cells than this make no fine detail.
+/// A pattern of fewer cells than this has no fine detail to lose, so from far away it may be drawn in larger dots.
 const HANDFUL: u32 = 2000;
 
-/// What the camera keeps up with.
+/// What the camera follows as the board runs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) enum Following {
     #[default]
     Nothing,
+    /// The whole pattern, which is kept centred and in view.
     Pattern,
-    /// A spaceship, and how far the camera has gone with it.
+    /// A spaceship: its motion, and the offset in cells by which the camera has moved with it so far.
     Ship(Drift, BigPoint),
 }
 
@@ -54,28 +55,31 @@ pub(super) enum Following {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum EditPermission {
     Full,
-    /// A menu or a dialog has the pointer.
+    /// An open menu or dialog is over the board, so clicks do not reach the board.
     Covered,
-    /// It is shown beside the one in use, and can only be zoomed.
+    /// The board is shown side by side with the active tab's board, and can only be zoomed.
     Beside,
 }
 
+/// One tab's view of its board: the camera, the chosen tool, and any drag or paste that is under way.
 pub(super) struct Canvas {
     pub camera: Camera,
     pub(crate) tool: Tool,
     pub(crate) following: Following,
     /// Whether the arrow keys have just moved the selection.
     pub(crate) nudging: bool,
-    /// What Identify last found, and the part of it that is marked.
+    /// The latest result of the Identify command.
     pub(crate) findings: Option<Arc<Findings>>,
+    /// Which of the objects that Identify found are highlighted on the board.
     pub(crate) sighting: Option<Sighting>,
     future: ForecastOverlay,
-    /// The corner from which the arrow keys select.
+    /// The fixed corner of a selection that is being made with Shift and the arrow keys.
     pub(crate) anchor: Option<BigPoint>,
     /// The cell under the pointer.
     pub(crate) hovered: Option<BigPoint>,
+    /// The board's rectangle in the window, in egui's points.
     pub rect: Rect,
-    /// Pixels to a point.
+    /// The display's scale factor: physical pixels for each of egui's points.
     pub density: f32,
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
@@ -84,6 +88,7 @@ pub(super) struct Canvas {
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
+    /// The picture that the document was last asked to keep sending.
     watch: Viewport,
     swatches: Swatches,
 }
@@ -112,25 +117,28 @@ impl Canvas {
         }
     }
 
-    /// The size in pixels.
+    /// The width and height of the board's view, in physical pixels.
     pub(crate) fn viewport(&self) -> [f64; 2] {
         self.pixels(self.rect.size())
     }
 
+    /// The rectangle of cells that is in view.
     pub(crate) fn visible(&self) -> Bounds {
         self.camera.visible(self.viewport())
     }
 
+    /// Converts a vector from egui's points to physical pixels.
     fn pixels(&self, points: Vec2) -> [f64; 2] {
         [points.x, points.y].map(|along| f64::from(along * self.density))
     }
 
-    /// Whether the board is at `position`, with no bar or menu over it.
+    /// Whether the window position `position` is on the board, with no toolbar or menu over it.
     pub(crate) fn is_exposed(&self, context: &egui::Context, position: Pos2) -> bool {
         self.rect.contains(position)
             && context.layer_id_at(position).is_none_or(|layer| layer.order == egui::Order::Background)
     }
 
+    /// Centres the view on the cell `centre`, at 2^`zoom` pixels a cell, without showing the keyboard's cursor.
     pub(crate) fn set_view(&mut self, centre: BigPoint, zoom: f64) {
         self.zoom_to(zoom);
         self.look_at(centre);
@@ -141,22 +149,26 @@ impl Canvas {
         self.camera.cell_at(self.pixels(position - self.rect.center()))
     }
 
-    /// The place in the window at a distance along the board's axes.
+    /// The window position of the point that is `distance` pixels from the centre of the view, measured along the
+    /// board's x and y axes.
     fn position(&self, distance: [f64; 2]) -> Pos2 {
         let [x, y] = self.camera.project(distance);
         self.rect.center() + vec2(x as f32, y as f32) / self.density
     }
 
+    /// The window position of the middle of `cell`.
     pub(crate) fn middle_of(&self, cell: &BigPoint) -> Pos2 {
         self.position(self.camera.distance_to(cell).map(|along| along + self.camera.scale() / 2.0))
     }
 
+    /// Chooses `tool`, and cancels any unplaced paste.
     pub(crate) fn take_up(&mut self, tool: Tool) {
         self.tool = tool;
         self.drop_paste();
     }
 
-    /// Lets go of all that was about a board which has been replaced.
+    /// Drops what belonged to a board that has been replaced: the paste, the results of Identify, the corner of a
+    /// keyboard selection, and the following of a spaceship.
     pub(crate) fn forget_board(&mut self) {
         self.paste = None;
         self.findings = None;
@@ -167,7 +179,8 @@ impl Canvas {
         }
     }
 
-    /// The commands that end the pictures and forecasts of a board that goes out of sight.
+    /// Resets the canvas when its tab goes out of sight. Returns the commands that tell the document to stop sending
+    /// pictures and forecasts.
     pub(crate) fn hide(&mut self) -> [Command; 2] {
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
@@ -176,6 +189,7 @@ impl Canvas {
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
 
+    /// Makes the camera follow a spaceship, whose starting cell and velocity `drift` gives.
     pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
         self.following = Following::Ship(drift, BigPoint::default());
@@ -183,19 +197,20 @@ impl Canvas {
         self.keyboard_moved_last = false;
     }
 
-    /// Shows all of `area`, or else the origin.
+    /// Zooms to show all of `area` from the next frame on, or the cells around the origin if `area` is `None`.
     pub(crate) fn fit(&mut self, area: Option<Bounds>) {
         let origin = BigPoint::default();
         self.fitted = Some(area.unwrap_or_else(|| Bounds::spanning(&origin, &origin).grown(20)));
     }
 
-    /// Shows the middle of `area`, in cells just large enough to tell apart.
+    /// Centres the view on `area`, zoomed so that cells are just large enough to tell apart: about 3 points wide.
     pub(crate) fn close_in_on(&mut self, area: &Bounds) {
         self.zoom_to(f64::from(3.0 * self.density).round().log2());
         self.camera.centre_on(area);
     }
 
-    /// Puts the keyboard's cursor, which is the centre of the view, on `cell`.
+    /// Centres the view on `cell`, and shows the keyboard's cursor there. Any paste moves to that cell too, and the
+    /// camera stops following or fitting anything.
     pub(crate) fn look_at(&mut self, cell: BigPoint) {
         self.hold_paste_at(cell.clone());
         self.camera.look_at(cell);
@@ -204,28 +219,31 @@ impl Canvas {
         self.keyboard_moved_last = true;
     }
 
+    /// Zooms to 2^`zoom` pixels a cell, about the centre of the view.
     pub(crate) fn zoom_to(&mut self, zoom: f64) {
         self.zoom_about(self.rect.center(), zoom);
     }
 
+    /// Zooms to 2^`zoom` pixels a cell, keeping the cell at the window position `position` in place.
     fn zoom_about(&mut self, position: Pos2, zoom: f64) {
         self.camera.zoom_about(self.pixels(position - self.rect.center()), zoom);
         self.fitted = None;
     }
 
+    /// Moves the view by a distance in egui's points, and stops the camera from following or fitting anything.
     fn pan(&mut self, points: Vec2) {
         self.camera.pan(self.pixels(points));
         self.fitted = None;
         self.following = Following::Nothing;
     }
 
-    /// Moves the view a little.
+    /// Moves the view for an arrow key: by 48 points for each unit of `x` and `y`.
     pub(crate) fn scroll(&mut self, Point { x, y }: Point) {
         self.pan(vec2(x as f32, y as f32) * 48.0);
         self.keyboard_moved_last = true;
     }
 
-    /// Moves the keyboard's cursor, and any paste with it.
+    /// Moves the keyboard's cursor (the cell at the centre of the view) by `by` cells, and any unplaced paste with it.
     pub(crate) fn move_cursor(&mut self, by: Point) {
         let paste = self.paste_middle();
         self.look_at(self.camera.centre().moved(by));
@@ -234,8 +252,8 @@ impl Canvas {
         }
     }
 
-    /// The keys are moving something at `cell` by `by`. If that takes it nearer the edge of the view than a margin, the
-    /// view moves with it.
+    /// Scrolls the view along with a paste or selection at `cell` that the arrow keys are moving by `by` cells. The
+    /// view moves only if the move leads further into, or beyond, a margin of 60 points at the edge of the view.
     pub(crate) fn keep_in_view(&mut self, cell: &BigPoint, by: Point) {
         let now = self.middle_of(cell);
         let next = self.middle_of(&cell.moved(by));
@@ -246,23 +264,25 @@ impl Canvas {
         }
     }
 
-    /// Moves the camera by itself: onto a fitted area, or after the pattern.
+    /// Makes this frame's automatic camera moves: fits the area that was asked to be shown, and keeps up with the
+    /// pattern or the spaceship that is being followed.
     fn aim(&mut self, status: &DocumentStatus) {
-        // The tools and the bar above the board cover a little of it.
+        // Leave 70 points of the width unused, because the toolbars cover a little of the board.
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
         if let Some(area) = &self.fitted {
             let whole_board = *area == status.setting.topology.extent().into();
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
             self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
-        // The census may be of another generation than the picture.
+        // Prefer the bounds that came with the picture: those from the cell count may be of another generation.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
         if let Some(area) = bounds.filter(|_| self.following == Following::Pattern) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
             self.zoom_to(self.camera.zoom().min(fills));
             self.camera.centre_on(area);
         }
-        // The picture was taken where the ship was then, which may be far from where it is by now.
+        // Follow the spaceship to where it is in the picture on show. The running board may be far ahead of that
+        // picture.
         if let Following::Ship(drift, gone) = &mut self.following {
             let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
             self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));
@@ -271,8 +291,9 @@ impl Canvas {
         }
     }
 
-    /// The picture to ask of the document now. A sample that still covers the viewport is kept. `overview` is the side
-    /// of the minimap in pixels, if that is shown.
+    /// Describes the picture of the board that the document should send for the present view. The area that was last
+    /// requested is reused while it has the right scale, covers the viewport and is not far too wide. `overview` is the
+    /// side of the minimap in pixels, or `None` if the minimap is hidden.
     fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Viewport {
         let viewport = self.viewport();
         let mut camera = self.camera.clone();
@@ -281,7 +302,8 @@ impl Canvas {
             camera.shift(&-&gone.x, &-&gone.y);
             drift = Some(own.clone());
         }
-        // From far away, a handful of cells is drawn in dots of twice the size.
+        // When zoomed out, a sparse pattern of few cells is fetched at half the resolution, so its dots are twice the
+        // size.
         let is_handful = scope.style.sparseness == u8::MAX && scope.status.census.differing < HANDFUL.into();
         let coarseness = if is_handful && camera.zoom() < 0.0 { 2.0f64 } else { 1.0 };
         camera.zoom_about([0.0; 2], camera.zoom() - coarseness.log2());
@@ -301,7 +323,8 @@ impl Canvas {
         }
     }
 
-    /// Shows the board in `rect`.
+    /// Runs one frame of the board in `rect`: moves the camera, handles the pointer as far as `access` allows, draws
+    /// the cells and what lies over them, and asks the document for the next picture and forecast.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: EditPermission) {
         let response =
             ui.interact(rect, ui.scope_id().with(access == EditPermission::Beside), Sense::CLICK | Sense::DRAG);
@@ -313,7 +336,8 @@ impl Canvas {
         let before = self.camera.clone();
         self.aim(status);
         if self.camera != before && !status.playing {
-            // The status line has been laid out already, with the old place and scale.
+            // Draw again, because this frame's status line was laid out before the camera moved, with the old position
+            // and scale.
             ui.ctx().request_repaint();
         }
         match access {

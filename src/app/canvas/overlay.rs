@@ -18,13 +18,16 @@ use crate::{look, sheet};
 const MINIMAP: f32 = 132.0;
 
 impl Canvas {
-    /// The corners of a span, clockwise. What is far out of view is brought nearer, where floats are exact enough.
+    /// The four corners, clockwise, of the rectangle `span`, which is given as its top left and bottom right in pixels
+    /// from the centre of the view. Coordinates far out of view are clamped to a range where floats are exact enough.
     pub(super) fn corners(&self, span: [[f64; 2]; 2]) -> [[f64; 2]; 4] {
         let reach = self.viewport().iter().sum::<f64>();
         let [[left, top], [right, bottom]] = span.map(|corner| corner.map(|along| along.clamp(-reach, reach)));
         [[left, top], [right, top], [right, bottom], [left, bottom]]
     }
 
+    /// The window positions of the four corners of `area`, enlarged to at least 2 pixels a side so that it stays
+    /// visible.
     fn polygon(&self, area: &Bounds) -> Vec<Pos2> {
         let [from, to] = self.camera.span_of(area);
         let to = [0, 1].map(|axis| to[axis].max(from[axis] + 2.0));
@@ -35,11 +38,14 @@ impl Canvas {
         painter.add(Shape::convex_polygon(self.polygon(area), colour, Stroke::NONE));
     }
 
+    /// Outlines the cells of `area` in `colour`, and fills them with that colour at the opacity `tint`. A `tint` of 0
+    /// leaves the inside clear.
     pub(super) fn outline(&self, painter: &Painter, area: &Bounds, colour: Color32, tint: f32) {
         self.fill(painter, area, colour.gamma_multiply(tint));
         painter.add(Shape::closed_line(self.polygon(area), Stroke::new(1.5, colour)));
     }
 
+    /// Draws a dashed line across the view along the column, the row or both, about which `fold` would fold the board.
     fn fold_lines(&self, painter: &Painter, fold: Fold, topology: &Topology, colour: Color32) {
         let through = self.nearest(Point::new(fold.x.unwrap_or(0), fold.y.unwrap_or(0)), topology);
         let [x, y] = self.camera.distance_to(&through).map(|along| along + self.camera.scale() / 2.0);
@@ -50,7 +56,8 @@ impl Canvas {
         }
     }
 
-    /// `cell`, or on the 2^64 torus that image of it which is nearest to the view.
+    /// The coordinates at which to draw `cell`. The 2^64 torus repeats endlessly in the view, so there this is the copy
+    /// of `cell` that is nearest to the centre of the view. On any other board it is `cell` itself.
     fn nearest(&self, cell: Point, topology: &Topology) -> BigPoint {
         let centre = self.camera.centre();
         let wrapped = self.camera.centre().wrapped();
@@ -63,7 +70,8 @@ impl Canvas {
         }
     }
 
-    /// The selection as it is being dragged out, or else `settled`.
+    /// The selection to draw: the rectangle that is being dragged out or moved, or else `settled`, which is the
+    /// document's selection. `None` if nothing is selected.
     pub(super) fn selection(&self, settled: Option<&Bounds>) -> Option<Bounds> {
         match &self.drag {
             Some(Drag::Select { from, to }) => to.as_ref().map(|to| Bounds::spanning(from, to)),
@@ -75,6 +83,9 @@ impl Canvas {
         }
     }
 
+    /// Draws all that lies over the cells: the forecast, highlighted objects, the selection, fold lines, the tracked
+    /// cell, the keyboard's cursor, the tool's outline, any paste, and the hint for a file that is dragged over the
+    /// window.
     pub(super) fn overlays(&mut self, scope: &mut Scope<'_>, ui: &Ui, painter: &Painter) {
         let status = scope.status;
         let accent = look::accent(ui);
@@ -115,7 +126,8 @@ impl Canvas {
         }
     }
 
-    /// Shows where the tool in hand would act.
+    /// Shows where the chosen tool would act if the user clicked on `cell`: the fold line (in the colour `mark`), the
+    /// brush's circle, or the cell's outline if cells are large enough.
     fn paint_tool_outline(&self, scope: &Scope<'_>, ui: &Ui, painter: &Painter, cell: &BigPoint, mark: Color32) {
         let faint = look::accent(ui).gamma_multiply(0.6);
         let brush = scope.settings.brush;
@@ -137,6 +149,7 @@ impl Canvas {
         }
     }
 
+    /// Draws, in `colour`, any unplaced paste with its outline, and the cells of any selection that is being dragged.
     fn floating_cells(&self, painter: &Painter, colour: Color32) {
         if let (Some(paste), Some((clip, origin))) = (&self.paste, self.landing()) {
             self.outline(painter, &clip.at(&origin), colour, 0.1);
@@ -147,10 +160,12 @@ impl Canvas {
         }
     }
 
-    /// Shows the minimap while part of the pattern is out of view, and returns the pixels a side that it needs.
+    /// Shows the minimap if it is turned on, there is room, and part of the pattern is out of view. Returns the side,
+    /// in pixels, of the picture that the minimap needs, or `None` if the minimap is hidden.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
         let visible = self.visible();
-        // A pattern that is followed is all in view, though its census may be of another generation.
+        // A pattern that the camera follows is all in view, even if its bounds, which may be of another generation, say
+        // otherwise.
         let shows_all = scope.status.pictured.is_some() && !scope.status.setting.topology.is_finite();
         let area = scope.status.area().filter(|area| {
             scope.settings.minimap
@@ -167,6 +182,8 @@ impl Canvas {
         Some(side as u32)
     }
 
+    /// Draws the minimap's contents: all the cells of `area`, with a frame around the part that is `visible` in the
+    /// main view. A click or a drag on the minimap centres the main view on that cell.
     fn overview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds, visible: &Bounds) {
         let (rect, response) = ui.allocate_exact_size(Vec2::splat(MINIMAP), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap of the whole pattern"));

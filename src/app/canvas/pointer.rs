@@ -13,18 +13,20 @@ use crate::tool::Tool;
 
 /// A press that moves less than this many points is a click.
 const CLICK_REACH: f32 = 4.0;
-/// A selection of more cells than this is dragged as an outline.
+/// A selection whose rectangle has more cells than this is dragged as an outline, with no picture of its contents.
 const MOST_PREVIEWED_CELLS: u32 = 1 << 26;
-/// The points of scrolling that double the scale.
+/// The distance of wheel scrolling, in points, that doubles the size of a cell.
 const WHEEL_DOUBLING: f32 = 100.0;
 
-/// What a held button is doing.
+/// The drag that a held mouse button is making on the board.
 pub(super) enum Drag {
-    /// `click` is where the press was, for as long as it may yet toggle a cell.
+    /// Moving the view. `last` is the pointer's latest position. `click` is where the button was pressed, until the
+    /// pointer moves too far for the press to count as a click, which toggles a cell.
     Pan {
         last: Pos2,
         click: Option<Pos2>,
     },
+    /// Drawing or erasing freehand. `last` is the cell that the stroke has reached.
     Stroke {
         last: BigPoint,
     },
@@ -32,10 +34,13 @@ pub(super) enum Drag {
         from: BigPoint,
         to: BigPoint,
     },
+    /// Dragging out a selection. `to` is `None` until the pointer has left the first cell.
     Select {
         from: BigPoint,
         to: Option<BigPoint>,
     },
+    /// Moving the selection `area`, which was grabbed at the cell `from`. `carried` holds its cells, once the document
+    /// has sent them.
     Move {
         from: BigPoint,
         to: BigPoint,
@@ -44,17 +49,18 @@ pub(super) enum Drag {
     },
 }
 
-/// Where the corner of `area` goes when it is dragged from one cell to another.
+/// Where the top left corner of `area` ends up when `area` is dragged from the cell `from` to the cell `to`.
 pub(super) fn dragged(area: &Bounds, from: &BigPoint, to: &BigPoint) -> BigPoint {
     BigPoint { x: &area.x + &to.x - &from.x, y: &area.y + &to.y - &from.y }
 }
 
-/// The fold through `cell`: along its column, or along its row while Shift is held.
+/// The line along which a click on `cell` folds the board: the cell's column, or its row while Shift is held.
 pub(super) fn fold_at(cell: Point, modifiers: Modifiers) -> Fold {
     if modifiers.shift { Fold { x: None, y: Some(cell.y) } } else { Fold { x: Some(cell.x), y: None } }
 }
 
-/// `cell` in 64-bit coordinates, which the 2^64 torus always has.
+/// `cell` in 64-bit coordinates, or `None` if it lies beyond them. On the 2^64 torus coordinates wrap, so every cell
+/// has them.
 pub(crate) fn point_of(status: &DocumentStatus, cell: &BigPoint) -> Option<Point> {
     if status.setting.topology == Topology::Wrap64 { Some(cell.wrapped()) } else { cell.to_point() }
 }
@@ -64,6 +70,8 @@ fn selection_at<'a>(status: &'a DocumentStatus, cell: &BigPoint) -> Option<&'a B
 }
 
 impl Canvas {
+    /// Handles this frame's presses, moves, releases and zooming on the board, and notes the cell under the pointer.
+    /// `covered` means that a menu or a dialog is open, so that no new drag may start.
     pub(super) fn read_pointer(&mut self, scope: &mut Scope<'_>, ui: &Ui, response: &Response, covered: bool) {
         let rect = self.rect;
         let is_ours = |position: Pos2| {
@@ -92,6 +100,8 @@ impl Canvas {
         self.hovered = position.map(|position| self.cell_at(position));
     }
 
+    /// Zooms by this frame's wheel or pinch, about the pointer's `position` or the middle of the fingers. Two fingers
+    /// also pan the view.
     pub(super) fn zoom_and_pinch(&mut self, ui: &Ui, position: Pos2) {
         let (wheel, pinch, touch) =
             ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta(), input.multi_touch()));
@@ -105,6 +115,7 @@ impl Canvas {
         }
     }
 
+    /// The mouse cursor that suits the present drag or tool, when the pointer is over `cell`.
     fn cursor(&self, scope: &Scope<'_>, cell: &BigPoint) -> CursorIcon {
         match (&self.drag, self.tool) {
             (Some(Drag::Pan { click: None, .. }), _) => CursorIcon::Grabbing,
@@ -115,8 +126,10 @@ impl Canvas {
         }
     }
 
+    /// Asks the document to paint or erase a line of cells with the brush, as the chosen tool says.
     fn stroke(&self, scope: &mut Scope<'_>, from: BigPoint, to: BigPoint) {
-        // Under inverted colours, a cell that looks live is one that the engine does not list.
+        // When the view inverts the colours, a cell that looks live is one that the engine does not store, so drawing
+        // and erasing swap.
         let erases = (self.tool == Tool::Erase) != scope.style.inverts(&scope.status.setting);
         let paint = match (self.tool, scope.settings.brush) {
             (Tool::Draw, 1) => Paint::Flip,
@@ -126,15 +139,20 @@ impl Canvas {
         scope.request(Command::Stroke(BrushStroke { from, to, brush: scope.settings.brush, paint }));
     }
 
+    /// Handles a button press at `position` on the board. Any button but the primary starts to pan. The primary button
+    /// places a paste if there is one (with Shift, the paste stays for another copy), and otherwise uses the chosen
+    /// tool.
     fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {
         let cell = self.cell_at(position);
-        // What is drawn must stay under the pointer, whatever bar or panel appears.
+        // Stop fitting the view: the cells must stay under the pointer, even if a toolbar or panel appears and resizes
+        // the view.
         self.fitted = None;
         if button != PointerButton::Primary {
             self.drag = Some(Drag::Pan { last: position, click: None });
             return;
         }
         if self.is_pasting() {
+            // `true`: the press is known to be over the board.
             self.slide(scope, position, true);
             if let Some(paste) = self.place_paste(modifiers.shift) {
                 scope.request(paste);
@@ -176,6 +194,8 @@ impl Canvas {
         };
     }
 
+    /// Handles a move of the pointer to `position`: continues any drag, and moves any paste. `over_board` is false if
+    /// the pointer is outside the board, or over a toolbar or a menu.
     fn slide(&mut self, scope: &mut Scope<'_>, position: Pos2, over_board: bool) {
         let cell = self.cell_at(position);
         self.keyboard_moved_last &= !over_board;
@@ -199,6 +219,8 @@ impl Canvas {
         }
     }
 
+    /// Ends any drag, and sends the document the command that completes it. A press of the Pan tool that did not move
+    /// toggles the cell.
     fn release(&mut self, scope: &mut Scope<'_>) {
         let command = match self.drag.take() {
             Some(Drag::Pan { click: Some(position), .. }) => Command::Toggle(self.cell_at(position)),

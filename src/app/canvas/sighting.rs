@@ -8,26 +8,30 @@ use num_traits::{CheckedSub, ToPrimitive};
 
 use super::Canvas;
 
-/// The most objects that are marked in one view, and the most cells that are drawn of those that are yet to form.
+/// The most objects that are highlighted in one view. It also limits the cells that are drawn of objects that the board
+/// has not yet formed.
 const MOST: usize = 1500;
 
+/// The objects that are highlighted on the board: all of one kind, from the list that the Identify command made.
 pub(crate) struct Sighting {
-    /// The line of the census whose objects are marked.
+    /// The index of the highlighted kind of object, in the list that Identify made.
     pub(crate) sort: usize,
-    /// The object of that line that the view was last moved to.
+    /// The index of the object that the view was last moved to, or `None` if the view has gone to no single object yet.
     member: Option<usize>,
 }
 
-/// A census, at the generation at which its objects are marked.
+/// The objects that Identify found, with the generation for which their positions should be shown.
 struct DatedInventory<'a> {
     inventory: &'a Inventory,
-    /// Counted from the generation that was identified.
+    /// The generation to show, counted from the one at which Identify was run.
     generation: u64,
-    /// Whether the board has reached that generation.
+    /// Whether the board has run far enough for the objects to have formed.
     is_reached: bool,
 }
 
-/// There is none if the board has been edited since the census, or has run too far past it.
+/// Pairs the objects that Identify found with the generation at which to show them: the one on screen, or the one at
+/// which the objects form if that is later. Returns `None` if Identify listed no objects, or if the board has since
+/// been edited or has run too far.
 fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInventory<'a>> {
     let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
     let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
@@ -39,7 +43,8 @@ fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInv
 }
 
 impl Canvas {
-    /// Marks the objects of a `sort` and shows them all. Asked again, it goes to each in turn.
+    /// Highlights the objects of one kind that Identify found, and brings them all into view. `sort` is the index of
+    /// that kind in Identify's list. Each further call with the same `sort` zooms to the next object of the kind.
     pub(crate) fn show_objects(&mut self, sort: usize, status: &DocumentStatus) {
         let findings = self.findings.clone();
         let Some(DatedInventory { inventory, generation, .. }) = findings.as_ref().and_then(|it| dated(it, status))
@@ -62,6 +67,8 @@ impl Canvas {
         self.sighting = Some(Sighting { sort, member });
     }
 
+    /// Outlines the visible objects of the kind that the user chose from Identify's list. If the board has not yet run
+    /// far enough to form them, their future cells are drawn faintly too.
     pub(super) fn mark_objects(&self, status: &DocumentStatus, painter: &Painter, colour: Color32) {
         let (Some(Sighting { sort, .. }), Some(findings)) = (&self.sighting, &self.findings) else { return };
         let Some(DatedInventory { inventory, generation, is_reached }) = dated(findings, status) else { return };
@@ -71,10 +78,12 @@ impl Canvas {
         else {
             return;
         };
-        // Far away, a mark is larger than its object.
+        // The outline is about 5 points, and at least one cell, larger than its object, so that it shows when zoomed
+        // far out.
         let margin = (5.0 * f64::from(self.density) / self.camera.scale()).clamp(1.0, 1e9) as u32;
         let places =
             inventory.places(*sort, generation).enumerate().filter(|(_, place)| place.intersection(&seen).is_some());
+        // How many more cells may be drawn. Objects that have formed need none, since the board shows them.
         let mut cells = if is_reached { 0 } else { MOST };
         for (member, place) in places.take(MOST) {
             self.outline(painter, &Bounds::placed(place, origin).grown(margin), colour, 0.12);

@@ -15,9 +15,11 @@ use crate::icons::Icon;
 use crate::look;
 use crate::scope::Scope;
 
+/// The side of a state's button, in points.
 const SWATCH: f32 = 24.0;
-/// A rule of up to this many states has them in a list, with their names. Any other has them in rows of [`COLUMNS`].
+/// The palette lists the states with their names if the rule has at most this many. Otherwise it shows a grid.
 const LISTED: usize = 10;
+/// The states in each row, when the palette is a grid.
 const COLUMNS: usize = 6;
 
 /// A picture of each state of a rule.
@@ -28,6 +30,8 @@ pub(super) struct Swatches {
 }
 
 impl Swatches {
+    /// Makes a texture for each state of `rule`, from the state's icon or else its colour, unless the textures are
+    /// already those of `rule`.
     fn follow(&mut self, rule: &Rule, context: &egui::Context) {
         if self.rule == *rule {
             return;
@@ -49,11 +53,13 @@ impl Swatches {
         *self = Self { rule: rule.clone(), pictures: colours.iter().enumerate().map(picture).collect() };
     }
 
+    /// The state's number, followed by its name if the rule gives one.
     fn name(&self, state: u8) -> String {
         format!("{state}  {}", self.rule.state_name(state).unwrap_or_default()).trim_end().to_owned()
     }
 
-    /// The button for a `state`, with its name if it is `wide`.
+    /// Shows the palette's button for `state`. `chosen` outlines it as the state to draw in, and `wide` writes the
+    /// state's name beside its picture.
     fn button(&self, ui: &mut Ui, state: u8, chosen: bool, wide: bool) -> Response {
         let name = self.name(state);
         let text = wide.then(|| {
@@ -93,6 +99,8 @@ impl Swatches {
 }
 
 impl Canvas {
+    /// Shows the palette from which the user picks the state to draw in, at the right of the board and `top` points
+    /// below its top. A rule of two states has no palette.
     pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui, top: f32) {
         let rule = &scope.status.setting.rule;
         let pen = scope.status.pen;
@@ -102,7 +110,7 @@ impl Canvas {
         self.swatches.follow(rule, ui.ctx());
         let states: Vec<u8> = (0..=(rule.states() - 1) as u8).collect();
         let listed = rule.states() <= LISTED && self.rect.width() > 640.0 && self.rect.height() > 400.0;
-        // It lies below the bar for the brush or the selection, and above the minimap.
+        // The palette must fit below the toolbar for the brush or the selection, and above the minimap.
         let height = (self.rect.height() - top - 204.0).max(3.0 * SWATCH);
         bar(ui, self.rect, "states", Align2::RIGHT_TOP, vec2(-10.0, top), |ui| {
             ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));

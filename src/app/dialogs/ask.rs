@@ -11,6 +11,7 @@ use crate::scope::{Request, Scope};
 use crate::settings::Settings;
 use crate::{look, numbers};
 
+/// The value that a one-line dialog asks for.
 #[derive(Clone, Copy)]
 pub(crate) enum Prompt {
     Generation,
@@ -18,10 +19,12 @@ pub(crate) enum Prompt {
     Fold,
     StepSize,
     Speed,
+    /// How many generations ahead the forecast of a paste looks.
     Ahead,
 }
 
-/// A generation, or with a sign a distance from the `present` one.
+/// Parses the generation to go to. A leading `+` or `-` counts forward or back from the generation `present`. The error
+/// is a message for the user.
 fn generation(text: &str, present: &BigUint) -> Result<BigUint, String> {
     match text.trim().split_at_checked(1) {
         Some(("+", distance)) => Ok(present + numbers::parse_count(distance)?),
@@ -32,7 +35,8 @@ fn generation(text: &str, present: &BigUint) -> Result<BigUint, String> {
     }
 }
 
-/// `x=5`, `y=7` or both.
+/// Parses the line along which to fold the board: `x=5`, `y=7`, or both with a comma between. The words "fold along"
+/// may come first. The error is a message for the user.
 fn fold(text: &str) -> Result<Fold, String> {
     let mut fold = Fold { x: None, y: None };
     for line in text.to_lowercase().trim().trim_start_matches("fold along").split(',') {
@@ -46,7 +50,8 @@ fn fold(text: &str) -> Result<Fold, String> {
     Ok(fold)
 }
 
-/// Steps a second, such as `25` or `0.5/s`, or the time between two, such as `200 ms`.
+/// Parses a playing speed: steps a second, such as `25` or `0.5/s`, the time between two steps, such as `200 ms`, or
+/// `fastest`. The error is a message for the user.
 fn speed(text: &str) -> Result<Speed, String> {
     let text = text.trim().to_lowercase();
     let (number, unit) = text.split_at(text.rfind(|letter: char| letter.is_ascii_digit()).map_or(0, |last| last + 1));
@@ -65,6 +70,7 @@ fn speed(text: &str) -> Result<Speed, String> {
     if rate >= 1e9 {
         return Ok(Speed::Fastest);
     }
+    // A rate holds only whole steps a second, and an interval only whole milliseconds, so take the one that fits.
     let is_whole_rate = !matches!(unit.trim(), "ms" | "s") && rate.fract() == 0.0;
     if rate >= 1000.0 || is_whole_rate {
         Ok(Speed::Rate(rate.round() as u32))
@@ -73,6 +79,7 @@ fn speed(text: &str) -> Result<Speed, String> {
     }
 }
 
+/// Parses how many generations ahead the forecast of a paste should look. The error is a message for the user.
 fn ahead(text: &str) -> Result<u32, String> {
     let ahead = numbers::parse_count(text.trim().trim_start_matches('+'))?.to_u32();
     ahead
@@ -83,7 +90,7 @@ fn ahead(text: &str) -> Result<u32, String> {
 /// The words of a prompt's dialog.
 struct Wording {
     heading: &'static str,
-    /// Shown in the field while it is empty.
+    /// The example that the text field shows while it is empty.
     hint: &'static str,
     note: &'static str,
     /// The label of the default button.
@@ -128,6 +135,8 @@ fn wording(prompt: Prompt) -> Wording {
     }
 }
 
+/// Shows the dialog that asks for one value, which the user types into `text`, and requests the matching change once a
+/// valid value is confirmed. Returns true when the dialog should close.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Prompt, text: &mut String) -> bool {
     let Wording { heading, hint, note, verb } = wording(question);
     title(ui, heading);

@@ -15,17 +15,22 @@ use crate::scope::{Request, Scope};
 use crate::settings::Settings;
 use crate::{background, look};
 
-/// A system dialog that closes sooner than this with no file never opened.
+/// If the system's file dialog returns no file sooner than this, it is taken to have failed to open, and the built-in
+/// dialog is shown.
 const TOO_SOON: Duration = Duration::from_millis(400);
 
+/// The system's file dialog, while the window waits for its answer.
 pub(crate) struct SystemChooser {
-    /// The built-in dialog, in case the system's does not open.
+    /// The built-in file dialog, to show if the system's does not open.
     fallback: Option<Chooser>,
+    /// Receives the chosen path, or `None` if the dialog closed without one.
     answer: Receiver<Option<PathBuf>>,
     opened: Instant,
 }
 
-/// Makes the dialog that asks for a file. If `system` is true, that may be the system's own dialog.
+/// Makes the dialog that asks for a file or folder. It starts in the folder of the open file or of a recent one, and
+/// suggests a name if the file is to be written. The system's own dialog is used if `system` is true, the settings
+/// allow it and the desktop has one. Otherwise the built-in dialog is used.
 pub(crate) fn choose(
     purpose: FilePurpose,
     status: &DocumentStatus,
@@ -36,6 +41,7 @@ pub(crate) fn choose(
     let last = status.file.iter().chain(&settings.recent).filter_map(|file| file.parent()).find(|up| up.is_dir());
     let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
     let is_partial = matches!((&purpose, &status.doubt), (FilePurpose::Save, Some(Doubt::PartlyRead(_))));
+    // Suggest another name for a file that was only partly read, since saving over it would lose the rest.
     let stem = if is_partial { stem + "-copy" } else { stem };
     let (name, last) = match &purpose {
         FilePurpose::Answer(question) => (question.answer.clone(), Some(Path::new(&question.text))),
@@ -44,7 +50,8 @@ pub(crate) fn choose(
     };
     let start = last.unwrap_or(Path::new(".")).to_owned();
     let chooser = Chooser::new(purpose, name, start, context);
-    // Windows and macOS always have a file dialog. Elsewhere it is reached over the desktop's message bus.
+    // Windows and macOS always have a file dialog. On other systems the dialog is reached over D-Bus, which may be
+    // absent.
     let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
     if !(system && exists && settings.system_dialogs) {
         return Dialog::Choose(chooser);
@@ -74,6 +81,8 @@ fn open_system_dialog(chooser: Chooser, context: &Context) -> Dialog {
     Dialog::System(SystemChooser { fallback: Some(chooser), answer, opened: Instant::now() })
 }
 
+/// Shows a placeholder while the system's file dialog is open, and acts on that dialog's answer. Falls back to the
+/// built-in dialog if the system's did not open. Returns true when the placeholder should close.
 pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut SystemChooser) -> bool {
     title(ui, system.fallback.as_ref().map_or("", |chooser| chooser.purpose.title()));
     ui.label("Choose in the system's dialog.");
@@ -86,7 +95,8 @@ pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut Syste
         (Some(file), Some(chooser)) if !chooser.purpose.writes() || chooser.purpose.suits(&file) => {
             chosen(scope, chooser.purpose, file)
         }
-        // The name needs an extension, and the system has not asked about replacing that file.
+        // The chosen name lacks a suitable extension. Adding one gives another file, which the system has not asked
+        // about replacing, so the built-in dialog checks it.
         (Some(file), Some(mut chooser)) => {
             chooser.name = file.display().to_string();
             match chooser.confirm() {
@@ -97,11 +107,14 @@ pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut Syste
         (None, Some(chooser)) if built_in || system.opened.elapsed() < TOO_SOON => {
             scope.request(Request::BuiltInChooser(Box::new(chooser)))
         }
+        // The user cancelled, so forget whatever was to follow the save.
         _ => scope.request(Request::AfterSave(None)),
     }
     true
 }
 
+/// Shows the built-in file dialog, and requests the opening or saving of the file once one is confirmed. Returns true
+/// when the dialog should close.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) -> bool {
     const HINT: &str = "A name or a path";
     title(ui, chooser.purpose.title());
@@ -132,6 +145,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
             true
         }
         Some(_) => {
+            // The user cancelled, so forget whatever was to follow the save.
             scope.request(Request::AfterSave(None));
             true
         }
@@ -139,7 +153,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
     }
 }
 
-/// Requests whatever the chosen `file` was wanted for.
+/// Requests the action that `purpose` names, such as opening, saving or exporting, on the `file` that the user chose.
 fn chosen(scope: &mut Scope<'_>, purpose: FilePurpose, file: PathBuf) {
     match purpose {
         FilePurpose::Open => scope.open(PatternSource::File(file, Default::default())),

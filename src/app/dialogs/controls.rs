@@ -7,6 +7,7 @@ use crate::action::Action;
 use crate::look;
 use crate::scope::Scope;
 
+/// Shows the table of mouse actions and keys. Returns true when the dialog should close.
 pub(super) fn show(scope: &Scope<'_>, ui: &mut Ui) -> bool {
     title(ui, "Mouse and keys");
     let rows = [

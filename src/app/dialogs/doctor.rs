@@ -10,6 +10,7 @@ use glidefield_engine::{Cancel, Options};
 use super::{buttons, title};
 use crate::look;
 
+/// A running or finished test of the GPU, with the report that its dialog shows. Dropping it cancels the test.
 pub(crate) struct Examination {
     findings: Receiver<Finding>,
     cancel: Cancel,
@@ -18,8 +19,8 @@ pub(crate) struct Examination {
     done: bool,
 }
 
-/// The threads of examinations, which may outlast their dialog. Dropping this waits for them, because a process that
-/// ends while a driver compiles may crash.
+/// The threads that run GPU tests, which may outlast their dialog. Dropping this waits for the threads, because a
+/// process that ends while a driver compiles may crash.
 #[derive(Default)]
 pub(crate) struct Examiners(Vec<JoinHandle<()>>);
 
@@ -32,6 +33,7 @@ impl Drop for Examiners {
 }
 
 impl Examiners {
+    /// Starts to test the GPU on a new thread, and returns the dialog's state, which receives each result as it comes.
     pub(crate) fn start(&mut self, options: Options, context: &egui::Context) -> Examination {
         let (sender, findings) = mpsc::channel();
         let cancel = Cancel::default();
@@ -42,6 +44,7 @@ impl Examiners {
                 drop(sender.send(finding));
                 waker.request_repaint();
             });
+            // Closing the channel tells the dialog that the test has ended.
             drop(sender);
             waker.request_repaint();
         }));
@@ -56,7 +59,8 @@ impl Drop for Examination {
 }
 
 impl Examination {
-    /// Returns whether the dialog is done with.
+    /// Adds any new results of the GPU test to the report, and shows the report. Returns true when the dialog should
+    /// close.
     pub(crate) fn show(&mut self, ui: &mut Ui) -> bool {
         while !self.done {
             match self.findings.try_recv() {

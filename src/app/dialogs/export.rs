@@ -12,6 +12,7 @@ use crate::file_purpose::{ExportSpec, FilePurpose};
 use crate::look;
 use crate::scope::{Request, Scope};
 
+/// The part of the board that is exported.
 #[derive(Clone, Copy, PartialEq)]
 enum Subject {
     View,
@@ -24,22 +25,24 @@ pub(crate) struct ExportForm {
     subject: Subject,
     /// The longest side, in pixels, of a picture of the pattern or the selection.
     side: u32,
-    /// The cells that are shown around the pattern or the selection.
+    /// The width, in cells, of the margin around the exported pattern or selection.
     margin: u32,
     /// The latest picture for the preview.
     picture: Option<Box<Picture>>,
-    /// The view that the document was last asked to picture.
+    /// The area and scale of the preview picture that the document was last asked for.
     asked: Option<View>,
-    /// The answer to that request, until it has come.
+    /// The channel on which the requested preview picture will arrive. `None` if no request is pending.
     reply: Option<CallReply<Picture>>,
     frames: u32,
-    /// Generations a frame.
+    /// The generations between two frames of an animation.
     step: u64,
-    /// Frames a second.
+    /// The frames a second at which an animation plays.
     rate: u16,
 }
 
 impl ExportForm {
+    /// The starting values of the export dialog: for a GIF if `animated`, and otherwise for a PNG. The selection is
+    /// exported if there is one, and otherwise the view.
     pub(crate) fn new(animated: bool, status: &DocumentStatus) -> Self {
         let subject = if status.selection.is_some() { Subject::Selection } else { Subject::View };
         let side = if animated { 640 } else { 1600 };
@@ -57,7 +60,8 @@ impl ExportForm {
         }
     }
 
-    /// Draws `shot` small.
+    /// Draws a small preview of the picture that `shot` describes. Asks the document for new cells when the previewed
+    /// area has changed or the board has run on, with one request pending at a time.
     fn preview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, shot: &Shot) {
         let height = look::list_height(ui, 170.0).min(ui.ctx().content_rect().height() / 4.0);
         let (room, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), height), Sense::hover());
@@ -95,6 +99,8 @@ impl ExportForm {
     }
 }
 
+/// Shows the dialog for exporting a PNG or a GIF, with a preview. Its Export button goes on to ask for a file. Returns
+/// true when the dialog should close.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &mut ExportForm) -> bool {
     title(ui, if form.animated { "Export an animation" } else { "Export a picture" });
     let subjects =

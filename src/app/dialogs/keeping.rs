@@ -9,7 +9,8 @@ use crate::file_purpose::FilePurpose;
 use crate::numbers;
 use crate::scope::{Intent, Request, Scope};
 
-/// The questions that hold something back until they are answered. Returns the dialog unless they have been.
+/// Shows a dialog that holds work or an action until the user answers: whether to restore autosaves, to save changes,
+/// or to wait for a file to be written. Returns the dialog if it should stay open, or `None` once it is answered.
 pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
     match dialog {
         Dialog::Recover(work) => recover(scope, ui, work).map(Dialog::Recover),
@@ -19,6 +20,8 @@ pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Opti
     }
 }
 
+/// Asks whether to restore, keep for later or discard the autosaved boards in `work`. Returns `work` while the user has
+/// not answered, and then `None`.
 fn recover(scope: &mut Scope<'_>, ui: &mut Ui, work: Vec<Recovery>) -> Option<Vec<Recovery>> {
     let name = |recovery: &Recovery| {
         recovery.file().map(file_name).or(recovery.name().map(str::to_owned)).unwrap_or("an untitled board".into())
@@ -40,6 +43,8 @@ fn recover(scope: &mut Scope<'_>, ui: &mut Ui, work: Vec<Recovery>) -> Option<Ve
     None
 }
 
+/// Asks whether to save the board before `intent` (opening another, closing the tab or quitting) drops its changes.
+/// Returns `intent` while the user has not answered, and then `None`.
 fn unsaved(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent> {
     title(ui, "Save the changes?");
     ui.label(format!("{} has changes that are not saved.", scope.status.name()));
@@ -55,7 +60,8 @@ fn unsaved(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent>
     None
 }
 
-/// Asks whether to replace a file that is not what the board shows. Returns whether there is an answer.
+/// Asks whether a save should overwrite its file, when `doubt` gives a reason not to: the file holds another
+/// generation, has changed on disk, or would lose something. Returns true when the dialog should close.
 pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool {
     let mut labels = vec!["Save As…", "Cancel", "Replace"];
     let (file, heading, text) = match doubt {
@@ -84,12 +90,14 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
                 scope.request(command);
             }
         }
+        // The user cancelled, so forget whatever was to follow the save.
         _ => scope.request(Request::AfterSave(None)),
     }
     true
 }
 
-/// Holds back a quit, or the closing of a tab, until the last save or export is written.
+/// Shows the dialog that holds back `intent` (quitting, or closing a tab) until a save or export has been written, or
+/// the user chooses not to wait. Returns `intent` while the wait goes on, and then `None`.
 fn await_writing(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent> {
     let (what, labels) = match intent {
         Intent::Quit(_) => ("glidefield quits when it is done. To quit", ["Do Not Quit", "Quit Now"]),

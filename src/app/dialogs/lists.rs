@@ -11,10 +11,12 @@ use crate::library::mentions;
 use crate::look;
 use crate::scope::Scope;
 
+/// The height of a row, in points.
 const ROW: f32 = 27.0;
+/// The most rows that are in view at once.
 const ROWS: usize = 12;
 
-/// What has been typed, and the row that the arrow keys are on.
+/// The state of a searchable list: the search text, and the index of the row that the arrow keys have highlighted.
 #[derive(Default)]
 pub(crate) struct ListFilter {
     query: String,
@@ -22,7 +24,8 @@ pub(crate) struct ListFilter {
 }
 
 impl ListFilter {
-    /// Shows the field and the rows that `find` gives for its text. Returns the one that was picked.
+    /// Shows a search field, and under it the items that `find` returns for the search text. `row` makes the button for
+    /// an item. Returns the item that was clicked or chosen with Enter in this frame, if any.
     fn show<T: Copy>(
         &mut self,
         ui: &mut Ui,
@@ -62,7 +65,8 @@ impl ListFilter {
     }
 }
 
-/// The actions that mention `query`, those whose name does so first.
+/// The actions whose label or tooltip has every word of `query`. An exact label comes first, then labels that start
+/// with `query`, then other labels that match, and last the matches that need the tooltip.
 fn actions(query: &str) -> Vec<Action> {
     let mentioned = |action: &&Action| mentions(&format!("{} {}", action.label(), action.tip()), query);
     let mut found: Vec<Action> = Action::ALL.iter().filter(mentioned).copied().collect();
@@ -74,6 +78,8 @@ fn actions(query: &str) -> Vec<Action> {
     found
 }
 
+/// Shows the searchable list of all commands, and requests the one that the user picks. Returns true when the dialog
+/// should close.
 pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut ListFilter) -> bool {
     let row = |action: Action| {
         let label = RichText::new(action.label());
@@ -87,6 +93,8 @@ pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut ListFilt
     true
 }
 
+/// Shows a searchable list of `members`, the patterns in the archive `file`, and opens the one that the user picks.
+/// Returns true when the dialog should close.
 pub(super) fn archive(
     scope: &mut Scope<'_>,
     ui: &mut Ui,
@@ -98,7 +106,7 @@ pub(super) fn archive(
     let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
     let picked =
         search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
-    // Any question about unsaved changes was asked before the archive was opened.
+    // The pattern opens with no question about unsaved changes, since that was asked before the archive was opened.
     let Some(member) = picked else { return false };
     scope.request(Command::Open(PatternSource::File(file.join(member), Default::default())));
     true

@@ -33,23 +33,29 @@ use crate::look;
 use crate::scope::{Intent, Request, Scope};
 
 pub(super) enum Dialog {
+    /// Asks whether to save changes that the intent would drop.
     Unsaved(Intent),
+    /// Offers to restore the autosaves of an earlier run.
     Recover(Vec<Recovery>),
+    /// Asks whether a save should overwrite its file, despite this reason not to.
     Replace(Doubt),
-    /// Closing waits for a save or an export.
+    /// Holds back a quit, or the closing of a tab, until a save or an export is written.
     Writing(Intent),
+    /// The built-in file dialog.
     Choose(Chooser),
     /// The system's own file dialog is open.
     System(SystemChooser),
+    /// Asks which pattern of an archive to open. Holds the archive's path and the names of its patterns.
     Archive(PathBuf, Vec<String>, ListFilter),
     Commands(ListFilter),
+    /// Asks for one value. The string is what has been typed so far.
     Ask(Prompt, String),
     Export(ExportForm),
     Soup(SoupForm),
 
-    /// A script's question, and whether it has only just opened.
+    /// A script's question. The flag is true until the answer's field has been given the keyboard focus.
     Script(Box<crate::script::ScriptQuestion>, bool),
-    /// The name of a script, and its traceback.
+    /// Reports a script that failed. Holds the script's name, and then its traceback.
     ScriptFailed(String, String),
     Controls,
     Doctor(Examination),
@@ -60,8 +66,9 @@ fn title(ui: &mut Ui, text: &str) {
     ui.add_space(2.0);
 }
 
-/// The row of buttons at a dialog's foot. The first is the default, which Enter presses unless a button has the
-/// focus. Returns the place of the one that was pressed.
+/// Shows the row of buttons at a dialog's foot, from right to left. Returns the index in `labels` of the button that
+/// was pressed in this frame, if any. The first button is the default, which Enter presses while no control has the
+/// focus. `enter_in_field` presses it too, and says that Enter was pressed in the dialog's text field.
 fn buttons(ui: &mut Ui, labels: &[&str], enter_in_field: bool) -> Option<usize> {
     ui.add_space(8.0);
     let free = ui.memory(|memory| memory.focused().is_none()) && !ui.ctx().any_popup_open();
@@ -79,7 +86,8 @@ fn buttons(ui: &mut Ui, labels: &[&str], enter_in_field: bool) -> Option<usize> 
     pressed
 }
 
-/// A dialog's main field, which has the keyboard unless another control does. Says whether Enter was pressed in it.
+/// Shows a dialog's main text field, which takes the keyboard focus unless another control has it. `hint` is both the
+/// placeholder and the source of the field's id. Returns whether Enter was pressed in the field.
 fn main_field(ui: &mut Ui, text: &mut String, hint: &str) -> bool {
     let id = ui.make_persistent_id(hint);
     if ui.memory(|memory| memory.focused().is_none()) {
@@ -90,6 +98,7 @@ fn main_field(ui: &mut Ui, text: &mut String, hint: &str) -> bool {
 }
 
 impl Dialog {
+    /// The dialog's width in points, where the window has room for it.
     fn width(&self) -> f32 {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Soup(_) | Self::Controls => 560.0,
@@ -99,7 +108,8 @@ impl Dialog {
         }
     }
 
-    /// Shows the dialog, and returns it unless it is done with.
+    /// Shows the dialog as a modal for one frame. Returns the dialog if it stays open, or `None` once it has been
+    /// answered or dismissed. The placeholder for the system's file dialog cannot be dismissed.
     pub(crate) fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
         let id = Id::unique(std::mem::discriminant(&self));
         let width = self.width();
@@ -116,6 +126,7 @@ impl Dialog {
         let kept = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Self::System(_)));
         if kept.is_none() {
             if dismissed {
+                // A dismissed dialog cancels whatever was to follow the save.
                 scope.request(Request::AfterSave(None));
             }
             ui.memory_mut(|memory| memory.stop_text_input());
@@ -124,6 +135,7 @@ impl Dialog {
         kept
     }
 
+    /// Lays out the inside of the dialog. Returns the dialog if it stays open, or `None` once it has been answered.
     fn contents(mut self, scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas) -> Option<Self> {
         let done = match &mut self {
             Self::Unsaved(_) | Self::Recover(_) | Self::Writing(_) => return keeping::decide(scope, ui, self),

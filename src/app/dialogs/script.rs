@@ -12,6 +12,8 @@ use crate::script::ScriptQuestion;
 const LONGEST: usize = 20_000;
 const HINT: &str = "The answer";
 
+/// Shows the start of a script's `text` in a scrolling area. If `is_code`, as for a traceback, the text is monospaced
+/// and scrolled to its end.
 fn passage(ui: &mut Ui, text: &str, is_code: bool) {
     let text = RichText::new(text.trim_end().chars().take(LONGEST).collect::<String>());
     let area = ScrollArea::vertical().max_height(look::list_height(ui, 320.0)).auto_shrink([false, true]);
@@ -19,7 +21,8 @@ fn passage(ui: &mut Ui, text: &str, is_code: bool) {
         .show(ui, |ui| ui.add(Label::new(if is_code { text.monospace() } else { text }).selectable(true).wrap()));
 }
 
-/// While it is `fresh`, the answer is selected, so that typing replaces it.
+/// Shows a script's message or question, and sends the answer to the script on OK. While `fresh` is true, the suggested
+/// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close.
 pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuestion, fresh: &mut bool) -> bool {
     let name = scope.script.as_ref().map_or("", |script| &script.name);
     title(ui, if question.title.is_empty() { name } else { &question.title });
@@ -37,6 +40,8 @@ pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuest
     pressed.is_some()
 }
 
+/// Reports that the script `name` failed, with the traceback or message `failure`. Returns true when the dialog should
+/// close.
 pub(super) fn failed(ui: &mut Ui, name: &str, failure: &str) -> bool {
     title(ui, &format!("{name} failed"));
     look::card(ui).show(ui, |ui| passage(ui, failure, true));

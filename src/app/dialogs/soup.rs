@@ -19,18 +19,19 @@ use crate::{background, look, numbers};
 
 const HINT: &str = "The seed followed by the soup's number";
 const ROW: f32 = Thumbnails::LINE;
-/// The most files of a folder of finds that are listed.
+/// The most files that are listed from a folder in which `search --finds` has saved soups.
 const MOST_FILES: usize = 5000;
-/// The largest file that can be a find, in bytes.
+/// The largest file, in bytes, that is read as a soup that a search has saved.
 const LARGEST_FIND: u64 = 1 << 16;
 
 #[derive(Default)]
 pub(crate) struct SoupForm {
     text: String,
     symmetry: Symmetry,
+    /// The rows that another thread is reading from a search's folder, until they arrive.
     reading: Option<Receiver<Result<Vec<FindRow>, String>>>,
     finds: Option<FindList>,
-    /// The row that the arrow keys are on.
+    /// The index of the row that the arrow keys have highlighted.
     cursor: usize,
 }
 
@@ -39,23 +40,28 @@ struct FindList {
     thumbnails: Thumbnails,
 }
 
+/// A row of the dialog's list: something notable that a search found, and the soup (random start) that made it.
 struct FindRow {
+    /// The description of what was found.
     find: String,
-    /// The text of its soup.
+    /// The text that identifies the soup: the search's seed, followed by the soup's number.
     soup: String,
     rule: TwoStateRule,
     source: PatternSource,
-    /// The rare object, or else the soup.
+    /// The pattern for the row's thumbnail: the rare object if it can be drawn, or else the whole soup.
     picture: PatternLocation,
 }
 
 impl FindRow {
+    /// Makes the row for a search's `find`. `soup` is the text that identifies the soup, and `source` opens the soup.
+    /// `whole` is the soup again, as the thumbnail for a find that has no picture of its own.
     fn new(find: Find<'_>, soup: String, rule: TwoStateRule, source: PatternSource, whole: PatternLocation) -> Self {
         let picture = PatternLocation::of_find(find, || whole);
         Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
     }
 }
 
+/// Makes a row of the dialog's list for each notable find in a search's results, with the soup that produced it.
 fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
     let row = |(find, number): (Find<'_>, u64)| {
         let soup = search.soup(number);
@@ -65,18 +71,20 @@ fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
     census.finds().into_iter().map(row).collect()
 }
 
-/// The soups that `search --finds` has saved in `folder`.
+/// Makes a row of the dialog's list for each soup that `search --finds` has saved in `folder`. The list is empty if the
+/// folder cannot be read.
 fn of_finds(folder: &Path) -> Vec<FindRow> {
     let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
     files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
-    // What moves or blinks comes before what is still.
+    // Sort by the apgcode prefix of the name, so that patterns that grow, move or oscillate come before still lifes
+    // (`xs`).
     files.sort_by_cached_key(|file| {
         (["yl", "zz", "ov", "xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
     });
     let row = |file: std::path::PathBuf| {
         let name = file_name(&file);
         let origin = PatternLocation::File(file);
-        // One that cannot be read is listed all the same, and says why when it is opened.
+        // A file that cannot be parsed is still listed. The user sees the error on opening it.
         let pattern = origin.read(&Rules::default(), LARGEST_FIND)?.unwrap_or_default();
         let soup = pattern.name.map_or(name.clone(), |own| own.trim_start_matches("soup ").to_owned());
         Some(FindRow::new(
@@ -91,7 +99,8 @@ fn of_finds(folder: &Path) -> Vec<FindRow> {
 }
 
 impl SoupForm {
-    /// Lists the finds of the search whose results or finds are in `folder`.
+    /// Makes the dialog's state, and starts to read on another thread what a soup search found. `folder` holds either
+    /// the search's results, or the soups that `search --finds` saved.
     pub(crate) fn of_results(folder: std::path::PathBuf, context: &Context) -> Self {
         let read = move || match (search::merge(std::slice::from_ref(&folder)), of_finds(&folder)) {
             (Ok(merged), _) => Ok(of_results(merged)),
@@ -101,7 +110,8 @@ impl SoupForm {
         Self { reading: Some(background::start(context, read)), ..Self::default() }
     }
 
-    /// Shows the finds, with the cursor moved so far `down`. Returns whether one was clicked.
+    /// Shows the list of a search's finds, after moving the highlight by `down` rows (up if negative). Returns whether
+    /// a row was clicked.
     fn list(&mut self, scope: &Scope<'_>, ui: &mut Ui, down: isize) -> bool {
         let Some(FindList { rows, thumbnails }) = &mut self.finds else { return false };
         let height = look::list_height(ui, ROW * 6.0).min(ROW * rows.len().max(1) as f32);
@@ -130,6 +140,8 @@ impl SoupForm {
     }
 }
 
+/// Shows the dialog that opens one soup (random start) of a search: the one whose seed and number are typed in, or else
+/// the one highlighted in the list of finds. Returns true when the dialog should close.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> bool {
     if let Some(rows) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
         form.reading = None;

@@ -6,25 +6,29 @@ use rayon::prelude::*;
 
 use super::{soup_side, start};
 
-/// What a soup does under a rule.
+/// What becomes of a small random pattern (a soup) under a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Behaviour {
-    /// It goes on changing or moving, and stays small.
+    /// The soup goes on changing or moving, and stays small.
     Lively,
-    /// It outgrows its own square several times over.
+    /// The soup grows to several times as many live cells as its starting square has cells.
     Explodes,
-    /// It soon ends in still lifes and short oscillators.
+    /// The soup soon ends in still lifes and oscillators of short period.
     Freezes,
     Dies,
 }
 
-/// A board that repeats after this many generations has frozen. Periods 1, 2, 3, 4 and 6 divide it.
+/// A board counts as frozen if it is the same again after this many generations. Periods 1, 2, 3, 4 and 6 divide the
+/// number.
 const REPEAT: u32 = 12;
-/// How many times a soup is checked. It runs for [`REPEAT`] generations before each check.
+/// How many times a test pattern is checked for dying or exploding. It runs for [`REPEAT`] generations before each
+/// check.
 const CHECKS: u32 = 50;
-/// The check at which a soup must repeat to count as frozen. By the last check, many of Life's soups have frozen too.
+/// The index of the one check at which a test pattern counts as frozen if it repeats. The check is early, because by
+/// the last one many of Life's random patterns have frozen too.
 const FROZEN_BY: u32 = 16;
-/// A soup has exploded once it has this many live cells for each cell of its first square. Few of Life's reach 1.
+/// A random pattern has exploded once it has this many live cells for each cell of the square that it started in. Under
+/// Life, few reach even one.
 const GROWTH: u32 = 3;
 
 impl Behaviour {
@@ -39,6 +43,8 @@ impl Behaviour {
         }
     }
 
+    /// Runs the random pattern of `seed` under `rule` on an unbounded plane, and tells whether it dies, explodes, soon
+    /// freezes into still lifes and oscillators, or stays lively.
     fn of(rule: &Rule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
         for look in 0..CHECKS {
@@ -59,8 +65,8 @@ impl Behaviour {
     }
 }
 
-/// Runs soup number `seed` under each rule, and returns the rules with their behaviour, the liveliest first. If it is
-/// cancelled, some are left out.
+/// Runs the random pattern of `seed` under each rule, in parallel, and returns the rules with their behaviour, the
+/// liveliest first. After `cancel` is set, the rules that have not been started are left out.
 pub(crate) fn classify(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Vec<(Rule, Behaviour)>, EngineError> {
     let rules = rules.into_par_iter().filter(|_| !cancel.is_cancelled());
     let mut judged: Vec<_> =

@@ -4,28 +4,34 @@ use fastrand::Rng;
 use glidefield_model::rule::{Neighbourhood, orbit};
 use glidefield_model::{CountSet, Family, RangeRule, Rule, TwoStateRule};
 
-/// The widest rule that is explored. Range rules look much alike at any scale.
+/// The largest neighbourhood radius, in cells, that the explorer tries. Rules with wide neighbourhoods look much alike
+/// at any scale.
 const MOST_RANGE: u32 = 12;
 
-/// A family of rules to try.
+/// The kind of rules with which the rule explorer fills its grid of boards.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Brood {
     /// Rules that count neighbours, as Life does.
     LifeLike,
     /// Rules that heed the neighbours' arrangement, but not its orientation.
     Isotropic,
+    /// Rules in which a dying cell decays through further states.
     Generations,
+    /// Larger than Life rules, which count the cells of a wide neighbourhood.
     Range,
-    /// The rule itself, and rules that differ from it a little.
+    /// This rule itself, and rules that differ from it a little.
     Near(Rule),
 }
 
+/// The number of live neighbours in the 3 × 3 neighbourhood whose nine cells are the bits of `index`.
 fn neighbours(index: usize) -> u32 {
     (index & !TwoStateRule::CENTRE).count_ones()
 }
 
 impl Brood {
-    /// The neighbours of the nearest thing to `rule` that can be explored.
+    /// Chooses the variations of `rule` as the rules to explore. A rule that cannot be varied as it is gives way to the
+    /// closest that can. Too wide a neighbourhood is scaled down to `MOST_RANGE`. Extra states other than those of
+    /// decay are dropped, and a rule with no two-state base becomes the default rule.
     pub(crate) fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
@@ -39,7 +45,8 @@ impl Brood {
         })
     }
 
-    /// `count` different rules, or as many as there are. None changes an empty plane, unless its parent does.
+    /// Generates `count` different rules of this kind at random from `seed`, or fewer if the attempts run out. No rule
+    /// gives birth on an empty plane, unless it is a variation of a rule that does.
     pub(crate) fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
         let random = &mut Rng::with_seed(seed);
         let mut rules = Vec::new();
@@ -68,8 +75,9 @@ impl Brood {
     }
 }
 
-/// The variation of `parent` that has this `number`. Each of 1 to 17 flips one count of birth or survival. If the rule
-/// has more than two states, 18 to 21 change how many. The rest flip a few arrangements at random.
+/// Makes variation `number` of the rule `parent`, which has `states` states. Numbers 1 to 8 toggle birth on that many
+/// neighbours, and 9 to 17 toggle survival on 0 to 8. If the rule has more than two states, 18 to 21 change how many.
+/// Any other number toggles the outcome of one to three random arrangements of neighbours.
 fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng) -> Family {
     let is_flipped =
         |index: usize| (index & TwoStateRule::CENTRE != 0) == (number >= 9) && neighbours(index) == number as u32 % 9;
@@ -82,7 +90,8 @@ fn relative(parent: TwoStateRule, states: usize, number: usize, random: &mut Rng
     }
 }
 
-/// `rule` with some ends of its intervals moved by a few hundredths of the neighbourhood.
+/// A variation of `rule`, in which each end of each interval of birth and survival counts has an even chance of being
+/// moved at random. An end moves by at most a thirtieth of the largest count, or by 2 if that is more.
 fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
     let most = rule.most_count();
     let far = (most as i32 / 30).max(2);
@@ -98,9 +107,10 @@ fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
     RangeRule { birth: moved(&rule.birth, 1), survival: moved(&rule.survival, 0), ..rule.clone() }
 }
 
-/// A random Larger than Life rule. Birth and survival take the shares of the neighbourhood at which soups are likeliest
-/// to give bugs, which are the spaceships of these rules.
+/// A random Larger than Life rule. Its birth and survival counts are the fractions of the neighbourhood at which random
+/// patterns are likeliest to give "bugs", which are the spaceships of these rules.
 fn larger_than_life(random: &mut Rng) -> RangeRule {
+    // The letters are Moore (twice as likely), circular and von Neumann.
     let shape = Neighbourhood::named(['M', 'M', 'C', 'N'][random.usize(..4)], random.u32(3..=5));
     let neighbourhood = shape.expect("those shapes have those ranges");
     let states = [2, 2, 2, 3, 4, 8][random.usize(..6)];
@@ -118,24 +128,28 @@ fn larger_than_life(random: &mut Rng) -> RangeRule {
     RangeRule { birth: counts(5..16), survival: counts(12..28), ..empty }
 }
 
-/// Decay holds growth back, so birth on two neighbours is common here.
+/// A random Generations rule, in which dying cells decay through further states. Decay holds growth back, so birth on
+/// two neighbours is given a high chance.
 fn generations(random: &mut Rng) -> Family {
     let rule = totalistic([0, 2, 45, 65, 45, 35, 35, 40, 40], random);
     Family::Generations(rule, [3, 3, 4, 4, 5, 6, 8, 12, 24][random.usize(..9)])
 }
 
-/// Birth on one or two neighbours nearly always explodes, so it is made rare.
+/// A random rule that depends only on the number of live neighbours. The array is the percent chance of birth on 0 to 8
+/// neighbours. Birth on one or two nearly always explodes, so it is made rare.
 fn life_like(random: &mut Rng) -> TwoStateRule {
     totalistic([0, 2, 8, 85, 25, 35, 40, 45, 45], random)
 }
 
-/// A rule that has `birth` on each count with that chance, in hundredths.
+/// A random rule that depends only on the number of live neighbours. `birth[n]` is the percent chance that the rule has
+/// birth on `n` neighbours. The chances of survival are fixed.
 fn totalistic(birth: [u8; 9], random: &mut Rng) -> TwoStateRule {
     let mut counts = |chances: [u8; 9]| (0..9).map(|count| u16::from(random.u8(..100) < chances[count]) << count).sum();
     TwoStateRule::totalistic(counts(birth), counts([30, 35, 55, 50, 40, 40, 40, 45, 45]))
 }
 
-/// `rule` with some arrangements flipped, each with its rotations and reflections.
+/// `rule` with the outcome toggled for `flips` random 3 × 3 neighbourhoods, each together with its rotations and
+/// reflections. The empty and the full neighbourhood are never toggled.
 fn mutated(mut rule: TwoStateRule, flips: u32, random: &mut Rng) -> TwoStateRule {
     for _ in 0..flips {
         let flipped = orbit(random.usize(1..511));

@@ -10,14 +10,17 @@ use glidefield_engine::{self as engine, Engine, EngineError, EngineKind, Options
 use glidefield_model::{Cells, Pattern, Point, Rect, Rule, Setting, Soup, Topology};
 pub(crate) use wall::Wall;
 
-/// The side of a rule's soup, which grows with its range.
+/// The side, in cells, of the square of random cells on which `rule` is tried. It grows with the radius of the rule's
+/// neighbourhood.
 fn soup_side(rule: &Rule) -> u32 {
     (10 * rule.reach()[1]).max(32)
 }
 
-/// A board with soup number `seed` in its middle.
+/// Makes a CPU engine for `rule` on a board of this `topology`, with a square of random cells from `seed` in the
+/// middle.
 fn start(rule: &Rule, topology: Topology, seed: u64) -> Result<Box<dyn Engine>, EngineError> {
-    // A range rule does nothing unless a soup is about as dense as birth needs.
+    // A rule with a wide neighbourhood does nothing unless the share of live cells is near the share that a birth
+    // needs.
     let birth = rule.range().and_then(|rule| Some((rule.birth.intervals().first()?[0], rule.most_count())));
     let density = birth.map_or(0.4, |(first, most)| (f64::from(first) / f64::from(most.max(1)) + 0.15).min(0.7));
     let side = i64::from(soup_side(rule));

@@ -7,8 +7,9 @@ use glidefield_render::{Palette, Theme};
 
 use super::{soup_side, start};
 
+/// The rule explorer's boards: one small torus for each rule, all started from the same random seed.
 pub(crate) struct Wall {
-    /// Each board is made when it is first drawn.
+    /// Each rule with its engine, which is `None` until that board is first drawn.
     boards: Vec<(Rule, Option<Box<dyn Engine>>)>,
     seed: u64,
 }
@@ -17,12 +18,13 @@ impl Wall {
     /// The side of each picture, in pixels.
     pub(crate) const SIDE: u32 = 128;
 
-    /// A board for each of `rules`, with soup number `seed` in its middle.
+    /// Prepares a board for each of `rules`, which will start with a square of random cells from `seed`.
     pub(crate) fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
         Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
     }
 
-    /// Steps one board to `generation`, unless it is past that, and draws it row by row.
+    /// Steps the board at index `board` to `generation`, unless it is past that, and returns its picture: `SIDE` ×
+    /// `SIDE` pixels, row by row.
     pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
         let (rule, made) = &mut self.boards[board];
         let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
@@ -32,10 +34,12 @@ impl Wall {
         let behind = generation.saturating_sub(u32::try_from(&engine.setting().generation).unwrap_or(u32::MAX));
         advance_by(engine, behind)?;
         let shift = (side / Self::SIDE).ilog2();
-        // The boards are easier to compare in one pair of colours.
+        // Green vs. Red is drawn in the default rule's colours, because the boards are easier to compare in one pair of
+        // colours.
         let Palette { dead, live, .. } =
             Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
         let inks = rule.colours();
+        // Blends from the dead colour to `ink`. `share` is how much of the pixel is live, from 0 to 255.
         let mixed = |share: u8, ink: Rgb| {
             [0, 1, 2].map(|at| {
                 ((u16::from(dead[at]) * u16::from(!share) + u16::from(ink[at]) * u16::from(share)) / 255) as u8
@@ -46,6 +50,7 @@ impl Wall {
             Sample::Bytes(shares) => shares.into_iter().map(|share| mixed(share, live)).collect(),
             Sample::Colours(bytes) => (bytes.as_chunks().0.iter())
                 .map(|&[share, red, green, blue]| {
+                    // At one cell a pixel (`shift` 0), the red byte holds the cell's state and not a colour.
                     mixed(share, if shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
                 })
                 .collect(),

@@ -18,7 +18,7 @@ enum TopologyChoice {
     Rectangle,
     Torus,
     Wrap64,
-    /// One of Golly's grids, which is typed with the rule.
+    /// One of Golly's bounded grids that this form cannot edit. The user types such a grid as a suffix of the rule.
     Grid,
 }
 
@@ -32,9 +32,9 @@ const SHAPES: [(TopologyChoice, &str); 5] = [
 const BORDERS: [(Border, &str); 3] =
     [(Border::Dead, "Dead"), (Border::Live, "Live"), (Border::Follow { live: false }, "Follows the rule")];
 
-/// A board as it is being specified.
+/// The board's shape, size and border as the user is editing them, before Apply is pressed.
 pub(super) struct BoardForm {
-    /// The board that the form was last filled from.
+    /// The board's topology when the form was last filled in, by which a change of the board is noticed.
     of: Topology,
     shape: TopologyChoice,
     size: [u32; 2],
@@ -48,8 +48,10 @@ impl Default for BoardForm {
 }
 
 impl BoardForm {
-    /// Fills the form again if the board has changed.
+    /// Fills the form in from the board's `topology`, if that has changed since the last call. Otherwise the user's
+    /// edits are kept.
     fn follow(&mut self, mut topology: Topology) {
+        // A border that follows the rule may flip as the board runs. That must not count as a change of the board.
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }
@@ -70,6 +72,7 @@ impl BoardForm {
         };
     }
 
+    /// The topology that the form's fields describe.
     fn topology(&self) -> Topology {
         let [width, height] = self.size;
         match self.shape {
@@ -82,7 +85,8 @@ impl BoardForm {
     }
 }
 
-/// A list that drops down. Only the first `offered` of `choices` can be picked.
+/// Shows a labelled drop-down list that sets `value`. Only the first `offered` of `choices` can be picked. The rest
+/// just give a name to a value that was set elsewhere.
 fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices: &[(T, &str)], offered: usize) {
     let shown = choices.iter().find(|(choice, _)| choice == value).map_or("", |(_, name)| name);
     look::row(ui, label, |ui| {
@@ -94,6 +98,8 @@ fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
     });
 }
 
+/// Shows the Board page of the side panel: any puzzle, the rule, the buttons that fill the board, its shape and its
+/// engine.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rule_form: &mut RuleForm) {
     puzzle::card(scope, ui);
     look::section(ui, "Rule");
@@ -125,8 +131,10 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
     engine_choice(scope, ui);
 }
 
+/// Shows the fields for the board's shape, size and border, and an Apply button while they differ from the board's.
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     form.follow(scope.status.setting.topology);
+    // Only the first 4 shapes are offered. The fifth is a grid that is typed with the rule.
     choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
     if matches!(form.shape, TopologyChoice::Rectangle | TopologyChoice::Torus) {
         look::row(ui, "Size", |ui| {
@@ -152,6 +160,7 @@ fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     }
 }
 
+/// Shows the drop-down list that chooses the engine, and the memory that the board and its undo history take.
 fn engine_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let auto = if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };

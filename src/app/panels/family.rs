@@ -6,10 +6,14 @@ use glidefield_model::{Family, Rule};
 use crate::look;
 use crate::scope::Scope;
 
+/// The labels of the buttons that choose a family of rules, each with its index in the array `families` in `show`.
 const FAMILIES: [(usize, &str); 4] = [(0, "Two"), (1, "Generations"), (2, "History"), (3, "Super")];
 
+/// The tooltip of the sliders that set the number of states.
 pub(super) const DECAY: &str = "A cell that dies passes through all the others before it is gone";
 
+/// Shows the States section of the Rule page. A rule that is built on a two-state rule can be switched between two
+/// states, Generations, History and Super. A rule from a file gets a checkbox that embeds it in saved patterns.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
     look::section(ui, "States");

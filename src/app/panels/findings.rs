@@ -7,9 +7,11 @@ use glidefield_document::{Command, Findings};
 use crate::scope::{Request, Scope};
 use crate::{look, numbers};
 
-/// The most sorts of object that are listed, besides constellations.
+/// The most kinds of object that are listed, not counting constellations (groups of objects).
 const LISTED: usize = 60;
 
+/// Shows the latest result of the Identify command, if there is one: what the pattern is, the objects that it settles
+/// into, and buttons to copy or close the result.
 pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(findings) = scope.findings.clone() else { return };
     let Findings { identity, inventory, rule, generation, .. } = &*findings;
@@ -25,6 +27,7 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
         if !matches!(identity, Identity::Repeats { .. }) && *generation != 0u8.into() {
             look::note(ui, format!("Counting from generation {}.", numbers::brief(generation, 15)));
         }
+        // `era` changes with every edit of the board.
         let is_current = findings.era == scope.status.era;
         if let Some(inventory) = inventory {
             ui.add_enabled_ui(is_current, |ui| census(scope, ui, inventory));
@@ -48,6 +51,8 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
+/// Lists the kinds of object that the Identify command found, with their counts. A click on a row highlights those
+/// objects on the board.
 fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.spacing_mut().button_padding.x = 5.0;

@@ -8,10 +8,11 @@ use crate::action::Action;
 use crate::look;
 use crate::scope::Scope;
 
-/// Enough points for a graph as wide as a screen.
+/// The most data points that are plotted, which is enough for a graph as wide as a screen.
 const POINTS: usize = 1500;
 
-/// At most `most` marks, at whole multiples of 1, 2 or 5 times a power of ten.
+/// The tick marks for a graph's axis from `low` to `high`. They divide it into at most about `most` intervals, and
+/// stand at whole multiples of 1, 2 or 5 times a power of ten. None is negative.
 fn marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> Vec<GridMark> {
     let least = ((high - low) / most).max(1.0);
     let power = 10f64.powf(least.log10().floor());
@@ -22,15 +23,19 @@ fn marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64) -> Vec<Gri
     (0..=most as u8).map(mark).filter(|mark| mark.value <= high).collect()
 }
 
+/// Writes a number for the graph: in full below ten million, and otherwise with a power of ten.
 fn figure(value: f64) -> String {
     if value < 1e7 { format!("{value:.0}") } else { format!("{value:.3e}") }
 }
 
+/// The tooltip for the data point near the pointer, or `None` if no point is near.
 fn reading(position: &HoverPosition<'_>) -> Option<String> {
     let HoverPosition::NearDataPoint { position, .. } = position else { return None };
     Some(format!("{} cells at generation {}", figure(position.y), figure(position.x)))
 }
 
+/// Shows the graph of population against generation. A vertical line marks the present generation, if the user has gone
+/// back from the latest.
 pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::row(ui, "Population by generation", |ui| scope.text_button(ui, "Export CSV…", Action::ExportGraph));
     let line = Line::new("Population", scope.status.series.points(POINTS)).color(look::accent(ui)).width(1.5);

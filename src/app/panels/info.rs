@@ -10,24 +10,27 @@ use crate::action::Action;
 use crate::scope::Scope;
 use crate::{look, numbers};
 
-/// The most bytes of comments that can be edited here. Of longer ones, so many are shown.
+/// The most bytes of a pattern's comments that can be edited. Longer comments are read-only, and only this many bytes
+/// are shown.
 const MOST_EDITED: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct InfoForm {
     name: String,
     comments: String,
+    /// Whether the comments were too long to show whole, and so cannot be edited.
     is_cut: bool,
-    /// What the fields were last filled from.
+    /// The document's name and comments when the fields were last filled in, by which a change is noticed.
     of: Arc<About>,
-    /// How often they have been filled. Each time they are new fields, whose undo knows nothing of another board's
-    /// text.
+    /// How many times the text fields have been filled in. The count is part of their egui ids, so that undo within a
+    /// field cannot bring back another board's text.
     fillings: u64,
-    /// Whether the name should take the keyboard.
+    /// Whether the name field should take the keyboard focus.
     pub focus: bool,
 }
 
 impl InfoForm {
+    /// Replaces the text of the name and comment fields with that of `about`.
     fn fill(&mut self, about: &Arc<About>) {
         self.of = Arc::clone(about);
         self.name = about.name.clone().unwrap_or_default();
@@ -37,6 +40,8 @@ impl InfoForm {
         self.comments.truncate(self.comments.floor_char_boundary(MOST_EDITED));
     }
 
+    /// Shows the Info page: fields for the pattern's name and comments, and a table of facts. Each change of a field is
+    /// sent to the document at once.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let ids = |fillings: u64| ["name", "comments"].map(|field| ui.make_persistent_id((field, fillings)));
         // While the user types, the document's name and comments lag behind the fields, and must not replace them.
@@ -78,6 +83,8 @@ impl InfoForm {
     }
 }
 
+/// Shows a table of the board's file, rule, shape, generation, population and bounds. The last two are left out while
+/// the cells are being counted.
 fn facts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let census = Some(&scope.status.census).filter(|_| !scope.status.counting);

@@ -9,10 +9,12 @@ use super::rule::set_entries;
 use crate::look;
 use crate::scope::Scope;
 
-/// The width of a tile, and its height with its letter.
+/// The size, in points, of the button for one arrangement of neighbours: a square picture with its letter below.
 const TILE: Vec2 = vec2(19.0, 34.0);
 
-/// Shows the letters for birth, or for `survival`.
+/// Shows a toggle for each letter of Hensel's notation, in a row for each number of live neighbours. A letter stands
+/// for one arrangement of those neighbours. The toggles edit survival if `survival` is true, and otherwise birth, and
+/// the user can switch between the two.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survival: &mut bool) {
     let counted = rule.counted();
     let rows: Vec<_> =
@@ -28,7 +30,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
             ui.spacing_mut().item_spacing.x = if row.len() > 10 { 1.0 } else { 6.0 };
             ui.add_sized([13.0, TILE.x], egui::Label::new(count.to_string()));
             for (letter, shapes) in row {
-                // The neighbours that a hexagon lacks may be anything.
+                // Neighbours that the rule does not count, such as two corners under a hexagonal rule, may be live or
+                // dead.
                 let ignored = 511 & !(counted | TwoStateRule::CENTRE);
                 let entries: Vec<usize> =
                     (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
@@ -40,8 +43,9 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
     }
 }
 
-/// The toggle for one `letter`, which stands for these `entries` of the rule. It shows the neighbourhood `picture`, and
-/// is named after a `prefix` such as `B3`.
+/// Shows the toggle for one `letter` of Hensel's notation. `entries` are the 3 × 3 neighbourhoods that the letter
+/// stands for, as nine bits each, and a click sets or clears them all in the rule. `picture` is the neighbourhood to
+/// draw. `prefix`, such as `B3`, goes before the letter in the tooltip.
 fn letter_tile(
     scope: &mut Scope<'_>,
     ui: &mut Ui,

@@ -46,7 +46,7 @@ const PAGES: &[(Page, &str)] = &[
     (Page::Look, "Look"),
 ];
 
-/// What has been typed or chosen in the side panel, and is not yet the document's.
+/// The side panel's own state: the open page, and what has been typed or chosen but not yet sent to the document.
 pub(super) struct SidePanel {
     pub page: Page,
     board: BoardForm,
@@ -67,7 +67,7 @@ impl SidePanel {
         }
     }
 
-    /// Turns to `page`, and gives its text field the keyboard.
+    /// Opens `page` of the side panel, and gives that page's main text field the keyboard focus.
     pub(crate) fn focus(&mut self, page: Page) {
         self.page = page;
         self.rule.focus = page == Page::Rule;
@@ -75,6 +75,7 @@ impl SidePanel {
         self.info.focus = page == Page::Info;
     }
 
+    /// Shows the side panel: the generation and population, the buttons that choose a page, and the chosen page.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         look::panel(ui, 14, 10).show(ui, |ui| {
             look::card(ui).show(ui, |ui| counts(scope, ui));
@@ -99,6 +100,8 @@ impl SidePanel {
     }
 }
 
+/// Shows the generation, the population and, if the window is tall enough, the cells stepped each second. Tooltips give
+/// the counts in full.
 fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let line = |ui: &mut Ui, name: &str, value: String, tip: &dyn Fn() -> String| {

@@ -11,11 +11,13 @@ use crate::look;
 use crate::scope::Scope;
 
 const COLUMNS: usize = 16;
-/// The distance between tiles, and the gap between the dead cell's half and the live cell's, in points.
+/// The distance from one small picture of a neighbourhood to the next, in points.
 const PITCH: f32 = 17.0;
+/// The gap, in points, between the neighbourhoods with a dead middle cell and those with a live one.
 const GAP: f32 = 10.0;
 
-/// The entries as they are laid out: by the middle cell, then by count, with images of one another side by side.
+/// The 512 neighbourhoods of 3 × 3 cells in the order in which they are shown: by the middle cell, then by the number
+/// of live cells, with rotations and reflections of one another side by side.
 static ORDER: LazyLock<Vec<usize>> = LazyLock::new(|| {
     let mut order: Vec<usize> = (0..512).collect();
     order.sort_by_cached_key(|&index| {
@@ -24,17 +26,22 @@ static ORDER: LazyLock<Vec<usize>> = LazyLock::new(|| {
     order
 });
 
+/// The rectangle of the small picture at position `place` (0 to 511, in reading order) in the grid of all
+/// neighbourhoods, which fills `picture`.
 fn tile(picture: Rect, place: usize) -> Rect {
     let offset =
         vec2((place % COLUMNS) as f32, (place / COLUMNS) as f32) * PITCH + vec2(0.0, (place / 256) as f32 * GAP);
     Rect::from_min_size(picture.min + offset, Vec2::splat(PITCH - 2.0))
 }
 
-/// Whether cell `at` of the neighbourhood `index` is live. Cells count in reading order, from the highest of nine bits.
+/// Whether cell `at` is live in the 3 × 3 neighbourhood whose cells are the nine bits of `index`. Cells are numbered
+/// from 0 to 8 in reading order, and cell 0 is the highest bit.
 fn is_live(index: usize, at: usize) -> bool {
     index >> (8 - at) & 1 == 1
 }
 
+/// Says in words what `rule` does to the middle cell of the 3 × 3 neighbourhood whose cells are the nine bits of
+/// `index`.
 fn describe(rule: &TwoStateRule, index: usize) -> String {
     let names = ["north-west", "north", "north-east", "west", "", "east", "south-west", "south", "south-east"];
     let live: Vec<_> = (0..9).filter(|&at| at != 4 && is_live(index, at)).map(|at| names[at]).collect();
@@ -49,7 +56,8 @@ fn describe(rule: &TwoStateRule, index: usize) -> String {
     format!("Entry {index}: a {cell} cell with {around} {fate}")
 }
 
-/// Adds a picture of the neighbourhood `index` to `mesh`. It is `lit` if its middle cell is live next.
+/// Adds to `mesh` a picture, in the rectangle `tile`, of the 3 × 3 neighbourhood whose cells are the nine bits of
+/// `index`. `lit` highlights the picture, to say that the middle cell is live in the next generation.
 pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit: bool) {
     let (ground, ink) = if lit {
         (look::accent(ui), ui.visuals().extreme_bg_color)
@@ -66,6 +74,7 @@ pub(super) fn tile_mesh(ui: &Ui, mesh: &mut Mesh, tile: Rect, index: usize, lit:
     }
 }
 
+/// Draws all 512 neighbourhoods as a grid in `picture`, and highlights those whose middle cell `rule` makes live.
 fn paint(ui: &Ui, picture: Rect, rule: &TwoStateRule) {
     let mut mesh = Mesh::default();
     for (place, &index) in ORDER.iter().enumerate() {
@@ -75,6 +84,9 @@ fn paint(ui: &Ui, picture: Rect, rule: &TwoStateRule) {
 }
 
 impl RuleForm {
+    /// Shows the grid of all 512 neighbourhoods of 3 × 3 cells. A click toggles the rule's outcome for one of them, and
+    /// for its rotations and reflections if `self.symmetric` is set. The arrow keys move a cursor while the grid has
+    /// the focus.
     pub(super) fn neighbourhoods(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule) {
         let (picture, response) =
             ui.allocate_exact_size(vec2(COLUMNS as f32 * PITCH, 32.0 * PITCH + GAP), Sense::click());
@@ -82,6 +94,7 @@ impl RuleForm {
         if response.has_focus() {
             let filter = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
             ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, filter));
+            // The cursor wraps modulo 512, so adding 511 moves it back by one.
             for (key, step) in
                 [(Key::ArrowLeft, 511), (Key::ArrowRight, 1), (Key::ArrowUp, 512 - COLUMNS), (Key::ArrowDown, COLUMNS)]
             {

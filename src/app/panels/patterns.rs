@@ -11,24 +11,26 @@ use crate::look;
 use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
 
+/// The indentation of each level of the library's tree, in points.
 const INDENT: f32 = 12.0;
 
 pub(crate) struct Browser {
     library: Library,
     thumbnails: Thumbnails,
     pub(crate) query: String,
-    /// Whether the query should take the keyboard.
+    /// Whether the search field should take the keyboard focus.
     pub focus: bool,
     /// The rows, each with its depth in the tree.
     rows: Vec<(usize, LibraryRow)>,
-    /// The top of each row, and then the bottom of the last, in points.
+    /// The y of the top of each row, and then of the bottom of the last row, in points from the top of the list.
     tops: Vec<f32>,
-    /// The query that `rows` was made for.
+    /// The search text that `rows` was made for, or `None` before the first time.
     shown: Option<String>,
-    /// The row that the keys are on.
+    /// The index of the row that the arrow keys have highlighted.
     cursor: usize,
 }
 
+/// The height of a row of the library, in points. A built-in pattern has one more line of text than a file.
 fn height(row: &LibraryRow) -> f32 {
     match row {
         LibraryRow::Folder { .. } => 28.0,
@@ -37,6 +39,7 @@ fn height(row: &LibraryRow) -> f32 {
     }
 }
 
+/// Whether two rows of the library stand for the same folder or the same pattern.
 fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
     match (a, b) {
         (LibraryRow::Folder { path: a, .. }, LibraryRow::Folder { path: b, .. }) => a == b,
@@ -45,7 +48,8 @@ fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
     }
 }
 
-/// Opens a pattern: with Shift as a stamp, and with Ctrl in a new tab.
+/// Opens a pattern of the library in place of the board. With Shift the pattern is pasted onto the board instead, and
+/// with Ctrl it opens in a new tab.
 fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
     let source = entry.origin.source();
     if modifiers.shift {
@@ -73,8 +77,8 @@ impl Browser {
         }
     }
 
-    /// Works out the rows again. The cursor stays on the same folder or pattern, unless the query has changed or the
-    /// cursor is on the first row.
+    /// Rebuilds the library's rows and their positions. The highlight stays on the same folder or pattern, unless the
+    /// search text has changed or the highlight is on the first row.
     fn refresh(&mut self) {
         let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
         let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
@@ -88,6 +92,7 @@ impl Browser {
         }
     }
 
+    /// Expands or collapses the folder at index `row`, and highlights it. Does nothing if that row is a pattern.
     fn toggle(&mut self, row: usize) {
         if let Some((_, LibraryRow::Folder { path, .. })) = self.rows.get(row) {
             self.library.toggle(path);
@@ -96,7 +101,9 @@ impl Browser {
         }
     }
 
-    /// Left and right shut and open folders, and Enter takes a pattern. Returns whether the keyboard is done with.
+    /// Handles the keys for the highlighted row of the library. Left and Right collapse and expand a folder, and
+    /// otherwise Left goes to the parent folder. Enter toggles a folder or opens a pattern. Returns true if a pattern
+    /// was opened, so that the search field should give up the focus.
     fn read_keys(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> bool {
         for event in ui.input(|input| input.events.clone()) {
             let egui::Event::Key { key, pressed: true, modifiers, .. } = event else { continue };
@@ -119,6 +126,7 @@ impl Browser {
         false
     }
 
+    /// Shows the Patterns page: the search field, the number of patterns, and the library's rows.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let id = ui.make_persistent_id("search");
         look::take_focus(ui, &mut self.focus, id, &self.query);
@@ -146,7 +154,9 @@ impl Browser {
         });
     }
 
-    /// Lays out only the rows that are within `view`, and scrolls to the cursor if it has moved.
+    /// Shows those rows of the library that are within `view`, the visible part of the scroll area. `has_keys` says
+    /// that the search field has the focus, so that the keyboard's row is highlighted. If `cursor_moved`, scrolls to
+    /// that row.
     fn show_rows(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, view: Rect, has_keys: bool, cursor_moved: bool) {
         let corner = ui.max_rect().min;
         let width = ui.available_width();
@@ -197,6 +207,8 @@ impl Browser {
         }
     }
 
+    /// Draws a pattern's row of the library in `rect`: its thumbnail, name and credit, and a button that pastes it onto
+    /// the board. A click on the row (`response`) opens the pattern, and a middle click opens it in a new tab.
     fn pattern_row(
         &mut self,
         scope: &mut Scope<'_>,
@@ -212,6 +224,7 @@ impl Browser {
         let mut text = ui.new_child(UiBuilder::new().max_rect(room));
         text.spacing_mut().item_spacing.y = 1.0;
         let first_line = entry.about.lines().next().unwrap_or_default();
+        // The start of the description, up to any "that", says what kind of pattern this is.
         let kind = first_line.split(" that ").next().unwrap_or_default().trim_end_matches('.');
         let (name, credit) = if refusal.is_some() || entry.is_refused {
             (RichText::new(&entry.name).weak(), "Cannot be opened")
@@ -234,6 +247,8 @@ impl Browser {
     }
 }
 
+/// Draws a folder's row of the library in `rect`: an arrow that shows whether it is expanded, its name, and its `count`
+/// of patterns.
 fn folder_row(ui: &mut Ui, rect: Rect, name: &str, count: usize, is_open: bool) {
     let icon = if is_open { Icon::OPEN } else { Icon::SHUT };
     icon.paint(ui.painter(), rect.left_center() + vec2(10.0, 0.0), ui.visuals().weak_text_color());
@@ -243,7 +258,7 @@ fn folder_row(ui: &mut Ui, rect: Rect, name: &str, count: usize, is_open: bool) 
     ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(Label::new(name).truncate()));
 }
 
-/// A button at the end of a row. Returns whether it was clicked.
+/// Shows an icon button at the right end of `row`, with `name` as its tooltip. Returns whether the button was clicked.
 fn corner_button(ui: &mut Ui, row: Rect, icon: Icon, name: &str) -> bool {
     let place = Rect::from_center_size(row.right_center() - vec2(23.0, 0.0), vec2(30.0, 28.0));
     icon.button(&mut ui.new_child(UiBuilder::new().max_rect(place)), name, false).on_hover_text(name).clicked()

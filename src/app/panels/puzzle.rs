@@ -8,14 +8,18 @@ use crate::action::Action;
 use crate::scope::Scope;
 use crate::{look, numbers, sheet};
 
+/// Writes the line or lines of a fold, as in `x = 5 and y = 7`.
 fn fold_text(Fold { x, y }: Fold) -> String {
     let lines: Vec<_> =
         [("x", x), ("y", y)].into_iter().filter_map(|(axis, at)| Some(format!("{axis} = {}", at?))).collect();
     lines.join(" and ")
 }
 
+/// Shows the controls for a board that was opened from a puzzle's file, the count of a tracked cell, and the switch for
+/// a background that may flash. Shows nothing if none of these applies.
 pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
+    // The background may flash if the rule brings an all-dead plane to life, or if the background is live now.
     let flashes = status.setting.rule.next_uniform(false) || status.setting.background;
     if status.about.puzzle.is_none() && status.census.tracking.is_none() && !flashes {
         return;
@@ -43,6 +47,8 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
+/// Shows in how many generations the tracked cell has been live, with a button that stops tracking unless the puzzle
+/// asks about that cell.
 fn tracking(scope: &mut Scope<'_>, ui: &mut Ui, Tracking { cell, count }: &Tracking) {
     look::note(ui, format!("Cell {} has been live in", numbers::place(&(*cell).into())));
     ui.horizontal(|ui| {
@@ -57,6 +63,7 @@ fn tracking(scope: &mut Scope<'_>, ui: &mut Ui, Tracking { cell, count }: &Track
     }
 }
 
+/// Shows the controls for the image enhancement puzzle: buttons that go to generations 2 and 50, which it asks about.
 fn enhancement(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::note(ui, "An image to enhance. Its lit pixels are the population.");
     ui.horizontal(|ui| {
@@ -68,6 +75,8 @@ fn enhancement(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
+/// Shows the controls for the paper folding puzzle: a button for the next fold, or after the last fold the letters that
+/// the dots spell.
 fn folding(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(fold) = sheet::next_fold(scope.status) else {
         ui.label(scope.letters.map_or("Every fold is made.".into(), |text| format!("The sheet reads {text}.")));

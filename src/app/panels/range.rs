@@ -8,18 +8,20 @@ use glidefield_model::{CountSet, Family, RangeRule, Rule};
 use crate::look;
 use crate::scope::Scope;
 
-/// The most intervals of birth, and of survival, that get sliders.
+/// The most intervals of neighbour counts that get sliders, for birth and again for survival.
 const MOST_INTERVALS: usize = 3;
 /// The height of the neighbourhood's picture, in points.
 const PICTURE: f32 = 112.0;
 
-/// The most squares along a side of that picture.
+/// The most squares across the picture of a neighbourhood. In a wider neighbourhood, one square stands for several
+/// cells.
 const MOST_SQUARES: usize = 101;
 
-/// What the sliders show.
+/// The values on the sliders that edit a rule with a wide neighbourhood.
 struct SliderValues {
     rule: RangeRule,
-    /// The intervals of birth, and those of survival. Unlike the rule's own, they may overlap.
+    /// The first and last count of each interval: of birth at index 0, and of survival at index 1. Unlike the rule's
+    /// own intervals, these may overlap.
     intervals: [Vec<[u32; 2]>; 2],
 }
 
@@ -29,7 +31,7 @@ impl SliderValues {
     }
 }
 
-/// A rule as the sliders made it, and the rule that the board runs for it.
+/// A rule as the sliders made it, and the equivalent rule that the board runs, which may be of another family.
 struct MadeRule {
     range_rule: RangeRule,
     running: Rule,
@@ -37,35 +39,41 @@ struct MadeRule {
 
 #[derive(Default)]
 pub(super) struct RangeForm {
-    /// Kept during a drag, while the board may lag behind, and intervals that meet must keep their sliders.
+    /// The sliders' values, kept while one is dragged. The board's rule cannot supply them then: it may lag behind, and
+    /// it merges intervals that meet.
     dragged: Option<SliderValues>,
-    /// Whether a slider of this frame is being dragged.
+    /// Whether any slider that has been shown in this frame is being dragged.
     is_dragging: bool,
-    /// The last few rules that were made here, each with what the board runs for it. At range 1 that is of another
-    /// family, and the board takes a moment to follow.
+    /// The last few rules that the sliders made, so that the sliders stay when the board runs one of them. A rule of
+    /// range 1 runs as a 3 × 3 rule of another family, and the board takes a moment to follow.
     made: Vec<MadeRule>,
-    /// The rule that other ranges and shapes are scaled from, so that rounding does not add up.
+    /// The rule from which another range or shape is scaled. Scaling always from this one keeps rounding errors from
+    /// adding up.
     source: Option<RangeRule>,
     picture: Option<NeighbourhoodPicture>,
 }
 
-/// A picture that is kept until the neighbourhood changes.
+/// The texture that shows a neighbourhood's shape, kept until the neighbourhood changes.
 struct NeighbourhoodPicture {
     shape: Neighbourhood,
     texture: TextureHandle,
 }
 
 impl RangeForm {
-    /// The board's rule, if it is a range rule or was made here as one.
+    /// The board's `rule` as a range rule (one with a wide neighbourhood), if it is one or these sliders made it from
+    /// one. `None` means that the sliders do not apply.
     pub(super) fn rule(&self, rule: &Rule) -> Option<RangeRule> {
         let made = || self.made.iter().rfind(|made| made.running == *rule).map(|made| made.range_rule.clone());
         rule.range().map(|rule| RangeRule::clone(rule)).or_else(made)
     }
 
+    /// Forgets the rules that the sliders made, so that a 3 × 3 rule among them is no longer shown with sliders.
     pub(crate) fn forget(&mut self) {
         self.made.clear();
     }
 
+    /// Shows the controls for `rule`, which has a wide neighbourhood: its shape and range, its birth and survival
+    /// counts, and its states. Each change is sent to the board at once.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
         let was_dragging = self.dragged.is_some();
         let shown = self.dragged.take().unwrap_or_else(|| SliderValues::of(rule.clone()));
@@ -78,12 +86,12 @@ impl RangeForm {
         look::section(ui, "Survives with a count");
         new.survival = self.intervals(ui, "Survival", &mut intervals[1], [0, most]);
         look::section(ui, "States");
-        // Each state of such a rule has a weight of its own.
+        // If the neighbourhood gives each state a weight of its own, the number of states cannot be changed.
         ui.add_enabled_ui(!new.neighbourhood.weighs_states(), |ui| {
             let states = Slider::new(&mut new.states, 2..=Rule::MOST_STATES).logarithmic(true);
             self.slider(ui, "How many", "States", states).on_hover_text(super::family::DECAY);
         });
-        // One drag is one step of undo.
+        // Group all the rule changes of one drag, so that they are undone as one step.
         let is_dragging = std::mem::take(&mut self.is_dragging);
         if is_dragging && !was_dragging {
             scope.request(Command::Group(Some("Rule Change")));
@@ -102,7 +110,8 @@ impl RangeForm {
         self.dragged = is_dragging.then_some(SliderValues { rule: new, intervals });
     }
 
-    /// Shows the shape and the range, and returns the rule in another neighbourhood if one was chosen.
+    /// Shows the controls for the neighbourhood's shape and range (radius). If the user changed either, returns `rule`
+    /// with its counts scaled to the new neighbourhood. Returns `None` if nothing changed or the choice is invalid.
     fn shape(&mut self, scope: &Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
         let old = &rule.neighbourhood;
         let mut letter = old.letter();
@@ -117,6 +126,7 @@ impl RangeForm {
             })
         });
         let (width, height) = scope.status.setting.topology.size();
+        // On a finite board, the range may grow to at most half of each side.
         let fits = [width, height].into_iter().flatten().map(|side| (side / 2).max(old.range()));
         let most = fits.fold(Neighbourhood::most_range(letter), u32::min);
         ui.add_enabled_ui(name.is_some(), |ui| {
@@ -138,7 +148,8 @@ impl RangeForm {
         }
     }
 
-    /// A slider with a `label`, and a `name` for screen readers.
+    /// Shows `slider` after the visible `label`, and notes whether it is being dragged. `name` is what a screen reader
+    /// says.
     fn slider(&mut self, ui: &mut Ui, label: &str, name: &str, slider: Slider<'_>) -> Response {
         let row = ui.horizontal(|ui| {
             ui.allocate_ui(vec2(66.0, 24.0), |ui| {
@@ -153,7 +164,9 @@ impl RangeForm {
         row.inner
     }
 
-    /// Two sliders for each of `intervals`. Where one passes the other, it takes that along.
+    /// Shows a From and a To slider for each of the first few `intervals` of neighbour counts, and returns the counts
+    /// that all the intervals cover. A slider that passes its partner takes the partner along. `name` is "Birth" or
+    /// "Survival", and the sliders run from `least` to `most`.
     fn intervals(
         &mut self,
         ui: &mut Ui,
@@ -178,6 +191,8 @@ impl RangeForm {
         CountSet::new(intervals.iter().copied())
     }
 
+    /// Shows a picture of the rule's neighbourhood, with a note of the largest count. The texture is made again only
+    /// when the neighbourhood changes.
     fn show_picture(&mut self, ui: &mut Ui, rule: &RangeRule) {
         let shape = &rule.neighbourhood;
         let kept = self.picture.take().filter(|picture| picture.shape == *shape);
@@ -201,10 +216,12 @@ impl RangeForm {
     }
 }
 
-/// Weights as shades of green, or of red if they are negative, around a white middle.
+/// Draws a neighbourhood as an image. Each cell's weight is a shade of green, or of red if it is negative, and the
+/// middle cell is white.
 fn picture(shape: &Neighbourhood) -> ColorImage {
     let reach = shape.reach();
-    // A square stands for the heaviest of its cells, so that thin lines show at any range.
+    // In a wide neighbourhood, one square of the image covers several cells. It shows the largest of their weights, so
+    // that thin lines show at any range.
     let cells_a_side = (2 * reach[0] as usize + 1).div_ceil(MOST_SQUARES);
     let size = reach.map(|reach| (2 * reach as usize + 1).div_ceil(cells_a_side));
     let square = |offset: [i32; 2]| {
@@ -216,7 +233,7 @@ fn picture(shape: &Neighbourhood) -> ColorImage {
         let kept = &mut weights[square([dx, dy])];
         *kept = std::cmp::max_by_key(*kept, shape.weight(dx, dy), |weight| weight.abs());
     }
-    // While they are few, the cells are drawn apart.
+    // A small neighbourhood gets 8 pixels for each square, which leaves room for gaps between the squares.
     let scale = if size[0] <= 41 { 8 } else { 1 };
     let heaviest = weights.iter().map(|weight| weight.abs()).max().unwrap_or(1).max(1);
     let colour = |at: usize| {

@@ -15,16 +15,16 @@ use crate::scope::Scope;
 
 pub(super) struct RuleForm {
     text: String,
-    /// The rule that `text` was last filled from.
+    /// The board's rule when the text field was last filled in. `None` makes the next frame fill the field again.
     of: Option<RuleSpec>,
-    /// Whether a click in the picture also flips the entry's rotations and reflections.
+    /// Whether a click in the grid of all 512 neighbourhoods also toggles the clicked one's rotations and reflections.
     pub(crate) symmetric: bool,
-    /// The place in the picture that the keyboard is on.
+    /// The position of the keyboard's cursor in the grid of all 512 neighbourhoods, in reading order.
     pub(crate) cursor: usize,
-    /// Whether the text should take the keyboard.
+    /// Whether the rule's text field should take the keyboard focus.
     pub focus: bool,
     range: RangeForm,
-    /// Whether the letters are those of survival.
+    /// Whether the toggles for arrangements of neighbours (Hensel's letters) edit survival, and not birth.
     survival: bool,
 }
 
@@ -42,7 +42,8 @@ impl Default for RuleForm {
     }
 }
 
-/// The neighbourhoods of a cell that is `live` and has `count` live neighbours among those that are `counted`.
+/// The 3 × 3 neighbourhoods, as nine bits each, in which `count` of the neighbours in the bit mask `counted` are live,
+/// and the middle cell is live if `live` is true and dead otherwise.
 fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
     (0..512)
         .filter(|index| (index & TwoStateRule::CENTRE != 0) == live && (index & counted).count_ones() == count)
@@ -50,6 +51,8 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
 }
 
 impl RuleForm {
+    /// Shows the Rule page: the known rules, the rule as text, and then the controls that suit the rule. Those are
+    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         ui.add_space(4.0);
         known_rules(scope, ui);
@@ -86,7 +89,8 @@ impl RuleForm {
         self.neighbourhoods(scope, ui, rule);
     }
 
-    /// The rule as text. What is typed is checked at once, and applied on Enter.
+    /// Shows the text field for the rule. What is typed is checked at once, and applied on Enter. An unknown name is
+    /// looked for as a `.rule` file, and Escape restores the board's rule.
     pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let current = RuleSpec::of(&scope.status.setting);
         if self.of.as_ref() != Some(&current) {
@@ -138,13 +142,15 @@ impl RuleForm {
     }
 }
 
-/// A line of the list of known rules.
+/// An entry of the drop-down list of well-known rules.
 struct KnownRule {
     name: &'static str,
     about: &'static str,
     notation: &'static str,
 }
 
+/// Shows the drop-down list of well-known rules, with a description of the board's rule under it. Choosing an entry
+/// changes the board's rule.
 fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
     let known = Known::all().map(|known| KnownRule { name: known.name, about: known.about, notation: known.notation });
@@ -168,7 +174,7 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
             }
         })
     });
-    // Its height is fixed, so that the toggles and tiles below stay under the pointer as the rule changes.
+    // The description has a fixed height, so that the toggles below it stay under the pointer as the rule changes.
     ui.scope(|ui| {
         ui.set_height(30.0);
         let other = if rule.state_meaning() != StateMeaning::Arbitrary || rule.file().is_none() {
@@ -180,7 +186,9 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
-/// The toggle for one count. It is outlined if the rule holds for only some arrangements of that many cells.
+/// Shows the toggle for birth or survival (as `verb` says) on `count` live neighbours. `entries` are all the 3 × 3
+/// neighbourhoods with that count, and a click sets or clears them together. The toggle is outlined if only some of
+/// them give a live cell.
 fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
     let rule = scope.status.setting.rule.base().unwrap_or_default();
     let any = entries.iter().any(|&index| rule.next(index));
@@ -197,6 +205,8 @@ fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entr
     }
 }
 
+/// Requests a change of the board's rule, so that the middle cell of each 3 × 3 neighbourhood in `entries` becomes live
+/// if `next` is true, and dead otherwise. A neighbourhood is given as nine bits.
 pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
     let rule = &scope.status.setting.rule;
     let base = scope.status.setting.rule.base().unwrap_or_default();

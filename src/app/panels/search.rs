@@ -26,20 +26,23 @@ use crate::{background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
 
-/// A line of the census, or a find.
+/// A row of the search panel's list: a kind of object that the search has counted, or a notable find.
 struct CensusLine {
+    /// The name or description, at the left of the row.
     what: String,
+    /// The text at the right of the row: how often the object was seen, or nothing.
     beside: String,
     picture: PatternLocation,
+    /// The number of a soup (random start) that produced it, which a click on the row opens.
     soup: u64,
 }
 
-/// The search so far, with its lines.
+/// The results of a soup search so far, with the rows that the panel shows for them.
 struct SearchProgress {
     results: Results,
-    /// Of the census, and of the finds.
+    /// The rows of the two lists: every kind of object at index 0, and the notable finds at index 1.
     lines: [Vec<CensusLine>; 2],
-    /// Soups a second, since it was last started.
+    /// The soups searched each second, on average since the search was last started.
     rate: f64,
 }
 
@@ -49,17 +52,19 @@ enum News {
     Error(String),
 }
 
-/// The thread of a search.
+/// The handle on a soup search's thread. Dropping it stops the search.
 struct Running {
     thread: Option<JoinHandle<()>>,
     cancel: Cancel,
     news: Receiver<News>,
-    /// Only the latest is kept, as the panel may be out of sight for long.
+    /// The newest results that the panel has not yet taken. They replace older ones and do not queue, as the panel may
+    /// be out of sight for long.
     progress: Arc<Mutex<Option<SearchProgress>>>,
 }
 
 impl Drop for Running {
-    /// Waits for the thread, because a process that ends while a GPU works for it may crash in the driver.
+    /// Cancels the search and waits for its thread, because a process that ends while a GPU works for it may crash in
+    /// the driver.
     fn drop(&mut self) {
         self.cancel.cancel();
         drop(self.thread.take().map(JoinHandle::join));
@@ -72,17 +77,21 @@ pub(crate) struct SearchPanel {
     symmetry: Symmetry,
     running: Option<Running>,
     progress: Option<SearchProgress>,
-    /// The folder of every search, unless nothing is kept from one run to the next.
+    /// The folder under which each search saves its results, or `None` if nothing is kept from one run of the program
+    /// to the next.
     searches: Option<PathBuf>,
-    /// The searches that are in it, while they are being read.
+    /// Receives the saved searches from the thread that reads them. `None` once they have come.
     reading: Option<Receiver<Vec<Result<Results, SearchError>>>>,
-    /// The kept searches that are not on show, the latest first.
+    /// The other searches that can be resumed, apart from the one on show, the latest first.
     earlier: Vec<Results>,
+    /// Whether the list shows the notable finds, and not the count of every kind of object.
     shows_finds: bool,
     thumbnails: Thumbnails,
 }
 
 impl SearchProgress {
+    /// Makes the panel's rows from a search's `results`: one list of all kinds of object, and one of the notable finds.
+    /// `rate` is in soups a second.
     fn of(results: Results, rate: f64) -> Self {
         let Results { search, census, .. } = &results;
         let line = |find: Find<'_>, soup: u64| {
@@ -104,8 +113,9 @@ impl SearchProgress {
     }
 }
 
-/// Goes on with `results` until it is cancelled or fails, and keeps them among `searches`. `show` is given each new
-/// sum.
+/// Continues the soup search in `results` until it is cancelled or fails. If there is a `searches` folder, the search
+/// resumes from what is saved under it, and is saved there as it goes and at the end. `show` is given the results so
+/// far after each batch of soups.
 fn run(
     mut results: Results,
     searches: Option<&Path>,
@@ -134,13 +144,15 @@ fn run(
     outcome
 }
 
-/// What a search is, and how far it has got.
+/// Describes a search in one line: how many soups it has run, their symmetry, and the rule.
 fn summary(Results { search, census, .. }: &Results) -> String {
     let soups = numbers::grouped(&census.soups.into());
     format!("{soups} {} soups under {}", search.symmetry, rule_name(&search.rule.into()))
 }
 
 impl Running {
+    /// Starts a thread that continues the soup search in `results`, and saves it under the folder `searches` if there
+    /// is one. The thread wakes the window whenever it has results or messages.
     fn start(results: Results, searches: Option<PathBuf>, options: &Options, context: &Context) -> Self {
         let (sender, news) = mpsc::channel();
         let cancel = Cancel::default();
@@ -154,7 +166,7 @@ impl Running {
         let cancelled = cancel.clone();
         let waker = context.clone();
         let notices = Notices::to(move |text| notify(News::Notice(numbers::sentence(text))));
-        // One core is left for the window.
+        // Unless the user has set the number of threads, one core is left free for the window.
         let threads = options.threads.or(Some(glidefield_process::machine::threads(None) - 1));
         let options = Options { notices, threads, interactive: true, ..options.clone() };
         let progress = Arc::new(Mutex::new(None));
@@ -167,7 +179,8 @@ impl Running {
             if let Err(error) = outcome {
                 tell(News::Error(numbers::sentence(error)));
             }
-            // These hold the channel's senders. The panel learns that the search has ended when the channel closes.
+            // `tell` and `options` hold the channel's senders. Dropping them closes the channel, by which the panel
+            // learns that the search has ended.
             drop(tell);
             drop(options);
             waker.request_repaint();
@@ -176,7 +189,7 @@ impl Running {
     }
 }
 
-/// A menu of the symmetries.
+/// Shows a drop-down list that sets the `symmetry` of a search's random starting patterns.
 pub(crate) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
     look::row(ui, "Symmetry", |ui| {
         ComboBox::from_id_salt("symmetry").selected_text(symmetry.to_string()).show_ui(ui, |ui| {
@@ -188,6 +201,8 @@ pub(crate) fn choose_symmetry(ui: &mut Ui, symmetry: &mut Symmetry) {
 }
 
 impl SearchPanel {
+    /// Makes a hidden search panel with a random seed, and starts to read the searches that are saved under the folder
+    /// `searches`.
     pub(crate) fn new(context: &Context, searches: Option<PathBuf>) -> Self {
         Self {
             is_shown: false,
@@ -203,7 +218,8 @@ impl SearchPanel {
         }
     }
 
-    /// Shows `results`. Any other census that was on show joins the earlier ones.
+    /// Makes `results` the search on show, and copies its seed and symmetry to the fields. The search that was on show
+    /// moves to the list of earlier searches, if it has run any soups.
     fn take_up(&mut self, results: Results) {
         if let Some(SearchProgress { results: shown, .. }) =
             self.progress.take().filter(|it| it.results.census.soups > 0)
@@ -216,7 +232,8 @@ impl SearchPanel {
         self.progress = Some(SearchProgress::of(results, 0.0));
     }
 
-    /// Takes in the searches of earlier runs once they have been read, and shows the latest if nothing else is on show.
+    /// Adds the saved searches of earlier runs to the list of earlier searches, once another thread has read them. The
+    /// latest is put on show if no search is.
     fn receive_earlier(&mut self, scope: &mut Scope<'_>) {
         let Some(kept) = self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) else { return };
         self.reading = None;
@@ -234,6 +251,7 @@ impl SearchPanel {
         }
     }
 
+    /// Shows the drop-down list of earlier searches, and puts on show the one that the user picks.
     fn choose_earlier(&mut self, ui: &mut Ui) {
         let mut chosen = None;
         look::row(ui, "Earlier", |ui| {
@@ -251,7 +269,8 @@ impl SearchPanel {
         }
     }
 
-    /// Shows the panel, or hides it. That stops the search, and keeps its census.
+    /// Shows the search panel if it is hidden, and hides it otherwise. Any running search is stopped, and its results
+    /// are kept.
     pub(crate) fn toggle(&mut self) {
         self.is_shown ^= true;
         if let Some(running) = &self.running {
@@ -259,6 +278,8 @@ impl SearchPanel {
         }
     }
 
+    /// Takes the latest results and messages from the search's thread, and notices when that thread has ended or
+    /// crashed.
     fn receive_news(&mut self, scope: &mut Scope<'_>) {
         while let Some(running) = &mut self.running {
             let news = running.news.try_recv();
@@ -278,6 +299,8 @@ impl SearchPanel {
         }
     }
 
+    /// Shows the soup search's panel: the seed and symmetry, the buttons, and the results so far. `options` configure
+    /// the engine of any search that is started.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         self.receive_news(scope);
         self.receive_earlier(scope);
@@ -300,7 +323,8 @@ impl SearchPanel {
         self.show_census(scope, ui);
     }
 
-    /// Shows how far the search has got, and its census or its finds.
+    /// Shows how far the search has got, and a list of either all the kinds of object that it has counted or its
+    /// notable finds. A click on a row opens a soup that produced that row's object.
     fn show_census(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
         else {
@@ -338,6 +362,8 @@ impl SearchPanel {
         );
     }
 
+    /// Shows the buttons that start, stop and resume a search, and that copy its results. Start continues an earlier
+    /// search if that has the same rule, seed and symmetry.
     fn buttons(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         let rule = &scope.status.setting.rule;
         let rule = rule.two_states().or(rule.base().filter(|_| rule.has_marks()));

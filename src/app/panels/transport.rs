@@ -13,11 +13,12 @@ use crate::rule_name::rule_name;
 use crate::scope::Scope;
 use crate::{look, numbers};
 
-/// A command that takes longer than this is shown as work.
+/// A command that takes longer than this gets a progress bar, even if it reports no progress.
 const SLOW_COMMAND_DELAY: std::time::Duration = std::time::Duration::from_millis(300);
-/// The most positions of the timeline's handle.
+/// The most positions that the timeline's slider has. A longer history has several generations to a position.
 const TICKS: u32 = 10_000;
 
+/// The label for the playing speed, such as `30 gen/s`, `Every 200 ms` or `Fastest`.
 fn speed_name(status: &DocumentStatus) -> String {
     match status.speed {
         Speed::Rate(rate) => {
@@ -30,7 +31,9 @@ fn speed_name(status: &DocumentStatus) -> String {
     }
 }
 
-/// `scrubbing` is the generation at which the timeline's handle is being held.
+/// Shows the bar that controls time: Reset, Back, Play and Step, the step size, the speed, and the timeline or else a
+/// progress bar. `scrubbing` is the generation at which the user is holding the timeline's handle, or `None` if it is
+/// not held.
 pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     ui.spacing_mut().interact_size.y = 28.0;
     ui.horizontal(|ui| {
@@ -61,7 +64,8 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
     });
 }
 
-/// Stands in for the progress of a command that is too busy to report any.
+/// A generic "working" progress, if the document has been busy with one command for `SLOW_COMMAND_DELAY`, and otherwise
+/// `None`. If the delay has not passed yet, a frame is requested for when it will have.
 fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
     let wait = SLOW_COMMAND_DELAY.saturating_sub(scope.status.working?.elapsed());
     if !wait.is_zero() {
@@ -70,6 +74,7 @@ fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
     wait.is_zero().then_some(ActivityProgress { operation: Activity::Working, done: None })
 }
 
+/// Shows the playing speed as a button that asks for a new one, and a slider too if there is room.
 fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
     let levels = Speed::levels();
     let mut level = scope.status.speed.level();
@@ -90,6 +95,8 @@ fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
     }
 }
 
+/// Shows the timeline: a slider over the generations in the history, which takes the board to the one that the user
+/// drags to. `scrubbing` is that generation while the handle is held, and `None` otherwise.
 fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     let (first, last) = &scope.status.timeline;
     let span = last - first;
@@ -97,7 +104,8 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
     let mut tick =
         if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
-    // Both ends have the same room whatever they read, so that the slider holds still as the board runs.
+    // The labels at the two ends have set widths that do not follow their text, so that the slider holds still as the
+    // board runs.
     let (digits, width) = if ui.available_width() > 280.0 { (7, 58.0) } else { (4, 40.0) };
     let end = |ui: &mut Ui, generation: &BigUint, width: f32| {
         let text = RichText::new(numbers::brief(generation, digits)).small().weak();
@@ -134,6 +142,7 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     }
 }
 
+/// Shows the progress of a long operation, with a Cancel button if the operation can be stopped.
 fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &ActivityProgress) {
     let (command, tip) = match progress.operation {
         Activity::Exporting => (Command::CancelExport, "Give up the export"),
@@ -148,6 +157,8 @@ fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &ActivityProgress)
     ui.add(bar.desired_width(ui.available_width()).desired_height(22.0));
 }
 
+/// Shows the status line: the rule, the board's shape, the engine, any unsaved changes, the cell under the pointer (or
+/// else at the centre) and the scale. Some items are left out of a narrow window.
 pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
     let status = scope.status;
     let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());

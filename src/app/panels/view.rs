@@ -11,8 +11,11 @@ use crate::look;
 use crate::scope::{Request, Scope};
 use crate::settings::Settings;
 
+/// The action that selects each way of colouring cells, in the order of the variants of `Colouring`.
 const ACTIONS: [Action; 4] = [Action::ColourPlain, Action::ColourAge, Action::ColourActivity, Action::ColourEnvelope];
 
+/// Shows the Look page of the side panel: the theme, the colouring of cells, the picture for live cells, what is drawn
+/// over the board, and the preferences.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::section(ui, "Theme");
     let themes = [(Theme::Dark, "Dark"), (Theme::Light, "Light"), (Theme::ColourBlind, "Colour-blind")];
@@ -53,6 +56,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     ui.checkbox(&mut scope.settings.system_dialogs, "Use the system's file dialogs");
 }
 
+/// Shows the choice of a picture with which live cells are drawn: none, a built-in one, or the user's own file.
 fn sprite_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
     let chosen = scope.sprite.map(|(file, _)| file.clone());
     let choices: Vec<_> = [(None, "none")]

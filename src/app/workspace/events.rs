@@ -20,10 +20,11 @@ impl App {
         self.guard(Intent::Open(Command::Open(source).into()));
     }
 
-    /// Carries out `intent`, after a question if it would drop unsaved changes.
+    /// Carries out `intent` (opening a board, closing the tab or quitting), but first asks the user if that would
+    /// discard unsaved changes. Quitting goes to each unsaved tab in turn to ask.
     pub(super) fn guard(&mut self, intent: Intent) {
         self.after_save = None;
-        // A rule's file changes the rule, and keeps the board.
+        // Opening a `.rule` file changes only the rule and keeps the board, so there is nothing to ask.
         if let Intent::Open(command) = &intent
             && let Command::Open(PatternSource::File(file, _)) = &**command
             && let Some(path) = file.to_str().filter(|path| path.ends_with(".rule") && file.is_file())
@@ -45,7 +46,8 @@ impl App {
         }
     }
 
-    /// Carries out `intent`, though it drops any unsaved changes of the tab in use.
+    /// Carries out `intent` (opening a board, closing the tab or quitting) without asking about the active tab's
+    /// unsaved changes. Quitting goes on to ask about the later tabs.
     pub(super) fn proceed(&mut self, intent: Intent) {
         match intent {
             Intent::Open(command) => {
@@ -57,7 +59,8 @@ impl App {
         }
     }
 
-    /// Closes the tab or quits, once no file is being written that would be lost.
+    /// Closes the active tab or quits, as `intent` says. If a tab that would close is still writing a file, opens a
+    /// dialog that waits for it instead.
     pub(super) fn leave_once_written(&mut self, intent: Intent) {
         let is_concerned = |tab: &&Tab| tab.id == self.tab.id || matches!(intent, Intent::Quit(_));
         let writing = self.all_tabs().into_iter().filter(is_concerned).find(|tab| tab.document.status().writing);
@@ -74,13 +77,15 @@ impl App {
         if let Intent::Quit(_) = intent { self.quit() } else { self.close_tab() }
     }
 
-    /// Closes any dialog. Work that was being offered is offered again later.
+    /// Closes any dialog. If the dialog was offering to restore autosaved work, the offer is made again later.
     pub(super) fn dismiss_dialog(&mut self) {
         if let Some(Dialog::Recover(work)) = self.dialog.take() {
             self.offers.extend(work);
         }
     }
 
+    /// Saves the settings, with the window's size unless it is full screen, removes every tab's autosave, and marks the
+    /// app as having quit.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
@@ -95,7 +100,8 @@ impl App {
         self.quit = true;
     }
 
-    /// Asks what a save that was held back should do.
+    /// Asks the user how to go on with a save that `doubt` has held back. A board with no file, or with one that was
+    /// only partly read, gets the Save As dialog. Otherwise the question is whether to overwrite the file.
     pub(super) fn raise(&mut self, doubt: Doubt) {
         match doubt {
             Doubt::NoFile => self.choose(FilePurpose::Save),
@@ -110,7 +116,8 @@ impl App {
         }
     }
 
-    /// Takes in each tab's status and events. `density` is the display's pixels to a point.
+    /// Fetches each tab's status, and acts on its document's events. If a tab has a question waiting and no dialog is
+    /// open, switches to that tab and asks it. `density` is the display's physical pixels for each of egui's points.
     pub(super) fn poll_tabs(&mut self, density: f32) {
         let mut heard = Vec::new();
         for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
@@ -136,7 +143,8 @@ impl App {
         self.receive_duplicate();
     }
 
-    /// Opens the copy of a board that Duplicate Tab asked for, once it has come and no dialog is open.
+    /// Opens in a new tab the copy of a board that Duplicate Tab asked for, once the copy has arrived and no dialog is
+    /// open.
     fn receive_duplicate(&mut self) {
         if self.dialog.is_some() {
             return;
@@ -159,7 +167,8 @@ impl App {
         }
     }
 
-    /// Acts on an event of the tab at index `at` among those not in use. A question is kept until that tab is in use.
+    /// Acts on an event from the document of an inactive tab, which is at index `at` in `self.others.tabs`. An event
+    /// that needs the user's answer is queued until that tab is active.
     fn handle_other_tab_event(&mut self, at: usize, event: Event) {
         let tab = &mut self.others.tabs[at];
         let name = tab.status.name();
@@ -184,7 +193,8 @@ impl App {
         self.settings.remember(file);
     }
 
-    /// Acts on an event of the tab in use.
+    /// Acts on an event from the active tab's document, mostly by showing a message, opening a dialog or starting a
+    /// paste.
     fn handle_event(&mut self, event: Event) {
         match event {
             Event::Opened { file, .. } => {

@@ -12,7 +12,7 @@ use super::App;
 use crate::action::Action;
 use crate::settings::Settings;
 
-/// The longest that keys wait for a paste to be read.
+/// The longest time for which key presses are held back while pasted text is being parsed.
 const PASTE_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
@@ -21,30 +21,33 @@ pub(super) struct Keyboard {
     pub(crate) had_focus: bool,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
     pub(crate) opening_clipboard: bool,
-    /// Keys that came before what they are meant for: a dialog that is not laid out yet, or a paste that is being read.
+    /// Key events that are kept for a later frame, because they came before their target was ready: a dialog that is
+    /// not laid out yet, or a paste that is still being parsed.
     typed_ahead: Vec<Event>,
-    /// When the paste was asked for.
+    /// When the parsing of a paste began, while key presses are held back for it.
     pasted: Option<Instant>,
     copied: Option<CopiedClip>,
 }
 
-/// What was last copied here. Pasting the same text uses these cells, as another tab might not find their rule's file.
+/// The cells that were last copied in this window, with a hash of their clipboard text. Pasting that same text uses
+/// these cells without parsing, as another tab might not find their rule's file.
 struct CopiedClip {
     text_hash: u64,
     clip: Arc<Clip>,
 }
 
+/// Hashes clipboard text, ignoring carriage returns and the white space at its ends.
 fn hash(text: &str) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(text.replace('\r', "").trim())
 }
 
 impl Keyboard {
-    /// Lets the keys through, because the paste has come or never will.
+    /// Stops holding key presses back for a paste, because the paste is ready or never will be.
     pub(super) fn release(&mut self) {
         self.pasted = None;
     }
 
-    /// Holds the keys back until a paste has been read.
+    /// Holds key presses back until a paste has been parsed, so that keys typed right after it act on the paste.
     pub(crate) fn await_paste(&mut self) {
         self.pasted = Some(Instant::now());
     }
@@ -58,12 +61,15 @@ impl Keyboard {
     }
 }
 
+/// Whether pressing `key` with `modifiers` triggers `shortcut`.
 fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool {
-    // Many layouts need Shift or AltGr to type these at all.
+    // Many keyboard layouts need Shift or AltGr to type these symbols at all, so for them any modifier but Ctrl or Cmd
+    // is ignored.
     let symbol = matches!(key, Key::Plus | Key::Equals | Key::Questionmark | Key::OpenBracket | Key::CloseBracket);
     shortcut.logical_key == key && (modifiers.matches_exact(shortcut.modifiers) || symbol && !modifiers.command)
 }
 
+/// The x and y of one step in the direction of an arrow key, with y downwards. `None` for any other key.
 fn direction(key: Key) -> Option<[i64; 2]> {
     match key {
         Key::ArrowLeft => Some([-1, 0]),
@@ -75,7 +81,9 @@ fn direction(key: Key) -> Option<[i64; 2]> {
 }
 
 impl App {
-    /// Acts on this frame's keys, and leaves to the widgets those that it does not use.
+    /// Acts on this frame's key presses and clipboard events, and leaves the unused ones in egui's input for the
+    /// widgets. Keys that follow the opening of a dialog or the start of a paste are kept for a later frame. Does
+    /// nothing while a dialog or a menu is open.
     pub(super) fn read_keys(&mut self) {
         let held = std::mem::take(&mut self.keyboard.typed_ahead);
         self.context.input_mut(|input| drop(input.events.splice(..0, held)));
@@ -84,7 +92,8 @@ impl App {
         }
         let typing = self.context.text_edit_focused();
         let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
-        // A key that opens a dialog is not also typed into it.
+        // Whether the previous event was used. The text event that follows a used key is dropped, so that a key that
+        // opens a dialog is not also typed into it.
         let mut used = false;
         events.retain(|event| {
             let early = self.dialog.is_some() || self.keyboard.awaits_paste();
@@ -113,6 +122,8 @@ impl App {
         self.context.input_mut(|input| input.events = events);
     }
 
+    /// Acts on a Copy, Cut or Paste event for the board, or refuses it while a script runs. Always returns true, which
+    /// means that the event is used up.
     fn clipboard_key(&mut self, event: &Event) -> bool {
         if self.script.is_some() {
             self.toasts.refusal(super::SCRIPT_IS_RUNNING);
@@ -138,7 +149,8 @@ impl App {
         true
     }
 
-    /// Acts on one key, and returns whether it was used. `typing` says that a text field has the focus.
+    /// Acts on one key press, and returns whether it was used. `typing` says that a text field has the focus, so that
+    /// the keys that edit text are left to that field.
     pub(super) fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
         let navigates = direction(key).is_some()
             || matches!(key, Key::Enter | Key::Space | Key::Escape)
@@ -148,6 +160,7 @@ impl App {
         if typing && edits_text || self.keyboard.had_focus && navigates {
             return false;
         }
+        // A key's index in this array is the zoom that it sets: 1, 2, 4, 8 or 16 pixels a cell.
         let scales = [Key::Num1, Key::Num2, Key::Num4, Key::Num8, Key::Num6];
         if let Some(direction) = direction(key) {
             self.arrow(direction, modifiers);
@@ -174,8 +187,8 @@ impl App {
         true
     }
 
-    /// Page Up and Page Down change how far ahead the forecast looks: by 1 with Shift, and otherwise by one in the
-    /// second digit of that number, or by 10 if that is more.
+    /// Handles Page Up and Page Down, which raise and lower the generations that the forecast of a paste looks ahead.
+    /// With Shift the change is 1. Otherwise it is 10 up to 1,000, then 100 up to 10,000, and so on.
     fn page_forecast(&mut self, key: Key, modifiers: Modifiers) {
         let ahead = self.settings.ahead;
         let change = if modifiers.shift {
@@ -188,8 +201,9 @@ impl App {
         self.settings.ahead = ahead.clamp(*Settings::AHEAD.start(), *Settings::AHEAD.end());
     }
 
-    /// An arrow key nudges the paste or the selection, or else moves the view. With Alt it moves the cursor instead,
-    /// and with Shift it selects. With Ctrl it goes ten cells at a time.
+    /// Handles an arrow key, which moves the paste or the selection, or else scrolls the view. With Alt it moves the
+    /// keyboard's cursor (the centre cell) instead, and with Shift it extends a selection. With Ctrl it goes ten cells
+    /// at a time. While a script runs, it only scrolls.
     fn arrow(&mut self, direction: [i64; 2], modifiers: Modifiers) {
         let [x, y] = direction.map(|along| along * if modifiers.command { 10 } else { 1 });
         let by = Point::new(x, y);

@@ -12,14 +12,16 @@ use crate::scope::{Request, Scope, ScriptStatus};
 use crate::tab::Tab;
 use crate::{look, menus};
 
-/// In a window of fewer points than this, the controls of time take its whole width.
+/// In a window narrower than this many points, the bar with Play and the timeline takes the whole width, and runs under
+/// the side panel.
 const NARROW: f32 = 1040.0;
 
-/// The width of the side panel, and of the search's panel, in points.
+/// The width of the side panel, and of the soup search's panel, in points.
 const PANEL_WIDTH: f32 = 304.0;
 
 impl App {
-    /// Shows the panels, the board, which may be `covered`, and any dialog. Returns what they ask for.
+    /// Shows the menus, the panels, the board and any dialog, and returns the requests that they made. `covered` means
+    /// that a dialog or a menu is open, so that the board ignores clicks.
     pub(super) fn lay_out(&mut self, ui: &mut Ui, covered: bool) -> Vec<Request> {
         let style = self.tab.style(&self.settings);
         let labels = self.labels();
@@ -56,7 +58,7 @@ impl App {
                 let panel = Panel::left("search").resizable(false).exact_size(PANEL_WIDTH);
                 panel.frame(look::panel(ui, 14, 10)).show(ui, |ui| search.show(scope, ui, &self.setup.engine));
             }
-            // A narrow window has room for one of the two.
+            // A narrow window has no room for both the search's panel and the side panel, so the side panel gives way.
             let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * PANEL_WIDTH);
             let mut side = |scope: &mut Scope<'_>, ui: &mut Ui| {
                 let side = Panel::right("side").resizable(false).exact_size(PANEL_WIDTH).frame(look::panel(ui, 0, 0));
@@ -108,7 +110,8 @@ fn show_graph(scope: &mut Scope<'_>, ui: &mut Ui) {
     strip.frame(look::panel(ui, 12, 6)).show(ui, |ui| graph::show(scope, ui));
 }
 
-/// Shows the board of `tab`, which is beside the one in use. Its commands go to its own document.
+/// Shows in `rect` the board of `tab`, which is side by side with the active tab's. The commands that its canvas makes
+/// are sent to its own document, and not the active one.
 fn show_beside(scope: &mut Scope<'_>, ui: &mut Ui, tab: &mut Tab, style: Style, rect: Rect) {
     let settings = &mut *scope.settings;
     let mut tab_scope =

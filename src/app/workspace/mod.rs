@@ -40,12 +40,12 @@ use crate::toasts::Toasts;
 use crate::wall::WallView;
 use crate::{background, look};
 
-/// What the window's surroundings give it.
+/// What the app gets from the system that it runs on: a GPU, folders for its files, and file dialogs.
 #[derive(Clone, Default)]
 pub(crate) struct WindowHost {
-    /// The device, and the format of the frames. Without them all works but the board is not drawn.
+    /// The GPU device, and the texture format of the frames. With `None`, everything works but the board is not drawn.
     pub gpu: Option<(Gpu, wgpu::TextureFormat)>,
-    /// Without them nothing is kept from one run to the next.
+    /// The folders for settings and autosaves. With `None`, nothing is kept from one run to the next.
     pub folders: Option<Folders>,
     /// Whether the system's file dialogs may be opened.
     pub system_dialogs: bool,
@@ -55,10 +55,10 @@ const SCRIPT_IS_RUNNING: &str = "a script is running; Escape stops it";
 
 type NamedSprite = (PathBuf, Sprite);
 
-/// A picture for live cells that is being read.
+/// A picture with which to draw live cells, while another thread reads its file.
 struct PendingSprite {
     reply: Receiver<Result<NamedSprite, SpriteError>>,
-    /// Whether later runs use it too.
+    /// Whether to store the picture's path in the settings, so that later runs use it too.
     remember: bool,
 }
 
@@ -69,12 +69,12 @@ pub(crate) struct App {
     /// dropped.
     script: Option<Script>,
     last_script: Option<PathBuf>,
-    /// The tab in use, to which keys, menus and panels apply.
+    /// The active tab, to which keys, menus and panels apply.
     tab: Tab,
     others: OtherTabs,
-    /// What the next tab is opened with.
+    /// The configuration with which each new tab's document is created.
     setup: Setup,
-    /// A copy of a board that is on its way to a new tab.
+    /// Receives the copy of a board that Duplicate Tab has asked for.
     duplicate: Option<CallReply<Pattern>>,
     graphics: Option<Graphics>,
     settings: Settings,
@@ -82,24 +82,27 @@ pub(crate) struct App {
     system_dialogs: bool,
 
     panel: SidePanel,
-    /// The generation at which the timeline's handle is being held.
+    /// The generation at which the user is holding the timeline's handle, or `None` if it is not held.
     scrubbing: Option<BigUint>,
+    /// The rule explorer, while it is shown in place of the board.
     wall: Option<WallView>,
     /// The soup search's panel, which is made when it is first shown.
     search: Option<SearchPanel>,
-    /// The folder in which the soup search keeps each census.
+    /// The folder in which the results of soup searches are saved.
     searches: Option<PathBuf>,
     dialog: Option<Dialog>,
     toasts: Toasts,
     keyboard: Keyboard,
     examiners: Examiners,
-    /// Work that an earlier run left unsaved, to be offered once no dialog is open.
+    /// Autosaved boards that an earlier run left unsaved. The user is asked whether to restore them once no dialog is
+    /// open.
     offers: Vec<Recovery>,
-    /// A program that has been killed holds its autosave until its memory is freed, so those that are held are watched.
+    /// One channel for each autosave that another process still holds, which delivers that autosave if it is released.
+    /// A program that has been killed holds its autosave until its memory is freed.
     held_autosaves: Vec<Receiver<Result<Option<Recovery>, Unreadable>>>,
     sprite: Option<NamedSprite>,
     next_sprite: Option<PendingSprite>,
-    /// What to do once the save that is under way has succeeded.
+    /// What to do (open a board, close the tab or quit) once the save that is under way has succeeded.
     after_save: Option<Intent>,
     /// The theme that egui was last given.
     applied_theme: Option<Theme>,
@@ -108,24 +111,28 @@ pub(crate) struct App {
     quit: bool,
 }
 
-/// What each tab's document is opened with.
+/// The configuration with which every tab's document is created: its engine, the memory for undo, where it autosaves,
+/// and how it wakes the window.
 fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, settings: &Settings) -> Setup {
     let gpu = host.gpu.as_ref().map(|(gpu, _)| gpu.clone());
     let waker = context.clone();
     Setup {
-        // A software adapter draws with the cores that would otherwise step.
+        // Pictures come half as often on a software adapter, which draws with the cores that would otherwise step the
+        // board.
         frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
         engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
         device: 0,
         rules: launch.rules.clone(),
         history: u64::from(settings.history_mib) << 20,
         autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
-        // Any delay asks egui for one frame; none would ask for two.
+        // A repaint request with any delay makes egui draw one frame, while a request with no delay makes it draw two.
         wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
     }
 }
 
 impl App {
+    /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
+    /// `launch` names, or else one starting board.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
@@ -173,6 +180,7 @@ impl App {
         for work in unreadable {
             app.toasts.error(work);
         }
+        // `false`: a picture from the command line is for this run only, and is not stored in the settings.
         app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
         app.begin(launch.file, launch.board.clone());
         for file in launch.more_files {
@@ -183,7 +191,8 @@ impl App {
         app
     }
 
-    /// Opens what the command line named, paused, or else sets the opening board going.
+    /// Opens the active tab's first board, paused: `file`, or else the board that `options` describe. If the command
+    /// line gave neither, opens the demonstration board and plays it.
     fn begin(&mut self, file: Option<PathBuf>, options: BoardOptions) {
         let BoardOptions { rule, board, border, random, .. } = &options;
         let plain = rule.is_none() && board.is_none() && border.is_none() && random.is_none();
@@ -211,17 +220,17 @@ impl App {
         self.script.is_some()
     }
 
-    /// The documents of all tabs, from the left.
+    /// The documents of all tabs, in the order of the tabs from left to right.
     pub(crate) fn documents(&self) -> Vec<&Document> {
         self.all_tabs().into_iter().map(|tab| &tab.document).collect()
     }
 
-    /// The status that the last frame showed.
+    /// The active document's status, as the last frame showed it.
     pub(super) fn status(&self) -> &glidefield_document::DocumentStatus {
         &self.tab.status
     }
 
-    /// Whether the live future on show is that of what is in hand now.
+    /// Whether the forecast on show is up to date for the paste or selection that is being positioned.
     #[cfg(test)]
     pub(crate) fn is_future_current(&self) -> bool {
         self.tab.canvas.is_future_current()
@@ -232,7 +241,7 @@ impl App {
         &self.tab.canvas.camera
     }
 
-    /// The middle of `cell` in the window.
+    /// The window position of the middle of `cell`.
     #[cfg(test)]
     pub(crate) fn position_of(&self, cell: &glidefield_model::BigPoint) -> egui::Pos2 {
         self.tab.canvas.middle_of(cell)
@@ -247,7 +256,8 @@ impl App {
         self.quit
     }
 
-    /// Goes on with a new device after the old one was lost.
+    /// Switches the drawing, and every tab's document, to the GPU device `gpu` after the old one was lost. Closes the
+    /// rule explorer.
     pub(crate) fn replace_device(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         let device = self.graphics.as_ref().map_or(0, |old| old.device) + 1;
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
@@ -261,7 +271,7 @@ impl App {
         }
     }
 
-    /// Says what `faults` have led to the window being drawn with `gpu`.
+    /// Logs and shows a message that the window is now drawn with `gpu`, with the `faults` that led to the change.
     pub(super) fn report_device_change(&mut self, faults: &[String], gpu: &Gpu) {
         let sentence = format!("{}. The window is now drawn with {}", faults.join("; "), gpu.name());
         log::warn!("{sentence}");
@@ -269,7 +279,9 @@ impl App {
         self.toasts.error(sentence);
     }
 
-    /// Takes a picture for live cells, or none. One that cannot be read changes nothing.
+    /// Starts to read, on another thread, the picture in `file` with which live cells will be drawn. `None` removes the
+    /// picture at once. If `remember` is true, the choice is stored in the settings. A file that cannot be read leaves
+    /// the old picture in use.
     fn read_sprite(&mut self, file: Option<PathBuf>, remember: bool) {
         let read =
             |file: PathBuf| background::start(&self.context, || Sprite::open(&file).map(|sprite| (file, sprite)));
@@ -279,6 +291,8 @@ impl App {
         }
     }
 
+    /// Draws live cells with `sprite` from now on, or plainly if it is `None`. If `remember` is true, the choice is
+    /// stored in the settings for later runs.
     fn set_sprite(&mut self, sprite: Option<NamedSprite>, remember: bool) {
         if let Some(graphics) = &mut self.graphics {
             graphics.renderer.set_sprite(sprite.as_ref().map(|(_, sprite)| sprite));
@@ -289,7 +303,8 @@ impl App {
         self.sprite = sprite;
     }
 
-    /// Runs one frame.
+    /// Runs one frame: takes in what the documents and other threads have sent, handles the input, lays the window out,
+    /// carries out the requests that this made, and saves any changed settings.
     pub(crate) fn show(&mut self, ui: &mut Ui) {
         self.poll_tabs(ui.pixels_per_point());
         self.share_history();
@@ -322,6 +337,7 @@ impl App {
         }
     }
 
+    /// Puts the picture for live cells to use once another thread has read it, or reports why it could not be read.
     fn receive_sprite(&mut self) {
         let Some(pending) = &self.next_sprite else { return };
         match pending.reply.try_recv() {
@@ -331,7 +347,8 @@ impl App {
         }
     }
 
-    /// Offers to restore the unsaved work of earlier runs, once no other dialog is open.
+    /// Collects the autosaves that other processes have released, and opens the dialog that offers to restore the
+    /// unsaved work of earlier runs, once no other dialog is open.
     fn offer_recoveries(&mut self) {
         for left in self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()) {
             match left {
@@ -344,7 +361,8 @@ impl App {
         }
     }
 
-    /// A folder joins the library. One file replaces the board, and several each get a tab.
+    /// Handles files and folders that were dropped on the window. A folder is added to the pattern library. A single
+    /// file replaces the board, and several files each open in a new tab. All are refused while a script runs.
     fn take_dropped(&mut self, paths: Vec<PathBuf>) {
         let is_alone = paths.len() == 1;
         for path in paths {
@@ -362,7 +380,8 @@ impl App {
         }
     }
 
-    /// Keeps the theme and the title up to date.
+    /// Passes a changed theme to egui, and a changed title to the window. The title is the board's name, after a `*` if
+    /// there are unsaved changes.
     fn apply_theme_and_title(&mut self, ui: &mut Ui) {
         if self.applied_theme.replace(self.settings.theme) != Some(self.settings.theme) {
             look::apply(&self.context, self.settings.theme);

@@ -19,7 +19,8 @@ use crate::scope::{Intent, Request};
 use crate::tool::Tool;
 use crate::wall::WallView;
 
-/// Whether `request` may be served while a script runs. An action is checked later, by [`App::perform`].
+/// Whether `request` may be carried out while a script runs. Every `Request::Action` passes here, because
+/// [`App::perform`] checks actions later.
 fn is_allowed_during_script(request: &Request) -> bool {
     match request {
         Request::Command(command) => command.kind() == Kind::Urgent,
@@ -47,13 +48,14 @@ impl App {
         match request {
             Request::RunScript(file) => self.run_script(&file),
             Request::Fold(fold) => return self.serve(crate::sheet::fold_by_hand(fold).into()),
-            // The document asks for a frame when it has something to show.
+            // Return without asking for a frame: the document asks for one when it has something to show.
             Request::Command(command) => {
                 if command.kind() != Kind::Urgent {
                     self.toasts.clear_refusals();
                 }
                 if let Command::ReadClip(_) = *command {
-                    // It is a stamp from the library, so the pointer is either over there or idle.
+                    // The pattern is being pasted from the library, so the pointer is over the library or idle. Start
+                    // the paste at the centre of the view, as if the keyboard had been used.
                     self.tab.canvas.keyboard_moved_last = true;
                     self.keyboard.await_paste();
                 }
@@ -144,14 +146,17 @@ impl App {
             RunAgain if let Some(file) = self.last_script.clone() => self.run_script(&file),
             RunScript | RunAgain => self.choose(FilePurpose::Script),
             AddFolder => self.choose(FilePurpose::Folder),
-            // The chooser opens at once, so that a name that is typed ahead lands in it.
+            // Raise any doubt here, without asking the document, so that the file dialog opens at once and gets a name
+            // that is typed ahead.
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
             Save => tab.send(Command::Save(None)),
             SaveAs => self.choose(FilePurpose::Save),
+            // The flag says whether the export is animated.
             ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
             ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
             ExportGraph => self.choose(FilePurpose::Series),
 
+            // 0: ask about unsaved changes from the first tab on.
             Quit => self.guard(Intent::Quit(0)),
 
             Undo => tab.send(Command::Undo),
@@ -223,6 +228,7 @@ impl App {
             Conway => tab.send(Command::SetRule(TwoStateRule::CONWAY.into())),
             GreenRed => tab.send(Command::SetRule(TwoStateRule::GREEN_RED.into())),
 
+            // Go to the next whole zoom level. The 1e-6 makes a zoom that is whole but for rounding count as whole.
             ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
             ActualSize => tab.canvas.zoom_to(0.0),
@@ -275,14 +281,15 @@ impl App {
         }
     }
 
-    /// Shows a page of the side panel, and gives it the keyboard.
+    /// Opens `page` of the side panel, and gives its text field the keyboard focus. Shows the panel if it was hidden,
+    /// and closes the rule explorer.
     fn turn_to(&mut self, page: Page) {
         self.panel.focus(page);
         self.wall = None;
         self.settings.side_panel = true;
     }
 
-    /// Turns the paste, or else the selection.
+    /// Rotates or flips the paste that is being positioned, or the selection if there is no paste.
     fn turn(&mut self, turn: Turn) {
         if self.tab.canvas.is_pasting() {
             self.tab.canvas.turn_paste(turn);
@@ -291,12 +298,15 @@ impl App {
         }
     }
 
+    /// Opens a dialog in which the user chooses a file or a folder for `purpose`.
     pub(super) fn choose(&mut self, purpose: FilePurpose) {
         let status = &self.tab.status;
         let system = self.system_dialogs;
         self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }
 
+    /// Puts `folder` first in the pattern library, and shows the library. Shows an error instead if the path is not a
+    /// folder or is not Unicode.
     pub(super) fn add_folder(&mut self, folder: PathBuf) {
         match std::path::absolute(&folder) {
             Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {

@@ -15,9 +15,9 @@ use crate::script::{ChangedBoard, LayerTab, LayerUpdate, Note, Script, StatusMes
 use crate::tab::Tab;
 use crate::tool::Tool;
 
-/// The most events that wait for a script.
+/// The most keys and clicks that are queued for a script to read. Further ones are dropped.
 const MOST_EVENTS: usize = 1000;
-/// Golly's names for the keys that have no sign of their own.
+/// Golly's names for the keys that do not type a visible character.
 #[rustfmt::skip]
 const NAMED_KEYS: [(Key, &str); 14] = [
     (Key::Space, "space"), (Key::Home, "home"), (Key::End, "end"), (Key::PageUp, "pageup"), (Key::PageDown, "pagedown"),
@@ -25,6 +25,7 @@ const NAMED_KEYS: [(Key, &str); 14] = [
     (Key::ArrowLeft, "left"), (Key::ArrowRight, "right"), (Key::ArrowUp, "up"), (Key::ArrowDown, "down"),
 ];
 
+/// The name of `key` in the event strings of Golly's scripts, such as `space`, `left` or `a`.
 fn key_name(key: Key) -> String {
     match NAMED_KEYS.iter().find(|(own, _)| *own == key) {
         Some((_, name)) => (*name).into(),
@@ -33,17 +34,19 @@ fn key_name(key: Key) -> String {
     }
 }
 
+/// The held modifier keys as Golly's event strings write them: their names run together, as in `ctrlshift`, or `none`.
 fn modifier_names(Modifiers { alt, ctrl, shift, mac_cmd, .. }: Modifiers) -> String {
     let held = [(alt, "alt"), (mac_cmd, "cmd"), (ctrl, "ctrl"), (shift, "shift")]
         .map(|(is_held, name)| if is_held { name } else { "" });
     if held == [""; 4] { "none".into() } else { held.concat() }
 }
 
-/// A key, or a click on the board, as the text that Golly's `getevent` returns. Other events have no such text.
+/// Writes a key event, or a mouse button event on the board, as the text that Golly's `getevent` returns, such as `key
+/// a none`. Returns `None` for any other event.
 fn golly_event(event: &Event, canvas: &Canvas, context: &egui::Context) -> Option<String> {
     match *event {
         Event::Key { key, pressed: true, modifiers, .. } => {
-            // Shift is part of a sign that is typed with it.
+            // Shift is not reported with a symbol, since it is part of typing that symbol.
             let name = key_name(key);
             let is_sign = name.len() == 1 && !name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
             let held = modifier_names(Modifiers { shift: modifiers.shift && !is_sign, ..modifiers });
@@ -67,7 +70,7 @@ fn golly_event(event: &Event, canvas: &Canvas, context: &egui::Context) -> Optio
     }
 }
 
-/// A tab's view and step size, as a script sees them.
+/// A tab's view (centre, zoom and size in pixels) and step size, in the whole numbers that a script sees.
 fn outlook(tab: &Tab) -> Outlook {
     let camera = &tab.canvas.camera;
     let step = tab.status.step.generations().clone();
@@ -76,6 +79,8 @@ fn outlook(tab: &Tab) -> Outlook {
 }
 
 impl App {
+    /// Stops every tab's board, and starts the Python script in `file` with a layer (a copy of the board) for each tab.
+    /// A failure to start is shown to the user.
     pub(super) fn run_script(&mut self, file: &Path) {
         self.wall = None;
         self.toasts.clear();
@@ -103,6 +108,7 @@ impl App {
         self.tab.canvas.drop_paste();
     }
 
+    /// Kills any running script and closes its dialog, without waiting for its thread to finish.
     pub(super) fn stop_script(&mut self) {
         if let Some(script) = &mut self.script {
             script.stop();
@@ -110,7 +116,7 @@ impl App {
         }
     }
 
-    /// Stops any script, and waits until its work is in the tabs.
+    /// Stops any running script, and blocks until the boards that it changed have been handed to the tabs.
     pub(super) fn end_script(&mut self) {
         self.stop_script();
         while let Some(note) = self.script.as_ref().and_then(|script| script.notes.recv().ok()) {
@@ -118,7 +124,8 @@ impl App {
         }
     }
 
-    /// Acts on what the script has asked for since the last frame.
+    /// Acts on the messages that a running script has sent since the last frame, and tells it which cell is under the
+    /// pointer.
     pub(super) fn serve_script(&mut self) {
         let notes: Vec<Note> = self.script.iter().flat_map(|script| script.notes.try_iter()).collect();
         for note in notes {
@@ -129,6 +136,8 @@ impl App {
         }
     }
 
+    /// Acts on one message from the running script's thread. A script that has been stopped gets no dialog and no
+    /// clipboard text.
     fn handle_note(&mut self, note: Note) {
         let Some(script) = &mut self.script else { return };
         match note {
@@ -146,6 +155,7 @@ impl App {
             Note::Ask(question) => {
                 self.dismiss_dialog();
                 match question.kind.as_str() {
+                    // `true`: the dialog has just opened, so its answer field takes the focus.
                     "note" | "text" => self.dialog = Some(Dialog::Script(Box::new(question), true)),
                     _ => self.choose(FilePurpose::Answer(question.into())),
                 }
@@ -175,6 +185,8 @@ impl App {
         }
     }
 
+    /// Cleans up after a script that has ended: closes the undo step of each board that it changed, and tells the user
+    /// the outcome. `failure` is the error message, if the script failed.
     fn close_script(&mut self, failure: Option<String>) {
         let Some(script) = self.script.take() else { return };
         for tab in self.each_tab().filter(|tab| tab.is_scripted) {
@@ -196,8 +208,9 @@ impl App {
         }
     }
 
-    /// Brings the tabs into line with the script's layers, opening and closing tabs as needed. All that a script does
-    /// to one board is one step of undo.
+    /// Updates the tabs to match the script's `layers` (its boards), opening and closing tabs as needed, and activates
+    /// the tab of the layer at index `current`. All that a script does to one board is one step of undo. Each document
+    /// holds a clone of `update_guard` until it has taken the changes in.
     fn show_layers(&mut self, layers: Vec<LayerUpdate>, current: usize, update_guard: &UpdateGuard) {
         let Some(mut tabs) = self.script.as_mut().map(|script| std::mem::take(&mut script.tabs)) else { return };
         let keys: Vec<u64> = layers.iter().map(|layer| layer.key).collect();
@@ -220,11 +233,13 @@ impl App {
                     tab.document.send(Command::SetStepSize(step));
                 }
             }
-            // The next update waits until the document has got this far.
+            // Queue a call that holds the guard, so that the script's next display update waits until the document has
+            // carried out the commands above.
             let update_guard = update_guard.clone();
             drop(tab.document.call(move |_| Ok(UpdateGuard::strong_count(&update_guard))));
         }
-        // A tab of the user's own is never closed, whatever the script has done with its layer.
+        // Close the tabs of layers that the script has deleted, but only those that the script opened, never the user's
+        // own.
         for (_, LayerTab { id, opened_by_script }) in tabs.extract_if(|key, _| !keys.contains(key)) {
             if opened_by_script {
                 self.activate(id);
@@ -237,7 +252,8 @@ impl App {
         }
     }
 
-    /// Does what a key usually does, if that only changes the view.
+    /// Acts on a key that a script has passed back to the window, in Golly's form `key NAME MODIFIERS`, as if the user
+    /// had pressed it. Other events are ignored. While the script runs, actions that would change a board are refused.
     fn perform_script_event(&mut self, event: &str) {
         let ["key", name, held] = event.split(' ').collect::<Vec<_>>()[..] else { return };
         let command = held.contains("ctrl") || held.contains("cmd");
@@ -249,12 +265,14 @@ impl App {
             mac_cmd: false,
         };
         if let Some(&key) = Key::ALL.iter().find(|&&key| key_name(key) == name) {
+            // `false`: no text field has the focus.
             self.key(key, modifiers, false);
         }
     }
 
-    /// Takes from this frame's input what is the script's: Escape, the clipboard, and any keys and clicks that it
-    /// wants.
+    /// Removes from this frame's input the events that belong to a running script: Escape, which stops it, clipboard
+    /// text that it has asked for, and keys and clicks if it is reading them. While a dialog or a menu is open, only
+    /// the clipboard text is taken.
     pub(super) fn read_script_input(&mut self) {
         let Some(script) = &mut self.script else { return };
         let is_free = self.dialog.is_none() && !egui::Popup::is_any_open(&self.context);

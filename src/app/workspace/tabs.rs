@@ -16,17 +16,17 @@ use crate::scope::{Request, Scope};
 use crate::tab::Tab;
 use crate::tab_id::TabId;
 
-/// The tabs but the one in use.
+/// All tabs except the active one, in no order.
 #[derive(Default)]
 pub(super) struct OtherTabs {
     pub tabs: Vec<Tab>,
-    /// The tab that is shown side by side with the one in use.
+    /// The tab that is shown side by side with the active tab, if any.
     pub beside: Option<TabId>,
-    /// The tab that was last in use.
+    /// The tab that was active before the present one.
     previous: TabId,
     /// The id of the newest tab.
     opened: TabId,
-    /// The threads that wait for closed documents to end.
+    /// The threads that drop the documents of closed tabs, so that the window need not wait for them to end.
     closing: Vec<JoinHandle<()>>,
 }
 
@@ -38,15 +38,15 @@ impl Drop for OtherTabs {
     }
 }
 
-/// What the strip shows of a tab.
+/// The text and the tooltip of one tab in the row of tabs.
 pub(super) struct TabLabel {
     id: TabId,
     text: String,
     tip: String,
 }
 
-/// Shares a `budget` among tabs, given what each has `used`. Each may have what the others leave, and at least an even
-/// part.
+/// Divides `budget`, the memory for undo, among tabs that now use the amounts in `used`, and returns each tab's limit.
+/// A tab may have all that the others leave unused, and at least an equal part of the budget.
 fn shares(budget: u32, used: &[u32]) -> impl Iterator<Item = u32> {
     let all = used.iter().sum::<u32>();
     let even = (budget / used.len() as u32).max(1);
@@ -54,6 +54,7 @@ fn shares(budget: u32, used: &[u32]) -> impl Iterator<Item = u32> {
 }
 
 impl App {
+    /// All tabs, the active one included, in order from left to right.
     pub(super) fn all_tabs(&self) -> Vec<&Tab> {
         let mut tabs: Vec<&Tab> = self.others.tabs.iter().chain([&self.tab]).collect();
         tabs.sort_by_key(|tab| tab.id);
@@ -64,7 +65,7 @@ impl App {
         self.others.tabs.iter_mut().chain([&mut self.tab])
     }
 
-    /// Goes to a new tab with an empty plane.
+    /// Opens a new tab with an empty plane, and makes it the active tab.
     pub(super) fn add_tab(&mut self) {
         let mut setup = self.setup.clone();
         setup.engine.share = setup.engine.share.map(|share| share.another());
@@ -76,7 +77,7 @@ impl App {
         self.activate(self.others.opened);
     }
 
-    /// Carries out a command that opens a board in a new tab, unless this one is blank.
+    /// Sends `command`, which opens a board, to a new tab. If the active tab is blank, that tab is used instead.
     pub(super) fn open_in_tab(&mut self, command: Command) {
         if !self.tab.is_blank() {
             self.add_tab();
@@ -84,7 +85,8 @@ impl App {
         self.tab.send(command);
     }
 
-    /// Opens each piece of work in a tab. The first may take the place of a board that nobody would miss.
+    /// Opens each autosaved board in `work` in a new tab. One of them may go in the active tab instead, if that has no
+    /// unsaved changes and has either no file or the same file as the autosave.
     pub(super) fn restore(&mut self, mut work: Vec<Recovery>) {
         let status = self.tab.document.status();
         let replaces = |recovery: &Recovery| {
@@ -99,7 +101,8 @@ impl App {
         }
     }
 
-    /// Makes a tab the one in use. Side by side, it takes the place of the one that was, unless it is shown already.
+    /// Makes the tab `id` the active one, and moves any unplaced paste to it. The tab that was active is hidden, unless
+    /// the two are side by side. Does nothing if `id` is active already or is not open.
     pub(super) fn activate(&mut self, id: TabId) {
         let Some(other) = self.others.tabs.iter_mut().find(|tab| tab.id == id) else { return };
         std::mem::swap(&mut self.tab, other);
@@ -117,19 +120,21 @@ impl App {
         self.context.request_repaint();
     }
 
-    /// Goes to the tab on the right, or on the left, and from the last to the first.
+    /// Activates the next tab to the right if `right` is true, and otherwise to the left, wrapping around at the ends.
     pub(super) fn activate_next(&mut self, right: bool) {
         let ids: Vec<TabId> = self.all_tabs().iter().map(|tab| tab.id).collect();
         let own = ids.partition_point(|&id| id < self.tab.id);
         self.activate(ids[(own + if right { 1 } else { ids.len() - 1 }) % ids.len()]);
     }
 
-    /// The other tab that was last in use, or else the last.
+    /// The inactive tab to show beside the active one, or to switch to when that closes: the tab that is beside it
+    /// already, or else the one that was last active, or else the rightmost. `None` if there is only one tab.
     fn partner(&self) -> Option<TabId> {
         let ids = self.others.tabs.iter().map(|tab| tab.id);
         ids.max_by_key(|&id| (Some(id) == self.others.beside, id == self.others.previous, id))
     }
 
+    /// Switches between showing one board and two side by side. If there is only one tab, a second is opened.
     pub(super) fn toggle_side_by_side(&mut self) {
         match self.others.beside.take() {
             Some(id) => {
@@ -146,7 +151,8 @@ impl App {
         }
     }
 
-    /// Closes the tab in use, and drops its unsaved work. An empty one takes the place of the last.
+    /// Closes the active tab, and discards its unsaved work and its autosave. If it was the only tab, a new empty tab
+    /// replaces it.
     pub(super) fn close_tab(&mut self) {
         let id = self.tab.id;
         self.tab.send(Command::Abandon);
@@ -161,6 +167,8 @@ impl App {
         self.others.closing.push(std::thread::spawn(|| drop(closed)));
     }
 
+    /// Divides the memory for undo among the tabs by what each uses now, and tells each document whose limit has
+    /// changed.
     pub(super) fn share_history(&mut self) {
         let mut tabs: Vec<&mut Tab> = self.others.tabs.iter_mut().chain([&mut self.tab]).collect();
         let used: Vec<u32> = tabs.iter().map(|tab| (tab.status.history_bytes >> 20) as u32).collect();
@@ -171,7 +179,8 @@ impl App {
         }
     }
 
-    /// Makes the board beside this one the one in use, if it is pressed, or if a paste is carried onto it.
+    /// When two boards are side by side, activates the inactive one if the user presses a mouse button on it, or moves
+    /// the pointer onto it while positioning a paste.
     pub(super) fn follow_pointer(&mut self, ui: &Ui) {
         let Some(beside) = self.others.tabs.iter().find(|tab| Some(tab.id) == self.others.beside) else { return };
         let reaches = |event: &egui::Event| match *event {
@@ -186,6 +195,8 @@ impl App {
         }
     }
 
+    /// The label of each tab, from left to right: the board's name, cut short, with `*` for unsaved changes and a
+    /// triangle while it plays. The tooltip is the file's path, or else the whole name.
     pub(super) fn labels(&self) -> Vec<TabLabel> {
         let label = |tab: &Tab| {
             let status = &tab.status;
@@ -201,7 +212,8 @@ impl App {
     }
 }
 
-/// The places of the board in use and of the one beside it, which stand in the order of their tabs.
+/// Splits `whole` for two boards side by side. Returns the active tab's half, which is the left if `own_is_left`, and
+/// then the other half.
 pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     let middle = whole.center().x.round();
     let left = whole.with_max_x(middle - 2.0);
@@ -209,9 +221,11 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     if own_is_left { [left, right] } else { [right, left] }
 }
 
-/// The row of tabs.
+/// Shows the row of tabs, with the buttons for a new tab and for side by side. `own` is the active tab, and `beside` is
+/// the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
 pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
+    // Whether the active tab has changed since the last frame, so that the row scrolls to it once.
     let is_new = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), own), own)) != own;
     ui.horizontal(|ui| {
         ui.set_min_height(28.0);
