@@ -2,17 +2,19 @@
 
 use fearless_simd::prelude::*;
 
-/// 32 cells of each of several rows, one row a lane. Bit 0 is the leftmost cell.
+/// A vector of 32-bit lanes, each of which holds 32 cells of a different row. Bit 0 is the leftmost cell.
 pub type Lanes<S> = <S as Simd>::u32s;
 
-/// The operands of [`fused`], as truth tables: `(A ^ B) & C` is the table of that function.
+/// The first operand of the three-input gate [`fused`], as a truth table of eight bits. An expression in `A`, `B` and
+/// `C`, such as `(A ^ B) & C`, evaluates to the truth table of that expression.
 pub const A: i32 = 0xf0;
-/// The second operand.
+/// The second operand of a three-input gate, as a truth table of eight bits.
 pub const B: i32 = 0xcc;
-/// The third operand.
+/// The third operand of a three-input gate, as a truth table of eight bits.
 pub const C: i32 = 0xaa;
 
-/// The function of three inputs with truth table `TABLE`. It is `spelled`, done in one instruction where there is one.
+/// Applies to three `inputs` the bitwise function with truth table `TABLE`. AVX-512 does that in one instruction. Other
+/// instruction sets return `spelled`, which must be the same function written out with ordinary operators.
 ///
 /// The compiler fuses gates by itself, but not those that share an intermediate value.
 #[inline(always)]
@@ -30,7 +32,7 @@ pub(crate) fn fused<S: Simd, const TABLE: i32>(inputs: [Lanes<S>; 3], spelled: L
     spelled
 }
 
-/// The low and the high bit of a + b + c.
+/// A full adder at each bit position: returns the low bit and the high bit (the carry) of a + b + c.
 #[inline(always)]
 pub fn add<S: Simd>(a: Lanes<S>, b: Lanes<S>, c: Lanes<S>) -> [Lanes<S>; 2] {
     [
@@ -39,19 +41,20 @@ pub fn add<S: Simd>(a: Lanes<S>, b: Lanes<S>, c: Lanes<S>) -> [Lanes<S>; 2] {
     ]
 }
 
-/// Whether a + b + c is odd, and whether it is 1 or 2. That tells as much as [`add`], for one gate less.
+/// At each bit position, whether a + b + c is odd, and whether that sum is 1 or 2. Those two bits identify the sum, as
+/// the two from [`add`] do, but take one gate less.
 #[inline(always)]
 pub fn tally<S: Simd>(a: Lanes<S>, b: Lanes<S>, c: Lanes<S>) -> [Lanes<S>; 2] {
     [fused::<S, { A ^ B ^ C }>([a, b, c], a ^ b ^ c), fused::<S, { (A ^ B) | (A ^ C) }>([a, b, c], (a ^ b) | (a ^ c))]
 }
 
-/// `base`, flipped by `change` where `when` is set.
+/// Computes `base ^ (when & change)`: inverts each bit of `base` that is set in both `when` and `change`.
 #[inline(always)]
 pub fn flip<S: Simd>(base: Lanes<S>, when: Lanes<S>, change: Lanes<S>) -> Lanes<S> {
     fused::<S, { A ^ (B & C) }>([base, when, change], base ^ (when & change))
 }
 
-/// Each lane of `lanes` replaced by the one before it, the first by the last of `before`.
+/// Moves each lane of `lanes` up to the next index, and fills lane 0 with the last lane of `before`.
 #[inline(always)]
 pub(crate) fn previous<S: Simd>(before: Lanes<S>, lanes: Lanes<S>) -> Lanes<S> {
     match Lanes::<S>::LEN {
@@ -61,13 +64,13 @@ pub(crate) fn previous<S: Simd>(before: Lanes<S>, lanes: Lanes<S>) -> Lanes<S> {
     }
 }
 
-/// One bit for each lane that holds a cell, the first lane in bit 0.
+/// A mask with bit n set if lane n of `lanes` is not zero.
 #[inline(always)]
 pub fn occupied<S: Simd>(lanes: Lanes<S>) -> u64 {
     lanes.simd_ne(0).to_bitmask()
 }
 
-/// The union of all lanes.
+/// The bitwise OR of all the lanes of a vector.
 #[inline(always)]
 pub fn union<S: Simd>(lanes: Lanes<S>) -> u32 {
     let mut all = 0;
@@ -77,25 +80,26 @@ pub fn union<S: Simd>(lanes: Lanes<S>) -> u32 {
     all
 }
 
-/// All lanes full, or all empty.
+/// A vector with every bit set if `live`, and otherwise with every bit clear.
 #[inline(always)]
 pub fn uniform<S: Simd>(simd: S, live: bool) -> Lanes<S> {
     Lanes::<S>::splat(simd, if live { u32::MAX } else { 0 })
 }
 
-/// The rows that start at `rows[at]`.
+/// Reads one vector of consecutive rows of 32 cells, starting at `rows[at]`, one row a lane.
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, rows: &[u32], at: usize) -> Lanes<S> {
     Lanes::<S>::from_slice(simd, &rows[at..at + Lanes::<S>::LEN])
 }
 
-/// Writes the rows that start at `rows[at]`.
+/// Writes each lane of `lanes`, a row of 32 cells, to consecutive entries of `rows`, starting at `rows[at]`.
 #[inline(always)]
 pub fn store<S: Simd>(lanes: Lanes<S>, rows: &mut [u32], at: usize) {
     lanes.store_slice(&mut rows[at..at + Lanes::<S>::LEN]);
 }
 
-/// Starts to bring `value` into the cache, where the instruction set has a stable way to ask.
+/// Asks the CPU to start loading all of `value` into the cache. It does nothing on processors other than x86-64, where
+/// stable Rust has no way to ask.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
@@ -107,7 +111,8 @@ pub fn prefetch<T>(value: &T) {
     let _ = value;
 }
 
-/// Starts to bring the line at `address` into the second-level cache, for data that is not wanted just yet.
+/// Asks an x86-64 CPU to start loading the cache line at `address` into the second-level cache, for data that is not
+/// needed just yet. It does nothing on other processors.
 #[inline(always)]
 pub(crate) fn prefetch_early(address: usize) {
     #[cfg(target_arch = "x86_64")]

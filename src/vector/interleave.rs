@@ -32,7 +32,8 @@ use super::gates::{A, B, C, Lanes, fused, prefetch_early, previous, uniform};
 use super::jit::JitKernel;
 use super::logic::{Logic, RowContribution};
 
-/// `N` times `G` pairs of vectors, with room for the rows beyond both ends.
+/// A column of cells, 32 wide, in `N` × `G` pairs of vectors. One more vector at each end holds the neighbouring rows
+/// above and below.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Column<S: Simd, const G: usize, const N: usize> {
@@ -42,7 +43,7 @@ pub struct Column<S: Simd, const G: usize, const N: usize> {
 }
 
 impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
-    /// The vectors in a column. Once it is interleaved, that is the rows in each lane's band.
+    /// The number of vectors in a column. Once the column is interleaved, each lane holds this many consecutive rows.
     pub const HEIGHT: usize = 2 * G * N;
 
     #[inline(always)]
@@ -51,26 +52,28 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         Self { above: none, pairs: [[[none; 2]; G]; N], below: none }
     }
 
-    /// Its vectors from the top, without the two beyond its ends.
+    /// The column's vectors from the top, without the two extra vectors that hold the neighbours above and below.
     #[inline(always)]
     pub fn rows(&self) -> &[Lanes<S>] {
         self.pairs.as_flattened().as_flattened()
     }
 
-    /// Its vectors from the top, to be written. The two beyond its ends are not brought up to date.
+    /// The column's vectors from the top, to be written. The two extra vectors that hold the neighbours above and below
+    /// are left out, and are not brought up to date.
     #[inline(always)]
     pub fn rows_mut(&mut self) -> &mut [Lanes<S>] {
         self.pairs.as_flattened_mut().as_flattened_mut()
     }
 
-    /// The rows, with the one beyond each end.
+    /// All the column's vectors from the top, including the extra one at each end for the neighbours above and below.
     #[inline(always)]
     fn whole(&self) -> &[Lanes<S>] {
         // SAFETY: the fields are in order, and all of one type, so there is no padding.
         unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), Self::HEIGHT + 2) }
     }
 
-    /// Brings the two vectors beyond the ends up to date. Beyond the end of one lane's band lies the start of the next.
+    /// Recomputes the extra vectors above and below the column. Each lane holds a band of consecutive rows, so the row
+    /// below one lane's band is the first row of the next lane, and the last lane wraps round to the first.
     #[inline(always)]
     fn update_halo(&mut self) {
         let first = self.rows()[0];
@@ -79,8 +82,9 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         self.below = first.slide::<1>(first);
     }
 
-    /// Moves the cells from consecutive rows to a band a lane, or `back`. Each round is a perfect shuffle, which
-    /// doubles a row's index modulo the index of the last row.
+    /// Transposes the column from consecutive rows in each vector to consecutive rows in each lane, or the reverse if
+    /// `back`. `spare` is scratch space. Each turn of the outer loop is a perfect shuffle, which doubles a row's index
+    /// modulo the index of the last row.
     #[inline(always)]
     fn perfect_shuffle(&mut self, spare: &mut Self, back: bool) {
         let mut from = self.rows_mut();
@@ -102,11 +106,13 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
             }
             std::mem::swap(&mut from, &mut to);
         }
+        // After an odd number of shuffles the result is in `spare`, so copy it back.
         if Lanes::<S>::LEN.ilog2() % 2 == 1 {
             to.copy_from_slice(from);
         }
     }
 
+    /// Overwrites this column with the column `from`, with each 32-bit word rotated right by `by` bits.
     #[inline(always)]
     fn rotate_right(&mut self, from: &Self, by: u32) {
         self.above = rotate_right::<S>(from.above, by);
@@ -116,7 +122,8 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         }
     }
 
-    /// Becomes the next generation of the middle one of three `columns`.
+    /// Overwrites this column with the next generation of the middle one of three `columns` (west, middle and east). It
+    /// uses the machine code `jit_kernel` if there is any, and otherwise `logic`, which must not be a slow table.
     #[inline(always)]
     fn step_from<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, jit_kernel: Option<&JitKernel>) {
         let columns = [columns[0].whole(), columns[1].whole(), columns[2].whole()];
@@ -139,6 +146,7 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
     }
 }
 
+/// The rule's per-row values, such as the sum of three adjacent cells, for vector `at` of three adjacent columns.
 #[inline(always)]
 fn row<S: Simd, L: Logic>([west, own, east]: [&[Lanes<S>]; 3], at: usize) -> RowContribution<S> {
     L::row::<S>(west[at], own[at], east[at])
@@ -149,7 +157,7 @@ fn rotate_right<S: Simd>(lanes: Lanes<S>, by: u32) -> Lanes<S> {
     if by.is_multiple_of(32) { lanes } else { lanes >> by | lanes << (32 - by) }
 }
 
-/// The bits whose number, divided by `unit`, leaves `rest` when divided by 3.
+/// A mask of the bit positions n, from 0 to 31, for which `n / unit % 3` equals `rest`.
 const fn bits_with_remainder(unit: u32, rest: u32) -> u32 {
     let mut bits = 0;
     let mut bit = 0;
@@ -160,7 +168,8 @@ const fn bits_with_remainder(unit: u32, rest: u32) -> u32 {
     bits
 }
 
-/// Moves each bit of the `words` on by as many words as its number has `UNIT`s, modulo 3, or `back` by as many.
+/// Moves bits between `words`, keeping each bit's position n within its word. Bit n moves `n / UNIT % 3 * UNIT` words
+/// forwards, or backwards if `back`, wrapping round at the ends of the array.
 #[inline(always)]
 fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: bool) -> [Lanes<S>; W] {
     const CHOOSE: i32 = A & B | !A & C;
@@ -185,25 +194,27 @@ fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<
 /// The bytes that [`Interleaver::advance`] prefetches from each address: four cache lines of 64 bytes.
 pub const FETCHED: usize = 256;
 
-/// The cells within a board's edges, and a bit for each generation that is the colour beyond them.
+/// The edges of a bounded board, or `None` if there are none: a mask of the cells inside the board, and a number whose
+/// bit g says whether the cells outside are live in generation g.
 pub(crate) type Walls<'a, W> = Option<(&'a W, u32)>;
 
-/// `W` columns of 32 cells, where `W` is 3 or 9. It is filled with consecutive rows, interleaved, stepped and
-/// de-interleaved.
+/// A torus of `W` columns of 32 cells, where `W` is 3 or 9. It is filled with consecutive rows, interleaved (reordered
+/// so that neighbours lie at the same bit and lane of other vectors), stepped, and put back in order.
 ///
-/// Its methods are left out of line, so each asks for the vector instructions again.
+/// Its methods are not inlined, so each must enable the vector instructions again.
 #[derive(Clone, Copy)]
 pub struct Interleaver<S: Simd, const W: usize, const G: usize, const N: usize>(pub [Column<S, G, N>; W]);
 
 impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, G, N> {
-    /// One with no live cell, to be filled with consecutive rows.
+    /// A torus with no live cell, for the caller to fill with consecutive rows.
     #[inline(always)]
     pub fn blank(simd: S) -> Self {
         const { assert!(W == 3 || W == 9) };
         Self([Column::blank(simd); W])
     }
 
-    /// Moves the cells from consecutive rows to the interleaved order, which [`Self::advance`] needs.
+    /// Reorders the cells from consecutive rows to the interleaved order that [`Self::advance`] needs, in which each
+    /// neighbour of a cell lies at the same bit and lane of another vector.
     #[inline(never)]
     pub fn interleave(&mut self, simd: S) {
         simd.vectorize(
@@ -214,6 +225,8 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[32 * x % W] = self.0[x].rows()[row];
                     }
+                    // Send cell x of each row to word x mod W. Here and below, `false` means forwards, into the
+                    // interleaved order.
                     words = rotate_between_words::<S, W, 1>(words, false);
                     words = if W > 3 { rotate_between_words::<S, W, 3>(words, false) } else { words };
                     for x in 0..W {
@@ -229,7 +242,8 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
         );
     }
 
-    /// Moves the cells back to consecutive rows, in all columns but the last.
+    /// Reorders the cells from the interleaved order used for stepping back to consecutive rows. The last column is not
+    /// restored, and must not be read.
     #[inline(never)]
     pub fn deinterleave(&mut self, simd: S) {
         simd.vectorize(
@@ -240,6 +254,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[x] = rotate_right::<S>(self.0[x].rows()[row], 32 - x as u32);
                     }
+                    // Here and below, `true` means backwards, out of the interleaved order.
                     words = if W > 3 { rotate_between_words::<S, W, 3>(words, true) } else { words };
                     words = rotate_between_words::<S, W, 1>(words, true);
                     for x in 0..W - 1 {
@@ -254,8 +269,12 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
         );
     }
 
-    /// Steps by `generations`, with the `jit_kernel` if there is one. Meanwhile it fetches [`FETCHED`] bytes from each
-    /// of the addresses that are wanted `soon`: asked for all at once, they would stall it.
+    /// Steps the interleaved cells by `generations`, with the machine code `jit_kernel` if there is any, and otherwise
+    /// with `logic`. On a bounded board, `walls` has a mask of the cells inside, and a bit for each generation to which
+    /// the cells outside are reset.
+    ///
+    /// Between columns it prefetches [`FETCHED`] bytes from each address in `soon`, which the caller will read next.
+    /// Prefetching them all at once would stall the CPU.
     #[inline(never)]
     pub fn advance<L: Logic>(
         &mut self,
@@ -279,6 +298,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     if let Some((inside, colours)) = walls {
                         now.confine(inside, uniform(simd, colours >> generation & 1 == 1));
                     }
+                    // The last and first columns are each other's neighbours, once their words are rotated by W bits.
                     west.rotate_right(&now.0[W - 1], 32 - W as u32);
                     east.rotate_right(&now.0[0], W as u32);
                     for x in 0..W {
@@ -290,6 +310,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     }
                     std::mem::swap(&mut now, &mut next);
                 }
+                // After an odd number of swaps the result is in `spare`, and `next` refers to `self`.
                 if generations % 2 == 1 {
                     *next = *now;
                 }
@@ -297,7 +318,8 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
         );
     }
 
-    /// Sets each cell that is not in `keep` to `colour`.
+    /// Sets each cell whose bit is clear in the mask `keep` to `colour`, which is all ones for live or all zeros for
+    /// dead.
     #[inline(always)]
     fn confine(&mut self, keep: &Self, colour: Lanes<S>) {
         for (column, keep) in self.0.iter_mut().zip(&keep.0) {

@@ -28,7 +28,7 @@ use self::logic::{Conway, Logic, TableLogic, Totalistic};
 pub struct InstructionSet(Level);
 
 impl InstructionSet {
-    /// All that this CPU has, the widest first.
+    /// The vector instruction sets that this CPU has, the one with the widest vectors first.
     pub fn available() -> Vec<Self> {
         let level = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -39,29 +39,31 @@ impl InstructionSet {
         levels.into_iter().flatten().map(Self).collect()
     }
 
-    /// The name in `GLIDEFIELD_SIMD`.
+    /// The name of the instruction set that the environment variable `GLIDEFIELD_SIMD` asks for, if it is not empty.
     pub fn wanted() -> Option<String> {
         std::env::var("GLIDEFIELD_SIMD").ok().filter(|name| !name.is_empty())
     }
 
-    /// The set of this name, if the CPU has it.
+    /// The instruction set called `name`, in upper or lower case. `None` if this CPU has no set of that name.
     pub fn named(name: &str) -> Option<Self> {
         Self::available().into_iter().find(|set| set.name().eq_ignore_ascii_case(name))
     }
 
-    /// The set that `GLIDEFIELD_SIMD` names, if the CPU has it, or else the widest.
+    /// The instruction set that the environment variable `GLIDEFIELD_SIMD` names, if the CPU has it, or else the set
+    /// with the widest vectors.
     pub fn best() -> Self {
         let named = Self::wanted().and_then(|name| Self::named(&name));
         named.or_else(|| Self::available().first().copied()).unwrap_or(Self(Level::new()))
     }
 
-    /// Does `work`, which must be `#[inline(always)]`, with these instructions. That includes counting bits.
+    /// Calls `work` in a function that is compiled for this instruction set, so that `work` can use its vector and
+    /// bit-counting instructions. `work` must be `#[inline(always)]`.
     #[inline(always)]
     pub fn enable<T>(self, work: impl FnOnce() -> T) -> T {
         fearless_simd::dispatch!(self.0, _simd => work())
     }
 
-    /// What it is called in reports and in `GLIDEFIELD_SIMD`, such as "AVX2".
+    /// The instruction set's name in reports and in the environment variable `GLIDEFIELD_SIMD`, such as "AVX2".
     pub fn name(&self) -> &'static str {
         match self.0 {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -85,7 +87,8 @@ pub trait Kernel {
     /// What the work gives back, through [`Program::run`].
     type Output;
 
-    /// `G32`, `G64` and `G96` are the groups in a [`ring::Ring`] of 32, 64 and 96 rows.
+    /// Does the work with the instruction set `simd` and the rule `logic`. `G32`, `G64` and `G96` are how many groups
+    /// (pairs of vectors, one row of cells a lane) a [`ring::Ring`] needs to hold 32, 64 and 96 rows.
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(
         self,
         simd: S,
@@ -100,6 +103,7 @@ pub struct Program {
     logic: AnyLogic,
 }
 
+/// A two-state rule as bitwise operations on vectors. The variants go from the fastest to the most general.
 #[derive(Clone)]
 enum AnyLogic {
     Conway(Conway),
@@ -108,7 +112,8 @@ enum AnyLogic {
 }
 
 impl Program {
-    /// Chooses the most special logic that `rule` fits: Conway's own, a totalistic one, or else a table.
+    /// Prepares `rule` for the instruction set `set`, with the fastest logic that can compute it: the gates written for
+    /// Conway's rule, those for any rule that only counts live neighbours, or else a table of all 512 neighbourhoods.
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Self {
         let logic = if *rule == TwoStateRule::CONWAY {
             AnyLogic::Conway(Conway)
@@ -120,7 +125,8 @@ impl Program {
         Self { set, logic }
     }
 
-    /// Whether a cell costs so much that recomputing a halo is dearer than reading it again.
+    /// Whether the rule is so slow to compute that a tile should step one generation at a time. Reading the halo (the
+    /// cells around the tile) from memory each generation is then cheaper than stepping the halo too.
     pub fn is_costly(&self) -> bool {
         matches!(self.logic, AnyLogic::Table(_))
     }
@@ -134,7 +140,9 @@ impl Program {
         }
     }
 
+    /// Runs `kernel` with the rule `logic`, in code compiled for this program's instruction set.
     fn run_with<K: Kernel, L: Logic>(&self, kernel: K, logic: &L) -> K::Output {
+        // `$groups` is the number of pairs of vectors that hold 32 rows of cells, one row a lane.
         macro_rules! on {
             ($simd:expr, $groups:literal) => {
                 $simd.vectorize(
@@ -150,7 +158,7 @@ impl Program {
             Level::Sse2(simd) => on!(simd, 4),
             _ => unreachable!("InstructionSet::available lists no other"),
         }
-        // Everywhere else a vector has four lanes.
+        // On processors other than x86, a vector has four lanes, so 32 rows of cells take four pairs of vectors.
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         fearless_simd::dispatch!(self.set.0, simd => on!(simd, 4))
     }

@@ -9,7 +9,8 @@ use glidefield_model::TwoStateRule;
 use super::gates::{A, B, C, Lanes, add, flip, fused, tally, uniform};
 use super::lookup::ShuffleLookup;
 
-/// What a row contributes to its own next state and to those of the rows above and below.
+/// Three values computed once for a row of cells, and used for the next state of that row and of the rows above and
+/// below: the two bits of each sum of three adjacent cells and the cells, or the west, centre and east cells.
 pub type RowContribution<S> = [Lanes<S>; 3];
 
 /// One value for each of two adjacent rows.
@@ -17,29 +18,36 @@ pub(crate) type Pair<S> = [Lanes<S>; 2];
 
 /// A rule, split so that the work on a row is shared by the three rows that need it.
 pub trait Logic {
-    /// Whether a cell costs so much that recomputing a halo is dearer than reading it again.
+    /// Whether the rule is so slow to compute that reading a tile's halo (the cells around it) from memory each
+    /// generation is cheaper than stepping the halo too.
     const IS_COSTLY: bool = false;
 
-    /// By default, the two bits of the sum across, and the cells.
+    /// Computes the values of one row that `next` needs, from its cells (`centre`) and their side neighbours. By
+    /// default they are the low and high bits of `west + centre + east`, and `centre` itself.
     #[inline(always)]
     fn row<S: Simd>(west: Lanes<S>, centre: Lanes<S>, east: Lanes<S>) -> RowContribution<S> {
         let [ones, twos] = add::<S>(west, centre, east);
         [ones, twos, centre]
     }
 
-    /// The next state of the middle two of four consecutive rows.
+    /// The next state of the middle two of four consecutive rows, each given as the values that `row` computed.
     fn next<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Pair<S>;
 }
 
-/// B3/S23 in nine three-input gates, the row's two included.
+/// Conway's rule, B3/S23, in nine three-input gates, including the two that sum three cells along a row.
 #[derive(Clone)]
 pub struct Conway;
 
 impl Conway {
-    /// The nine cells must sum to 3, or to 4 with the centre live: (ones, twos) is (3, 0), (1, 1), (2, 1) or (0, 2).
+    /// The next state of the row `own` under Conway's rule. Each row is given as the low bit and the high bit of its
+    /// sums of three adjacent cells, and then the cells themselves.
+    ///
+    /// The nine cells must sum to 3, or to 4 with the centre live. So the numbers of low and high bits that are set in
+    /// the three rows must be (3, 0), (1, 1), (2, 1) or (0, 2).
     #[inline(always)]
     fn one<S: Simd>(above: RowContribution<S>, own: RowContribution<S>, below: RowContribution<S>) -> Lanes<S> {
-        // In this order the two rows of a pair share the gates of the two rows that they have in common.
+        // Two adjacent rows are stepped together, each as the other's `below`. With `own` and `below` first, the two
+        // calls share the gates on those rows.
         let [odd, mixed] = tally::<S>(own[0], below[0], above[0]);
         let [twos_odd, twos_mixed] = tally::<S>(own[1], below[1], above[1]);
         let near = fused::<S, { (A & !B) ^ C }>([odd, mixed, twos_mixed], (odd & !mixed) ^ twos_mixed);
@@ -55,13 +63,14 @@ impl Logic for Conway {
     }
 }
 
-/// Which of `R` ready-made pairs is a coefficient. It is 16 times the index, a form that a load can scale for free.
+/// A coefficient of a rule's polynomial, as an index into `R` precomputed pairs of vectors. It is stored as 16 times
+/// the index, which a load instruction can scale to a byte offset for free.
 #[derive(Clone, Copy)]
 struct CoefficientIndex<const R: usize>(u32);
 
 impl<const R: usize> CoefficientIndex<R> {
-    /// The coefficients of the polynomial whose values, as indices of pairs, are `values`. This is the Möbius
-    /// transform, from a truth table to its algebraic normal form.
+    /// Turns a function's truth table, `values`, into the coefficients of its polynomial over GF(2), by the Möbius
+    /// transform to algebraic normal form. Each value and coefficient is an index into `R` precomputed vectors.
     fn polynomial<const N: usize>(mut values: [u8; N]) -> [Self; N] {
         for bit in (0..N.next_power_of_two().ilog2()).map(|shift| 1 << shift) {
             for index in (0..N).filter(|index| index & bit != 0) {
@@ -71,25 +80,30 @@ impl<const R: usize> CoefficientIndex<R> {
         values.map(|index| Self(u32::from(index) % R as u32 * 16))
     }
 
+    /// The value of this coefficient: the entry of the precomputed array `ready` that it is an index of.
     #[inline(always)]
     fn pick<S: Simd>(&self, ready: &[Pair<S>; R]) -> Pair<S> {
-        // SAFETY: `polynomial` alone makes terms, each 16 times an index below `R`, and a pair's size is a multiple of
-        // 16. A checked index, or a read that the compiler may gather into a vector, makes a table rule half as fast.
+        // SAFETY: only `polynomial` makes these indices, each 16 times a number below `R`, and a `Pair`'s size is a
+        // multiple of 16. A checked index, or a read that the compiler may gather into a vector, makes a table rule
+        // half as fast.
         unsafe { *ready.as_ptr().byte_add(std::ptr::read_volatile(&self.0) as usize * (size_of::<Pair<S>>() / 16)) }
     }
 }
 
+/// Computes `base ^ (when & change)` for each of two rows.
 #[inline(always)]
 fn flip_pair<S: Simd>(base: Pair<S>, when: Pair<S>, change: Pair<S>) -> Pair<S> {
     [flip::<S>(base[0], when[0], change[0]), flip::<S>(base[1], when[1], change[1])]
 }
 
+/// Evaluates `c0 ^ (x & c1)`, where c0 and c1 are the entries of `ready` that the first two `terms` index.
 #[inline(always)]
 fn linear<S: Simd, const R: usize>(ready: &[Pair<S>; R], terms: &[CoefficientIndex<R>], x: Pair<S>) -> Pair<S> {
     flip_pair::<S>(terms[0].pick::<S>(ready), x, terms[1].pick::<S>(ready))
 }
 
-/// A polynomial of three variables, the lowest first.
+/// Evaluates a polynomial over GF(2) in `x`, `y` and `z`, for two rows at once. The first eight `terms` index its
+/// coefficients in `ready`, in the order 1, x, y, xy, z, xz, yz, xyz.
 #[inline(always)]
 fn cubic<S: Simd, const R: usize>(
     ready: &[Pair<S>; R],
@@ -101,13 +115,16 @@ fn cubic<S: Simd, const R: usize>(
     flip_pair::<S>(low, z, high)
 }
 
-/// A polynomial in the four bits of the nine cells' sum, whose coefficients are functions of the centre.
+/// A rule that only counts live neighbours, as a polynomial over GF(2) in the four bits of the nine cells' sum. Its
+/// coefficients are functions of the centre cell.
 #[derive(Clone)]
 pub(crate) struct Totalistic {
     terms: [CoefficientIndex<4>; 10],
 }
 
 impl Totalistic {
+    /// Finds the rule's polynomial. Bit n of `birth` says whether a dead cell with n live neighbours is born, and bit n
+    /// of `survival` whether a live one survives.
     pub(crate) fn new(birth: u16, survival: u16) -> Self {
         Self {
             terms: CoefficientIndex::polynomial(std::array::from_fn(|sum| {
@@ -116,7 +133,8 @@ impl Totalistic {
         }
     }
 
-    /// The bits of the sum, the lowest first.
+    /// The four bits of the sum of each 3 × 3 neighbourhood, the lowest first. `a`, `b` and `c` are its three rows,
+    /// each starting with the low and the high bit of the sum of its three cells.
     #[inline(always)]
     fn sum<S: Simd>(a: RowContribution<S>, b: RowContribution<S>, c: RowContribution<S>) -> [Lanes<S>; 4] {
         let [ones, carry] = add::<S>(a[0], b[0], c[0]);
@@ -126,9 +144,12 @@ impl Totalistic {
 }
 
 impl Logic for Totalistic {
+    /// The next state of the middle rows `b` and `c` of four, by evaluating the rule's polynomial in the bits of each
+    /// neighbourhood's sum.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
+        // The four functions of the centre cell that a coefficient can be: never, if dead, if live, and always.
         let ready = [[uniform(simd, false); 2], [!b[2], !c[2]], [b[2], c[2]], [uniform(simd, true); 2]];
         let upper = Self::sum::<S>(b, c, a);
         let lower = Self::sum::<S>(b, c, d);
@@ -138,11 +159,13 @@ impl Logic for Totalistic {
     }
 }
 
-/// A polynomial in seven of the nine cells, whose coefficients are functions of the south and south-east ones.
+/// Any two-state 3 × 3 rule, as a polynomial over GF(2) in seven of the nine cells. Its coefficients are functions of
+/// the other two, the south and south-east cells.
 #[derive(Clone)]
 pub struct TableLogic {
     terms: Box<[CoefficientIndex<16>; 128]>,
-    /// A bit for each eight terms that are not all zero. A rule that ignores some neighbours has few.
+    /// Bit n is set if any of the eight coefficients from `terms[8 * n]` on is not zero, so that those must be
+    /// evaluated. A rule that ignores some neighbours has few such bits.
     needed: u16,
     lookup: ShuffleLookup,
     /// Whether a cell is born with no live neighbours (B0).
@@ -150,7 +173,7 @@ pub struct TableLogic {
 }
 
 impl TableLogic {
-    /// Finds the polynomial of `rule`, which may be any of two states.
+    /// Prepares any two-state `rule`, both as a polynomial over GF(2) in the cells and as a table for byte shuffles.
     pub fn new(rule: &TwoStateRule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
         let terms = Box::new(CoefficientIndex::polynomial(values));
@@ -159,7 +182,8 @@ impl TableLogic {
         Self { terms, needed, lookup: ShuffleLookup::new(rule), from_nothing: rule.next(0) }
     }
 
-    /// Every function of two cells, by its truth table: bit 2s + e is the value for that south and south-east.
+    /// All 16 Boolean functions of the south cell `s` and the south-east cell `e`. A function's index is its truth
+    /// table: bit 2s + e of the index is its value for those two cells.
     #[inline(always)]
     #[rustfmt::skip]
     fn functions<S: Simd>(s: Lanes<S>, e: Lanes<S>) -> [Lanes<S>; 16] {
@@ -171,6 +195,9 @@ let all = uniform(s.token(), true);
         ]
     }
 
+    /// Evaluates a polynomial over GF(2) in four variables, the three in `low` and then `high`. The 16 terms from
+    /// `self.terms[first]` on index its coefficients in `ready`. It skips the upper eight terms, or all 16, if they are
+    /// zero.
     #[inline(always)]
     fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
         let terms = &self.terms[first..first + 16];
@@ -190,12 +217,15 @@ impl Logic for TableLogic {
         [west, centre, east]
     }
 
+    /// The next state of the middle rows `b` and `c` of four, each given as its west, centre and east cells. It looks
+    /// the cells up by byte shuffles where that is possible and faster, and otherwise evaluates the rule's polynomial.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
         if (a[0] | a[1] | a[2] | b[0] | b[1] | b[2] | c[0] | c[1] | c[2] | d[0] | d[1] | d[2]).simd_eq(0).all_true() {
             return [uniform(simd, self.from_nothing); 2];
         }
+        // Without AVX-512's 16 lanes, a polynomial with few terms is evaluated in preference to a lookup.
         let is_short = Lanes::<S>::LEN < 16 && self.needed.count_ones() <= 4;
         if !is_short && let Some(next) = self.lookup.next::<S>([a, b, c, d]) {
             return next;
@@ -208,6 +238,7 @@ impl Logic for TableLogic {
         }
         let low = [[c[0], d[0]], [b[2], c[2]], [b[1], c[1]]];
         let west = [b[0], c[0]];
+        // The coefficients of 1, north, north-west, and north times north-west, each a polynomial in the other cells.
         let mut by_top = [[a[0]; 2]; 4];
         for (index, value) in by_top.iter_mut().enumerate() {
             let without = self.quartic::<S>(32 * index, &ready, low, west);

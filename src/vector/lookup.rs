@@ -9,22 +9,29 @@ use glidefield_model::TwoStateRule;
 
 use super::logic::{Pair, RowContribution};
 
+/// A two-state rule's 512 entries, laid out so that byte shuffles can look up many cells at once.
 #[derive(Clone)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub(crate) struct ShuffleLookup {
-    /// For the upper and the lower row of a pair. In each three bits of an index, the west cell is the lowest.
+    /// The rule's table for the upper and for the lower of two adjacent rows. The 3 × 2 cells in those two rows choose
+    /// a byte, and the three cells in the neighbourhood's remaining row choose the bit of it that is the next state. In
+    /// each three bits of an index, the west cell is the lowest.
     bytes: [[u8; 64]; 2],
     quarters: Quarters,
 }
 
-/// Each sixteen of those bytes, XORed with the sixteen before them, and written twice.
+/// The two 64-byte lookup tables, rearranged for AVX2, whose shuffle chooses among only 16 bytes. Each run of 16 bytes
+/// is XORed with the run before it, and is written twice, once for each half of a vector.
 #[derive(Clone)]
 #[repr(align(32))]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 struct Quarters([[u8; 128]; 2]);
 
 impl ShuffleLookup {
+    /// Packs the next states of `rule` into tables of bytes for AVX-512 and for AVX2.
     pub(crate) fn new(rule: &TwoStateRule) -> Self {
+        // The next state for three rows of three cells. The rule's index has the west cell highest, so each row's bits
+        // are reversed.
         let next = |rows: [usize; 3]| {
             rule.next(rows.iter().fold(0, |index, row| index << 3 | (row % 8).reverse_bits() >> (usize::BITS - 3)))
         };
@@ -40,7 +47,8 @@ impl ShuffleLookup {
         Self { bytes, quarters: Quarters(quarters) }
     }
 
-    /// [`super::logic::Logic::next`] of rows of plain cells, if the instruction set can do it this way.
+    /// Looks up the next generation of the middle two of four consecutive `rows`, each given as its west, centre and
+    /// east cells. `None` unless the vectors are those of AVX-512 or AVX2, which have the byte shuffles.
     #[inline(always)]
     pub(crate) fn next<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Option<Pair<S>> {
         #[cfg(target_arch = "x86_64")]
@@ -56,8 +64,9 @@ impl ShuffleLookup {
                 let single_bits = _mm512_set1_epi64(0x8040_2010_0804_0201_u64 as i64);
                 let mut next = [_mm512_setzero_si512(); 2];
                 for cell in 0..8u32 {
-                    // A byte of the west cells covers the neighbourhoods of its first six, and of the east ones the
-                    // rest.
+                    // Choose the vector in which this cell and its two side neighbours share a byte: the west
+                    // neighbours (side 0) for the first six cells of each byte, and the east neighbours (side 2) for
+                    // the last two.
                     let (side, shift) = if cell < 6 { (0, cell) } else { (2, cell - 2) };
                     let third = if shift < 3 { rows[2][side] << (3 - shift) } else { rows[2][side] >> (shift - 3) };
                     let moved = [rows[0][side] >> shift, rows[1][side] >> shift, third, rows[3][side] >> shift];
@@ -82,7 +91,11 @@ impl ShuffleLookup {
         None
     }
 
-    /// [`Self::next`] for AVX2, whose byte shuffle chooses among only 16 bytes, and gives 0 for a negative index.
+    /// Looks up the next generation of the middle two of four consecutive `rows` with AVX2, whose byte shuffle chooses
+    /// among only 16 bytes, and gives 0 for a negative index.
+    ///
+    /// The 64-byte table is therefore read in four quarters, with the index lowered by 16 each time. Each quarter is
+    /// stored XORed with the one before, so the XOR of the four results is the wanted byte.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     fn by_quarters<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Pair<S> {
@@ -108,7 +121,8 @@ impl ShuffleLookup {
                 }
                 for (half, outer) in [above, below].into_iter().enumerate() {
                     let bit = _mm256_shuffle_epi8(single_bits, outer);
-                    // An average moves the earlier cells down a place, and puts this one on top.
+                    // Averaging a byte with 0 or 255 shifts the earlier results down one bit, and puts this cell's next
+                    // state in the top bit.
                     next[half] =
                         _mm256_avg_epu8(next[half], _mm256_cmpeq_epi8(_mm256_and_si256(bytes[half], bit), bit));
                 }

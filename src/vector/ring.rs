@@ -16,34 +16,38 @@ use fearless_simd::prelude::*;
 use super::gates::{Lanes, load, previous, store, uniform};
 use super::logic::{Logic, RowContribution};
 
-/// `W` columns of 32 cells by `G` groups of rows.
+/// A small torus of cells in vectors: `W` columns of 32 cells across, and `G` groups of rows down. A group is two
+/// vectors, one with its even rows and one with its odd rows, a row a lane.
 #[derive(Clone, Copy)]
 pub struct Ring<S: Simd, const W: usize, const G: usize>(pub [[[Lanes<S>; 2]; G]; W]);
 
 impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
-    /// The rows in a group.
+    /// The rows of cells in a group, which is a pair of vectors with one row in each lane.
     pub const GROUP: usize = 2 * Lanes::<S>::LEN;
 
-    /// One whose cells are all live, or all dead.
+    /// A torus whose cells are all live if `live`, and otherwise all dead.
     #[inline(always)]
     pub fn filled(simd: S, live: bool) -> Self {
         Self([[[uniform(simd, live); 2]; G]; W])
     }
 
-    /// Sets a group from its first and its second half of consecutive rows.
+    /// Writes one group of rows in a `column` of 32 cells. `first` holds the upper half of the rows and `second` the
+    /// lower half, in order. They are stored as one vector of even rows and one of odd rows.
     #[inline(always)]
     pub fn set(&mut self, column: usize, group: usize, first: Lanes<S>, second: Lanes<S>) {
         self.0[column][group] = [first.unzip_low(second), first.unzip_high(second)];
     }
 
-    /// A group's first and second half of consecutive rows.
+    /// Reads one group of rows in a `column` of 32 cells. The group is stored as even and odd rows, and is returned in
+    /// order: a vector with the upper half of the rows, and a vector with the lower half.
     #[inline(always)]
     pub fn get(&self, column: usize, group: usize) -> [Lanes<S>; 2] {
         let [even, odd] = self.0[column][group];
         [even.zip_low(odd), even.zip_high(odd)]
     }
 
-    /// Sets the groups of a column from `first` on, as many as `rows` fills.
+    /// Copies `rows`, of 32 cells each, into a `column`, starting at group number `first`. A group is two vectors of
+    /// rows, and rows that do not fill a whole group are ignored.
     #[inline(always)]
     pub fn load(&mut self, simd: S, column: usize, first: usize, rows: &[u32]) {
         for group in 0..rows.len() / Self::GROUP {
@@ -52,7 +56,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// Fills `rows` from the top of a column.
+    /// Copies the top rows of a `column` of 32 cells into `rows`, in order, in whole groups of two vectors.
     #[inline(always)]
     pub fn store(&self, column: usize, rows: &mut [u32]) {
         for group in 0..rows.len() / Self::GROUP {
@@ -62,7 +66,8 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// Flips every cell if `live`: from cells that differ from a background to true ones, or back.
+    /// Inverts every cell if the background is `live`. That converts bits that mean "differs from the background" to
+    /// bits that mean "is live", or back.
     #[inline(always)]
     pub fn against(&mut self, live: bool) {
         if live {
@@ -74,7 +79,7 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// Sets each cell that is not in `keep` to one colour.
+    /// Makes each cell whose bit is clear in the mask `keep` live if `live`, and otherwise dead.
     #[inline(always)]
     pub fn confine(&mut self, keep: &Self, live: bool) {
         let colour = uniform(keep.0[0][0][0].token(), live);
@@ -87,13 +92,13 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// The next generation.
+    /// Returns the next generation of the whole torus, under the rule `logic`.
     #[inline(always)]
     pub fn step<L: Logic>(&self, logic: &L) -> Self {
         self.step_part(logic, W, G)
     }
 
-    /// Steps by `generations`.
+    /// Steps the whole torus in place by `generations`, under the rule `logic`.
     #[inline(always)]
     pub fn advance<L: Logic>(&mut self, logic: &L, generations: u32) {
         for _ in 0..generations {
@@ -101,11 +106,12 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// The next generation of the first `columns` and `groups`. The rest is left as it is.
+    /// Returns a copy of the torus in which only the top left part has been stepped one generation: the first `columns`
+    /// of 32 cells, and in each the first `groups` of rows (pairs of vectors).
     #[inline(always)]
     pub fn step_part<L: Logic>(&self, logic: &L, columns: usize, groups: usize) -> Self {
         let mut next = *self;
-        // Spelled out, because the compiler finds a loop over columns too long to unroll.
+        // The up to three columns are stepped by separate calls, because the compiler finds a loop too long to unroll.
         self.step_column(logic, 0, groups, &mut next);
         if W > 1 && columns > 1 {
             self.step_column(logic, 1 % W, groups, &mut next);
@@ -117,7 +123,8 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         next
     }
 
-    /// What a column's rows of one group give to the rule.
+    /// Computes the rule's per-row values, such as the sum of each cell and its side neighbours, for one vector of rows
+    /// in column `x`: the even rows of `group` if `half` is 0, and its odd rows if `half` is 1.
     #[inline(always)]
     fn rows<L: Logic>(&self, x: usize, group: usize, half: usize) -> RowContribution<S> {
         let west = self.0[(x + W - 1) % W][group][half];
@@ -126,7 +133,8 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         L::row::<S>(cells << 1 | west >> 31, cells, cells >> 1 | east << 31)
     }
 
-    /// Walks down a column with only the rows in reach in registers, of which AVX2 has few.
+    /// Writes to `next` the next generation of the first `groups` (pairs of vectors of rows) in column `x`. It walks
+    /// down the column, so that only the neighbouring rows need registers, of which AVX2 has few.
     #[inline(always)]
     fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
         let first = self.rows::<L>(x, 0, 0);

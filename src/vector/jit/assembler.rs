@@ -15,24 +15,28 @@ use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 use super::operations::{CELLS, OperationList};
 use super::{ROWS, SPILL_SLOTS};
 
+/// The registers that point to the west, middle and east columns of cells, and to the column to write.
 const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
+/// The register that counts the remaining turns of the generated loop.
 const ITERATIONS: Register = Register::R8;
+/// The register that points to memory for values that do not fit in the vector registers.
 const SPILL_MEMORY: Register = Register::R9;
 
 struct Assembler<'a> {
     listing: &'a OperationList,
-    /// The bytes of a vector.
+    /// The size of a vector register in bytes: 32 for AVX2, or 64 for AVX-512.
     width: usize,
     instructions: Vec<Instruction>,
-    /// The signal that each register was last given.
+    /// For each vector register, the signal (wire of the circuit) whose value was last put in it.
     registers: Vec<Option<Signal>>,
-    /// The signal that each spill slot was last given.
+    /// For each vector of spill memory, the signal (wire of the circuit) whose value was last saved there.
     spilled: Vec<Signal>,
-    /// By signal, the operations that have yet to read it, the last first.
+    /// For each signal (wire of the circuit), the indices of the operations that have yet to read it, the latest first.
     readers: Vec<Vec<usize>>,
 }
 
-/// The code of the function, for vectors of `width` bytes.
+/// Returns x86-64 machine code that runs the operations of `listing` in a loop, on vectors of `width` bytes. It fails
+/// if an instruction cannot be encoded, or if more values must be spilled than there is memory for.
 pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<u8>> {
     let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
@@ -48,9 +52,11 @@ pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<
 }
 
 impl Assembler<'_> {
+    /// Generates the whole function as machine code: a loop that computes and stores `ROWS` rows of cells, moves the
+    /// column pointers on, and repeats until its counter is zero.
     fn function(&mut self) -> Result<Vec<u8>, IcedError> {
         let listing = self.listing;
-        // A rule may copy one neighbour, with no gate at all.
+        // An output that is just an input cell, as when a rule copies one neighbour, has no gate, so it is stored here.
         for &cell in listing.outputs.iter().filter(|&&output| output < CELLS) {
             let register = self.load(cell, &[])?;
             self.store_outputs(cell, register)?;
@@ -64,6 +70,7 @@ impl Assembler<'_> {
             self.instructions.push(Instruction::with2(Code::Add_rm64_imm32, column, (ROWS * self.width) as i32)?);
         }
         self.instructions.push(Instruction::with1(Code::Dec_rm64, ITERATIONS)?);
+        // The branch target 0 is the start of the function, which is also the top of the loop.
         self.instructions.extend([Instruction::with_branch(Code::Jne_rel32_64, 0)?, Instruction::with(Code::Retnq)]);
         let mut encoder = Encoder::new(64);
         let mut length = 0;
@@ -73,7 +80,8 @@ impl Assembler<'_> {
         Ok(encoder.take_buffer())
     }
 
-    /// One gate in AVX2, whose second operand may be in memory. Returns the register that it is in.
+    /// Emits the AVX2 instruction for one gate, with any loads and spills that it needs. Returns the number of the
+    /// register that holds the result.
     fn binary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
         let (code, mut first, mut second) = match self.listing.gate(operation.signal) {
             Gate::And(a, b) => (Code::VEX_Vpand_ymm_ymm_ymmm256, a, b),
@@ -88,6 +96,8 @@ impl Assembler<'_> {
             }
             other => unreachable!("a listing has no {other:?}"),
         };
+        // Only the second operand may be read from memory. So, unless the gate is AND-NOT, put first the operand that
+        // is already in a register, or else the one with more reads to come.
         let wanted = |signal: Signal| (self.find(signal).is_some(), self.readers[signal].len());
         if code != Code::VEX_Vpandn_ymm_ymm_ymmm256 && wanted(second) > wanted(first) {
             std::mem::swap(&mut first, &mut second);
@@ -95,7 +105,7 @@ impl Assembler<'_> {
         let source = self.load(first, &[second])?;
         let other = self.find(second).ok_or_else(|| self.memory(second));
         self.retire(operation);
-        // Naming the second keeps its spill slot from being reused before it is read.
+        // Passing `second` keeps the memory that it was spilled to from being reused before this instruction reads it.
         let target = self.evict(&[second])?;
         let [to, source] = [target, source].map(|register| self.register(register));
         self.instructions.push(match other {
@@ -105,11 +115,14 @@ impl Assembler<'_> {
         Ok(target)
     }
 
-    /// One operation in AVX-512, which overwrites its first operand, and whose last may be in memory.
+    /// Emits the AVX-512 instruction for a function of up to three inputs, with any loads and spills that it needs. The
+    /// instruction overwrites its first operand, and its last may be in memory. Returns the number of the register that
+    /// holds the result.
     fn ternary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
         const CODE: Code = Code::EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8;
         let all = &operation.operands;
         let mut rest = operation.operands.clone();
+        // Operands that are in registers come first, and among those the ones that are read here for the last time.
         rest.sort_by_key(|&signal| (self.find(signal).is_none(), self.readers[signal].len() > 1));
         // The register of an operand that is read here for the last time can take the result, with no copy.
         let spent = rest.first().and_then(|&signal| self.find(signal).filter(|_| self.readers[signal].len() == 1));
@@ -142,14 +155,15 @@ impl Assembler<'_> {
         Ok(target)
     }
 
-    /// Records that `operation` has read its operands.
+    /// Removes `operation` from each of its operands' lists of reads still to come.
     fn retire(&mut self, operation: &Operation) {
         for &operand in &operation.operands {
             self.readers[operand].pop();
         }
     }
 
-    /// Stores `register` to each output row whose next state is `signal`.
+    /// Emits a store of `register`, which holds the circuit's wire `signal`, to each output row whose next state is
+    /// that wire.
     fn store_outputs(&mut self, signal: Signal, register: usize) -> Result<(), IcedError> {
         for row in (0..ROWS).filter(|&row| self.listing.outputs[row] == signal) {
             let place = self.vector(COLUMNS[3], row);
@@ -158,7 +172,8 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// The register of `signal`, into which it is loaded if need be. The signals in `kept` stay where they are.
+    /// Returns the number of the register that holds the circuit's wire `signal`, first emitting a load if no register
+    /// does. The wires in `kept` are not evicted to make room.
     fn load(&mut self, signal: Signal, kept: &[Signal]) -> Result<usize, IcedError> {
         if let Some(register) = self.find(signal) {
             return Ok(register);
@@ -169,7 +184,9 @@ impl Assembler<'_> {
         Ok(register)
     }
 
-    /// Frees a register, but none of a signal in `kept` that is still to be read.
+    /// Frees the register whose value is next read furthest in the future, and returns its number. Emits a spill if
+    /// that value is still needed and is not already in memory. The circuit's wires in `kept` keep their spill memory,
+    /// and also their registers if they are still to be read.
     fn evict(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
         let next_read = |held: Option<Signal>| match held.and_then(|held| Some((held, self.readers[held].last()?))) {
             Some((held, _)) if kept.contains(&held) => 0,
@@ -195,12 +212,13 @@ impl Assembler<'_> {
         Ok(register)
     }
 
-    /// The register that holds `signal`, if any does.
+    /// The number of the vector register that holds the circuit's wire `signal`, if any does.
     fn find(&self, signal: Signal) -> Option<usize> {
         self.registers.iter().position(|&held| held == Some(signal))
     }
 
-    /// Where a signal is that has no register.
+    /// The address from which to load the circuit's wire `signal`: where it was spilled, or for an input cell, its row
+    /// in the west, middle or east column. Panics if it is in neither.
     fn memory(&self, signal: Signal) -> MemoryOperand {
         match self.spilled.iter().position(|&held| held == signal) {
             Some(at) => self.vector(SPILL_MEMORY, at),
@@ -211,6 +229,7 @@ impl Assembler<'_> {
         }
     }
 
+    /// The address of element `index` of the array of vectors that the register `base` points to.
     fn vector(&self, base: Register, index: usize) -> MemoryOperand {
         MemoryOperand::with_base_displ(base, (index * self.width) as i64)
     }

@@ -8,17 +8,20 @@ use super::{JitKernel, ROWS};
 use crate::InstructionSet;
 use crate::gates::Lanes;
 
-/// Two turns of the JIT kernel's loop.
+/// The rows of each test board: enough for two iterations of the generated code's loop.
 const HEIGHT: usize = 2 * ROWS;
 
-/// Whether `jit_kernel`, which was compiled for `set`, gives what the table of `rule` does.
+/// Whether the machine code `jit_kernel`, compiled for the instruction set `set`, gives the same next states as `rule`
+/// on all 512 neighbourhoods and on some random boards.
 pub(super) fn computes(jit_kernel: &JitKernel, rule: &TwoStateRule, set: InstructionSet) -> bool {
     fearless_simd::dispatch!(set.0, simd => computes_with(simd, jit_kernel, rule))
 }
 
-/// Each bit of a vector is a board of its own, three cells wide.
+/// Whether the machine code `jit_kernel` gives the same next states as `rule`, on all 512 neighbourhoods and on some
+/// random boards. Each bit position of a vector is a separate test board, three cells wide.
 fn computes_with<S: Simd>(simd: S, jit_kernel: &JitKernel, rule: &TwoStateRule) -> bool {
-    // Board n repeats the nine bits of n every three rows, so the 512 boards show every row every neighbourhood.
+    // Test board n repeats the nine bits of n every three rows. So across the 512 boards, each row meets every possible
+    // 3 × 3 neighbourhood.
     for first in (0..512).step_by(32 * Lanes::<S>::LEN) {
         let word = |column: usize, row: usize, lane: usize| {
             let cell = |bit: usize| ((first + 32 * lane + bit) >> (row % 3 * 3 + column) & 1) as u32;
@@ -28,12 +31,13 @@ fn computes_with<S: Simd>(simd: S, jit_kernel: &JitKernel, rule: &TwoStateRule) 
             return false;
         }
     }
-    // Those boards would hide a load from three rows away, and random ones do not.
+    // Boards that repeat every three rows would hide a load that is wrong by three rows, so try random boards too.
     let mut random = fastrand::Rng::with_seed(1);
     is_right_on(simd, jit_kernel, rule, |_, _, _| random.u32(..))
 }
 
-/// Steps the boards whose cells `word` gives by column, row and lane, and compares each result with the table.
+/// Steps test boards, three cells wide, once with `jit_kernel`, and returns whether every result agrees with `rule`.
+/// `word(column, row, lane)` gives the starting cell at that place for 32 boards, a bit each.
 fn is_right_on<S: Simd>(
     simd: S,
     jit_kernel: &JitKernel,

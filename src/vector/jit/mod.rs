@@ -29,8 +29,8 @@ use glidefield_model::TwoStateRule;
 use super::InstructionSet;
 use super::gates::Lanes;
 
-/// The rows that go through the JIT kernel's loop together, and share gates. Every interleaver's height is a multiple
-/// of it.
+/// The vectors of rows that one iteration of the generated loop steps, sharing gates between them. The height of every
+/// column that the loop is given must be a multiple of this.
 const ROWS: usize = 6;
 
 /// The most values that may be spilled to memory for want of a register.
@@ -41,13 +41,14 @@ const SPILL_SLOTS: usize = 96;
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub struct JitKernel {
     code: memmap2::Mmap,
-    /// The bytes of a vector.
+    /// The size in bytes of the vectors that the code works on: 32 for AVX2, or 64 for AVX-512.
     width: usize,
 }
 
 impl JitKernel {
-    /// Compiles `rule`, which takes a few milliseconds. `None` if [`super::logic`] is as fast, if the system lets no
-    /// program make code, or if the code fails its check.
+    /// Compiles `rule` to machine code for `set`, which takes a few milliseconds. `None` if `set` is neither AVX2 nor
+    /// AVX-512, if the precompiled [`super::logic`] is as fast, if the code cannot be assembled or made executable, or
+    /// if it gives wrong cells in its check.
     #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         use fearless_simd::Level;
@@ -55,7 +56,8 @@ impl JitKernel {
         if *rule == TwoStateRule::CONWAY {
             return None;
         }
-        // With more operations a row than `most`, looking cells up is faster.
+        // `width` is the bytes of a vector. If the rule needs more than `most` instructions for each row, a table
+        // lookup is faster than compiled code.
         let (width, target, most) = match set.0 {
             Level::Avx512(_) => (64, LoweringTarget::ThreeInputs, 70),
             Level::Avx2(_) => (32, LoweringTarget::OneGate, 150),
@@ -79,13 +81,14 @@ impl JitKernel {
         Some(jit_kernel)
     }
 
-    /// There is no compiler for this processor.
+    /// Always `None`: machine code can be generated only for x86-64.
     #[cfg(not(target_arch = "x86_64"))]
     pub fn new(_: &TwoStateRule, _: InstructionSet) -> Option<Self> {
         None
     }
 
-    /// Fills `next` with the next generation of the middle one of three `columns`, which have a row more at each end.
+    /// Runs the machine code to fill `next` with the next generation of the middle one of three `columns`, which hold
+    /// the west neighbours, the cells and the east neighbours. Each has one more row than `next` at each end.
     #[inline(always)]
     pub fn step<S: Simd>(&self, columns: [&[Lanes<S>]; 3], next: &mut [Lanes<S>]) {
         let [west, own, east] = columns;

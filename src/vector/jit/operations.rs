@@ -5,18 +5,22 @@ use glidefield_circuit::{Circuit, Gate, LoweringTarget, Netlist, NetlistNode, Op
 use super::ROWS;
 use crate::gates::{A, B, C};
 
-/// The signals below this are cells: three for each row, from the one above the first.
+/// The number of input cells. Signals (wires of the circuit) below this number are those cells: west, middle and east
+/// for each row, starting with the row above the first that is stepped.
 pub(crate) const CELLS: Signal = 3 * (ROWS + 2);
 
+/// The operations, of one machine instruction each, that compute the next state of `ROWS` consecutive rows.
 pub(crate) struct OperationList {
-    /// No gate is a NOT, which AVX2 lacks.
+    /// The gates for all the rows. None is a NOT, which AVX2 lacks: XOR with all ones takes its place.
     pub(crate) netlist: Netlist,
     pub(crate) operations: Vec<Operation>,
-    /// The next state of each row.
+    /// For each row, the signal (wire of the circuit) that carries its next state.
     pub(crate) outputs: [Signal; ROWS],
 }
 
 impl OperationList {
+    /// Applies the rule's `circuit` to each of `ROWS` consecutive rows, and groups the gates into operations that one
+    /// instruction of `target` can do.
     pub(super) fn new(circuit: &Circuit, target: LoweringTarget) -> Self {
         let mut netlist = Netlist::with_inputs(CELLS);
         let mut add = |gate: Gate| netlist.add(NetlistNode::Gate(gate));
@@ -36,7 +40,8 @@ impl OperationList {
         self.netlist.gate(signal).expect("between an operation and its operands there are only gates")
     }
 
-    /// The truth table of `signal` in terms of an operation's `operands`, in this order.
+    /// The eight-bit truth table of the circuit's wire `signal`, as a function of three `operands` in this order.
+    /// `None` is an unused operand. It evaluates the gates between the operands and `signal` recursively.
     pub(super) fn table(&self, signal: Signal, operands: [Option<Signal>; 3]) -> u8 {
         match operands.iter().position(|&operand| operand == Some(signal)) {
             Some(at) => [A, B, C][at] as u8,

@@ -6,19 +6,23 @@ use fearless_simd::{i8x64, u8x64, u16x32, u32x16};
 use glidefield_circuit::StencilTerm;
 use num_traits::{AsPrimitive, PrimInt, WrappingAdd};
 
-/// The vectors of totals that are added up together.
+/// How many 64-byte vectors of neighbourhood totals are computed together.
 pub(super) const GROUP: usize = 4;
 
+/// An unsigned integer type that holds one cell's sum in a lane of a 64-byte vector.
 pub(crate) trait Lane: fearless_simd::SimdIntElement + Pod + PrimInt + WrappingAdd + Default {
     type Vector<S: Simd>: SimdInt<S, Element = Self, ByteVector = u8x64<S>>;
 
+    /// Truncates `value` to this integer type.
     fn of(value: u32) -> Self;
 
-    /// The bytes as lanes, in as many of a group's vectors as that takes.
+    /// Widens 64 `bytes` to this integer type. They fill the first one, two or four vectors of the result, and any
+    /// other vectors are to be ignored.
     fn widened<S: Simd>(bytes: u8x64<S>) -> [Self::Vector<S>; GROUP];
 
-    /// The bits of a group's masks, as far as they go. They are narrowed to bytes first: the bits of wider lanes are
-    /// gathered by an instruction that some CPUs only emulate.
+    /// Packs four comparison `masks` into a bit for each lane, in the first four, two or one words of the result. The
+    /// masks are narrowed to bytes first: the bits of wider lanes are gathered by an instruction that some CPUs only
+    /// emulate.
     fn bits<S: Simd>(masks: Masks<S, Self>) -> [u64; GROUP];
 }
 
@@ -61,13 +65,17 @@ lanes! {
     |[a, b, c, d]| [a.narrow(b).narrow(c.narrow(d)).to_bitmask(), 0, 0, 0];
 }
 
-/// Terms that are added come first, then those that are taken away, and then those that need a multiplication.
+/// The sort key of one term of a weighted sum: 0 if its factor is 1, so that it is added; 1 if its factor is -1, so
+/// that it is subtracted; and 2 if it needs a multiplication.
 pub(super) fn term_kind(term: &StencilTerm) -> usize {
     [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
 }
 
-/// The totals of a group of cells, whose terms are at these `places` of `sums`. `kinds` says where each [`term_kind`]
-/// ends.
+/// The neighbourhood totals of four vectors of consecutive cells: `bias`, plus each term's factor times the running
+/// sums that start at its index in `sums`, which `places` gives.
+///
+/// The `terms` are sorted: those before index `added` have factor 1, those from there to `taken` have factor -1, and
+/// the rest need a multiplication.
 #[inline(always)]
 pub(super) fn total<S: Simd, L: Lane>(
     simd: S,
@@ -100,7 +108,8 @@ pub(super) fn total<S: Simd, L: Lane>(
     totals
 }
 
-/// A bit for each of `totals` that is in one of the `intervals`.
+/// A bit for each lane of `totals`, set if its value is in one of the `intervals`. An interval `[first, more]` runs
+/// from `first` to `first + more`, inclusive.
 #[inline(always)]
 pub(super) fn in_intervals<S: Simd, L: Lane>(
     simd: S,
@@ -118,7 +127,7 @@ pub(super) fn in_intervals<S: Simd, L: Lane>(
     L::bits(masks)
 }
 
-/// Adds signed bytes to a group of `totals`, and returns them.
+/// Adds 128 signed bytes, `changes`, to the 128 `totals` in place, and also returns the new totals as vectors.
 #[inline(always)]
 pub(super) fn add_changes<S: Simd>(simd: S, totals: &mut [u16], changes: [u8x64<S>; 2]) -> [u16x32<S>; GROUP] {
     let (a, b) = changes[0].bitcast::<i8x64<S>>().widen();

@@ -23,7 +23,7 @@ use self::lanes::{GROUP, Lane, add_changes, in_intervals, term_kind, total};
 use self::spread::spread;
 use super::InstructionSet;
 
-/// The most lanes that a group of vectors can have. Each row is padded by this many.
+/// The most cells that are worked on together: four vectors of 64 bytes. Each row is padded by this many.
 const SPARE: usize = GROUP * 64;
 
 /// Bits in columns of 64-bit words, each of which is contiguous from top to bottom, as in a tile.
@@ -34,9 +34,9 @@ pub struct Bitmap {
 }
 
 impl Bitmap {
-    /// Makes it an empty one of so many `columns` of words, and `rows`. Its memory is used again.
+    /// Resizes the bitmap to `columns` of 64-bit words by at least `rows`, and clears every bit. Its memory is reused.
     pub fn clear(&mut self, columns: usize, rows: usize) {
-        // Columns that start a power of two apart would compete for a few lines of the cache.
+        // Pad the height, since columns that start a power of two apart would compete for a few lines of the cache.
         self.rows = rows.next_multiple_of(16) + 8;
         self.words.clear();
         self.words.resize(columns * self.rows, 0);
@@ -49,17 +49,20 @@ impl Bitmap {
     }
 }
 
-/// A rectangle of cells to step, and the room to do it in.
+/// A rectangle of cells to step under a range rule, with the results and the working memory.
 #[derive(Default)]
 pub struct Patch {
-    /// Its columns of words, and its rows.
+    /// The rectangle's width in words of 64 cells, and its height in rows.
     size: [usize; 2],
-    /// For each bit of what a cell counts as, where that is not as in empty space. They have a margin.
+    /// The input: a bitmap for each bit of the value that a cell adds to a neighbourhood's total, set where the bit
+    /// differs from that of empty space. Each includes a margin around the rectangle.
     pub values: Vec<Bitmap>,
-    /// Where a dead cell is born, and where a live one survives.
+    /// The output: a bitmap of where a dead cell would be born, and a bitmap of where a live cell would survive.
     pub verdicts: [Bitmap; 2],
+    /// Working memory for the rows of running (prefix) sums.
     sums: Vec<CacheLine>,
-    /// The totals of a row, if the sum down the columns comes last.
+    /// The neighbourhood totals of the current row, for rules whose totals are found by adding a change to the totals
+    /// of the row above.
     totals: Vec<u16>,
 }
 
@@ -69,18 +72,26 @@ struct CacheLine([u8; 64]);
 
 /// A range rule, ready to run on an instruction set.
 pub struct RangeProgram {
-    /// How the rule counts. Its terms are in the order in which they are added up, and not in reading order.
+    /// How a neighbourhood's total is computed from running sums. Its terms are sorted by factor (1, then -1, then the
+    /// rest), and are not in reading order.
     pub stencil: Stencil,
     set: InstructionSet,
-    /// The sums that go down before the terms are added up. If `sums_last`, one more to the north comes after.
+    /// The directions of the running sums down columns or diagonals that are taken before the terms are added up.
     downwards: Vec<Direction>,
+    /// Whether one running sum down the columns is put off until after the terms are added up. The terms then give only
+    /// the change from the row above, which fits in a byte.
     sums_last: bool,
-    /// For a dead and for a live cell: the totals at which it is next live, as a first and how many more.
+    /// For a dead and for a live cell, the neighbourhood totals at which it is next live. An interval `[first, more]`
+    /// runs from `first` to `first + more`, inclusive.
     intervals: [Vec<[u32; 2]>; 2],
 }
 
 impl RangeProgram {
-    /// Sorts the terms of `stencil`, and decides whether the sum down the columns comes before them or after.
+    /// Prepares a range rule for the instruction set `set`, from `stencil`, which gives a neighbourhood's total as
+    /// weighted terms of running sums. It sorts the terms by factor, and turns the rule's thresholds into intervals.
+    ///
+    /// If totals need 16-bit lanes, but differ from the row above by a signed byte at most, the running sum down the
+    /// columns is put off until last, so that the terms can be added in bytes.
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         for terms in &mut stencil.terms {
             terms.sort_by_key(term_kind);
@@ -100,12 +111,13 @@ impl RangeProgram {
         Self { stencil, set, downwards, sums_last, intervals }
     }
 
-    /// The columns and rows on each side of a patch's values. The columns are whole words.
+    /// The extra columns and rows of cells that must be supplied on each side of a rectangle to step it. The columns
+    /// are rounded up to a multiple of 64.
     pub fn margin(&self) -> [usize; 2] {
         [self.stencil.margin[0].next_multiple_of(64), self.stencil.margin[1]]
     }
 
-    /// About the memory that a [`Patch`] of so many columns and rows takes.
+    /// About how many bytes it takes to step a rectangle (a [`Patch`]) of `columns` × `rows` cells.
     pub fn patch_bytes(&self, [columns, rows]: [usize; 2]) -> u64 {
         let [left, above] = self.margin();
         let width = columns + 2 * left + SPARE;
@@ -117,12 +129,14 @@ impl RangeProgram {
         (bitmaps + sums + places) as u64
     }
 
-    /// Makes `patch` an empty one of so many columns of words, and rows.
+    /// Clears the input and output bitmaps of `patch`, and sizes them for a rectangle of `size[0]` words of 64 cells
+    /// across and `size[1]` rows down. The input bitmaps also get a margin on each side.
     pub fn begin(&self, patch: &mut Patch, size: [usize; 2]) {
         let margin = self.margin();
         patch.size = size;
         patch.values.resize_with(self.stencil.value_bits.len(), Bitmap::default);
-        // A word that is shifted into place may spill into a column beyond the last.
+        // Each input bitmap gets both side margins, and one more column, into which a word that is shifted into place
+        // may spill.
         for bits in &mut patch.values {
             bits.clear(size[0] + margin[0] / 32 + 1, size[1] + 2 * margin[1]);
         }
@@ -137,7 +151,10 @@ impl RangeProgram {
         fearless_simd::dispatch!(self.set.0, _ => work())
     }
 
-    /// Fills in the verdicts. Empty space counts as `empty`. The patch's first cell is an even one, as every tile's is.
+    /// Computes, for the rectangle of cells in `patch`, where dead cells are born and where live cells survive, and
+    /// writes that to `patch.verdicts`. `empty` is what a cell of empty space adds to a neighbourhood's total.
+    ///
+    /// The rectangle's first cell must have an even x + y, as every tile's has.
     #[inline(never)]
     pub fn decide(&self, patch: &mut Patch, empty: u8) {
         fearless_simd::dispatch!(self.set.0, simd => {
@@ -153,6 +170,11 @@ impl RangeProgram {
         })
     }
 
+    /// Writes births and survivals to `patch.verdicts`, a row at a time, with sums in integers of type `L`. Each input
+    /// row becomes running sums in a ring buffer, from which the totals of an earlier row are then added up.
+    ///
+    /// `empty` is what a cell of empty space adds to a total. If `SUMS_LAST`, the terms give only each total's change
+    /// from the row above, which is accumulated in `patch.totals`.
     #[inline(always)]
     fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
         let stencil = &self.stencil;
@@ -163,21 +185,23 @@ impl RangeProgram {
         let all_rows = rows + 2 * above;
         let along_rows = stencil.sums_along_rows();
         let pitch = width + SPARE;
-        // A sum down a diagonal stays where it is, and the rows slide past it.
+        // Each running sum down a diagonal keeps one index in its buffer, and each new row is added one place further
+        // along. So the buffer's length, `slide`, covers the width plus the height.
         let downwards = &self.downwards;
         let slide = (width + all_rows).next_multiple_of(64);
         let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<CacheLine>();
         patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
         patch.sums.resize(lines.max(patch.sums.len()), CacheLine([0; 64]));
         if SUMS_LAST {
-            // The totals start from the rows above the window, which are taken to be empty.
+            // The totals are accumulated from above the top margin, where the running sums are taken to be zero.
             patch.sums[..lines].fill(CacheLine([0; 64]));
             patch.totals.clear();
             patch.totals.resize(words * 64 + SPARE, stencil.bias as u16);
         }
         let (ring, carried) = bytemuck::cast_slice_mut::<CacheLine, L>(&mut patch.sums).split_at_mut(kept * pitch);
         let mut places: Vec<usize> = Vec::new();
-        // The ring's position is counted, since the compiler would move the division of `y % kept` into the inner loop.
+        // The index of the oldest row in the ring buffer. It is a counter, since the compiler would move the division
+        // of `y % kept` into the inner loop.
         let mut oldest = 0;
         for y in 0..all_rows {
             let row = &mut ring[oldest * pitch..][..width];
@@ -192,6 +216,7 @@ impl RangeProgram {
                     sum.store_slice(sums);
                 }
             }
+            // The output row whose whole neighbourhood has now been read, if there is one yet.
             let done = y.checked_sub(2 * above);
             if done.is_none() && !SUMS_LAST {
                 continue;
@@ -202,6 +227,7 @@ impl RangeProgram {
                     let row = (oldest + above).wrapping_add_signed(term.dy as isize);
                     (row.min(row.wrapping_sub(kept)) * pitch + left).wrapping_add_signed(term.dx as isize)
                 }));
+                // The cells that this list of terms is for: all, or on a triangular lattice, every other one.
                 let cells = match stencil.terms.len() {
                     1 => u64::MAX,
                     _ => 0x5555_5555_5555_5555 << ((y + list) % 2),
@@ -233,7 +259,9 @@ impl RangeProgram {
         }
     }
 
-    /// Adds the verdicts on those `cells` of a group that starts at this word of this row.
+    /// Compares the neighbourhood `totals` of consecutive cells with the rule's intervals, and sets their bits in the
+    /// two `verdicts` bitmaps, for birth and survival. The cells start at the 64-cell `word` of row `y`. Only the bits
+    /// in the mask `cells` are set in each word.
     #[inline(always)]
     fn record_verdicts<S: Simd, L: Lane>(
         &self,

@@ -6,7 +6,10 @@ use fearless_simd::{u8x64, u64x8};
 use super::Bitmap;
 use super::lanes::Lane;
 
-/// Fills `row` with what the cells of row `y` count as, summed along it so many `times`.
+/// Fills `row` with a number for each cell of row `y`: the value that the cell adds to a neighbourhood's total. The row
+/// is then replaced by its running (prefix) sums, `times` times over.
+///
+/// `values` has a bitmap for each bit of the value, stored XORed with `empty`, the value of a cell of empty space.
 #[inline(always)]
 pub(super) fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, empty: u8, times: usize, row: &mut [L]) {
     spread_bit(simd, &values[0], y, (0, empty), times > 0, row);
@@ -22,7 +25,10 @@ pub(super) fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, emp
     }
 }
 
-/// Adds one `bit` of what the cells count as, or its running sum, to `row`. The lowest bit replaces what is there.
+/// Adds bit number `bit` of each cell's value, at that bit's weight, to the cell's entry in `row`. If `sums`, it adds
+/// the running sum of those bits along the row instead. Bit 0 overwrites `row`.
+///
+/// Row `y` of `bitmap` holds the bits, XORed with the same bit of `empty`, the value of a cell of empty space.
 #[inline(always)]
 fn spread_bit<S: Simd, L: Lane>(
     simd: S,
@@ -32,7 +38,8 @@ fn spread_bit<S: Simd, L: Lane>(
     sums: bool,
     row: &mut [L],
 ) {
-    // A cell's lane takes the byte that it is in, and counts its own bit or all those up to it.
+    // Each of 64 lanes gets a copy of the bitmap's byte that holds its cell. `wanted` then selects that cell's bit, or
+    // for a running sum, all the bits up to and including it.
     let bytes = u8x64::from_fn(simd, |lane| (lane / 8) as u8 % 8);
     let wanted: u8x64<S> =
         u64x8::splat(simd, if sums { 0xff7f_3f1f_0f07_0301 } else { 0x8040_2010_0804_0201 }).bitcast();
@@ -43,6 +50,7 @@ fn spread_bit<S: Simd, L: Lane>(
     let mut before = 0;
     for (column, lanes) in row.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let cells = words[column * rows] ^ empty;
+        // Byte n of `through` counts the set bits in bytes 0 to n of `cells`. It is 0 if no running sum is wanted.
         let through = counts_of_bytes(cells).wrapping_mul(ones);
         let own: u8x64<S> = u64x8::splat(simd, cells).bitcast();
         let earlier: u8x64<S> = u64x8::splat(simd, through << 8).bitcast();
@@ -59,7 +67,7 @@ fn spread_bit<S: Simd, L: Lane>(
     }
 }
 
-/// The set bits of each byte.
+/// Replaces each byte of `word` by the number of bits that are set in that byte.
 #[inline(always)]
 fn counts_of_bytes(word: u64) -> u64 {
     let pairs = word - (word >> 1 & 0x5555_5555_5555_5555);

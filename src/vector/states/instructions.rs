@@ -11,54 +11,64 @@ use glidefield_circuit::{Gate, LoweringTarget, Netlist, NetlistNode, Network, Si
 
 use super::{CHUNK, WindowShape, Windows};
 
+/// A bitwise operation on two operands.
 #[derive(Clone, Copy)]
 enum BitOp {
     And,
-    /// The first and not the second.
+    /// `a & !b`, for the operands a and b.
     AndNot,
-    /// The second and not the first.
+    /// `!a & b`, for the operands a and b.
     NotAnd,
     Or,
     Xor,
-    /// The first alone.
+    /// Returns the first operand, and ignores the second.
     First,
 }
 
+/// What one instruction of the interpreter does to its operands a, b and c, each a whole bit plane.
 #[derive(Clone, Copy)]
 enum Opcode {
-    /// The second gate, on the first gate's result for a and b, and on c. Loads and stores cost more than gates do.
+    /// Two gates in one instruction: `second(first(a, b), c)`. Merging them saves a store and a load, which cost more
+    /// than gates do.
     Two(BitOp, BitOp),
     Not,
     Constant(bool),
+    /// Takes each bit from operand b where operand a is set, and from operand c elsewhere.
     Choose,
+    /// Gives each cell the bit of its west neighbour.
     West,
+    /// Gives each cell the bit of its east neighbour.
     East,
 }
 
-/// An operation, with the places of its result and its operands, in bytes from the start of the memory.
+/// One operation on whole bit planes, with the addresses that it writes and reads.
 #[derive(Clone, Copy)]
 struct Instruction {
     operation: Opcode,
+    /// Where the result and then the three operands lie, in bytes from the start of the working memory.
     places: [u32; 4],
 }
 
-/// An instruction whose signals have not yet been given their lines of memory.
+/// An instruction whose result and operands are still signals (wires of the circuit), with no address in memory yet.
 struct PlannedStep {
     signal: Signal,
     operation: Opcode,
     operands: Vec<Signal>,
 }
 
+/// A rule's circuit as a list of instructions on whole bit planes, which an interpreter runs once a generation.
 pub(crate) struct Instructions {
-    /// The program twice: from the first set of state lines to the second, and from the second to the first.
+    /// The program twice, because two sets of buffers take turns to hold the cells: one copy reads the first set and
+    /// writes the second, and the other copy does the reverse.
     ways: [Vec<Instruction>; 2],
     planes: usize,
-    /// The number of lines of memory that the instructions use.
+    /// The number of buffers, each the size of one bit plane, that the instructions use.
     pub lines: usize,
-    /// The chunks in a line.
+    /// The size of each bit plane's buffer, in chunks of 64 bytes.
     pitch: usize,
 }
 
+/// The bitwise operation of a circuit's `node`, or `None` if the node is not a gate of two inputs.
 fn logic_of(node: NetlistNode) -> Option<BitOp> {
     match node {
         NetlistNode::Gate(Gate::And(..)) => Some(BitOp::And),
@@ -69,14 +79,17 @@ fn logic_of(node: NetlistNode) -> Option<BitOp> {
     }
 }
 
-/// The operation that makes `signal` of `operands`. A row above or below needs none.
+/// The opcode that computes `signal`, a wire of the circuit, from `operands`. `None` if no instruction is needed: the
+/// signal is an input, or is another signal moved up or down, which is just read at another address.
 fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Option<Opcode> {
     if let Some(outer) = logic_of(netlist[signal]) {
         let own = netlist[signal].operands();
+        // An input of this gate that is not among `operands` is an inner gate, merged into the same instruction.
         let Some(merged) = own.iter().position(|operand| !operands.contains(operand)) else {
             return Some(Opcode::Two(outer, BitOp::First));
         };
-        // The inner gate's result is always the outer one's first operand.
+        // An instruction takes the inner gate's result as the outer gate's first operand. If the circuit has it second,
+        // AND-NOT must be mirrored; the other gates are symmetric.
         let outer = if merged == 1 && matches!(outer, BitOp::AndNot) { BitOp::NotAnd } else { outer };
         let inner = logic_of(netlist[own[merged]]).expect("only gates of two inputs are merged");
         return Some(Opcode::Two(inner, outer));
@@ -90,20 +103,23 @@ fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Opti
     }
 }
 
-/// The signal whose line holds `signal`, and the rows by which it is moved. A row above or below is only another place
-/// in the same line.
+/// Where to read `signal`, a wire of the circuit: returns the signal whose buffer holds the bits, and an offset in
+/// rows. A signal that is another one moved up or down has no buffer of its own.
 fn source(netlist: &Netlist, signal: Signal) -> (Signal, i8) {
     if let NetlistNode::Down(by, from) = netlist[signal] { (from, by) } else { (signal, 0) }
 }
 
-/// The steps of one generation, in order, before intermediate values have been given their lines.
+/// The instructions of one generation, in order, before intermediate values have been given buffers in memory.
 struct StepPlan {
     steps: Vec<PlannedStep>,
-    /// The line of each signal. So far only inputs and outputs have one.
+    /// For each signal (wire of the circuit), the index of the buffer that holds it. So far only inputs and outputs
+    /// have a buffer.
     homes: Vec<Option<usize>>,
 }
 
 impl StepPlan {
+    /// Lists the instructions that compute the outputs of `network`. Input bit n is given buffer n, and the outputs are
+    /// given the buffers that follow the inputs'.
     fn new(network: &Network) -> Self {
         let netlist = &network.netlist;
         let planes = network.outputs.len();
@@ -120,7 +136,8 @@ impl StepPlan {
             .iter()
             .map(|node| if let NetlistNode::Input(bit) = node { Some(*bit) } else { None })
             .collect();
-        // An output is computed straight into its line. One that is no gate of its own is copied there.
+        // Each bit of the next state is computed straight into its output buffer. A bit that equals an input, an
+        // earlier output or another row has no instruction of its own, so one is added to copy it.
         for (bit, &output) in network.outputs.iter().enumerate() {
             let (_, rows_moved) = source(netlist, output);
             if homes[output].is_none() && rows_moved == 0 {
@@ -136,6 +153,8 @@ impl StepPlan {
 }
 
 impl Instructions {
+    /// Compiles the circuit `network` to instructions for rectangles of cells of size `shape`. Each intermediate value
+    /// gets a buffer (a "line"), which is reused after the value's last read.
     pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
         let planes = network.outputs.len();
         let pitch = shape.pitch();
@@ -167,6 +186,8 @@ impl Instructions {
                 }
             }
             for (way, instructions) in ways.iter_mut().enumerate() {
+                // The byte offset of buffer `line`, moved by `by` rows. When `way` is 1, the buffers of the current and
+                // the next state change roles.
                 let place = |(line, by): (usize, i8)| {
                     let line = if line < 2 * planes { (line + way * planes) % (2 * planes) } else { line };
                     ((1 + line * pitch) * CHUNK).wrapping_add_signed(isize::from(by) * shape.stride as isize) as u32
@@ -177,15 +198,16 @@ impl Instructions {
         Self { ways, planes, lines, pitch }
     }
 
-    /// Steps the first `chunks` of the planes.
+    /// Steps the cells in `windows` by `generations`, working on only the first `chunks` × 64 bytes of each bit plane.
     #[inline(always)]
     pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
         assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
         let memory = windows.memory.as_mut_ptr().cast::<u8>();
         for _ in 0..generations {
             for instruction in &self.ways[usize::from(windows.first != 0)] {
-                // SAFETY: each place is within a row of the start of one of the lines, all of which are in `memory`. A
-                // spare chunk comes before each line and after its `chunks`.
+                // SAFETY: each address in the instruction is within one row of cells of the start of a bit plane's
+                // buffer, and all the buffers are in `memory`. A spare chunk comes before each buffer and after its
+                // `chunks`.
                 unsafe { execute(simd, memory, instruction, chunks * CHUNK) };
             }
             windows.first = self.planes - windows.first;
@@ -205,9 +227,11 @@ fn gate<S: Simd>(logic: BitOp, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
     }
 }
 
+/// Runs one `instruction` over `bytes` bytes of each operand's bit plane.
+///
 /// # Safety
 ///
-/// `memory` must hold `bytes` at each of the instruction's places, and four more on each side.
+/// `memory` must hold `bytes` bytes at each offset in `instruction.places`, and four more on each side.
 #[inline(always)]
 unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, bytes: usize) {
     let [to, a, b, c] = instruction.places;
@@ -215,7 +239,8 @@ unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, 
     let a = memory.wrapping_add(a as usize);
     let b = memory.wrapping_add(b as usize);
     let c = memory.wrapping_add(c as usize);
-    // A loop for each operation, so that none is chosen again for each vector.
+    // Loads the named operands 64 bytes at a time, and stores `$value` as the result. Each opcode gets a loop of its
+    // own, so that the opcode is not examined again for each vector.
     macro_rules! each {
         ($([$name:ident = $place:expr])* => $value:expr) => {{
             let mut at = 0;
@@ -229,6 +254,7 @@ unsafe fn execute<S: Simd>(simd: S, memory: *mut u8, instruction: &Instruction, 
             }
         }};
     }
+    // Expands to a separate loop for each combination of inner and outer gate. Any other inner gate means a copy.
     macro_rules! pairs {
         ($first:expr, $second:expr; $($inner:ident)*) => {
             match $first { $(BitOp::$inner => pairs!(@ $inner, $second; And AndNot NotAnd Or Xor First),)* _ => each!([x = a] => x) }

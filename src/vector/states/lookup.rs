@@ -11,11 +11,12 @@ use glidefield_process::machine;
 
 use super::{WindowShape, Windows};
 
-/// The spare bytes of a plane before and after the windows: more than a row and a cell.
+/// The spare entries, of eight cells each, before and after the cells in a scratch buffer. They span more than a row
+/// and a cell, so reading a neighbour never leaves the buffer.
 const MARGIN: usize = 24;
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
 
-/// The places of the bits that are set in a byte.
+/// For each value of a byte, the positions of its set bits, lowest first. The entries after those are meaningless.
 const PLACES: [[u16; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut at = 0usize;
@@ -28,7 +29,8 @@ const PLACES: [[u16; 8]; 256] = {
     table
 };
 
-/// Exchanges the rows and columns of 8 × 8 bits: a byte of each plane for a byte of each cell, or back.
+/// Transposes a matrix of 8 × 8 bits, one row a byte. For eight cells, that turns a byte for each bit plane into a byte
+/// for each cell's state, or back.
 #[inline(always)]
 fn transposed(mut bits: u64) -> u64 {
     for (distance, mask) in [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)] {
@@ -38,33 +40,39 @@ fn transposed(mut bits: u64) -> u64 {
     bits
 }
 
-/// Buffers that each call uses again. `cells`, `changed` and `dirty` have an entry for each byte of a plane, between
-/// two margins.
+/// Working buffers for stepping by table lookup, kept between calls to save allocating. `cells`, `changed` and `dirty`
+/// have an entry for each eight cells, and room for a margin at each end.
 #[derive(Default)]
 pub(super) struct LookupScratch {
+    /// The cells' states, a byte a cell and eight cells an entry.
     cells: Vec<u64>,
     /// For each eight cells: bit 0 if the first has just changed, bit 1 if any has, and bit 7 if the last has.
     changed: Vec<u8>,
     /// 1 for each eight cells that are beside a change, and so must be looked up again.
     dirty: Vec<u8>,
-    /// The entries of `cells` to look up, where each of their cells is in the table, and their next states.
+    /// The indices in `cells` of the entries that must be looked up in this generation.
     places: Vec<u16>,
+    /// For each entry of `places`, the indices of its eight cells' neighbourhoods in the table of next states.
     indices: Vec<[u32; 8]>,
+    /// For each entry of `places`, the next states of its eight cells, a byte each.
     results: Vec<u64>,
 }
 
+/// A rule of many states as a table in which each cell's next state is looked up.
 pub(super) struct StateTable {
     tree: Arc<Decisions>,
+    /// Whether the table lists every neighbourhood, so that no walk down the decision tree is needed.
     is_flat: bool,
     next_states: Vec<u8>,
-    /// The distance from a cell to each that is asked for.
+    /// The distance, in cells in reading order, from a cell to each cell that the rule reads, itself included.
     offsets: Vec<isize>,
-    /// For each byte of a plane, its row's distance from the top or bottom of its window.
+    /// For each eight cells, the rows between them and the nearer of the top and bottom of their rectangle.
     depths: Vec<u8>,
     shape: WindowShape,
 }
 
 impl StateTable {
+    /// Prepares the table of `lookup` for stepping rectangles of cells of size `shape`.
     pub(super) fn new(lookup: &LookupRule, shape: WindowShape) -> Self {
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
@@ -78,6 +86,8 @@ impl StateTable {
         }
     }
 
+    /// Steps the first `count` rectangles of cells in `windows` by `generations`. Their bit planes, `planes` in number,
+    /// are converted to a byte a cell, stepped by table lookup, and converted back.
     #[inline(always)]
     pub(super) fn run(&self, windows: &mut Windows, planes: usize, count: usize, generations: u32) {
         let mut scratch = std::mem::take(&mut windows.scratch);
@@ -97,6 +107,7 @@ impl StateTable {
         let changed = &mut scratch.changed[MARGIN..][..bytes];
         cells.fill(0);
         changed.fill(0);
+        // Gather the bit planes. Every cell that is not in state 0 counts as changed, so that it is looked up at first.
         for bit in 0..planes {
             for ((cells, changed), &byte) in cells.iter_mut().zip(&mut *changed).zip(&*windows.plane(bit)) {
                 *cells |= u64::from(byte) << (8 * bit);
@@ -117,8 +128,9 @@ impl StateTable {
         windows.scratch = scratch;
     }
 
-    /// Steps all but `rim` rows at the top and bottom of each window, which would go wrong. Returns whether any cell
-    /// might have changed.
+    /// Steps the first `bytes` entries of eight cells in `scratch` by one generation, looking up only cells beside a
+    /// change. It skips `rim` rows at the top and bottom of each rectangle of cells, which would come out wrong.
+    /// Returns `false` if no cell needed looking up, so that later generations will change nothing either.
     #[inline(always)]
     fn step(&self, scratch: &mut LookupScratch, bytes: usize, rim: u8) -> bool {
         let LookupScratch { cells, changed, dirty, places, indices, results } = scratch;
@@ -127,6 +139,7 @@ impl StateTable {
         let own = line(MARGIN);
         let below = line(MARGIN + self.shape.stride);
         let depths = &self.depths[..bytes];
+        // A change in a diagonal neighbour matters only if the rule reads more than a cell and its four nearest.
         let corners = if self.offsets.len() > 5 { u8::MAX } else { 0 };
         for (at, dirty) in dirty[..bytes].iter_mut().enumerate() {
             let west = (above[at] | below[at]) & corners | own[at];
@@ -136,6 +149,7 @@ impl StateTable {
         }
         let mut count = 0;
         for (&eight, start) in dirty[..bytes].as_chunks::<8>().0.iter().zip((MARGIN as u16..).step_by(8)) {
+            // The multiplication gathers the low bits of eight bytes into the top byte.
             let set = ((u64::from_le_bytes(eight) & LOW_BITS).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
             places[count..][..8].iter_mut().zip(PLACES[usize::from(set)]).for_each(|(place, at)| *place = start + at);
             count += set.count_ones() as usize;
@@ -151,30 +165,33 @@ impl StateTable {
         let last = self.next_states.len() as u32 - 1;
         indices.as_flattened_mut().iter_mut().for_each(|index| *index = last.min(*index));
         for (result, &index) in bytemuck::cast_slice_mut::<_, u8>(results).iter_mut().zip(indices.as_flattened()) {
-            // SAFETY: no index is past the last.
+            // SAFETY: every index has just been clamped to the last entry of `next_states`.
             *result = unsafe { *self.next_states.get_unchecked(index as usize) };
         }
         changed[MARGIN..][..bytes].fill(0);
         for (&at, &mut next) in places.iter().zip(results) {
             let differing = std::mem::replace(&mut cells[usize::from(at)], next) ^ next;
-            // Only whether the first, the last or any cell changed matters.
+            // Of these eight cells, record whether the first (bit 0), any (bit 1) or the last (bit 7) changed state.
+            // Nothing more is needed to tell which neighbours to look up next.
             changed[usize::from(at)] =
                 u8::from(differing as u8 != 0) | u8::from(differing != 0) << 1 | u8::from(differing >> 56 != 0) << 7;
         }
         count > 0
     }
 
-    /// The states of the eight cells that lie `offset` cells from those at `place`.
+    /// The states of the eight cells that lie `offset` cells on from the eight in `cells[place]`, at a byte a cell.
     #[inline(always)]
     fn beside(cells: &[u64], place: u16, offset: isize) -> [u8; 8] {
         let states: &[u8] = bytemuck::cast_slice(cells);
         let at = (8 * usize::from(place)).wrapping_add_signed(offset);
         debug_assert!(at + 8 <= states.len());
-        // SAFETY: each place is between the margins, and no offset is as long as one.
+        // SAFETY: `cells` has a spare margin at each end, `place` lies between the two, and `offset` is shorter than a
+        // margin.
         unsafe { states.as_ptr().add(at).cast::<[u8; 8]>().read() }
     }
 
-    /// Finds the indices in a flat table of `N` cells.
+    /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
+    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits.
     #[inline(always)]
     fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
         let offsets: [isize; N] = std::array::from_fn(|at| self.offsets[at]);
@@ -187,12 +204,15 @@ impl StateTable {
                     sums[at] = sums[at].wrapping_mul(states).wrapping_add(eight[at].into());
                 }
             }
-            // This makes the compiler vectorise over the eight cells of a place, and not over several places.
+            // `black_box` makes the compiler vectorise over these eight cells, and not over several turns of the outer
+            // loop.
             *std::hint::black_box(indices) = sums;
         }
     }
 
-    /// Finds the indices in any table, a cell at a time.
+    /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
+    /// are in the rule's table. It takes one neighbour at a time, as the next digit of the index if the table lists
+    /// every neighbourhood (is flat), and otherwise as the next branch of the decision tree.
     #[inline(always)]
     fn walk(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
         let branches = self.tree.branches();

@@ -16,27 +16,29 @@ use self::instructions::Instructions;
 use self::lookup::StateTable;
 use super::InstructionSet;
 
-/// The bytes that are worked on at once, and the spare ones before and after each plane.
+/// The bytes of a chunk, the unit in which cells are stepped. One spare chunk also lies before and after each bit
+/// plane.
 const CHUNK: usize = 64;
 
-/// The size of the windows that a [`StateProgram`] steps.
+/// The size of the windows (rectangles of cells copied out of a board) that a [`StateProgram`] steps.
 #[derive(Clone, Copy)]
 pub struct WindowShape {
-    /// The bytes of a row, up to 16.
+    /// The bytes in one row of one bit plane, at eight cells a byte. It is at most 16.
     pub stride: usize,
-    /// The rows of one window, with those at its edges that go wrong.
+    /// The height of each rectangle of cells, including the rows at its top and bottom that stepping leaves wrong.
     pub rows: usize,
-    /// The most windows that are stepped together.
+    /// The most windows (rectangles of cells) that are stepped in one call.
     pub count: usize,
 }
 
 impl WindowShape {
-    /// The bytes of one plane of one window.
+    /// The bytes that one bit plane of one window (a rectangle of cells) takes.
     pub const fn bytes(&self) -> usize {
         self.stride * self.rows
     }
 
-    /// The chunks from the start of one plane to that of the next.
+    /// The distance from the start of one bit plane to the start of the next, in chunks of 64 bytes. It includes one
+    /// spare chunk.
     fn pitch(&self) -> usize {
         (self.bytes() * self.count).div_ceil(CHUNK) + 1
     }
@@ -46,19 +48,22 @@ impl WindowShape {
 #[repr(C, align(64))]
 struct Chunk([u8; CHUNK]);
 
-/// The planes of some windows, and the room to step them in. What is left from earlier use is rubbish.
+/// The bit planes of several windows (rectangles of cells copied out of a board), and the working memory to step them.
+/// The memory is not cleared between uses.
 #[derive(Default)]
 pub struct Windows {
-    /// A spare chunk, and then lines of `pitch` chunks each.
+    /// A spare chunk of 64 bytes, and then buffers ("lines") of `pitch` chunks, each of which holds one bit plane.
     memory: Vec<Chunk>,
+    /// The distance from one bit plane to the next in `memory`, in chunks of 64 bytes.
     pitch: usize,
-    /// The line that holds the first plane.
+    /// The index of the buffer in `memory` that now holds bit 0 of the cells' states.
     first: usize,
     scratch: lookup::LookupScratch,
 }
 
 impl Windows {
-    /// A plane, and a chunk beyond its end that may be written over.
+    /// The bit plane that holds bit number `bit` of every cell's state, followed by 64 spare bytes that may be
+    /// overwritten.
     #[inline(always)]
     pub fn plane(&mut self, bit: usize) -> &mut [u8] {
         bytemuck::cast_slice_mut(&mut self.memory[1 + (self.first + bit) * self.pitch..][..self.pitch])
@@ -72,7 +77,7 @@ enum StateBackend {
 
 /// A rule of more than two states, ready to run on an instruction set.
 pub struct StateProgram {
-    /// The bits of a state, and so the planes of a window.
+    /// The number of bits in a cell's state, and so the number of bit planes.
     pub planes: usize,
     set: InstructionSet,
     shape: WindowShape,
@@ -80,7 +85,8 @@ pub struct StateProgram {
 }
 
 impl StateProgram {
-    /// Prepares `rule` for windows of this `shape` alone, as gates or as a table to look cells up in.
+    /// Compiles `rule` to gates on bit planes, or to a lookup table, for the instruction set `set`. The result can step
+    /// only windows (rectangles of cells) of the size that `shape` gives.
     pub fn new(rule: &Rule, shape: WindowShape, set: InstructionSet) -> Self {
         let stepper = match Method::of(rule, GateSet::Plain) {
             Method::Gates(network) => StateBackend::Gates(Instructions::new(&network, shape)),
@@ -89,7 +95,8 @@ impl StateProgram {
         Self { planes: rule.planes(), set, shape, stepper }
     }
 
-    /// Runs `work` with this thread's windows, in a function that is compiled for the instruction set.
+    /// Lends `work` this thread's buffers for the cells to step, grown to suit this rule but not cleared. `work` runs
+    /// in a function that is compiled for the instruction set.
     #[inline(always)]
     pub fn with_windows<T>(&self, work: impl FnOnce(&mut Windows) -> T) -> T {
         thread_local! {
@@ -105,7 +112,8 @@ impl StateProgram {
         })
     }
 
-    /// Steps the first `count` windows by `generations`.
+    /// Steps the first `count` rectangles of cells in `windows` by `generations`, in place. Each generation leaves one
+    /// more cell wrong at each edge of a rectangle.
     #[inline(never)]
     pub fn advance(&self, windows: &mut Windows, count: usize, generations: u32) {
         let Self { planes, shape, .. } = *self;
