@@ -26,12 +26,13 @@ pub(crate) use peers::Peer;
 pub use tuning::{ShapeTrial, gpu_rate, saved_shapes, tune, tuning_path};
 pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
 
-/// Something that can run a workload.
+/// One of our engines, or another program, that a benchmark can time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkloadRunner {
     /// One of our engines, on all the threads that the options allow.
     Engine(EngineKind),
-    /// The `gpu` engine through the rule uniform, as it runs until a rule has been compiled.
+    /// The `gpu` engine with its generic kernel, which reads the rule from a uniform buffer. The engine normally uses
+    /// that kernel only until the rule's own has been compiled.
     GpuUniform,
     /// The `simd` engine on one thread.
     SimdAlone,
@@ -57,7 +58,7 @@ impl WorkloadRunner {
         Self::Peer(Peer::Lifelib),
     ];
 
-    /// What it is called on the command line and in the results.
+    /// The name of this engine or program in `bench --only` and in the results.
     pub fn name(self) -> &'static str {
         match self {
             Self::Engine(kind) => kind.name(),
@@ -69,26 +70,28 @@ impl WorkloadRunner {
     }
 }
 
-/// How a runner fared.
+/// The result of timing one engine or program on one benchmark.
 #[derive(Clone, Debug)]
 pub enum RunnerOutcome {
-    /// It stepped all of the workload's generations.
+    /// The engine or program stepped all of the benchmark's generations.
     Finished {
         /// The time of the stepping alone.
         time: Duration,
-        /// The cells that differ from the background at the end. All runners must agree on it.
+        /// The number of cells that differ from the background (empty space) at the end. Every engine and program must
+        /// reach the same number.
         differing: BigUint,
     },
-    /// It was stopped at the time limit.
+    /// The run was stopped at the time limit, or was cancelled.
     TimedOut,
-    /// It is not installed, or cannot do this.
+    /// The engine or program is not installed, or cannot run this benchmark, for the reason given.
     Unavailable(String),
 }
 
-/// The conditions that every runner gets.
+/// The resources and limits under which every engine and program is timed.
 #[derive(Clone)]
 pub struct Conditions {
-    /// The resources for our engines. Each runner sets its own engine, and a peer takes only the memory.
+    /// The resources for our engines. The kind of engine is overridden for each run, and other programs, such as Golly,
+    /// are given only the memory limit.
     pub options: Options,
     /// The most stepping time for one run.
     pub limit: Duration,
@@ -96,16 +99,17 @@ pub struct Conditions {
     pub cancel: Cancel,
 }
 
-/// Short runs are repeated, by peers too, up to this many times, and the best counts.
+/// The most times that a short benchmark is run, by our engines or by other programs. The best time counts.
 const MAX_REPEATS: u32 = 5;
 /// A run is repeated no more once its repeats have taken this long in all.
 const MAX_REPEAT_TIME: Duration = Duration::from_secs(1);
 
-/// HashLife's memory, ours and the peers', unless the user sets it.
+/// The memory limit in bytes for `hashlife`, `auto` and other programs, unless the user sets one.
 const HASH_MEMORY: u64 = 2000 << 20;
 
 impl Conditions {
-    /// Times `runner` on `workload`. A short run is repeated, and the best time counts.
+    /// Times `runner`, an engine or another program, on `workload`. A short run is repeated, and the best time counts.
+    /// If any repeat times out or fails, that outcome is returned.
     pub fn measure(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
         let mut best: Option<(Duration, BigUint)> = None;
         let mut total = Duration::ZERO;
@@ -126,6 +130,8 @@ impl Conditions {
         best.map_or(RunnerOutcome::TimedOut, |(time, differing)| RunnerOutcome::Finished { time, differing })
     }
 
+    /// Times `runner`, an engine or another program, on `workload` once, with the engine options that the runner stands
+    /// for. An engine's error becomes `Unavailable`.
     fn run_once(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
         let memory = self.options.memory.unwrap_or(HASH_MEMORY);
         let mut options = self.options.clone();
@@ -154,11 +160,14 @@ impl Conditions {
         self.step(workload, &options).unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()))
     }
 
+    /// Opens an engine with `options`, steps the workload's warm-up generations, and then times the rest, up to the
+    /// time limit.
     fn step(&self, workload: &Workload, options: &Options) -> Result<RunnerOutcome, EngineError> {
         let open = |options: &Options| engine::open_with(&workload.pattern, workload.soup, options);
         let mut engine = open(options)?;
         if engine.kind() == EngineKind::Gpu {
-            // This compiles the kernels, which some drivers do only as they first run. Its board is thrown away.
+            // Step once and start again, so that compiling is not timed: some drivers compile a kernel only as it first
+            // runs.
             engine::advance_by(&mut *engine, 1u8)?;
             drop(engine);
             engine = open(options)?;
@@ -176,7 +185,7 @@ impl Conditions {
 /// Generations that have been stepped, and the time that they took.
 #[derive(Default)]
 pub struct Timed {
-    /// Fewer than were asked for, if the budget was spent first.
+    /// The generations that were stepped: fewer than were asked for, if time ran out or the run was cancelled.
     pub generations: BigUint,
     /// The time on the clock, which includes the wait for the engine to finish.
     pub time: Duration,
@@ -189,10 +198,12 @@ impl Timed {
     }
 }
 
-/// Steps by `generations`, or until `budget` is spent, and waits until that has been done.
+/// Steps `engine` by `generations`, or until `budget` (a time limit and a cancel flag) runs out, and waits for the
+/// engine to finish. Returns the generations that were stepped, and the time that they took.
 pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budget) -> Result<Timed, EngineError> {
     let started = Instant::now();
-    // This does not use a `LongRun`, which may skip a cycle, since that would not be stepping.
+    // Call `advance` directly. A `LongRun` may skip ahead once the board repeats, and the time would then not be that
+    // of stepping.
     let mut left = generations.clone();
     while left != BigUint::ZERO && !budget.is_spent() {
         left -= engine.advance(&left, budget)?;
@@ -201,7 +212,7 @@ pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budge
     Ok(Timed { generations: generations - left, time: started.elapsed() })
 }
 
-/// What the figures were measured on.
+/// The CPU and graphics adapter that a benchmark was measured on.
 pub struct Hardware {
     /// The processor's brand name, or "unknown CPU".
     pub cpu: String,
@@ -209,12 +220,12 @@ pub struct Hardware {
     pub threads: usize,
     /// The name of the vector instructions in use, such as "AVX2".
     pub instructions: &'static str,
-    /// The adapter's name, and whether it is software.
+    /// The graphics adapter's name, and whether it is emulated on the CPU. `None` if there is no adapter.
     pub adapter: Option<(String, bool)>,
 }
 
 impl Hardware {
-    /// Describes this machine as `options` would use it. There is an adapter only if they hold one.
+    /// Describes this machine's CPU, the threads that `options` allow, and the graphics adapter in `options`, if any.
     pub fn of(options: &Options) -> Self {
         let brand = || {
             let mut system = sysinfo::System::new().ok()?;

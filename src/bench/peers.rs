@@ -13,11 +13,12 @@ use num_bigint::BigUint;
 
 use super::{RunnerOutcome, Workload};
 
+/// Another simulator, which is timed beside our engines in a process of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Peer {
     /// `bgolly -a QuickLife`.
     QuickLife,
-    /// `bgolly -a HashLife`; or with more than two states `Generations` or `RuleLoader`, which hash too.
+    /// `bgolly -a HashLife`; or for other kinds of rule, Golly's `Generations` or `RuleLoader`, which are HashLife too.
     HashLife,
     /// `bgolly -a "Larger than Life"`.
     Range,
@@ -25,9 +26,10 @@ pub enum Peer {
     Lifelib,
 }
 
-/// What a peer may take, beyond the time limit, to load the pattern.
+/// The time that another simulator is allowed for loading the pattern, on top of the limit for stepping.
 const LOADING: Duration = Duration::from_secs(5);
-/// Lifelib is allowed this instead, since it also compiles itself on first use.
+/// The time that lifelib is allowed on top of the limit for stepping. It is long, since lifelib compiles itself on
+/// first use.
 const COMPILING: Duration = Duration::from_secs(300);
 
 /// A Python script that times lifelib, and prints in the form of `bgolly -b`. Its arguments are the file, the
@@ -51,11 +53,16 @@ impl Peer {
         }
     }
 
+    /// Times this other simulator on `workload`, with `memory` bytes and the time `limit`. Any error becomes
+    /// `Unavailable`.
     pub(super) fn run(self, workload: &Workload, memory: u64, limit: Duration, cancel: &Cancel) -> RunnerOutcome {
         self.try_run(workload, memory, limit, cancel)
             .unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()))
     }
 
+    /// Writes the pattern of `workload` to a temporary folder, runs this other simulator on it with `memory` bytes, and
+    /// reads the stepping time from its output. The process is killed on `cancel`, or after `limit` plus an allowance
+    /// for starting up. An error means that the simulator is missing, failed, or cannot run this board.
     fn try_run(
         self,
         workload: &Workload,
@@ -98,6 +105,8 @@ impl Peer {
             .ok_or(failure)?)
     }
 
+    /// The command line that makes this other simulator step the pattern file `input` for the generations of
+    /// `workload`, within `megabytes` of memory.
     fn command(self, input: &Path, workload: &Workload, megabytes: u64) -> Command {
         let generations = workload.generations.to_string();
         let megabytes = megabytes.to_string();
@@ -118,20 +127,23 @@ impl Peer {
             }
         };
         let mut command = Command::new("bgolly");
-        // Golly 3 has History only as a file of its own.
+        // Tell bgolly where to find `.rule` files: beside the input if the rule has a file, and otherwise in Golly's
+        // own folder, since Golly 3 has LifeHistory only as a file there.
         let own_folder = input.parent().filter(|_| rule.file().is_some()).map(Path::to_owned);
         if let Some(rules_folder) = own_folder.or_else(|| format::golly_rules().pop()) {
             command.arg("-s").arg(rules_folder.join(""));
         }
-        // It is one step, so that bgolly counts only at the start and the end. On a bounded grid bgolly ignores that.
+        // `-i` makes the whole run one step, so that bgolly counts the cells only at the start and the end. On a
+        // bounded grid bgolly ignores that option.
         command.args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations]).arg(input);
         command
     }
 }
 
-/// The workload's first generation as one pattern, on Golly's own kind of torus.
+/// The starting board of `workload` as one pattern that Golly can load: the random cells are filled in, and a torus
+/// becomes Golly's torus grid. It fails if the board is too large, needs a warm-up, or has a topology that Golly lacks.
 fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
-    /// Larger soups take peers minutes to load.
+    /// The most cells in a random rectangle. A larger one takes other simulators minutes to load.
     const MAX_SOUP: u64 = 1 << 28;
     let mut pattern = Pattern::new(workload.pattern.setting.clone(), workload.pattern.body.clone());
     pattern.setting.generation = BigUint::ZERO;
@@ -155,8 +167,9 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
     Ok(pattern)
 }
 
-/// Reads lines of `SECONDS GENERATION` and `SECONDS pop COUNT`. The time runs from the first count to the last
-/// generation, and so includes no counting but that between steps.
+/// Extracts the stepping time and the final population from `output`, which has lines of `SECONDS GENERATION` and
+/// `SECONDS pop COUNT`. The time runs from the first `pop` line to the last generation line, and so leaves out the
+/// first and last counting of cells. `None` if either kind of line is missing.
 fn read_times(output: &str) -> Option<RunnerOutcome> {
     let mut start = None;
     let mut end = None;

@@ -12,36 +12,41 @@ use serde::{Deserialize, Serialize};
 
 use super::{Conditions, RunnerOutcome, Workload, WorkloadRunner};
 
+/// The version of the format of `tuning.json`. A file of another version is ignored.
 const VERSION: u32 = 1;
 
-/// `tuning.json`: the best shape for each adapter, by name.
+/// The contents of `tuning.json`: the fastest shape of the GPU's step kernel for each graphics adapter, by adapter
+/// name.
 #[derive(Serialize, Deserialize)]
 struct Saved {
     version: u32,
     shapes: BTreeMap<String, KernelShape>,
 }
 
-/// Where tunings are kept: in the platform's folder for settings.
+/// The path of `tuning.json`, where `bench --tune` keeps its results. `None` if the platform has no folder for
+/// settings.
 pub fn tuning_path() -> Option<PathBuf> {
     Some(directories::ProjectDirs::from("", "", "glidefield")?.config_dir().join("tuning.json"))
 }
 
-/// The shapes that earlier tunings found. A file that cannot be read costs only speed, and the next tuning replaces it.
+/// Reads from `path` each graphics adapter's name, with the GPU kernel shape that was fastest on it. A file that cannot
+/// be read gives an empty list: that costs only speed, and the next tuning replaces the file.
 pub fn saved_shapes(path: &Path) -> Vec<(String, KernelShape)> {
     let saved =
         || serde_json::from_slice::<Saved>(&std::fs::read(path).ok()?).ok().filter(|saved| saved.version == VERSION);
     saved().into_iter().flat_map(|saved| saved.shapes).collect()
 }
 
-/// How one shape did.
+/// The result of timing one shape (way of dividing up the work) of the GPU's step kernel.
 pub struct ShapeTrial {
     /// The shape of the step kernel that was tried.
     pub shape: KernelShape,
-    /// Cells a second, or why the shape is of no use.
+    /// The cells stepped a second, or why the kernel failed or was too slow.
     pub rate: Result<f64, String>,
 }
 
-/// The cells a second of the `gpu` engine under Conway's rule, on a board that fills the device.
+/// Measures the cells a second that the `gpu` engine steps under Conway's rule, on a torus of random cells that is
+/// large enough to keep `gpu` busy. The error says why the run failed, or that it was too slow.
 pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
     let (side, generations) = if gpu.is_software() {
         (2048, 128)
@@ -62,8 +67,9 @@ pub fn gpu_rate(gpu: &Gpu, conditions: &Conditions) -> Result<f64, String> {
     }
 }
 
-/// Tries `shapes`, telling `report` of each, and saves the fastest that gives the right cells. Returns that shape,
-/// unless the tuning was cancelled.
+/// Times the GPU's step kernel in each of `shapes` (ways of dividing up the work), and passes each result to `report`.
+/// The fastest that gives the right cells is saved for this adapter in the file at `path`, and is returned. `None`
+/// means that the tuning was cancelled. It fails if no shape works, or if the file cannot be written.
 pub fn tune(
     gpu: &Gpu,
     conditions: &Conditions,

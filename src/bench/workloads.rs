@@ -10,21 +10,22 @@ use num_bigint::BigUint;
 
 use super::{Peer, WorkloadRunner};
 
-/// A board, the generations for which it is timed, and who runs it.
+/// One benchmark: a board, the generations for which it is timed, and the engines and programs that run it.
 pub struct Workload {
-    /// The short name that heads its results.
+    /// The benchmark's short name, which heads its results.
     pub name: String,
-    /// What it is, in a few words for people.
+    /// A description of the benchmark in a few words, for the report.
     pub about: String,
     /// The board at the start, with its rule and topology.
     pub pattern: Pattern,
-    /// A soup that is laid over the pattern.
+    /// A rectangle of random cells that is laid over the pattern.
     pub soup: Option<Soup>,
     /// Generations before the clock starts.
     pub warm_up: u32,
     /// The generations that are timed, which follow the warm-up.
     pub generations: BigUint,
-    /// The cells that a generation counts for, where a rate makes sense.
+    /// The cells that one generation is taken to update, for a speed in cells a second. `None` where that makes no
+    /// sense.
     pub area: Option<u64>,
     /// The engines and the other programs that are worth timing on it.
     pub runners: Vec<WorkloadRunner>,
@@ -40,6 +41,7 @@ const GOLLY_HASHLIFE: WorkloadRunner = WorkloadRunner::Peer(Peer::HashLife);
 const GOLLY_RANGE: WorkloadRunner = WorkloadRunner::Peer(Peer::Range);
 const LIFELIB: WorkloadRunner = WorkloadRunner::Peer(Peer::Lifelib);
 
+/// The engines and programs that are worth timing on a board full of random cells.
 const DENSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, GOLLY_QUICKLIFE];
 
 const ACORN: &str = "bo$3bo$2o2b3o!";
@@ -47,7 +49,8 @@ const GOSPER_GUN: &str =
     "24bo$22bobo$12b2o6b2o12b2o$11bo3bo4b2o12b2o$2o8bo5bo3b2o$2o8bo3bob2o4bobo$10bo5bo7bo$11bo3bo$12b2o!";
 
 impl Workload {
-    /// Any pattern, for every runner.
+    /// A benchmark that steps `pattern`, with any random `soup` laid over it, for `generations`, on every engine and
+    /// program that suits its rule.
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
         let runners = match pattern.setting.rule.range() {
@@ -58,7 +61,8 @@ impl Workload {
         Self { name: name.into(), about, pattern, soup, warm_up: 0, generations, area, runners }
     }
 
-    /// A soup at half density that fills a torus, or lies on the plane.
+    /// A benchmark on `side` × `side` random cells, half of them live. They fill a torus if `torus`, and otherwise lie
+    /// on the infinite plane.
     pub fn soup(side: u32, torus: bool, rule: impl Into<Rule>, generations: u32) -> Self {
         let topology = if torus { Topology::Torus { width: side, height: side } } else { Topology::Plane };
         let pattern = Pattern::new(Setting { rule: rule.into(), topology, ..Setting::default() }, Cells::new());
@@ -74,17 +78,20 @@ impl Workload {
         self
     }
 
+    /// The same benchmark, to be timed on only these engines and programs.
     fn run_by(self, runners: &[WorkloadRunner]) -> Self {
         Self { runners: runners.to_vec(), ..self }
     }
 }
 
+/// `side` × `side` random cells, half of them live, whose top left cell has both x and y equal to `corner`.
 fn square_soup(corner: i64, side: u32) -> Soup {
     let min = Point::new(corner, corner);
     Soup { area: Rect { min, max: min.offset(i64::from(side) - 1, i64::from(side) - 1) }, density: 0.5, seed: 0 }
 }
 
-/// A large torus with a block and a blinker in every 32 × 32 square, and a soup on 1% of it.
+/// A benchmark in which little changes: a large torus with a block (a still life) and a blinker (an oscillator) in
+/// every 32 × 32 cells, and random cells on 1% of its area.
 fn mostly_asleep() -> Workload {
     let mut workload = Workload {
         warm_up: 64,
@@ -109,35 +116,41 @@ fn mostly_asleep() -> Workload {
     workload
 }
 
+/// An unnamed benchmark that steps the pattern in the RLE `text` for `generations`.
 fn rle(text: &str, generations: u64) -> Result<Workload, ReadError> {
     Ok(Workload::of("", format::Rules::default().read_pasted(text)?.pattern, None, generations.into()))
 }
 
-/// The pattern in a file, for 2^`exponent` generations.
+/// An unnamed benchmark that steps the pattern in the file at `path` for 2^`exponent` generations.
 fn file(path: &Path, exponent: u32) -> Result<Workload, ReadError> {
     Ok(Workload::of("", Rules::installed(&[]).read_path(path, None)?.pattern, None, BigUint::from(1u8) << exponent))
 }
 
-/// A 1024² soup on the plane for 256 generations: of states 0 and 1, or if `mixed` of all of them alike.
+/// A benchmark of 1024 × 1024 random cells on the plane, for 256 generations. The cells are in states 0 and 1, or if
+/// `mixed`, in all the rule's states with equal chance.
 fn soup_of_states(rule: Rule, mixed: bool) -> Workload {
     let workload = Workload::soup(1024, false, rule, 256).run_by(&[AUTO, GPU, SIMD, GOLLY_HASHLIFE]);
     if mixed { workload.in_all_states() } else { workload }
 }
 
+/// A benchmark of random cells on the plane, under the rule with this name or rule string. `mixed` uses all the rule's
+/// states, and not only 0 and 1.
 fn named_soup(rule: &str, mixed: bool) -> Result<Workload, ReadError> {
     Ok(soup_of_states(Rules::default().find(rule)?.0.rule, mixed))
 }
 
+/// A benchmark of random cells on a torus for 256 generations, under a `rule` in Hensel notation, such as B2-a/S12.
 fn hensel_soup(rule: &str) -> Result<Workload, ReadError> {
     Ok(torus_soup(rule, 256)?.run_by(DENSE))
 }
 
-/// A soup that fills a 2048² torus, under a rule that keeps all of it busy.
+/// A benchmark of random cells that fill a 2048 × 2048 torus. `rule` should keep the whole board changing.
 fn torus_soup(rule: &str, generations: u32) -> Result<Workload, ReadError> {
     Ok(Workload::soup(2048, true, Rules::default().find(rule)?.0.rule, generations))
 }
 
-/// A tree of 29 states and four neighbours in which all 20 million entries are random, but that for empty space.
+/// A benchmark under a rule of 29 states and four neighbours, whose 20 million entries are all random, except that
+/// empty space stays empty. The rule is written out as a Golly `@TREE`, and then parsed.
 fn dense_table() -> Result<Workload, ReadError> {
     const STATES: usize = 29;
     let mut random = fastrand::Rng::with_seed(1);
@@ -169,11 +182,12 @@ pub fn named_workloads() -> Vec<WorkloadEntry> {
     [two_state_soups(), long_runs(), many_states_and_ranges()].concat()
 }
 
-/// Soups of two states, for a few hundred generations.
+/// The benchmarks on random cells of two states, for a few hundred generations.
 fn two_state_soups() -> Vec<WorkloadEntry> {
     const CONWAY: &[WorkloadRunner] =
         &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, WorkloadRunner::SimdAlone, GOLLY_QUICKLIFE];
     const TABLE: &[WorkloadRunner] = &[AUTO, GPU, WorkloadRunner::GpuUniform, SIMD, GOLLY_QUICKLIFE];
+    // In this list, the `true` given to `Workload::soup` means a torus, and `false` the infinite plane.
     fn torus(rule: TwoStateRule, runners: &[WorkloadRunner]) -> Result<Workload, ReadError> {
         Ok(Workload::soup(4096, true, rule, 256).run_by(runners))
     }
@@ -211,7 +225,8 @@ fn two_state_soups() -> Vec<WorkloadEntry> {
     ]
 }
 
-/// Patterns of two states, for thousands of generations or more.
+/// The benchmarks on patterns of two states, for thousands of generations or more. The `false` given to
+/// `Workload::soup` means the infinite plane, and not a torus.
 fn long_runs() -> Vec<WorkloadEntry> {
     const SPARSE: &[WorkloadRunner] = &[AUTO, GPU, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE];
     const FAR: &[WorkloadRunner] = &[AUTO, HASHLIFE, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE, LIFELIB];
@@ -245,7 +260,8 @@ fn long_runs() -> Vec<WorkloadEntry> {
     ]
 }
 
-/// Rules with more than two states, or with a wide neighbourhood.
+/// The benchmarks under rules with more than two states, or with a wide neighbourhood. The `true` given to `named_soup`
+/// starts from all the rule's states, and `false` from only 0 and 1.
 fn many_states_and_ranges() -> Vec<WorkloadEntry> {
     const FAR_IN_STATES: &[WorkloadRunner] = &[AUTO, HASHLIFE, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE];
     vec![
@@ -270,8 +286,8 @@ fn many_states_and_ranges() -> Vec<WorkloadEntry> {
     ]
 }
 
-/// The two-state patterns of Golly's `HashLife` folder, each with a power of two of generations. All but the
-/// last, which has no hard generation, take Golly about a second.
+/// The two-state patterns of Golly's `HashLife` folder, each with an exponent n, to be run for 2^n generations. That
+/// takes Golly about a second, except for the last pattern, which is quick at any generation.
 const HASHLIFE_FOLDER: &[(&str, u32)] = &[
     ("broken-lines.mc", 20),
     ("catacryst.mc", 22),

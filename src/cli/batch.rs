@@ -14,15 +14,15 @@ use super::board::input_name;
 use super::terminal::printable;
 use super::{BoardArgs, Failure, signals};
 
-/// The most bytes of a pipe that are kept, to be read under each rule.
+/// The most bytes of piped input that are held in memory, so that the pattern can be read again for each `--rule`.
 const MAX_PIPED_BYTES: u64 = 1 << 30;
 
-/// Which board of a batch a result is about.
+/// The file and rule that a result is about, for commands that run several files or rules.
 #[derive(Clone, Default)]
 pub(super) struct BoardLabel {
     pub file: Option<String>,
     pub rule: String,
-    /// Whether there are other boards. A lone board's results do not name it.
+    /// Whether the command runs several files or rules. If not, JSON and text results leave out the file and rule.
     pub in_batch: bool,
 }
 
@@ -31,7 +31,8 @@ impl BoardLabel {
         Self { file: file.map(|file| file.display().to_string()), rule: RuleSpec::of(setting).to_string(), in_batch }
     }
 
-    /// `result`, which is an object, led by the file and the rule.
+    /// Puts `file` and `rule` fields at the front of the JSON object `result`, if the command runs several boards.
+    /// Otherwise returns `result` unchanged.
     pub(super) fn json(&self, mut result: Value) -> Value {
         let Some(fields) = result.as_object_mut().filter(|_| self.in_batch) else { return result };
         let mut labelled = Map::new();
@@ -41,21 +42,23 @@ impl BoardLabel {
         labelled.into()
     }
 
-    /// `result`, which is for people, led by the file and the rule.
+    /// Puts the file and the rule in front of the text `result`, if the command runs several boards.
     pub(super) fn text(&self, result: impl ToString) -> String {
         let name = self.file.as_ref().map_or_else(|| self.rule.clone(), |file| format!("{file}, {}", self.rule));
         if self.in_batch { format!("{}: {}", printable(&name), result.to_string()) } else { result.to_string() }
     }
 }
 
-/// The failures so far. Each is told once, however many rules meet it.
+/// The error messages printed so far while running several boards. Each is printed once, however many rules cause it.
 #[derive(Default)]
 pub(super) struct Failures {
     told: FxHashSet<String>,
 }
 
 impl Failures {
-    /// Reports what went wrong with the board that `names` describe. Only what ends the whole batch is returned.
+    /// Handles the `outcome` of one board among several. An ordinary failure is printed, once, after the `names` of its
+    /// file and rule, and `Ok` is returned so that the other boards still run. `Err` means that the whole command must
+    /// stop, as for wrong usage, Ctrl-C or a closed output pipe.
     pub(super) fn note(&mut self, outcome: Result<(), Failure>, names: &[String]) -> Result<(), Failure> {
         let failure = match outcome {
             Ok(()) if signals::was_interrupted() => return Err(Failure::Interrupted),
@@ -72,17 +75,20 @@ impl Failures {
                 }
                 Ok(())
             }
+            // A closed pipe alone exits with success, which would hide the earlier failures.
             Failure::Closed if !self.told.is_empty() => Err(Failure::Reported),
             Failure::Usage(_) | Failure::Interrupted | Failure::Closed | Failure::Reported => Err(failure),
         }
     }
 
+    /// The result of the whole command: an error, with nothing more to print, if any board has failed.
     pub(super) fn outcome(self) -> Result<(), Failure> {
         if self.told.is_empty() { Ok(()) } else { Err(Failure::Reported) }
     }
 }
 
-/// The contents of `file`, if it is a pipe, which can be read only once.
+/// Reads all of `file` if it is standard input (`-`), a pipe or a device, which can be read only once. `None` for any
+/// other path. More than 1 GiB is an error.
 fn read_if_pipe(file: &Path) -> Result<Option<Vec<u8>>, Failure> {
     let failed = |cause: io::Error| Failure::message(format!("{}: {cause}", input_name(file)));
     let stream: Box<dyn Read> = if file == Path::new("-") {
@@ -101,12 +107,14 @@ fn read_if_pipe(file: &Path) -> Result<Option<Vec<u8>>, Failure> {
     Ok(Some(bytes))
 }
 
-/// Whether there is more than one board.
+/// Whether the command runs more than one board, because it has several `files` or several `--rule` options.
 pub(super) fn is_batch(files: &[PathBuf], board: &BoardArgs) -> bool {
     files.len() > 1 || board.for_each_rule().len() > 1
 }
 
-/// Does `job` on each of `files`, or on no file if there are none, under each rule.
+/// Calls `job` with the starting board of each combination of one of `files` and one `--rule`. With no files, the
+/// options in `board` alone describe the board. If one of several boards fails, that is printed, the rest still run,
+/// and an error is returned at the end.
 pub(super) fn each_board(
     files: &[PathBuf],
     board: &BoardArgs,
@@ -121,6 +129,7 @@ pub(super) fn each_board(
     if !in_batch {
         return run_one(board, files.first().map(PathBuf::as_path), None);
     }
+    // Fail once, and not for each board, if a `--rules` folder is missing.
     board.rules()?;
     let boards = board.for_each_rule();
     let mut failures = Failures::default();

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, print_line, report, values};
 
-/// The name under which all of Golly's HashLife patterns run.
+/// The workload name that stands for all the two-state patterns in Golly's `HashLife` folder.
 const FOLDER: &str = "golly-folder";
 
 #[derive(clap::Args)]
@@ -52,6 +52,7 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// A clap parser that accepts the name of any benchmark workload, and lists each with its description in the help.
 fn workload_parser() -> PossibleValuesParser {
     let named = bench::named_workloads().into_iter().map(|(name, about, _)| PossibleValue::new(name).help(about));
     PossibleValuesParser::new(
@@ -59,12 +60,15 @@ fn workload_parser() -> PossibleValuesParser {
     )
 }
 
+/// A clap parser for `--only`, which accepts the name of any runner (an engine or another program to time).
 fn runner_parser() -> impl TypedValueParser<Value = WorkloadRunner> {
     let find =
         |name: String| WorkloadRunner::ALL.into_iter().find(|runner| runner.name() == name).ok_or("no such runner");
     PossibleValuesParser::new(WorkloadRunner::ALL.map(WorkloadRunner::name)).try_map(find)
 }
 
+/// The `bench` command: prints the hardware, and then measures the graphical window (`--window`), tunes the GPU kernel
+/// (`--tune`), or times the user's own board or the standard workloads.
 pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     let options =
         Options { gpu: Gpu::shared().inspect_err(|error| log::info!("{error}")).ok(), ..args.engine.options() };
@@ -100,7 +104,8 @@ pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     time_named_workloads(&conditions, &args)
 }
 
-/// Times the workloads that were asked for, or else all but Golly's folder.
+/// Times the standard workloads named in `args`, or if none is named, all but `golly-folder`. A workload that cannot be
+/// loaded is an error if it was named, and is otherwise skipped with a notice.
 fn time_named_workloads(conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let asked = |name: &str| args.workloads.iter().any(|asked| asked == name);
     for (name, about, make) in bench::named_workloads() {
@@ -121,6 +126,7 @@ fn time_named_workloads(conditions: &Conditions, args: &Args) -> Result<(), Fail
     Ok(())
 }
 
+/// Prints the CPU and the graphics adapter that are measured, as one line of JSON if `json`, and otherwise as text.
 fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
     let Hardware { cpu, threads, instructions, adapter } = hardware;
     if json {
@@ -137,6 +143,8 @@ fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
     })?)
 }
 
+/// Times each runner (an engine or another program) on `workload`, and prints the results with their speed relative to
+/// Golly. It fails if the runners end with different cell counts, or on Ctrl-C.
 fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let runners = if args.only.is_empty() { &workload.runners } else { &args.only };
     if !args.json {
@@ -181,8 +189,9 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
     Ok(())
 }
 
-/// One runner's result, as JSON and for people. `updates` counts the workload's cell updates, `golly` is Golly's best
-/// time in seconds, and `limit` is the seconds that a run was allowed.
+/// Formats the benchmark result of the engine or program called `name`, as JSON and as text. `updates` is the
+/// workload's cells times its generations, `golly` is Golly's best time in seconds, and `limit` is the seconds that a
+/// run was allowed.
 fn describe(
     name: &str,
     outcome: &RunnerOutcome,
@@ -210,6 +219,8 @@ fn describe(
     }
 }
 
+/// Times each candidate shape (way of dividing up the work) of the GPU's step kernel, prints its speed as text or
+/// `json`, and saves the fastest in the settings folder.
 fn tune(conditions: &Conditions, json: bool) -> Result<(), Failure> {
     let mut printed = Ok(());
     let report = |trial: &bench::ShapeTrial| {

@@ -44,7 +44,7 @@ pub(crate) struct BoardArgs {
 }
 
 impl BoardArgs {
-    /// These options once for each `--rule`, or once if there is none.
+    /// A copy of these options for each `--rule` that was given, with only that rule; or one copy if none was given.
     pub(super) fn for_each_rule(&self) -> Vec<Self> {
         let with = |rule: &String| Self { rule: vec![rule.clone()], ..self.clone() };
         if self.rule.is_empty() { vec![self.clone()] } else { self.rule.iter().map(with).collect() }
@@ -54,7 +54,7 @@ impl BoardArgs {
         self.random.is_some()
     }
 
-    /// The rule as it was typed.
+    /// The text of the first `--rule` option, if there is one.
     pub(super) fn rule_text(&self) -> Option<&str> {
         self.rule.first().map(String::as_str)
     }
@@ -67,17 +67,20 @@ impl BoardArgs {
         files_with(&self.rules)
     }
 
-    /// The options for a board that starts from a `file`, or not.
+    /// Converts the command-line options into those for setting up a board. `file` is the pattern that will be opened,
+    /// if any. It fails on more than one `--rule`, a missing `--rules` folder, or a rule that cannot be found.
     pub(crate) fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
         if self.rule.len() > 1 {
             return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
         }
         let files = self.files()?;
-        // A name may be that of a rule which comes with the file.
+        // Whether `text` spells out a two-state rule, as B3/S23 does. Any other text may name a rule that comes with
+        // the pattern file, and so is looked up only when that file is read.
         let is_notation = |text: &str| {
             text.parse::<rule::RuleSpec>().is_ok_and(|spec| spec.rule.states() == 2) && !rule::is_name(text)
         };
-        // A mistyped rule is bad input, as it would be in a file, and so is not left to clap.
+        // The rule is parsed here and not by clap, so that a mistyped one is bad input, as in a file, and not wrong
+        // usage.
         let found = match self.rule_text() {
             Some(text) if file.is_none() || is_notation(text) => Some(files.find_rule(text)?),
             _ => None,
@@ -92,12 +95,13 @@ impl BoardArgs {
         })
     }
 
-    /// Reads `file`, if there is one, and puts it on the board.
+    /// Builds the starting board from these options, and from the pattern in `file` if there is one.
     pub(crate) fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
         self.start_from(file, None)
     }
 
-    /// Does what [`Self::start`] does, but takes the file's `contents` if they have been read already.
+    /// Builds the starting board from these options, and from the pattern in `file` if there is one. `contents` are
+    /// that file's bytes if they have been read already, as from a pipe.
     pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
         let files = self.files()?.choosing(options.rule_text.as_deref());
@@ -109,7 +113,7 @@ impl BoardArgs {
     }
 }
 
-/// Where rules are looked for: in `folders`, and in the usual places.
+/// A lookup for `.rule` files in `folders` and in the standard folders. It fails if one of `folders` does not exist.
 fn rules_in(folders: &[PathBuf]) -> Result<Rules, Failure> {
     match folders.iter().find(|folder| !folder.is_dir()) {
         Some(folder) => Err(Failure::message(format!("{}: there is no such folder of rules", folder.display()))),
@@ -117,12 +121,13 @@ fn rules_in(folders: &[PathBuf]) -> Result<Rules, Failure> {
     }
 }
 
-/// The program's way to read and save, which also looks for rules in `folders`. Its notices go to standard error.
+/// A reader and writer of pattern files that also looks for `.rule` files in `folders`, and prints its warnings to
+/// standard error. It fails if one of `folders` does not exist.
 pub(super) fn files_with(folders: &[PathBuf]) -> Result<Files, Failure> {
     Ok(Files::new(rules_in(folders)?, Notices::default()))
 }
 
-/// Reads a file, in the `expected` format if there is one.
+/// Reads the pattern in `file`, in the `expected` format, or if that is `None`, in the format that its content shows.
 pub(super) fn load(file: &Path, expected: Option<Format>) -> Result<Loaded, Failure> {
     Ok(files_with(&[])?.read_path(file, expected)?)
 }
@@ -146,6 +151,7 @@ fn engine_parser() -> impl TypedValueParser<Value = EngineKind> {
 }
 
 impl EngineArgs {
+    /// The engine options that `--engine`, `--memory` and `--threads` ask for, with any saved GPU tuning.
     pub(crate) fn options(&self) -> Options {
         Options {
             memory: self.memory,
@@ -156,7 +162,7 @@ impl EngineArgs {
     }
 }
 
-/// What `bench --tune` has found.
+/// The default engine tuning, plus the fastest GPU kernel shape that `bench --tune` has saved for each adapter.
 pub(super) fn tuning() -> Tuning {
     let shapes = glidefield_bench::tuning_path().map(|path| glidefield_bench::saved_shapes(&path)).unwrap_or_default();
     Tuning { shapes, ..Tuning::default() }

@@ -27,8 +27,11 @@ pub(super) struct Args {
     board: BoardArgs,
 }
 
+/// The `convert` command: reads a pattern or makes a random one, applies any new name and comments, and saves it in the
+/// format of the output's extension.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    // clap cannot leave out the first of two positional arguments if an option may stand between them.
+    // IN and OUT arrive as one list, because clap cannot make the first of two positional arguments optional if an
+    // option may stand between them.
     let (input, output) = match &args.names[..] {
         [input, output] => (Some(input.as_path()), output),
         [output] if args.board.is_random() => (None, output),

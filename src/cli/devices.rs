@@ -11,6 +11,7 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// The `devices` command: prints a description of each graphics adapter, or a notice if there is none.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let adapters = device::adapters(&device::instance());
     if adapters.is_empty() {

@@ -30,7 +30,9 @@ pub(super) struct Args {
     worker: bool,
 }
 
-/// `verbosity` is the number of `-v`s, which the worker gets too.
+/// The `doctor` command: tests each graphics adapter, prints a line for each result, and fails if any check did. With
+/// `--worker` it is instead the child process in which `--full` runs its tests. `verbosity` is the number of `-v`
+/// options, which is passed on to that child.
 pub(super) fn run(args: Args, verbosity: u8) -> Result<(), Failure> {
     let options = Options { tuning: super::board::tuning(), ..Options::default() };
     if args.worker {

@@ -24,10 +24,12 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
+/// The `enhance` command: reads an image with its 512-entry rule, and reports the lit pixels after each of `--steps`.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Enhancement))?;
     let start = BoardOptions::default().start(Some(loaded), &Notices::default())?;
     args.reporting.begin(&start)?;
+    // `false`: this is the only board, so its reports need not name the file and rule.
     let label = BoardLabel::new(Some(&args.file), &start.pattern.setting, false);
     args.reporting.run(start, &label, &args.engine, &args.steps)
 }

@@ -13,23 +13,24 @@ use super::signals::INTERRUPTED;
 
 /// The exit status for options that make no sense together.
 const WRONG_USAGE: u8 = 2;
-/// The most names of an archive's patterns that an error lists.
+/// The most pattern names that an error lists when a zip archive holds several patterns.
 const LISTED: usize = 20;
 
 /// Why a command did not finish. Any error converts to one.
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// Bad input, or a failure to do the work.
+    /// Bad input, or a failure to do the work, with the message to print.
     Failed(String),
     /// Options that make no sense together.
     Usage(String),
-    /// A script, or part of a batch, has failed and has said why.
+    /// A script, or one of several boards, has failed, and its error has already been printed.
     Reported,
     /// Ctrl-C, or a signal like it.
     Interrupted,
-    /// The reader of our output has gone, which is no fault.
+    /// The program that reads our standard output has closed the pipe. This exits with success.
     Closed,
-    /// An archive holds several patterns: the sentence, and their names.
+    /// An archive holds several patterns, and the user must choose one. It has the error message and the patterns'
+    /// names.
     Choice(String, Vec<String>),
 }
 
@@ -38,7 +39,7 @@ impl Failure {
         Self::Failed(sentence.into())
     }
 
-    /// Says what happened, and gives the exit status.
+    /// Prints the failure's message, if it has one, to standard error, and returns the exit status for the process.
     pub(super) fn report(self) -> ExitCode {
         match self {
             Self::Failed(sentence) => notice(&sentence),
@@ -64,6 +65,8 @@ impl Failure {
 }
 
 impl<E: Error + 'static> From<E> for Failure {
+    /// Classifies any error by its type: a broken pipe, conflicting options, an archive of several patterns, or else an
+    /// ordinary failure with the error's message.
     fn from(error: E) -> Self {
         let any: &dyn Any = &error;
         let stream = match any.downcast_ref() {

@@ -19,6 +19,8 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
+/// The `green-red` command: reads a Green vs. Red puzzle, and prints in how many generations its chosen cell is live
+/// (green).
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::GreenRed))?;
     let Some(Puzzle::GreenRed { cell, generations }) = loaded.puzzle else {

@@ -27,6 +27,7 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
+/// Parses `--generations`, the most generations to watch a pattern for, and refuses more than `MAX_GENERATIONS`.
 fn budget(text: &str) -> Result<u64, String> {
     let generations = values::count(text)?;
     if generations > MAX_GENERATIONS {
@@ -39,10 +40,12 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     batch::each_board(&args.files, &args.board, |start, label| identify_board(&args, start, label))
 }
 
+/// Runs the board `start` to tell what it is, such as an oscillator or a spaceship, and prints the answer as text or
+/// JSON. `label` names the board's file and rule.
 fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {
-        // An engine makes a soup within its memory cap.
+        // Have an engine generate the random cells, because an engine keeps within the memory limit.
         Some(_) => Pattern {
             body: start.open(&Options { only_read: true, ..options.clone() })?.engine.snapshot()?,
             ..start.pattern

@@ -25,6 +25,7 @@ pub(super) struct Args {
     json: bool,
 }
 
+/// The `info` command: describes each file. A file that cannot be read is reported, and the rest are still described.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = board::files_with(&args.rules)?;
     if let [file] = &args.files[..] {
@@ -37,6 +38,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     failures.outcome()
 }
 
+/// Prints what `file` holds, as text or JSON, reading it through `files`. For an archive of several patterns it lists
+/// their names. The file's own name is included only if the command was given several files.
 fn describe_file(args: &Args, file: &Path, files: &Files) -> Result<(), Failure> {
     let name = (args.files.len() > 1).then(|| file.display().to_string());
     let named = |mut fields: Value| {
@@ -64,6 +67,7 @@ fn describe_file(args: &Args, file: &Path, files: &Files) -> Result<(), Failure>
     Ok(print_line(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))?)
 }
 
+/// What lies outside a bounded rectangular board, or `None` for any other topology.
 fn border(board: &Topology) -> Option<Border> {
     match *board {
         Topology::Bounded { border, .. } => Some(border),
@@ -71,9 +75,11 @@ fn border(board: &Topology) -> Option<Border> {
     }
 }
 
+/// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object.
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
     let counts = CellCounts::of(setting, body);
+    // The two nulls fix the order of the keys. `fill_in` sets their values.
     let mut fields = json!({
         "format": loaded.format.name(),
         "name": name,
@@ -91,6 +97,7 @@ fn as_json(loaded: &Loaded) -> Value {
     fields
 }
 
+/// Describes a loaded file in lines of text, each a label and a value. Facts that the file lacks are left out.
 fn for_people(loaded: &Loaded) -> Vec<String> {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
     let known = setting

@@ -5,13 +5,15 @@ use std::io::Write;
 
 use super::terminal::printable;
 
-/// What is logged with no `-v`, with one, and with more. `RUST_LOG` adds to it.
+/// The log filters for no `-v` option, for one, and for two or more. The variable `RUST_LOG` adds to them.
 const FILTERS: [&str; 3] = ["error,glidefield=warn", "info,glidefield=debug", "debug,naga=info"];
 
+/// Starts logging to standard error. `verbosity` is the number of `-v` options, and `RUST_LOG` is applied on top.
 pub(super) fn start(verbosity: u8) {
     let began = std::time::Instant::now();
     let mut builder = env_logger::Builder::new();
-    // A bare level, as in RUST_LOG=info, would lose to a filter that names a module.
+    // Without `-v`, skip our default filters if RUST_LOG has a bare level, such as `info`: our filter that names a
+    // module would override that level.
     let is_level = |part: &str| part.trim().parse::<log::LevelFilter>().is_ok();
     if verbosity > 0 || !std::env::var("RUST_LOG").is_ok_and(|filter| filter.split(',').any(is_level)) {
         builder.parse_filters(FILTERS[usize::from(verbosity).min(FILTERS.len() - 1)]);
@@ -25,7 +27,8 @@ pub(super) fn start(verbosity: u8) {
     builder.init();
 }
 
-/// Moves a `-v` that comes before a command to just after it, since the window's options rule out a command.
+/// Rewrites `glidefield -v run …` as `glidefield run -v …`, for any number of verbose flags. clap takes an option
+/// before the subcommand for one of the graphical window's, and would then refuse the subcommand.
 pub(super) fn put_command_first(arguments: &mut [OsString], is_command: impl Fn(&OsString) -> bool) {
     let is_verbose = |argument: &&OsString| {
         let letters = argument.to_str().and_then(|text| text.strip_prefix('-'));

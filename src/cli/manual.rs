@@ -21,12 +21,13 @@ pub(super) struct Man {
 }
 
 pub(super) fn completions(args: Completions) -> Result<(), Failure> {
-    // The generator panics if it cannot write, so it is not given the pipe.
+    // `generate` panics if it cannot write, as to a closed pipe, so it writes to a buffer and not to standard output.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "glidefield", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }
 
+/// The `man` command: prints the main manual page, or with `--into`, writes a page for each command into a folder.
 pub(super) fn man(args: Man) -> Result<(), Failure> {
     let Some(folder) = args.into else { return Ok(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?) };
     std::fs::create_dir_all(&folder)

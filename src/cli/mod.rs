@@ -95,7 +95,7 @@ enum CliCommand {
     Man(manual::Man),
 }
 
-/// Runs the program on the process's own arguments.
+/// Parses the process's arguments, runs the command that they name, and returns the exit status.
 pub(crate) fn main() -> ExitCode {
     signals::handle();
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
@@ -129,7 +129,8 @@ pub(crate) fn main() -> ExitCode {
         Some(CliCommand::Man(args)) => manual::man(args),
     };
     match outcome {
-        // The work was seen through, but a script that was told to stop should not go on to its next command.
+        // The command finished despite a signal such as Ctrl-C. Still exit as interrupted, so that a shell script that
+        // was told to stop does not go on to its next command.
         Ok(()) if signals::was_interrupted() => Failure::Interrupted.report(),
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

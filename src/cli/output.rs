@@ -7,18 +7,20 @@ use glidefield_model::Pattern;
 
 use super::{Failure, board, signals};
 
-/// Refuses now what could not be saved at the end, if the rule stays that of `start`.
+/// Fails now, before any work is done, if a pattern with the rule of `start` could not be saved to `path`.
 pub(super) fn check(start: &Pattern, path: &Path) -> Result<(), Failure> {
     Ok(Destination::named(path)?.check(&start.setting.rule)?)
 }
 
+/// Saves `pattern` to `path`, in the format of its extension. A first Ctrl-C lets the save finish.
 pub(super) fn save(pattern: &Pattern, path: &Path) -> Result<(), Failure> {
     let files = board::files_with(&[])?;
     signals::saving(|| files.save(pattern, &Destination::named(path)?))?;
     Ok(())
 }
 
-/// Saves a `pattern` that took work to reach. If that fails, it is kept under another name, which the failure gives.
+/// Saves to `path` a `pattern` that took work to compute. If that fails, it tries to save the pattern under another
+/// name, and returns an error that gives the name.
 pub(super) fn save_or_rescue(pattern: &Pattern, path: &Path) -> Result<(), Failure> {
     match save(pattern, path) {
         Err(Failure::Failed(reason)) => Err(rescue(pattern, path, &reason)),
@@ -26,7 +28,8 @@ pub(super) fn save_or_rescue(pattern: &Pattern, path: &Path) -> Result<(), Failu
     }
 }
 
-/// Keeps a `pattern` that is not to be saved as `path`, for some `reason`, under another name. The failure says which.
+/// Saves `pattern` under a fallback name, because `reason` keeps it from being saved as `path`. Returns the failure to
+/// report, which gives `reason` and then the fallback name, or why that save failed too.
 pub(super) fn rescue(pattern: &Pattern, path: &Path, reason: &str) -> Failure {
     Failure::Failed(match signals::saving(|| format::rescue(pattern, path)) {
         Ok(kept) => format!("{reason}; the board was saved to {} instead", kept.display()),
@@ -34,8 +37,8 @@ pub(super) fn rescue(pattern: &Pattern, path: &Path, reason: &str) -> Failure {
     })
 }
 
-/// Call before saving a board that is empty because nothing was ever put on it, as when an input has been forgotten.
-/// Such a board may replace only a file that is empty too.
+/// Fails if `path` is a file with contents, unless they are a pattern with no cells. Call it before saving a board on
+/// which nothing was ever put, as when an input has been forgotten, so that the empty board destroys no work.
 pub(super) fn keep_from_blank_board(path: &Path) -> Result<(), Failure> {
     let is_blank = |old: format::Loaded| !old.partial && old.pattern.body.bounds().is_none();
     let has_contents = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);

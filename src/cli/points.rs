@@ -12,7 +12,7 @@ use num_bigint::BigUint;
 use super::show::ShowArgs;
 use super::{EngineArgs, Failure, board, print_line, values};
 
-/// The minus sign of typesetting, which means the same to us and starts no option.
+/// The Unicode minus sign. It replaces the `-` of a negative number, so that clap does not take that for an option.
 const MINUS: &str = "−";
 
 #[derive(clap::Args)]
@@ -39,6 +39,7 @@ enum Last {
     At(BigUint),
 }
 
+/// Parses the generation to stop at, where -1 means never. Its minus sign has already been changed to `MINUS`.
 fn last_generation(text: &str) -> Result<Last, String> {
     match text.strip_prefix(MINUS) {
         Some("1") => Ok(Last::Never),
@@ -47,7 +48,8 @@ fn last_generation(text: &str) -> Result<Last, String> {
     }
 }
 
-/// Keeps `-1,2` from being taken for an option, while real options may still come after it.
+/// Replaces the leading `-` of each negative number in `arguments` by a Unicode minus sign. clap then does not take
+/// `-1,2` for an option, and real options may still come after it.
 pub(super) fn shield_negatives(arguments: &mut [OsString]) {
     for argument in arguments {
         let number = argument.to_str().and_then(|text| text.strip_prefix('-'));
@@ -58,6 +60,7 @@ pub(super) fn shield_negatives(arguments: &mut [OsString]) {
 }
 
 impl Args {
+    /// The starting live cells: those of `--file`, of standard input if an argument is `-`, and of the `X,Y` arguments.
     fn cells(&self) -> Result<Cells, Failure> {
         let mut cells = Cells::new();
         let piped = self.points.iter().any(|text| text == "-").then_some(Path::new("-"));
@@ -73,6 +76,8 @@ impl Args {
     }
 }
 
+/// The `points` command: steps Conway's rule on the 2^64 × 2^64 torus, and lists each generation's live cells, or with
+/// `--show` draws them.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let setting = Setting { topology: Topology::Wrap64, ..Setting::default() };
     let engine = &mut *engine::open(&Pattern::new(setting, args.cells()?), &args.engine.options())?;
@@ -95,6 +100,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     }
 }
 
+/// Prints one line: the board's generation, and then each live cell as `x,y`, sorted.
 fn list(engine: &mut dyn Engine) -> Result<(), Failure> {
     let mut line = format!("{}:", engine.setting().generation);
     for cell in engine.snapshot()?.cells()?.sorted() {

@@ -10,9 +10,9 @@ use num_traits::ToPrimitive;
 
 use super::{Failure, interrupt};
 
-/// How long work goes between checks of its progress, and before the bar appears.
+/// The time between updates of the progress bar, and the delay before the bar first appears.
 const SLICE: Duration = Duration::from_millis(400);
-/// The steps of the bar. The work itself may count past 64 bits.
+/// The number of positions of the progress bar. Progress is scaled to this, since the work may count past 64 bits.
 const STEPS: u64 = 1 << 20;
 
 pub(super) struct ProgressLine {
@@ -25,7 +25,8 @@ impl ProgressLine {
         Self { began: Instant::now(), bar: None }
     }
 
-    /// Shows that `done` of `total` things, which `unit` names, are done.
+    /// Updates the progress bar to `done` out of `total`, where `unit` says what is counted, such as "soups". Nothing
+    /// is drawn in the first moments of the work, or if standard error is not a terminal.
     pub(super) fn show(&mut self, done: &BigUint, total: &BigUint, unit: &str) {
         if self.began.elapsed() < SLICE || !io::stderr().is_terminal() {
             return;
@@ -40,7 +41,8 @@ impl ProgressLine {
     }
 }
 
-/// Steps `engine` by `generations`, with progress, until it is done, fails or is interrupted.
+/// Steps `engine` by `generations`, with a progress bar if standard error is a terminal. Ctrl-C stops it early, with
+/// `Failure::Interrupted`.
 pub(super) fn advance(engine: &mut dyn Engine, generations: &BigUint) -> Result<(), Failure> {
     let cancel = interrupt();
     let watched = io::stderr().is_terminal();

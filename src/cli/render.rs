@@ -16,7 +16,7 @@ use super::{BoardArgs, EngineArgs, Failure, interrupt, signals, values};
 
 /// The longest side of a picture whose size is not given, in pixels.
 const USUAL_SIDE: u32 = 1024;
-/// About how many stretches the run is cut into for a still picture with trails.
+/// About how many parts the run is cut into for a PNG whose colours show the cells' history, such as their age.
 const TRAIL_FRAMES: u8 = 64;
 
 #[derive(clap::Args)]
@@ -88,6 +88,7 @@ struct Output {
     animated: bool,
 }
 
+/// Parses `--output`: a name that ends in `.png` for a still picture, or in `.gif` for an animation.
 fn output(text: &str) -> Result<Output, String> {
     match text.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).as_deref() {
         Some(extension @ ("png" | "gif")) => Ok(Output { file: text.into(), animated: extension == "gif" }),
@@ -95,6 +96,7 @@ fn output(text: &str) -> Result<Output, String> {
     }
 }
 
+/// Parses `--step`, the generations between the frames of a GIF, which must be at least 1.
 fn step(text: &str) -> Result<BigUint, String> {
     let step = values::generations(text)?;
     if step == BigUint::ZERO {
@@ -103,12 +105,14 @@ fn step(text: &str) -> Result<BigUint, String> {
     Ok(step)
 }
 
+/// The area worth drawing: all of a finite board, or else the pattern's bounding box, which is `None` if it is empty.
 fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
     engine.bounds().map(|bounds| engine.setting().topology.worth_seeing(bounds))
 }
 
 impl Args {
-    /// The size and style that the options ask for. The camera is not yet aimed.
+    /// The picture's size, style and sprite, as the options ask, on the lattice of `rule`. The camera is not yet aimed
+    /// at the pattern.
     fn shot(&self, rule: &Rule) -> Result<Shot, Failure> {
         let theme = Theme::ALL[self.theme as usize];
         let colouring = Colouring::ALL[self.colour as usize];
@@ -119,6 +123,7 @@ impl Args {
             hexagons: true,
             icons: !self.no_icons,
             true_colours: self.true_colours,
+            // 0 means that lone cells are not brightened when they are smaller than a pixel or two.
             sparseness: 0,
         };
         let sprite = self.sprite.as_deref().map(Sprite::open).transpose()?;
@@ -129,7 +134,8 @@ impl Args {
         Ok(shot)
     }
 
-    /// All that the pictures cover between them, which takes a run of its own to find.
+    /// The smallest rectangle that holds the pattern in every frame of `animation`, or all of a finite board. On an
+    /// infinite board this steps `engine` through the whole animation. `None` if there is never a cell.
     fn covered(&self, engine: &mut dyn Engine, animation: &Animation) -> Result<Option<Bounds>, Failure> {
         let mut covered = extent(engine)?;
         if !engine.setting().topology.is_finite() {
@@ -141,18 +147,22 @@ impl Args {
         Ok(covered)
     }
 
-    /// Aims `shot` at the area that was asked for, or else at `covered` with a margin.
+    /// Aims the camera of `shot` at `--area`, or else at the rectangle `covered` with a margin of two cells. Without
+    /// `--size`, it also gives the picture the shape of that area.
     fn frame(&self, shot: &mut Shot, covered: Option<Bounds>) {
         let origin = BigPoint::default();
         let area =
             self.area.clone().unwrap_or_else(|| covered.unwrap_or_else(|| Bounds::spanning(&origin, &origin)).grown(2));
         match self.size {
+            // A cell is drawn at most 64 pixels wide.
             Some(_) => shot.camera.fit(&area, shot.size.map(f64::from), 64.0),
             None => shot.crop_to(&area, USUAL_SIDE),
         }
     }
 }
 
+/// The `render` command: steps the board, and writes a PNG of the last generation or a GIF of the whole run. It refuses
+/// to overwrite its own input files.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let Output { file, animated } = &args.output;
     if args.file.iter().chain(&args.sprite).any(|input| format::is_same_file(input, file)) {
@@ -165,7 +175,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     let mut shot = args.shot(&start.pattern.setting.rule)?;
-    // A picture with trails is framed like an animation of a few frames.
+    // A PNG whose colours show the cells' history is stepped, and its area chosen, as if it were a GIF of a few frames.
     let step = if *animated { args.step.clone() } else { &args.generations / TRAIL_FRAMES + 1u8 };
     let animation = Animation { generations: args.generations.clone(), step, rate: args.fps };
     let frames = animation.frames()?;

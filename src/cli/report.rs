@@ -10,35 +10,42 @@ use serde_json::{Value, json};
 use super::batch::BoardLabel;
 use super::terminal::printable;
 
+/// What is reported about a board at one generation.
 pub(super) struct BoardReport {
     setting: Setting,
     counts: CellCounts,
     bounds: Option<Bounds>,
     engine: EngineKind,
+    /// The number of generations in which the cell chosen by `--track` was live, if a cell was chosen.
     tracked: Option<BigUint>,
+    /// The bytes in which the engine holds the board.
     memory: u64,
 }
 
-/// An integer of any size as a JSON number.
+/// Converts an integer of any size to a JSON number, by way of its decimal digits.
 pub(super) fn integer(value: &impl fmt::Display) -> Value {
     value.to_string().parse().map_or(Value::Null, Value::Number)
 }
 
+/// A bounding box as the JSON array `[x, y, width, height]`, or `null` if there is none.
 pub(super) fn bounds_json(bounds: Option<&Bounds>) -> Value {
     json!(bounds.map(|Bounds { x, y, width, height }| [integer(x), integer(y), integer(width), integer(height)]))
 }
 
-/// How many cells there are.
+/// The counts of a board's cells at one generation.
 pub(super) struct CellCounts {
+    /// The number of cells whose state differs from the background (the state of empty space).
     pub differing: BigUint,
-    /// `None` if it is infinite.
+    /// The number of live cells, or `None` if a live background makes that infinite.
     population: Option<BigUint>,
+    /// Whether empty space is live.
     background: bool,
-    /// Only with more than two states.
+    /// The number of cells in each state. `None` under a rule of two states.
     states: Option<StateCounts>,
 }
 
 impl CellCounts {
+    /// Counts the cells of `body`, a pattern's cells, under the rule and background in `setting`.
     pub(super) fn of(setting: &Setting, body: &Body) -> Self {
         let differing = body.count();
         let states = (setting.rule.states() > 2).then(|| body.state_counts());
@@ -49,6 +56,7 @@ impl CellCounts {
         Self { population: setting.population(&live), background: setting.background, differing, states }
     }
 
+    /// Counts the cells of the board that `engine` holds. With more than two states, that takes a copy of the board.
     pub(super) fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         let setting = engine.setting().clone();
         if setting.rule.states() > 2 {
@@ -58,12 +66,14 @@ impl CellCounts {
         Ok(Self { population: setting.population(&differing), background: setting.background, differing, states: None })
     }
 
-    /// The cells in each state, for people.
+    /// The count of each state as text, such as "5 in state 1, 2 in state 2". `None` for two states or an empty board.
     pub(super) fn by_state(&self) -> Option<String> {
         let states = self.states.as_ref().filter(|states| !states.is_empty())?;
         Some(states.iter().map(|(state, count)| format!("{count} in state {state}")).collect::<Vec<_>>().join(", "))
     }
 
+    /// Sets three keys of the JSON object `fields`: `population` (null if infinite), `differing` (the cells unlike the
+    /// background), and with more than two states, `states` (the count of each).
     pub(super) fn fill_in(&self, fields: &mut Value) {
         fields["population"] = self.population.as_ref().map_or(Value::Null, integer);
         fields["differing"] = integer(&self.differing);
@@ -74,7 +84,8 @@ impl CellCounts {
 }
 
 impl fmt::Display for CellCounts {
-    /// The population in words, which says so when it is infinite.
+    /// Writes the population, or "infinite". It adds the number of cells that differ from a live background, or else
+    /// the number of marks (cells that are neither live nor empty), if there are any.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { differing, population, .. } = self;
         f.write_str(&population.as_ref().map_or("infinite".into(), BigUint::to_string))?;
@@ -89,6 +100,7 @@ impl fmt::Display for CellCounts {
 }
 
 impl BoardReport {
+    /// Gathers the counts, bounding box and memory use of the board that `engine` now holds.
     pub(super) fn of(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         Ok(Self {
             counts: CellCounts::on(engine)?,
@@ -119,14 +131,16 @@ impl BoardReport {
         report
     }
 
-    /// The names of the columns of [`Self::csv`].
+    /// The header line for the rows of [`Self::csv`]. `tracked` adds a column for the generations in which the
+    /// `--track` cell was live, and `memory` one for the bytes that hold the board.
     pub(super) fn csv_header(tracked: bool, memory: bool) -> String {
         let tracked = if tracked { ",tracked" } else { "" };
         let memory = if memory { ",memory" } else { "" };
         format!("generation,population,background,differing,x,y,width,height,engine{tracked}{memory},file,rule")
     }
 
-    /// The report as a row. What is `null` in JSON is empty.
+    /// The report as a line of CSV, which ends with the file and rule in `label`. `memory` adds the bytes that hold the
+    /// board. An infinite population, and the bounds of an empty board, are empty fields.
     pub(super) fn csv(&self, label: &BoardLabel, memory: bool) -> io::Result<String> {
         let Self { setting, counts, bounds, .. } = self;
         let mut row = vec![
@@ -153,7 +167,8 @@ impl BoardReport {
     }
 }
 
-/// `text`, after a `prefix` if a spreadsheet would take it for a formula.
+/// Makes `text` safe for a CSV field: makes it printable, and puts `prefix` in front if a spreadsheet would take it for
+/// a formula.
 fn escape_formula(text: &str, prefix: &str) -> String {
     let is_formula = text.len() > 1 && text.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{}", if is_formula { prefix } else { "" }, printable(text))

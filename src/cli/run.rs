@@ -53,6 +53,7 @@ pub(super) struct Reporting {
     show: ShowArgs,
 }
 
+/// The `run` command: steps each file under each rule, and reports the board at each of `--generations`.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = &args.files;
     let reporting = &args.reporting;
@@ -72,7 +73,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
 }
 
 impl Reporting {
-    /// Checks the output, and prints what goes before the first report.
+    /// Checks that the board `start` could be saved to `--output`, and prints the header line for `--csv`. Call it
+    /// once, before the first report.
     pub(super) fn begin(&self, start: &Start) -> Result<(), Failure> {
         if self.csv && self.output.as_deref() == Some(Path::new("-")) {
             return Err(Failure::Usage("--csv and --output - would both write to standard output".into()));
@@ -84,14 +86,16 @@ impl Reporting {
             return Ok(());
         }
         let header = BoardReport::csv_header(self.track.is_some(), self.report_memory);
-        // The reports find out about a closed pipe too, and then still save any output.
+        // Ignore a closed pipe here. Printing the first report will meet it again, and `--output` is then still saved.
         match print_line(header).map_err(Failure::from) {
             Err(Failure::Closed) => Ok(()),
             printed => printed,
         }
     }
 
-    /// Steps `start` to each of the `targets` in turn.
+    /// Steps the board `start` to each generation in `targets`, counted from its start, and prints a report at each.
+    /// `label` names its file and rule. It then saves the board to any `--output`, even if the run failed or was
+    /// interrupted.
     pub(super) fn run(
         &self,
         mut start: Start,
@@ -103,7 +107,7 @@ impl Reporting {
         let had_input = !start.pattern.is_blank() || start.soup.is_some();
         let mut board = start.open(&Options { only_read, ..engine.options() })?;
         let engine = &mut *board.engine;
-        // The engine has its own copy, and a second may be gigabytes.
+        // Free the starting cells: the engine has its own copy, and they may take gigabytes.
         start.pattern.body = Body::default();
         if self.track.is_some() {
             engine.track(self.track)?;
@@ -114,19 +118,21 @@ impl Reporting {
             if path == Path::new("-") {
                 return outcome;
             }
-            // Nobody reads the reports any more, but the file was asked for too.
+            // Standard output has been closed, but the `--output` file is still wanted, so step on to the last
+            // generation.
             let last = &start.pattern.setting.generation + CountRange::highest(targets);
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
-        // If the GPU fails even now, the engine falls back on an earlier generation, and has that to give.
+        // If the GPU fails while the cells are read, the engine falls back on an earlier generation, so a second read
+        // can still succeed.
         let mut last = signals::saving(|| board.pattern());
         if let Err(error) = last {
             outcome = outcome.and(Err(error.into()));
             last = board.pattern();
         }
         let generation = board.generation().clone();
-        // The writer may need its memory.
+        // Free the engine's memory, which writing the file may need.
         drop(board);
         let saved = last.map_err(Failure::from).and_then(|last| {
             if !had_input && last.body.bounds().is_none() {
@@ -138,7 +144,8 @@ impl Reporting {
         if outcome.is_ok() && !saved_after_signal {
             return saved;
         }
-        // What stopped the run matters more than a failure to rescue its board, so that is only a notice.
+        // Why the run stopped matters more than how the save went. So the save's result is only printed, and the run's
+        // outcome is returned.
         match saved {
             Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
             Err(Failure::Failed(reason)) => notice(&format!("generation {generation} could not be saved: {reason}")),
@@ -147,6 +154,8 @@ impl Reporting {
         outcome
     }
 
+    /// Steps `engine` to each generation in `targets`, counted from now, and prints a report at each as JSON, CSV or
+    /// text. `label` names the board's file and rule. With `--show` it also draws the board on the way.
     fn report_targets(
         &self,
         engine: &mut dyn Engine,
@@ -177,7 +186,8 @@ impl Reporting {
             } else if self.csv {
                 print_line(report.csv(label, self.report_memory)?)?;
             } else if self.output.as_deref() == Some(Path::new("-")) {
-                // The pattern is then the result, and another program may be reading it.
+                // With `--output -`, standard output carries the pattern, perhaps to another program. So report on
+                // standard error.
                 notice(&report.to_string());
             } else {
                 print_line(label.text(report))?;

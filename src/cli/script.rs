@@ -12,7 +12,7 @@ use glidefield_script::{Child, ScriptError, ScriptLayer, ScriptRequest, Session}
 
 use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
 
-/// How long a script may go on after a signal.
+/// How long a script may go on after Ctrl-C or a similar signal, before its process is killed.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
@@ -52,10 +52,13 @@ enum Selection {
     Area(Bounds),
 }
 
+/// Parses `--select`: the word `all`, or a rectangle given by two corners.
 fn selection(text: &str) -> Result<Selection, String> {
     if text == "all" { Ok(Selection::All) } else { values::area(text).map(Selection::Area) }
 }
 
+/// Parses `--event`: checks that `text` has the form of one of Golly's key, mouse, zoom or file events, and returns it
+/// with single spaces between its words.
 fn event(text: &str) -> Result<OsString, String> {
     let is_number = |word: &str| word.parse::<i64>().is_ok();
     let words: Vec<&str> = text.split_whitespace().collect();
@@ -73,6 +76,9 @@ fn failure(error: ScriptError) -> Failure {
     }
 }
 
+/// The `script` command: runs a Golly Python script in a child process, and carries out its requests on boards held
+/// here. With `--output` it then saves the current board, or if the script failed, keeps the changed boards under other
+/// names.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let mut patterns = args.open.iter().chain(&args.output);
     if args.clipboard.as_ref().is_some_and(|clipboard| patterns.any(|file| is_same_file(file, clipboard))) {
@@ -107,14 +113,16 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
                 save(session.layer(), path)?;
                 notice(&format!("saved the board as it stood to {}", path.display()));
             }
-            // An input is not replaced by an edit that is half done.
+            // The script failed, or was interrupted while `--output` names its input file. Save under other names, so
+            // that half-done work replaces no file.
             _ => rescue(&mut session, path)?,
         }
     }
     ending.outcome()
 }
 
-/// The options of `python/golly/_runner.py`.
+/// The arguments for `python/golly/_runner.py`, which runs the script: pairs of a keyword and a value, for each
+/// `--answer` and `--event`, the clipboard file and the output file.
 fn runner_options(args: &Args) -> Result<Vec<OsString>, Failure> {
     let mut options: Vec<OsString> = Vec::new();
     for answer in &args.answer {
@@ -135,12 +143,14 @@ fn runner_options(args: &Args) -> Result<Vec<OsString>, Failure> {
 enum ScriptEnding {
     Finished,
     Interrupted,
-    /// It raised an exception, and has printed the traceback.
+    /// The script raised an exception, and Python has printed the traceback.
     Raised,
+    /// Python exited without saying that the script had ended.
     Crashed(ExitStatus),
 }
 
 impl ScriptEnding {
+    /// The command's result for this way of ending: `Ok` only if the script finished.
     fn outcome(&self) -> Result<(), Failure> {
         match self {
             Self::Finished => Ok(()),
@@ -153,11 +163,11 @@ impl ScriptEnding {
     }
 }
 
-/// Answers the script until it ends.
+/// Carries out the requests of the Python process `child` on the boards of `session`, and returns how the script ended.
 ///
-/// A script may be many requests ahead of its board. At a signal, the waiting requests are dropped, and the signal is
-/// passed on to Python. The script sends `RESUME` at the place where it heard of the signal. Its requests from there on
-/// are its tidying up, and are served until [`TIME_TO_TIDY_UP`] has passed, when it is killed.
+/// A script may have queued many requests. At a signal such as Ctrl-C, those are dropped, and the signal is passed on
+/// to Python. The script sends `RESUME` at the place where it heard of the signal. Its later requests are its tidying
+/// up, and are carried out until [`TIME_TO_TIDY_UP`] has passed, when Python is killed.
 fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> {
     let signalled = interrupt();
     let killed = Cancel::default();
@@ -193,6 +203,8 @@ fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> 
     })
 }
 
+/// Saves a script's `layer` (one of its boards) to `path`, or under another name if that fails. A board that never had
+/// a cell may not replace a file that has some.
 fn save(layer: &mut ScriptLayer, path: &Path) -> Result<(), Failure> {
     if layer.is_blank().map_err(failure)? {
         output::keep_from_blank_board(path)?;
@@ -200,7 +212,8 @@ fn save(layer: &mut ScriptLayer, path: &Path) -> Result<(), Failure> {
     output::save_or_rescue(&layer.pattern().map_err(failure)?, path)
 }
 
-/// Keeps each layer that the script has worked on, in a file of its own beside `path`.
+/// After a script has failed to finish, saves each layer (board) that it changed, unless blank, under a new name based
+/// on `path`, and prints that name. `path` itself is not written.
 fn rescue(session: &mut Session, path: &Path) -> Result<(), Failure> {
     let reason = format!("the script did not finish, so {} was not written", path.display());
     for layer in &mut session.layers {

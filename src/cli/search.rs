@@ -12,7 +12,7 @@ use super::progress::ProgressLine;
 use super::terminal::printable;
 use super::{EngineArgs, Failure, interrupt, notice, output, print_line, values};
 
-/// The objects in the table for people, and the shards named in a notice.
+/// The most kinds of object that the text report lists, and the most shards (parts of a search) that an error names.
 const LISTED: usize = 20;
 
 #[derive(clap::Args)]
@@ -65,10 +65,13 @@ pub(super) struct SoupArgs {
     output: PathBuf,
 }
 
+/// The `soup` command: rebuilds one soup (random starting pattern) of a search from its seed and number, and saves it.
 pub(super) fn soup(args: SoupArgs) -> Result<(), Failure> {
     output::save(&search::symmetric_soup(&args.text, args.rule.parse()?, args.symmetry), &args.output)
 }
 
+/// The `search` command: runs random soups, or with `--merge` adds up earlier results, and prints the census (the count
+/// of each kind of object). A partial census is printed too, before the failure is returned.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     if let Some(folder) = &args.finds {
         check_folder(folder)?;
@@ -84,13 +87,15 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
     let printed =
         print_line(if args.json { sum.json().to_string() } else { for_people(&sum.search, &sum.census).join("\n") });
+    // Only the search's own failure is returned, so print a failure to save the notable soups here.
     if let (Err(_), Err(Failure::Failed(reason))) = (&outcome, &saved) {
         notice(reason);
     }
     outcome.and(saved).and(printed.map_err(Failure::from))
 }
 
-/// The sum of the results in `places`, and a failure if it is only a part of the whole search.
+/// Adds up the search results saved in the folders `places`. The inner result is an error if some shards (parts of the
+/// search) are missing or unfinished; the incomplete sum is still returned beside it.
 fn merge(places: &[PathBuf]) -> Result<(Merged, Result<(), Failure>), Failure> {
     let sum = search::merge(places)?;
     let mut gaps = Vec::new();
@@ -108,14 +113,17 @@ fn merge(places: &[PathBuf]) -> Result<(Merged, Result<(), Failure>), Failure> {
     Ok((sum, Err(Failure::message(format!("the sum is incomplete; {}", gaps.join("; "))))))
 }
 
-/// Finds out now whether the finds could be saved in `folder`, which is made if need be.
+/// Creates `folder` if need be, and fails now, before the search, if notable soups could not be saved in it.
 fn check_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
     Ok(format::check_writable(&folder.join("find.rle"))?)
 }
 
-/// Runs the soups. Returns the census, and any failure that cut it short or kept it from being saved, so that the
-/// census can still be printed. The outer result is an error only if no census would be lost.
+/// Runs this process's shard (share) of the search's random soups, resuming from and saving to any `--results` folder.
+///
+/// Returns the census (the count of each kind of object), and beside it any failure that cut the search short or kept
+/// it from being saved, so that the census can still be printed. The outer result is an error only if no census would
+/// be lost.
 fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     let search =
         Search { rule: args.rule.parse()?, seed: args.seed.clone(), symmetry: args.symmetry, soups: args.soups };
@@ -162,10 +170,12 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     }
 }
 
+/// Saves as RLE in `folder` the starting soup of each find (notable result) in `census`. No different pattern is
+/// overwritten.
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
         let soup = search.soup(number);
-        // The name may be taken by a find of another seed or rule.
+        // A file of this name may hold a soup from another seed or rule, so reuse the name only for the same soup.
         let is_free = |path: &PathBuf| {
             let is_same = |found: format::Loaded| {
                 found.pattern.setting == soup.setting && found.pattern.body.cells() == soup.body.cells()
@@ -177,6 +187,7 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
     Ok(())
 }
 
+/// The results of a soup search as lines of text: the totals, the commonest objects, and the notable soups.
 fn for_people(search: &Search, census: &Census) -> Vec<String> {
     let named = |apgcode: &str| with_name(apgcode, &search.rule);
     let ranked = census.ranked();

@@ -11,9 +11,10 @@ use num_traits::ToPrimitive;
 
 use super::{Failure, print_line, report, values};
 
-/// The most cells across and down in a frame that goes to a pipe.
+/// The most cells across and down that `--show` draws when standard output is not a terminal.
 const PIPED: FrameSize = FrameSize { width: 256, height: 256 };
-/// The most cells that are copied to find one to look at.
+/// If the middle of a pattern is empty, the pattern is copied to find a cell to centre the view on, but only if it has
+/// at most this many cells.
 const MAX_CELLS_SEARCHED: u32 = 1 << 20;
 
 /// The most cells across and down that a frame can show.
@@ -24,6 +25,7 @@ struct FrameSize {
 }
 
 impl FrameSize {
+    /// The most cells that fit on the terminal, which is taken to be 80 × 24 characters if its size is unknown.
     fn of_terminal() -> Self {
         let (columns, rows) = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
         // One line is the caption, and one the cursor's. Each other line shows two rows of cells.
@@ -31,7 +33,7 @@ impl FrameSize {
     }
 }
 
-/// A frame that is on the terminal.
+/// When the last picture of the board was printed, and how many lines of the terminal must be erased to replace it.
 #[derive(Clone, Copy)]
 struct DrawnFrame {
     drawn_at: Instant,
@@ -52,6 +54,7 @@ pub(super) struct ShowArgs {
 }
 
 impl ShowArgs {
+    /// The state for drawing the board as text, or `None` without `--show`.
     pub(super) fn screen(&self) -> Option<TerminalScreen> {
         self.show.then(|| TerminalScreen {
             every: self.every.clone().max(1u8.into()),
@@ -64,10 +67,12 @@ impl ShowArgs {
 
 pub(super) struct TerminalScreen {
     every: BigUint,
-    /// The time between frames, if they are an animation.
+    /// The time between frames of the animation. `None` if the output is not a terminal, where frames just follow one
+    /// another.
     interval: Option<Duration>,
-    /// The frame that the next one replaces.
+    /// The frame now on the terminal, which the next frame will overwrite.
     last: Option<DrawnFrame>,
+    /// The area of the board that was last chosen to be drawn, kept so that the picture does not jump.
     view: Option<Bounds>,
 }
 
@@ -77,11 +82,13 @@ impl TerminalScreen {
         self.every.clone()
     }
 
-    /// Leaves the last frame on the terminal, because something has been printed below it.
+    /// Stops the next frame from overwriting the last one on the terminal, because something has been printed below it.
     pub(super) fn keep_frame(&mut self) {
         self.last = None;
     }
 
+    /// Prints the board of `engine` in half-block characters, under a caption with its generation and population. On a
+    /// terminal it waits out the frame interval, and overwrites the previous frame.
     pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
         let room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
         let population = report::CellCounts::on(engine)?;
@@ -89,6 +96,7 @@ impl TerminalScreen {
         let setting = engine.setting();
         let part = if population.differing == cells.count().into() { "" } else { "part of it, " };
         if setting.rule.has_marks() {
+            // Under this rule only odd states are live. The even ones are annotations, and are not drawn.
             cells = cells.restated(|state| state % 2);
         }
         let caption =
@@ -112,7 +120,11 @@ impl TerminalScreen {
         Ok(())
     }
 
-    /// The part of the board to draw, and its cells. An animation keeps its view while it can, so that motion shows.
+    /// Chooses an area of the board that fits in `room`, and returns it with its cells. `differing` is the number of
+    /// cells on the whole board that differ from the background.
+    ///
+    /// It prefers the whole board; then, if the output is not a terminal, the pattern's bounding box; then the previous
+    /// area while that still shows the pattern, so that motion can be seen; and lastly the middle of the pattern.
     fn choose_view(
         &mut self,
         engine: &mut dyn Engine,
@@ -141,7 +153,8 @@ impl TerminalScreen {
         }
         let middle = |first: &BigInt, length: &BigUint| first + BigInt::from(length / 2u8);
         let mut view = around(BigPoint { x: middle(&bounds.x, &bounds.width), y: middle(&bounds.y, &bounds.height) });
-        // Between clusters that lie far apart there is nothing to see.
+        // The middle of a pattern may be empty space between distant clusters. In that case, centre on one of its
+        // cells.
         if engine.read(&view)?.is_empty() && *differing <= MAX_CELLS_SEARCHED.into() {
             let first = engine.snapshot()?.cells().ok().and_then(|cells| cells.iter().min());
             view = first.map_or(view, |cell| around(cell.into()));

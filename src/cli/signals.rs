@@ -13,20 +13,25 @@ use super::notice;
 /// The exit status of a program that was interrupted.
 pub(super) const INTERRUPTED: u8 = 130;
 
-/// Signals this close together are one. `timeout` sends its signal to the program and then to its group.
+/// A signal this soon after the first is ignored as a duplicate. The `timeout` command sends its signal to the program
+/// and then to its process group.
 const ECHO: Duration = Duration::from_millis(20);
 
+/// The flag that the first signal raises. Until a command asks for the flag, any signal ends the program at once.
 static CANCEL: OnceLock<Cancel> = OnceLock::new();
 static FIRST_SIGNAL: OnceLock<Instant> = OnceLock::new();
+/// A function that the first signal calls, to wake a command that does not poll the cancel flag.
 static WAKER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static SAVING: AtomicBool = AtomicBool::new(false);
 
-/// The flag that a signal raises from now on, for work that has something to tidy or save before it stops.
+/// Returns the flag that Ctrl-C or a similar signal raises, for work that has something to tidy or save before it
+/// stops. Once this has been called, the first signal no longer ends the program.
 pub(crate) fn interrupt() -> Cancel {
     CANCEL.get_or_init(Cancel::default).clone()
 }
 
-/// Has a signal call `stop`, for a command that sleeps and so looks at no flag.
+/// Makes the first Ctrl-C or similar signal call `stop` rather than end the program, for a command that blocks and so
+/// cannot poll a flag. Only the first `stop` that is registered is kept.
 pub(super) fn on_interrupt(stop: Box<dyn Fn() + Send + Sync>) {
     WAKER.get_or_init(|| stop);
     interrupt();
@@ -36,7 +41,7 @@ pub(super) fn was_interrupted() -> bool {
     FIRST_SIGNAL.get().is_some()
 }
 
-/// Runs `save` to its end, unless a second signal comes.
+/// Runs `save`, and lets it finish despite one Ctrl-C or similar signal. A second signal still ends the program.
 pub(super) fn saving<T>(save: impl FnOnce() -> T) -> T {
     interrupt();
     SAVING.store(true, Ordering::Relaxed);
@@ -45,7 +50,9 @@ pub(super) fn saving<T>(save: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Acts on a signal, and says whether the program must end now. Only a signal that `insists` can count as a second.
+/// Handles one signal, and returns whether the program must exit now, in which case unfinished saves are discarded. If
+/// a command has asked for the cancel flag, the first signal only raises that flag. A later signal then ends the
+/// program only if it `insists`, as Ctrl-C and SIGTERM do.
 fn must_end(insists: bool) -> bool {
     let ends = match (CANCEL.get(), FIRST_SIGNAL.get()) {
         (None, _) => true,
@@ -68,6 +75,8 @@ fn must_end(insists: bool) -> bool {
     ends
 }
 
+/// Starts a thread that handles Ctrl-C and other requests to stop, and ends the process when one must. SIGHUP is left
+/// alone if it is already ignored, as under `nohup`.
 #[cfg(unix)]
 fn listen() -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
@@ -86,6 +95,7 @@ fn listen() -> std::io::Result<()> {
         // SIGXFSZ is ignored, so a file that passes its size limit only fails to be written. Only SIGINT and SIGTERM
         // count as a second signal: a closing terminal hangs up twice, and a limit on CPU time signals every second.
         let last = signals.forever().find(|&signal| signal != SIGXFSZ && must_end(matches!(signal, SIGINT | SIGTERM)));
+        // With no work to tidy up, die of the signal itself, as a program with no handler would.
         if let Some(signal) = last.filter(|&signal| signal != SIGINT && CANCEL.get().is_none()) {
             signal_hook::low_level::emulate_default_handler(signal).unwrap_or_else(|error| log::warn!("{error}"));
         }
@@ -103,6 +113,7 @@ fn listen() -> Result<(), ctrlc::Error> {
     })
 }
 
+/// Installs the handler for Ctrl-C and similar signals, or prints a warning if that fails.
 pub(super) fn handle() {
     listen().unwrap_or_else(|error| notice(&format!("Ctrl-C will stop the program with nothing saved: {error}")));
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 pub(crate) use glidefield_process::notices::{print_notice as notice, printable};
 
-/// Writes a result to standard output, and sends it at once. The control characters that JSON lets through are escaped
-/// as JSON would have it.
+/// Writes `line` and a newline to standard output, and flushes it. The control characters and line separators that JSON
+/// leaves unescaped are written as `\uXXXX`, which keeps a line of JSON valid.
 pub(crate) fn print_line(line: impl Display) -> io::Result<()> {
     let mut line = format!("{line}\n");
     while let Some(control) = line.chars().find(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}')) {

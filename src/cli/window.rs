@@ -12,9 +12,9 @@ use num_traits::ToPrimitive;
 use super::report::BoardReport;
 use super::{BoardArgs, EngineArgs, Failure, notice, print_line};
 
-/// How long the board runs when there is no display.
+/// How long the board is stepped as a demonstration when there is no display to open a window on.
 const BRIEF_RUN_TIME: Duration = Duration::from_secs(1);
-/// The most generations of that run. A settled board could do billions.
+/// The most generations of the demonstration that runs when there is no display. A settled board could do billions.
 const BRIEF_RUN_GENERATIONS: u32 = 2048;
 
 #[derive(clap::Args)]
@@ -33,8 +33,10 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
+/// Runs the program with no subcommand: checks that the named files exist, and opens them in the graphical window.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    // Other faults of a file are shown in the window, but a name that leads nowhere is more likely a mistyped command.
+    // Report a missing file here, on the terminal, since its name is likely a mistyped command. Other faults of a file
+    // are shown in the graphical window.
     let files = args.file.iter().chain(&args.more_files);
     for file in files.filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file)) {
         super::board::load(file, None).map_err(|failure| match failure {
@@ -47,6 +49,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     open(&args)
 }
 
+/// Runs the graphical window until it is closed. With no display, it steps the board briefly on the terminal instead.
 #[cfg(feature = "window")]
 fn open(args: &Args) -> Result<(), Failure> {
     use glidefield_app::{self as app, AppError, Launch};
@@ -70,11 +73,14 @@ fn open(args: &Args) -> Result<(), Failure> {
 #[cfg(not(feature = "window"))]
 pub(super) const LEFT_OUT: &str = "this glidefield was built without its window; --help lists the commands";
 
+/// In a build without the graphical window: steps the board briefly on the terminal, and says why no window opened.
 #[cfg(not(feature = "window"))]
 fn open(args: &Args) -> Result<(), Failure> {
     run_briefly(args).map(|()| notice(LEFT_OUT))
 }
 
+/// Stands in for the graphical window: steps the board for up to a second, and prints its counts before and after, and
+/// the speed. With no file or soup on the plane, it runs the pattern that the window would open with.
 fn run_briefly(args: &Args) -> Result<(), Failure> {
     let mut start = args.board.start(args.file.as_deref())?;
     if args.file.is_none() && start.soup.is_none() && start.pattern.setting.topology == Topology::Plane {

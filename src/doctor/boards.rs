@@ -16,36 +16,40 @@ use glidefield_process::machine;
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{EnginePair, StepError};
 
+/// The side, in cells, of the first and smallest test board that is tried.
 const SMALLEST_SIDE: u32 = 512;
 
-/// A board is doubled while the adapter would still step it within this time. That is long beside a submission.
+/// A test board's side is doubled while the GPU would still finish its run within this time. That is long beside one
+/// submission of commands to the GPU.
 const LONGEST_ON_GPU: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Surface {
     Torus,
-    /// The soup grows there, so the CPU must keep tiles ahead of it.
+    /// The infinite plane. The pattern grows there, so the CPU must keep allocating tiles ahead of it.
     Plane,
-    /// A pass is one generation there, so the speed is that of the GPU's memory, and of how tiles lie in it.
+    /// A Klein bottle. The GPU steps it only one generation for each read of the board, so the speed is that of the
+    /// GPU's memory, and of how tiles lie in it.
     KleinBottle,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum TrialRule {
     Named(&'static str),
-    /// A named rule, on a soup of all its states. The CPU has to make that soup.
+    /// The rule of this name, on random cells in all its states. The CPU has to generate those cells.
     InAllStates(&'static str),
-    /// A random table of 512 entries, which the GPU reads from the rule uniform.
+    /// A random table of 512 entries, which the GPU reads from a uniform buffer rather than having it compiled in.
     UniformTable,
 }
 
-/// A soup that stays busy for all its generations.
+/// A benchmark on a square board of random cells, under a rule that keeps them changing for all its generations.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct TestSoup {
     pub name: &'static str,
     rule: TrialRule,
     surface: Surface,
     generations: u64,
+    /// The most cells across the board, however fast the GPU is.
     largest_side: u32,
 }
 
@@ -57,10 +61,12 @@ const CONWAY: TestSoup = TestSoup {
     largest_side: 65_536,
 };
 
+/// A benchmark on a torus of random cells, under a `rule` with a 3 × 3 neighbourhood.
 const fn nearest_neighbour_soup(name: &'static str, rule: TrialRule) -> TestSoup {
     TestSoup { name, rule, largest_side: 32_768, ..CONWAY }
 }
 
+/// A benchmark on a torus of random cells, under a `rule` with a wide neighbourhood (Larger than Life).
 const fn range_soup(name: &'static str, rule: &'static str) -> TestSoup {
     TestSoup { name, rule: TrialRule::Named(rule), generations: 64, largest_side: 16_384, ..CONWAY }
 }
@@ -80,13 +86,15 @@ pub(crate) const TRIALS: [TestSoup; 11] = [
     range_soup("range-5", "R5,C0,M1,S24..60,B24..59,NM"),
     range_soup("range-16", "R16,C0,M1,S214..544,B214..539,NM"),
     range_soup("range-100", "R100,C0,M1,S7920..20200,B7920..15000,NM"),
-    // A diamond this large is counted with running sums in memory, and not by sliding.
+    // The GPU counts a diamond neighbourhood this large with running sums in memory, and not with a sliding sum.
     range_soup("range-100-diamond", "R100,C0,M1,S3960..10100,B3960..10000,NN"),
 ];
 
+/// The benchmark on which each shape (way of dividing up the work) of the GPU's step kernel is timed.
 pub(crate) const SHAPE_SWEEP: TestSoup = nearest_neighbour_soup("kernel-shape", CONWAY.rule);
 
-/// The board is small enough for the cost of a submission to show, and the run holds two of the longest.
+/// The benchmark for trying different numbers of generations in one submission of commands to the GPU. The board is
+/// small enough for a submission's cost to show, and the run is twice the longest submission tried.
 pub(crate) const SUBMISSION_SWEEP: TestSoup =
     TestSoup { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
 
@@ -98,6 +106,7 @@ impl TestSoup {
         })
     }
 
+    /// This benchmark's starting board: `side` × `side` random cells, under its rule and on its topology.
     fn workload(&self, side: u32) -> Result<Workload, StepError> {
         let mut workload = Workload::soup(side, self.surface != Surface::Plane, self.rule()?, 0);
         if self.surface == Surface::KleinBottle {
@@ -108,7 +117,8 @@ impl TestSoup {
         Ok(if let TrialRule::InAllStates(_) = self.rule { workload.in_all_states() } else { workload })
     }
 
-    /// An engine that holds the soup, and has stepped it for long enough to compile its code and reach its pace.
+    /// Opens an engine on the board of `workload`, and steps it a sixteenth of this benchmark's generations, so that
+    /// its code is compiled and it is at full speed before it is timed.
     fn warm_engine(&self, workload: &Workload, options: &Options) -> Result<Box<dyn Engine>, StepError> {
         let mut options = options.clone();
         if self.rule == TrialRule::UniformTable && options.gpu.is_some() {
@@ -119,15 +129,18 @@ impl TestSoup {
         Ok(engine)
     }
 
-    /// Whether there is memory for a board of this `side`, with two copies of its cells to compare.
+    /// Whether the GPU has memory for a board of `side` × `side` cells, and the host for that and two copies of the
+    /// cells to compare.
     fn has_room(&self, side: u32, engines: &EnginePair) -> Result<bool, StepError> {
         let bits = u64::from(side).pow(2) * self.rule()?.planes() as u64;
-        // An engine takes a quarter of a byte for each bit. While a plane grows, the GPU holds up to 2.5 times that.
+        // The bytes needed on the GPU. An engine takes a quarter of a byte for each bit of state, and while a pattern
+        // grows on the plane, the GPU holds up to 2.5 times that.
         let on_gpu = if self.surface == Surface::Plane { bits / 4 * 3 } else { bits / 8 * 3 };
         Ok(on_gpu <= engines.gpu.free_memory()? && bits <= machine::memory() / 2)
     }
 
-    /// The side of the largest board that the adapter steps within about `limit`.
+    /// Finds by timed runs, doubling each time, the side in cells of the largest board that fits in memory and that the
+    /// GPU steps through this benchmark within about `limit`.
     fn suitable_side(&self, engines: &EnginePair, limit: Duration) -> Result<u32, StepError> {
         let mut side = SMALLEST_SIDE;
         while side < self.largest_side && self.has_room(2 * side, engines)? {
@@ -147,7 +160,7 @@ fn cells_of(engine: &mut dyn Engine) -> Result<Cells, StepError> {
     Ok(engine.snapshot()?.into_cells()?)
 }
 
-/// A trial at its size for this adapter, and what the CPU made of it.
+/// A benchmark at the size that suits this GPU, with the CPU's time and final cells, to compare GPU runs with.
 pub(crate) struct Baseline {
     trial: TestSoup,
     side: u32,
@@ -157,11 +170,14 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
+    /// Chooses a board size for the benchmark `trial` that suits the GPU, and runs that board on the CPU, until its
+    /// generations are done or about `limit` has passed. The CPU's time and final cells are kept for comparison.
     pub(crate) fn new(trial: &TestSoup, engines: &EnginePair, limit: Duration) -> Result<Self, StepError> {
         let side = trial.suitable_side(engines, limit.min(LONGEST_ON_GPU))?;
         let workload = trial.workload(side)?;
         let mut engine = trial.warm_engine(&workload, &engines.on_cpu)?;
-        // It stops only between stretches, so that no time goes on a pass that is left unfinished.
+        // The CPU steps a sixteenth of the generations at a time, and the clock is checked only in between, so that no
+        // time is spent on work that is abandoned half done.
         let stretch = (trial.generations / 16).into();
         let mut on_cpu = Timed::default();
         while on_cpu.time.is_zero() || (on_cpu.time < limit && on_cpu.generations < trial.generations.into()) {
@@ -176,7 +192,8 @@ impl Baseline {
         self.trial == *trial
     }
 
-    /// Runs all the generations on the adapter, with a stop to compare the cells where the CPU ended.
+    /// Runs the whole benchmark on the GPU, pausing at the generation that the CPU reached to compare the cells.
+    /// Returns both speeds, and whether the cells agreed.
     pub(crate) fn compare(&self, engines: &EnginePair) -> Result<Comparison, StepError> {
         let Self { trial, side, on_cpu, .. } = self;
         let mut engine = trial.warm_engine(&self.workload, &engines.on_gpu)?;

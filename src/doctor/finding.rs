@@ -9,11 +9,12 @@ use glidefield_engine::Options;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-/// What a step is called.
+/// The name of a check or a measurement in the report.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum StepName {
     Check(String),
-    /// The lines of a sweep have one `measure`, and each its own `setting`.
+    /// A speed measurement called `measure`. If it is repeated with different values of a GPU setting, `setting` is the
+    /// value.
     Measurement {
         measure: String,
         setting: Option<String>,
@@ -28,7 +29,7 @@ pub(crate) enum Unit {
     Frames,
 }
 
-/// So many of a unit a second, on the adapter and on the `simd` engine.
+/// The cells, soups or frames done a second, on the graphics adapter and on the CPU's `simd` engine.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Speeds {
     pub unit: Unit,
@@ -36,26 +37,27 @@ pub(crate) struct Speeds {
     pub cpu: f64,
 }
 
-/// The same work, done on the adapter and on the CPU.
+/// The speeds of the same work on the graphics adapter and on the CPU, and whether the results agreed.
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
-    /// How much work it was, in words.
+    /// The amount of work in words, such as "512x512 for 64 generations".
     pub size: String,
     /// The speeds in one or more units. The text report shows only the first.
     pub(crate) speeds: Vec<Speeds>,
     pub(crate) results_agree: bool,
+    /// Whether the graphics adapter is emulated on the CPU.
     pub is_software: bool,
 }
 
-/// How a step ended.
+/// How a check or a measurement ended.
 #[derive(Serialize, Deserialize)]
 pub enum CheckOutcome {
     Passed,
     Compared(Comparison),
     Failed(String),
-    /// There was no time to begin it.
+    /// The check or measurement was never begun, for lack of time.
     Skipped,
-    /// It was given up after so many seconds, which are too few to tell slow from hung.
+    /// The check or measurement was given up after `seconds`, which are too few to tell slow from hung.
     Stopped {
         seconds: u64,
     },
@@ -76,7 +78,7 @@ pub enum Finding {
         /// Whether it passed, with any speeds, or why it did not.
         outcome: CheckOutcome,
     },
-    /// The cells a second of the default kernel under Conway's rule.
+    /// The speed of the default GPU kernel under Conway's rule.
     Speed {
         /// The name of the adapter that was timed.
         adapter: String,
@@ -96,6 +98,7 @@ impl Unit {
         }
     }
 
+    /// Formats a `rate` a second: in scientific notation for cells, and as a whole number for soups or frames.
     fn show(self, rate: f64) -> String {
         match self {
             Self::Cells => format!("{rate:.2e}"),
@@ -109,7 +112,8 @@ impl CheckOutcome {
         Self::Failed(cause.to_string())
     }
 
-    /// Why the step failed, if it did.
+    /// Why the check or measurement failed, which includes a result that differs from the CPU's. `None` if it passed,
+    /// was skipped or was stopped.
     pub fn fault(&self) -> Option<&str> {
         match self {
             Self::Failed(cause) => Some(cause),
@@ -124,17 +128,18 @@ impl Finding {
         Self::Step { adapter: adapter.into(), name: StepName::Check(check.into()), outcome }
     }
 
-    /// Whether it is a step that failed, or whose result differs from the CPU's.
+    /// Whether this line of the report is a check or measurement that failed, or whose result differs from the CPU's.
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::Step { outcome, .. } if outcome.fault().is_some())
     }
 
-    /// Whether it is a step with no result for lack of time: one that was never begun, or was given up.
+    /// Whether this line of the report is a check or measurement that was never begun, or was given up, for lack of
+    /// time.
     pub fn is_skipped(&self) -> bool {
         matches!(self, Self::Step { outcome: CheckOutcome::Skipped | CheckOutcome::Stopped { .. }, .. })
     }
 
-    /// The object that stands for it in the JSON report.
+    /// This line of the report as a JSON object, for `doctor --json`.
     pub fn json(&self) -> Value {
         match self {
             Self::System => {
@@ -158,6 +163,8 @@ impl Finding {
     }
 }
 
+/// The JSON object for one check or measurement on the graphics adapter called `adapter`: its name, and then either
+/// that it was skipped, or whether it passed, with any speeds and error.
 fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
     let mut line = json!({"adapter": adapter});
     match name {
@@ -240,7 +247,7 @@ impl fmt::Display for Finding {
     }
 }
 
-/// The environment variables that change which adapter is used, or how.
+/// The environment variables that affect the choice of graphics adapter, its use or the logging, each as `NAME=value`.
 fn settings() -> Vec<String> {
     let all = std::env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
     all.filter(|setting| ["WGPU_", "VK_", "GLIDEFIELD_", "RUST_LOG="].iter().any(|start| setting.starts_with(start)))

@@ -16,9 +16,11 @@ use super::steps::{EnginePair, StepError};
 
 const BOARD_SIDE: u32 = 2048;
 
+/// The width and height of the test picture, in pixels.
 const FRAME: [u32; 2] = [1920, 1080];
 
-/// From further away the two engines sample differently, and their pixels would not be equal.
+/// The zoom of the test picture. Zoomed further out, the `gpu` and `simd` engines sample the board differently, and
+/// their pixels would not be equal.
 const PIXELS_A_CELL: f64 = 1.0;
 
 const LONGEST_TIMING: Duration = Duration::from_secs(1);
@@ -29,14 +31,17 @@ struct Drawn {
     frames_a_second: f64,
 }
 
+/// Draws a board of random cells, held by the engine that `options` choose, again and again for about `limit`. Returns
+/// the first frame's pixels, and the frames drawn a second.
 fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Result<Drawn, StepError> {
+    // `true` makes the board a torus. The 0 is for generations, since the board is never stepped.
     let workload = Workload::soup(BOARD_SIDE, true, TwoStateRule::CONWAY, 0);
     let mut engine = engine::open_with(&workload.pattern, workload.soup, options)?;
     let mut shot = Shot { camera: Camera::default(), size: FRAME, style: Style::default(), sprite: None };
     let board = workload.pattern.setting.topology.extent();
     shot.camera.fit(&board.into(), [f64::from(2 * BOARD_SIDE); 2], PIXELS_A_CELL);
 
-    // This first frame also compiles the shaders.
+    // Draw one frame before the timing starts, to read its pixels and to compile the shaders.
     let mut pixels = Vec::new();
     shot.draw(renderer, &shot.take(&mut *engine, None)?, |band| {
         pixels.extend(band);
@@ -58,11 +63,13 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     Ok(Drawn { pixels, frames_a_second: f64::from(frames) / began.elapsed().as_secs_f64() })
 }
 
+/// Draws the same board from the `gpu` engine and from the `simd` engine, each for at most about `limit`. Returns both
+/// speeds, and whether the pixels agree. A frame of one colour is an error.
 pub(crate) fn compare(engines: &EnginePair, limit: Duration) -> Result<Comparison, StepError> {
     let renderer = Renderer::new(&engines.gpu, Renderer::RGBA);
     let on_gpu = draw_frames(&renderer, &engines.on_gpu, limit.min(LONGEST_TIMING))?;
     let on_cpu = draw_frames(&renderer, &engines.on_cpu, limit.min(LONGEST_TIMING))?;
-    // A render pass that draws nothing would agree with itself.
+    // Refuse a frame of one colour: if nothing were drawn, the two engines' frames would still agree.
     if on_cpu.pixels.chunks(4).all(|pixel| on_cpu.pixels.starts_with(pixel)) {
         return Err("the frame is blank".into());
     }

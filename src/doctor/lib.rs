@@ -31,17 +31,18 @@ use self::steps::{Examiner, checks};
 pub use self::supervisor::{ExaminationPlan, examine_fully};
 pub use self::worker::serve;
 
-/// The longest that an adapter is timed.
+/// The time limit for measuring a graphics adapter's speed under Conway's rule.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// The name of the first check, which lists the adapters.
+/// The report's name for the first check, which lists the graphics adapters.
 const FINDING: &str = "finding an adapter";
-/// The name of each adapter's first check, which comes before any kernel's.
+/// The report's name for the check that a graphics adapter can be opened, which comes before its kernels are tested.
 const OPENING: &str = "opening it";
 /// What the report calls the adapter if none is found.
 const NO_ADAPTER: &str = "none";
 
-/// Tests each adapter on a device of its own, and tells `report` each finding as it is made.
+/// Opens each graphics adapter in this process, tests its GPU kernels, and measures its speed. Each line of the report
+/// is passed to `report` as soon as it is known.
 pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Finding)) {
     report(Finding::System);
     let adapters = match device::allowed_adapters(&device::instance()) {
@@ -54,6 +55,7 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
         }
         report(Finding::Adapter(device::describe(&adapter)));
         let name = adapter.get_info().name;
+        // `false`: the device will not draw to a window.
         match Gpu::on(adapter, false) {
             Ok(gpu) => {
                 report(Finding::check(&name, OPENING, CheckOutcome::Passed));
@@ -64,9 +66,12 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
     }
 }
 
+/// Tests each GPU kernel on `gpu`, stopping early if the device fails, and then measures its speed under Conway's rule.
+/// Each result is passed to `report`.
 fn examine_device(gpu: &Gpu, options: &Options, cancel: &Cancel, report: &mut impl FnMut(Finding)) {
     let mut examiner = Examiner::new(gpu, options, cancel);
     for step in checks(gpu, options) {
+        // The time limit of zero does not matter, since only measurements use it, and these steps are all checks.
         let outcome = examiner.run(&step, Duration::ZERO);
         if cancel.is_cancelled() {
             return;

@@ -13,24 +13,28 @@ use glidefield_search::{Census, Results, Search, Searcher, Shard, Symmetry};
 use super::finding::{Comparison, Speeds, Unit};
 use super::steps::{EnginePair, StepError};
 
-/// Enough soups for every kernel to have work: a few of them have clusters to name, or are handed back to the CPU.
+/// The number of soups (random starting patterns) in the first timed part of a search. It is enough for every GPU
+/// kernel to have work: a few soups have clusters of cells to name, or are handed back to the CPU.
 const FIRST_LEG: u64 = 1024;
 
-/// One leg of a search.
+/// The result of one leg (separately timed part) of a soup search.
 pub(crate) struct TimedSearch {
-    /// The census of this leg and all earlier ones.
+    /// The count of each kind of object, from the start of the search to the end of this timed part.
     census: Census,
     soups_a_second: f64,
 }
 
-/// A search that is long enough to be given the GPU's full capacity.
+/// Empty results for a search of 2^40 random soups under Conway's rule, which is long enough to be given the GPU's full
+/// capacity.
 fn endless_search() -> Results {
     let search =
         Search { rule: TwoStateRule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
     Results::new(search, Shard::WHOLE)
 }
 
-/// The first leg, and as many more as should end within `limit`.
+/// Runs a soup search in legs (separately timed parts), each of which brings the total to four times as many soups. The
+/// first always runs, and more follow while they should end within `limit`. Returns each leg's speed and object counts.
+/// Being cancelled is an error.
 fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result<Vec<TimedSearch>, StepError> {
     let mut results = endless_search();
     results.search.soups = FIRST_LEG;
@@ -54,10 +58,14 @@ fn run_legs(searcher: &mut Searcher, limit: Duration, cancel: &Cancel) -> Result
     }
 }
 
+/// Runs the test's soup search on the CPU for about `limit`, and returns the speed and object counts of each timed
+/// part.
 pub(crate) fn run_on_cpu(engines: &EnginePair, limit: Duration) -> Result<Vec<TimedSearch>, StepError> {
     run_legs(&mut Searcher::new(&endless_search().search, &engines.on_cpu)?, limit, &engines.cancel)
 }
 
+/// Runs the test's soup search on the GPU for about `limit`, and compares its speed and object counts with `cpu_legs`,
+/// the timed parts of the same search on the CPU. It fails if the GPU failed, or left over half the soups to the CPU.
 pub(crate) fn compare(
     engines: &EnginePair,
     cpu_legs: &[TimedSearch],
@@ -69,7 +77,8 @@ pub(crate) fn compare(
     let gpu_legs = run_legs(&mut searcher, limit, &engines.cancel)?;
     let (Some(on_gpu), Some(on_cpu)) = (gpu_legs.last(), cpu_legs.last()) else { unreachable!("there is a first leg") };
 
-    // A search survives a GPU that fails or hands everything back, and its census then says nothing of the kernels.
+    // Make sure that the GPU did the work. A search falls back on the CPU if the GPU fails or hands every soup back,
+    // and equal counts would then say nothing of the GPU kernels.
     engines.gpu.check()?;
     let in_flight = searcher.soups_in_flight().ok_or("the search gave up the GPU")?;
     let soups = on_gpu.census.soups;
@@ -84,7 +93,8 @@ pub(crate) fn compare(
     })
 }
 
-/// Whether the first leg gives the same census on both engines.
+/// Whether a short soup search counts the same objects on the GPU as on the CPU. The time limit of zero makes each run
+/// only its first, smallest batch of soups.
 pub(crate) fn check(engines: &EnginePair) -> Result<bool, StepError> {
     let cpu_legs = run_on_cpu(engines, Duration::ZERO)?;
     Ok(compare(engines, &cpu_legs, Duration::ZERO)?.results_agree)

@@ -14,16 +14,19 @@ use super::finding::{CheckOutcome, StepName};
 use super::frames;
 use super::soups::{self, TimedSearch};
 
-/// The lengths of submission that are tried, in generations. The shortest is one pass.
+/// The numbers of generations in one submission of commands to the GPU that are timed. The smallest is what the step
+/// kernel does in one pass over the board.
 const SUBMISSIONS: [u32; 4] = [16, 64, 256, 1024];
 
-/// The numbers of soups in flight that are tried, on a software adapter and on a GPU.
+/// The numbers of soups to run at once that are timed on a graphics adapter that is emulated on the CPU.
 const SOUPS_IN_SOFTWARE: &[u64] = &[256, 1024, 4096];
+/// The numbers of soups to run at once that are timed on a real GPU.
 const SOUPS_ON_HARDWARE: &[u64] = &[4096, 8192, 16_384, 32_768, 65_536];
 
-/// Why a step could not be finished.
+/// Why a check or measurement could not be finished.
 pub(crate) type StepError = Box<dyn Error>;
 
+/// One check or measurement of a graphics adapter, which gives one line of the report.
 pub(crate) enum DoctorStep {
     Kernel(Recipe),
     RangeKernels,
@@ -31,15 +34,15 @@ pub(crate) enum DoctorStep {
     Board(TestSoup),
     Search,
     Frame,
-    // The sweeps, which each try one setting that is otherwise a guess.
+    // The remaining variants are sweeps: each times one value of a GPU setting whose default is only a guess.
     Shape(KernelShape),
     Submission { generations: u32 },
     SoupsInFlight(u64),
 }
 
-/// The checks of an adapter. First come the step kernels: for the two named rules, for a table, for each kind of many
-/// states, and for any two-state rule, each as usual and in its portable variant. Then come the kernels of range rules,
-/// and of the search.
+/// Lists the correctness checks for `gpu`. First come the kernels that step a board: for Conway's rule, Green vs. Red,
+/// a 512-entry table, each kind of rule with more states, and the generic kernel for any two-state rule, each in its
+/// usual and its portable variant. Then come the kernels for wide neighbourhoods, and for the soup search.
 pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<DoctorStep> {
     let with_states = ["345/2/4", "LifeHistory", "WireWorld", "Turning-Ant"]
         .into_iter()
@@ -61,7 +64,8 @@ pub(crate) fn checks(gpu: &Gpu, options: &Options) -> Vec<DoctorStep> {
     steps
 }
 
-/// The measurements of an adapter. The sweeps come last, so that they are what is left out if time is short.
+/// Lists the speed measurements for `gpu`. The sweeps, which time several values of one setting, come last, so that
+/// they are what is left out if time is short.
 pub(crate) fn measurements(gpu: &Gpu) -> Vec<DoctorStep> {
     let mut steps: Vec<DoctorStep> = boards::TRIALS.into_iter().map(DoctorStep::Board).collect();
     steps.extend([DoctorStep::Search, DoctorStep::Frame]);
@@ -73,6 +77,7 @@ pub(crate) fn measurements(gpu: &Gpu) -> Vec<DoctorStep> {
 }
 
 impl DoctorStep {
+    /// The name of this check or measurement in the report, with the value of the setting that it tries, if any.
     pub(crate) fn name(&self) -> StepName {
         let measurement = |measure: &str, setting| StepName::Measurement { measure: measure.into(), setting };
         match self {
@@ -91,7 +96,7 @@ impl DoctorStep {
     }
 }
 
-/// The two engines that a measurement compares.
+/// The options for the `gpu` and `simd` engines that a measurement compares, with the device and the cancel flag.
 #[derive(Clone)]
 pub(crate) struct EnginePair {
     pub gpu: Gpu,
@@ -100,18 +105,21 @@ pub(crate) struct EnginePair {
     pub cancel: Cancel,
 }
 
-/// Runs steps on one device. It keeps the CPU's latest results, which every line of a sweep is compared with.
+/// Runs checks and measurements on one GPU. It keeps the CPU's latest results, so that GPU runs with different settings
+/// can all be compared with one CPU run.
 pub(crate) struct Examiner {
     engines: EnginePair,
     baseline: Option<Baseline>,
     cpu_searches: Option<Vec<TimedSearch>>,
 }
 
+/// A check's outcome: passed if `has_passed`, and otherwise failed with the message `fault`.
 fn verdict(has_passed: bool, fault: &str) -> CheckOutcome {
     if has_passed { CheckOutcome::Passed } else { CheckOutcome::failed(fault) }
 }
 
 impl Examiner {
+    /// Prepares to compare the `gpu` engine on this device with the `simd` engine on the CPU, both based on `options`.
     pub(crate) fn new(gpu: &Gpu, options: &Options, cancel: &Cancel) -> Self {
         let mut options = options.clone();
         // Timings are of each engine's best code, however long that takes to compile.
@@ -122,11 +130,14 @@ impl Examiner {
         Self { engines, baseline: None, cpu_searches: None }
     }
 
-    /// Runs a step. If it is a measurement, neither engine is timed for much over `limit`.
+    /// Runs one check or measurement, and turns any error into a failed outcome. In a measurement, neither the GPU nor
+    /// the CPU is timed for much over `limit`.
     pub(crate) fn run(&mut self, step: &DoctorStep, limit: Duration) -> CheckOutcome {
         self.try_run(step, limit).unwrap_or_else(CheckOutcome::failed)
     }
 
+    /// Runs one check or measurement, first applying any GPU setting that it tries. `limit` is about the longest that
+    /// each engine is timed. Wrong results are an `Ok` outcome; `Err` means that the work could not be finished.
     fn try_run(&mut self, step: &DoctorStep, limit: Duration) -> Result<CheckOutcome, StepError> {
         const WRONG_CELLS: &str = "its cells differ from the reference";
         let mut engines = self.engines.clone();
@@ -154,7 +165,9 @@ impl Examiner {
         }
     }
 
-    /// The board's size is found with the usual settings, so that it is the same for every line of a sweep.
+    /// Runs the benchmark `trial` on the GPU with the settings in `engines`, and compares its speed and cells with a
+    /// CPU run of about `limit` at most, which is kept for the next call. The board's size is found with the default
+    /// settings, so that it is the same for every setting tried.
     fn compare_board(
         &mut self,
         trial: &TestSoup,
@@ -169,6 +182,8 @@ impl Examiner {
         baseline.compare(engines).map(CheckOutcome::Compared)
     }
 
+    /// Runs a soup search on the GPU for about `limit`, and compares its speed and object counts with the CPU's. The
+    /// CPU's search is run only on the first call.
     fn compare_search(&mut self, engines: &EnginePair, limit: Duration) -> Result<CheckOutcome, StepError> {
         let cpu_searches = match &mut self.cpu_searches {
             Some(kept) => kept,

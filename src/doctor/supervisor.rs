@@ -13,29 +13,33 @@ use super::finding::{CheckOutcome, Finding, StepName};
 use super::worker::{Adapters, NoReply, OpenedAdapter, WorkerProcess, WorkerRequest};
 use super::{FINDING, NO_ADAPTER, OPENING};
 
-/// What is kept back at the end, for stopping the worker and printing. A short examination keeps a quarter at most.
+/// The time kept back at the end of `doctor --full`, for stopping the worker process and printing. At most a quarter of
+/// the whole time is kept back.
 const RESERVE: Duration = Duration::from_secs(2);
 
-/// A step may take a quarter of the time that is left, so that a hang leaves most of it. The last few steps share it
-/// equally, and any step may take [`MIN_TIMEOUT`].
+/// A check or measurement may take the remaining time divided by this, so that a hang leaves most of the time. When
+/// fewer than this many remain, they share the time equally.
 const SHARES: u32 = 4;
+/// The least time that a check or measurement is allowed, if that much remains.
 const MIN_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A step that is stopped after this long has hung. One that had less time may only have been slow.
+/// A check or measurement that gives no result in this long is reported as hung. One that is stopped sooner may only
+/// have been slow.
 const HANG_THRESHOLD: Duration = Duration::from_secs(30);
 
 /// Each engine is timed for at most the time that is left divided by this. There are some 40 measurements, and most of
 /// them need far less.
 const TIMING_SHARE: u32 = 60;
+/// The longest that one engine is timed in one measurement, however much time remains.
 const LONGEST_TIMING: Duration = Duration::from_secs(8);
 
-/// What a full examination is asked to do.
+/// The settings of `doctor --full`, which tests and times the graphics adapters.
 pub struct ExaminationPlan<'a> {
-    /// Gives a process that calls [`super::serve`].
+    /// Builds the command that starts a worker: a child process that calls [`super::serve`] to run the GPU tests.
     pub worker_command: &'a dyn Fn() -> Command,
-    /// The examination ends within this time.
+    /// The time within which all the checks and measurements end.
     pub time: Duration,
-    /// If there are any, only the steps whose names contain one of these are run.
+    /// Only the checks and measurements whose names contain one of these strings are run. An empty list runs all.
     pub only: &'a [String],
 }
 
@@ -43,13 +47,14 @@ struct Supervisor<'a> {
     plan: &'a ExaminationPlan<'a>,
     worker: Option<WorkerProcess>,
     deadline: Instant,
-    /// The steps that are still to run on this adapter, the current one included.
+    /// The number of checks and measurements still to run on this adapter, the current one included.
     steps_left: u32,
     cancel: &'a Cancel,
     report: &'a mut dyn FnMut(Finding),
 }
 
-/// Checks each adapter, and measures the first that opens, which is the one that boards run on.
+/// Tests the kernels of each graphics adapter, and also times the first adapter that opens, which is the one that
+/// boards run on. The work is done in child processes, within the time of `plan`. Each result is passed to `report`.
 pub fn examine_fully(plan: &ExaminationPlan<'_>, cancel: &Cancel, mut report: impl FnMut(Finding)) {
     let deadline = Instant::now() + plan.time - RESERVE.min(plan.time / 4);
     report(Finding::System);
@@ -71,8 +76,8 @@ fn as_outcome<T>(reply: Result<T, String>) -> Result<T, CheckOutcome> {
 }
 
 impl Supervisor<'_> {
-    /// Reports a finding, unless the examination was cancelled: Ctrl-C ends the worker too, and that is no fault of the
-    /// adapter.
+    /// Passes on one line of the report, unless the user has cancelled: Ctrl-C ends the worker process too, and that
+    /// must not be reported as a fault of the graphics adapter.
     fn report_finding(&mut self, finding: Finding) {
         if !self.cancel.is_cancelled() {
             (self.report)(finding);
@@ -83,7 +88,9 @@ impl Supervisor<'_> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// The reply of the worker, which is started if there is none; or else what its silence means for the step.
+    /// Sends `request` to the worker process, which is started if there is none, and waits a share of the remaining
+    /// time for the reply. `Err` is the outcome to report instead: skipped for lack of time, stopped as slow, or failed
+    /// by a crash or a hang. A worker that gives no reply is killed.
     fn ask<T: DeserializeOwned>(&mut self, request: &WorkerRequest) -> Result<T, CheckOutcome> {
         let left = self.time_left();
         if left.is_zero() || self.cancel.is_cancelled() {
@@ -108,13 +115,15 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Has a new worker open the adapter, and returns its steps.
+    /// Starts a new worker process, has it open the graphics adapter with index `adapter`, and returns the names of the
+    /// checks and measurements that it can run there.
     fn open(&mut self, adapter: usize) -> Result<Vec<StepName>, CheckOutcome> {
         self.worker = None;
         self.ask::<OpenedAdapter>(&WorkerRequest::Open { adapter }).and_then(as_outcome)
     }
 
-    /// Has the worker run one step. An `Err` is the outcome of a step that got no reply.
+    /// Has the worker process run the check or measurement with index `step`, first reopening the graphics adapter with
+    /// index `adapter` if there is no worker. `Err` is the outcome to report if that fails, or if no reply comes.
     fn run(&mut self, adapter: usize, step: usize) -> Result<CheckOutcome, CheckOutcome> {
         if self.worker.is_none() {
             self.open(adapter)?;
@@ -123,7 +132,9 @@ impl Supervisor<'_> {
         self.ask(&WorkerRequest::Run { step, limit })
     }
 
-    /// Runs an adapter's checks, and if it is to be `measured`, its measurements. Returns whether it opened.
+    /// Runs and reports the correctness checks of the graphics adapter with index `adapter`, and if `measured`, its
+    /// speed measurements too. Only those that the plan's name filter allows are run. Returns whether the adapter
+    /// opened.
     fn examine_adapter(&mut self, adapter: usize, adapter_name: &str, measured: bool) -> bool {
         self.steps_left = SHARES;
         let steps = match self.open(adapter) {
@@ -153,7 +164,8 @@ impl Supervisor<'_> {
             let has_failed = outcome.fault().is_some();
             self.report_finding(Finding::Step { adapter: adapter_name.into(), name, outcome });
             if has_failed {
-                // Its device may be lost, or be left with work that never ends.
+                // End the worker process after a failure: its GPU device may be lost, or be left with work that never
+                // ends.
                 self.worker = None;
             }
         }

@@ -17,43 +17,50 @@ use serde_json::Value;
 use super::finding::StepName;
 use super::steps::{DoctorStep, Examiner, checks, measurements};
 
+/// The prefix of each reply that the worker process prints, which tells it from anything that a GPU driver prints.
 const REPLY_MARK: &str = "glidefield-reply ";
 
 /// How often a wait for a reply looks whether it has been cancelled.
 const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// How long a worker that has been killed is waited for. One that is stuck in the kernel's driver may never end.
+/// How long to wait for a killed worker process to exit. A process that is stuck in the operating system's GPU driver
+/// may never exit.
 const EXIT_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum WorkerRequest {
     /// Lists the adapters. The reply is an [`Adapters`].
     ListAdapters,
-    /// Opens an adapter, by its index in that list. The reply is an [`OpenedAdapter`].
+    /// Opens the graphics adapter with this index in the reply to `ListAdapters`. The reply is an [`OpenedAdapter`].
     Open { adapter: usize },
-    /// Runs a step, by its index among those of the open adapter. The reply is a `CheckOutcome`.
+    /// Runs the check or measurement with index `step` in the reply to `Open`, timing each engine for about `limit` at
+    /// most. The reply is a `CheckOutcome`.
     Run { step: usize, limit: Duration },
 }
 
 /// What [`device::describe`] says of each adapter, or why there is none.
 pub(crate) type Adapters = Result<Vec<Value>, String>;
 
-/// The adapter's checks and then its measurements, or why it would not open.
+/// The names of a graphics adapter's checks and then of its measurements, or why the adapter would not open.
 pub(crate) type OpenedAdapter = Result<Vec<StepName>, String>;
 
+/// Prints `value` to the parent process as one line of JSON, after a prefix that tells it from a driver's output.
 fn reply(value: &impl Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{REPLY_MARK}{}", serde_json::to_string(value)?)
 }
 
+/// Opens the graphics adapter with index `adapter` among those allowed, with no window to draw to.
 fn open(adapter: usize) -> Result<Gpu, DeviceError> {
     let found = device::allowed_adapters(&device::instance())?.into_iter().nth(adapter);
     Gpu::on(found.ok_or(DeviceError::NoAdapter)?, false)
 }
 
-/// The main loop of the worker process, which answers requests until its input ends.
+/// The main loop of the child process that runs GPU tests for `doctor --full`. It reads a JSON request from each line
+/// of standard input, and prints a reply. The process exits when its input ends.
 pub fn serve(options: &Options) -> io::Result<()> {
     let mut opened: Option<(Examiner, Vec<DoctorStep>)> = None;
-    // A step that has hung must not outlive a supervisor that is killed, so the input is watched on another thread.
+    // Another thread reads standard input, and exits the process when the input closes. So a hung GPU test does not
+    // outlive a parent process that is killed.
     let (sender, requests) = mpsc::channel();
     std::thread::Builder::new().name("requests".into()).spawn(move || {
         for line in io::stdin().lines() {
@@ -89,11 +96,11 @@ pub fn serve(options: &Options) -> io::Result<()> {
     Ok(())
 }
 
-/// Why a worker gave no reply. It is of no further use.
+/// Why a worker process gave no reply. The process must not be used again.
 pub(crate) enum NoReply {
-    /// The deadline came, or the examination was cancelled.
+    /// The deadline passed, or the user cancelled.
     Overdue,
-    /// It crashed, or could not be started or understood.
+    /// The worker process crashed, or could not be started or understood. The text says which.
     Broken(String),
 }
 
@@ -103,13 +110,15 @@ impl From<io::Error> for NoReply {
     }
 }
 
-/// A running worker. Dropping it ends the process.
+/// A running child process that tests the GPU on request. Dropping this value kills the process.
 pub(crate) struct WorkerProcess {
     process: Child,
     replies: Receiver<String>,
 }
 
 impl WorkerProcess {
+    /// Starts `command` as a worker process, with a thread that collects the replies from its output and logs all other
+    /// lines.
     pub(crate) fn start(mut command: Command) -> io::Result<Self> {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = process.stdout.take().expect("it was piped");
@@ -119,7 +128,7 @@ impl WorkerProcess {
             for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
                 let line = String::from_utf8_lossy(&line);
                 match line.split_once(REPLY_MARK) {
-                    // It fails only if nobody waits for this worker any more.
+                    // The result is ignored: sending fails only if the `WorkerProcess` has been dropped.
                     Some((_, reply)) => drop(sender.send(reply.to_owned())),
                     None => log::warn!("the driver printed: {line}"),
                 }
@@ -128,6 +137,8 @@ impl WorkerProcess {
         Ok(worker)
     }
 
+    /// Sends `request` to the worker process, and waits for its JSON reply. The error is `Overdue` if `deadline` or
+    /// `cancel` comes first, and `Broken` if the process crashes or its reply cannot be parsed.
     pub(crate) fn ask<T: DeserializeOwned>(
         &mut self,
         request: &WorkerRequest,
@@ -149,6 +160,7 @@ impl WorkerProcess {
         Err(NoReply::Overdue)
     }
 
+    /// Waits up to `EXIT_TIMEOUT` for the process to exit. Returns its exit status, or `None` if it is still running.
     fn await_end(&mut self) -> io::Result<Option<std::process::ExitStatus>> {
         let began = Instant::now();
         loop {
