@@ -149,7 +149,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
         progress.show(&results.census.soups.into(), &share.into(), "soups");
     }
     drop(progress);
-    log::info!("the card took the census of {} soups", searcher.on_gpu());
+    log::info!("the GPU took the census of {} soups", searcher.on_gpu());
     let stored = folder.as_mut().map_or(Ok(()), |folder| folder.save(&results));
     let is_kept = args.results.is_some() && stored.is_ok();
     let is_whole = results.remaining() == 0;

@@ -323,7 +323,7 @@ impl Searcher {
         self.on_gpu += counted;
         self.close_batch(tallies, end);
         self.adjust_quota(sent, ended);
-        log::debug!("began the soups up to turn {end}; {sent} on the card, {} on the cores", end - turns.start - sent);
+        log::debug!("began the soups up to turn {end}; {sent} on the GPU, {} on the cores", end - turns.start - sent);
         if (turns.end - end) / ROUNDS_WORTH_A_GPU > end - turns.start && !cancel.is_cancelled() {
             self.start_opening_gpu(results, cancel)?;
         }

@@ -176,7 +176,7 @@ fn on_gpu(options: &str) -> (Value, u64) {
 }
 
 fn counted_on_gpu(log: &str) -> u64 {
-    log.split_once("the card took the census of ").expect(log).1.split(' ').next().unwrap().parse().unwrap()
+    log.split_once("the GPU took the census of ").expect(log).1.split(' ').next().unwrap().parse().unwrap()
 }
 
 #[test(Gpu)]
@@ -217,7 +217,7 @@ fn auto_uses_a_gpu_and_the_cores_together() {
     let mut child = endless.arg(&results).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
     let (file, mut shared) = (results.join("shard-1-of-1.json"), None);
     // The results are to take in a round in which both have begun soups.
-    eventually("the card's soups", || {
+    eventually("the GPU's soups", || {
         let log = std::fs::read_to_string(&log).unwrap();
         let end = |line: &str| line.split_once("began the soups up to turn ")?.1.split(';').next()?.parse::<u64>().ok();
         shared = log.lines().filter(|line| !line.contains(" 0 on")).find_map(end);

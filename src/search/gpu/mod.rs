@@ -163,7 +163,7 @@ impl GpuSearch {
 impl Drop for GpuSearch {
     fn drop(&mut self) {
         log::info!(
-            "soups on the card: {:?}",
+            "soups on the GPU: {:?}",
             FALLBACK_REASONS.iter().zip(self.capacity.fallback_reasons).collect::<Vec<_>>()
         );
         // Wait for the queued work, since a process that exits while a software GPU adapter is working may crash in
@@ -171,7 +171,7 @@ impl Drop for GpuSearch {
         if let Some(last) = self.queued.back()
             && let Err(error) = self.gpu.wait(&last.submission)
         {
-            log::debug!("leaving the card: {error}");
+            log::debug!("leaving the GPU: {error}");
         }
     }
 }

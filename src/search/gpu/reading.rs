@@ -82,7 +82,7 @@ impl GpuSearch {
         }
         let has_all_pieces = report.shapes as usize <= shapes.len();
         if !has_all_pieces {
-            log::debug!("the card had {} shapes to send, so what it hands back is run from its start", report.shapes);
+            log::debug!("the GPU had {} shapes to send, so what it hands back is run from its start", report.shapes);
         }
         for ending in endings.get(..report.endings as usize)? {
             // The GPU keeps only the low 32 bits of a soup's index, so the full index is recovered by counting back
