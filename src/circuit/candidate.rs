@@ -166,7 +166,8 @@ impl CandidateCircuit {
         let care = goal.care();
         let wanted = goal.live.digest();
         let mut slots = [Slot { signal: 0, tag: 0 }; SLOTS];
-        // Fibonacci hashing: the top 10 bits choose the slot, and the next 16 are the tag.
+        // Maps a truth table's digest to an index in the hash table (the top 10 bits of a Fibonacci hash) and a tag for
+        // rejecting mismatches quickly (the next 16 bits).
         let place = |digest: u64| {
             let mixed = digest.wrapping_mul(0x9e37_79b9_7f4a_7c15);
             ((mixed >> 54) as usize, (mixed >> 38) as u16)

@@ -99,7 +99,7 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let open = net.is(|state| state % 2 == 0 && !matches!(state, 4 | 6 | 8));
     let born = net.gate(And(open, lives));
     replace(net, &mut next, born, &child);
-    // A boundary cell resets neighbours in these states to state 0.
+    // A cell in state 7, 8, or 13 and above is reset to state 0 if a boundary cell is next to it.
     let fragile = net.is(|state| matches!(state, 7 | 8 | 13..));
     let erased = net.gate(And(fragile, boundary));
     replace(net, &mut next, erased, &[NEVER; 5]);
@@ -115,8 +115,8 @@ type Near<'a> = &'a dyn Fn(&mut Network, &dyn Fn(usize) -> bool) -> Signal;
 /// else state 1. `near` makes a signal for "some neighbour's state satisfies this predicate".
 fn inherited(net: &mut Network, near: Near<'_>) -> [Signal; 5] {
     let is_label = |state: usize| state % 2 == 1 && state >= 9;
-    // The labelled neighbours are all in the same state, unless some bit of the state is set in one and clear in
-    // another.
+    // A label is an odd state from 9 up. `label` gathers the bits of the neighbours' labels, and `mixed` is set if the
+    // labels differ: that is, if some bit is set in one label and clear in another.
     let mut label = constant(1);
     let mut mixed = NEVER;
     for (bit, set) in label.iter_mut().enumerate().skip(1) {

@@ -125,7 +125,8 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
             best = Some(found);
         }
     };
-    // Searches for an operand, with `spent` of the `most` instructions already used elsewhere.
+    // Searches for the formula of one operand of a gate, within a budget of `most` instructions less the `spent` that
+    // the rest of the formula uses.
     let part =
         |wanted: u32, care: u32, most: u32, spent: u32| search(wanted, care, most.checked_sub(spent)?, depth - 1);
     for Factor { by, gate, rest } in factors {

@@ -99,7 +99,8 @@ impl Netlist {
             let share = cost(&cuts[0]) / readers.max(1.0);
             shares.push(share);
             chosen.push(cuts[0].clone());
-            // A later gate may also take this signal itself as an operand.
+            // Add the trivial cut (set of operands) of this signal alone, so that a later gate can read the signal
+            // directly.
             cuts.insert(0, vec![signal]);
             candidates.push(cuts);
         }

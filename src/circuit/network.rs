@@ -160,7 +160,8 @@ impl Network {
             return if is_ever_set { ALWAYS } else { NEVER };
         };
         let (clear, set) = values.split_at(values.len() / 2);
-        // If the two halves agree wherever both matter, the top input can be dropped.
+        // `clear` and `set` are the halves of the truth table for the last input being 0 and 1. If they agree wherever
+        // both are specified, the function does not depend on that input, so drop the input.
         if clear.iter().zip(set).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
             let merged: Vec<_> = clear.iter().zip(set).map(|(a, b)| a.or(*b)).collect();
             return self.tabulated(rest, &merged, known);

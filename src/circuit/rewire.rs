@@ -122,8 +122,8 @@ impl RandomWalk {
                 }
             }
         }
-        // Each initial gate has a copy for the row above, at and below the cell. Adjacent rows of cells share those
-        // results, so the three copies count as one gate.
+        // Count the initial gates in use, which each work within one row of cells. Each has three copies, for the rows
+        // above, at and below the cell. Adjacent rows share those results, so the three copies count as one gate.
         let shared = uses[9..FIXED].chunks(3).filter(|rows| rows.iter().any(|&uses| uses > 0)).count();
         Self { cost: uses.len() - FIXED + shared, candidate, output, uses }
     }

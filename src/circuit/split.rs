@@ -107,8 +107,9 @@ impl CandidateCircuit {
         } else {
             let first = self.meet(&outside, rng);
             let change = inside.less(self.truths[first]);
-            // Reuse `first`, the solution for the outside, and correct it on the inside with an XOR. That saves a gate,
-            // unless the errors to correct have more entropy than the inside's own values.
+            // `first` gives the right output on the neighbourhoods in `outside`. Reuse `first`, and correct its errors
+            // on those in `inside` with an XOR. That saves a gate, unless the errors have more entropy than `inside`
+            // itself.
             if change.live == Truth::NEVER {
                 return first;
             } else if information(&change) <= information(&inside) + CORRECTION_BONUS {

@@ -191,7 +191,8 @@ impl DirectionChoice {
                 list.difference(direction);
             }
             let next = Self::new([&self.directions[..], &[direction]].concat(), lists);
-            // Irregular weights only double their terms with each difference, so such a branch is not followed.
+            // Search on from this choice of running sums only if it has not raised the cost much. With irregular
+            // neighbour weights, each further difference only doubles the number of terms to add.
             if next.cost <= self.cost * 3 / 2 + 64 {
                 best = std::cmp::min_by_key(best, next.cheapest(lists, &more[index + 1..]), |choice| choice.cost);
             }

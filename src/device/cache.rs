@@ -79,9 +79,10 @@ impl CachedPipeline {
     pub fn store(self) {
         let verdict = VERDICTS.iter().position(|&each| each == self.verdict).unwrap_or(0) as u8;
         let contents = [vec![verdict], self.code.and_then(|code| code.get_data()).unwrap_or_default()].concat();
-        // Only the verdict and the length are compared, since a driver may list the same code in another order.
+        // Compare the new cache file with the stored one only by its first byte (the kernel's self-test result) and its
+        // length, since a driver may list the same compiled code in another order.
         let is_unchanged = contents.first() == self.stored.first() && contents.len() == self.stored.len();
-        // A lone 0 byte means untested and with no compiled code, which is not worth a file.
+        // A lone 0 byte means that the kernel is untested and has no compiled code, which is not worth a cache file.
         let holds_nothing = contents == [0];
         if !is_unchanged
             && !holds_nothing

@@ -124,7 +124,8 @@ impl Gpu {
         }
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         shared.take_if(|opened| opened.as_ref().is_ok_and(|gpu| gpu.check().is_err()));
-        // Check for room first: a driver that is refused memory as it starts crashes instead of returning an error.
+        // Check for free address space before opening the GPU: a driver that is refused memory as it starts crashes
+        // instead of returning an error.
         if shared.is_none() && !glidefield_process::machine::can_map(DRIVER_BYTES) {
             return Err(DeviceError::Refused(
                 "the limit on this process's memory leaves no room for its driver".into(),
@@ -194,7 +195,7 @@ impl Gpu {
                 place
             })
         };
-        // Each type has its own lock, so only the threads that want this value wait while `make` runs.
+        // Each type of cached value has its own lock, so only threads that want this type wait while `make` builds it.
         let mut value = place.lock().unwrap_or_else(PoisonError::into_inner);
         let found = match value.clone() {
             Some(found) => found,

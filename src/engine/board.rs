@@ -164,7 +164,8 @@ impl Board {
 
     /// A copy of the current generation, with the board's name and comments.
     pub fn pattern(&mut self) -> Result<Pattern, EngineError> {
-        // The cells come first, since a GPU that fails here may fall back on an earlier generation.
+        // Copy the cells before reading the generation number, since a GPU that fails during the copy may put the board
+        // back to an earlier generation.
         let body = self.engine.snapshot()?;
         Ok(Pattern { setting: self.setting().clone(), body, name: self.name.clone(), comments: self.comments.clone() })
     }

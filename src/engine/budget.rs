@@ -13,7 +13,7 @@ use super::EngineError;
 pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
-    /// Asks the work to stop.
+    /// Asks whatever is checking this flag, such as an engine that is stepping, to stop.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }

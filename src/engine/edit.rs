@@ -7,7 +7,7 @@ use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Soup, Topolo
 pub enum Edit {
     /// Paints `cells`, moved so that their (0, 0) lands on `origin`.
     Paint {
-        /// The cell of the board on which the brush's (0, 0) lands.
+        /// The board position at which the cell (0, 0) of the painted `cells` is placed.
         origin: BigPoint,
         /// The cells to paint (the brush), with their states. Any that fall outside the board are ignored.
         cells: Cells,

@@ -338,7 +338,8 @@ impl Engine for Journaled {
 
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         let entry = JournalEntry::Skip { generations: generations.clone(), tracked: tracked.clone() };
-        // While a replay is unfinished, the skip must wait its turn behind the changes that are still to be redone.
+        // After a GPU fault, the recorded changes are still being replayed on the CPU. So queue this jump of the
+        // generation number behind the changes that remain to be replayed.
         if self.fault.is_some() && !self.journal.is_empty() {
             self.setting.generation += generations;
             self.journal.push_back(entry);
@@ -374,7 +375,8 @@ impl Engine for Journaled {
 
     fn snapshot(&mut self) -> Result<Body, EngineError> {
         match self.attempt(|engine| engine.snapshot()) {
-            // If the GPU has no memory to copy the board out, the board is as good as lost, so that counts as a fault.
+            // If the GPU has no memory left to copy the board to the CPU, the board is as good as lost. So treat
+            // running out of memory here as a failure of the GPU.
             Err(EngineError::Device(fault @ DeviceError::OutOfMemory)) if self.fault.is_none() => {
                 self.leave_gpu(&fault).and(Err(fault.into()))
             }

@@ -188,12 +188,13 @@ pub fn open_with(pattern: &Pattern, soup: Option<Soup>, options: &Options) -> Re
 pub fn check_room(pattern: &Pattern, options: &Options) -> Result<(), EngineError> {
     let (allowance, bytes_a_block) = match options.kind {
         EngineKind::Auto | EngineKind::HashLife => return Ok(()),
-        // `true` assumes a discrete GPU, which has the larger cap.
+        // For the memory cap, `true` assumes a discrete GPU, whose cap is larger than an integrated GPU's.
         EngineKind::Gpu => (Allowance::on_gpu(options, true), 2 * size_of::<Block>() as u64),
         EngineKind::Simd => (Allowance::new(options.kind, options), simd::BYTES_A_TILE),
         EngineKind::Reference => (Allowance::new(options.kind, options), Cells::BYTES_A_BLOCK),
     };
-    // A pattern of more than `Tree::MAX_BLOCKS` blocks is refused elsewhere whatever the cap, so count no further.
+    // Count the pattern's 64 × 64 blocks only up to `Tree::MAX_BLOCKS`: a larger pattern is refused elsewhere, whatever
+    // the memory cap.
     let blocks = pattern.body.block_count().min(Tree::MAX_BLOCKS) * pattern.setting.rule.planes() as u64;
     allowance.check(u128::from(blocks) * u128::from(bytes_a_block))
 }

@@ -59,8 +59,9 @@ impl LongRun {
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
         while !self.remaining.is_zero() {
             let finite = engine.setting().topology.is_finite();
-            // On an unbounded board HashLife skips ahead better than this search does, except while a cell is tracked,
-            // when HashLife must step one generation at a time.
+            // Decide whether to look for a cycle, so as to skip whole periods. On an unbounded board HashLife skips
+            // ahead better, except while a cell's live generations are counted, which makes HashLife step one
+            // generation at a time.
             let could_skip = self.remaining > (8 * STRIDE).into()
                 && (finite || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096));
             let watching = could_skip && engine.may_repeat();

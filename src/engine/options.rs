@@ -17,9 +17,9 @@ pub enum EngineKind {
     /// Whichever is fastest for the board as it evolves.
     #[default]
     Auto,
-    /// Compute shaders.
+    /// The engine that steps the board on the GPU, with compute shaders.
     Gpu,
-    /// Vector instructions on every core.
+    /// The engine that steps the board on the CPU, with vector instructions on every core.
     Simd,
     /// A memoised quadtree, for regular patterns and far generations.
     HashLife,
@@ -61,7 +61,7 @@ impl FromStr for EngineKind {
 /// How to open a board.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The engine.
+    /// Which engine holds and steps the board.
     pub kind: EngineKind,
     /// The device to step on. If `None`, [`Gpu::shared`] is opened when it is first needed.
     pub gpu: Option<Gpu>,

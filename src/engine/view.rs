@@ -234,7 +234,8 @@ impl SampleCanvas {
         let (left, top) = projection.pixel(origin);
         let side = 1 << self.shift.min(6);
         if side <= 4 {
-            // Close up, each cell goes to its own pixel, however the block is aligned.
+            // A pixel is at most 4 cells wide, so add each live cell to the pixel that it falls in, one by one. This
+            // works however the 64 × 64 block is aligned with the pixels.
             let dx = origin.x & (side as i64 - 1);
             let dy = origin.y & (side as i64 - 1);
             for (y, mut row) in (dy..).zip(block.iter().copied()) {
@@ -248,7 +249,8 @@ impl SampleCanvas {
         }
         let columns = u64::MAX >> (BLOCK - side);
         for (y, rows) in (top..).zip(block.chunks_exact(side)) {
-            // The count is estimated from two of the pixel's rows. The union of all its rows keeps a lone cell visible.
+            // A pixel's count of live cells is estimated from two of its rows of cells. `any`, the union of all its
+            // rows, keeps a lone cell visible.
             let any = rows.iter().fold(0, |all, row| all | row);
             let upper = rows[side / 4];
             let lower = rows[side * 3 / 4];

@@ -34,7 +34,7 @@ impl WorkerPool {
     /// The thread pool, which is started on first use. `None` if only one thread is allowed, or if no more could be
     /// started.
     pub(crate) fn pool(&mut self) -> Option<Arc<ThreadPool>> {
-        // A forked process has none of its parent's threads.
+        // Discard a thread pool that was inherited through a fork: a forked process has none of its parent's threads.
         self.started.take_if(|started| started.is_inherited());
         let start = || match self.size() {
             ..2 => None,

@@ -22,7 +22,8 @@ pub(crate) fn fused<S: Simd, const TABLE: i32>(inputs: [Lanes<S>; 3], spelled: L
     #[cfg(target_arch = "x86_64")]
     if inputs[0].token().level().as_avx512().is_some() && size_of::<Lanes<S>>() == 64 {
         use std::arch::x86_64::{__m512i, _mm512_ternarylogic_epi32};
-        // SAFETY: the token proves that the CPU has AVX-512, and both types are 64 bytes of plain integers.
+        // SAFETY: the vector's SIMD token proves that the CPU has AVX-512, and `Lanes<S>` and `__m512i` are both 64
+        // bytes of plain integers.
         return unsafe {
             let [a, b, c]: [__m512i; 3] = std::mem::transmute_copy(&inputs);
             std::mem::transmute_copy(&_mm512_ternarylogic_epi32::<TABLE>(a, b, c))
@@ -105,7 +106,7 @@ pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     for offset in (0..size_of::<T>()).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+        // SAFETY: every x86-64 CPU has the prefetch instruction, and a prefetch never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset)) };
     }
     let _ = value;
@@ -118,7 +119,7 @@ pub(crate) fn prefetch_early(address: usize) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has the instruction, and it never faults.
+        // SAFETY: every x86-64 CPU has the prefetch instruction, and a prefetch of any address never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)) };
     }
     let _ = address;

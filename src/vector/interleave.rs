@@ -68,7 +68,7 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
     /// All the column's vectors from the top, including the extra one at each end for the neighbours above and below.
     #[inline(always)]
     fn whole(&self) -> &[Lanes<S>] {
-        // SAFETY: the fields are in order, and all of one type, so there is no padding.
+        // SAFETY: the struct's fields are laid out in order, and are all of one type, so there is no padding.
         unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), Self::HEIGHT + 2) }
     }
 
@@ -298,7 +298,9 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     if let Some((inside, colours)) = walls {
                         now.confine(inside, uniform(simd, colours >> generation & 1 == 1));
                     }
-                    // The last and first columns are each other's neighbours, once their words are rotated by W bits.
+                    // Build the neighbours of the first and last columns of words. Cells are interleaved across the W
+                    // columns, so the last column, rotated by W bits, lies west of the first, and the first lies east
+                    // of the last.
                     west.rotate_right(&now.0[W - 1], 32 - W as u32);
                     east.rotate_right(&now.0[0], W as u32);
                     for x in 0..W {

@@ -149,7 +149,8 @@ impl Logic for Totalistic {
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
-        // The four functions of the centre cell that a coefficient can be: never, if dead, if live, and always.
+        // The rule is a polynomial in the bits of the neighbourhood's sum. Each coefficient is one of these four
+        // functions of the centre cell: never, if dead, if live, and always.
         let ready = [[uniform(simd, false); 2], [!b[2], !c[2]], [b[2], c[2]], [uniform(simd, true); 2]];
         let upper = Self::sum::<S>(b, c, a);
         let lower = Self::sum::<S>(b, c, d);
@@ -238,7 +239,8 @@ impl Logic for TableLogic {
         }
         let low = [[c[0], d[0]], [b[2], c[2]], [b[1], c[1]]];
         let west = [b[0], c[0]];
-        // The coefficients of 1, north, north-west, and north times north-west, each a polynomial in the other cells.
+        // The rule is a polynomial in the north and north-west cells. These are its coefficients, of 1, north,
+        // north-west, and north times north-west. Each coefficient is a polynomial in the other seven cells.
         let mut by_top = [[a[0]; 2]; 4];
         for (index, value) in by_top.iter_mut().enumerate() {
             let without = self.quartic::<S>(32 * index, &ready, low, west);

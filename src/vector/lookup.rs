@@ -57,8 +57,8 @@ impl ShuffleLookup {
             use std::mem::transmute_copy;
 
             use super::gates::{A, B, C};
-            // SAFETY: the token proves that the CPU has AVX-512 with byte permutes, and every conversion is between
-            // plain integers of the same size.
+            // SAFETY: the SIMD token proves that the CPU has AVX-512 with byte permutes, and every conversion is
+            // between plain integers of the same size.
             unsafe {
                 let [upper, lower]: [__m512i; 2] = transmute_copy(&self.bytes);
                 let single_bits = _mm512_set1_epi64(0x8040_2010_0804_0201_u64 as i64);

@@ -137,7 +137,8 @@ impl Auto {
         };
         let has_no_room_for_a_driver = options.gpu.is_none() && options.memory.is_some_and(|cap| cap < DRIVER_BYTES);
         auto.policy.gpu_barred = options.gpu_barred || has_no_room_for_a_driver;
-        // A board on HashLife may never be played slowly, so it is not expanded into tiles before that is known.
+        // Only a board on `simd` moves to the GPU at once. A board on HashLife may never be played slowly, so its
+        // quadtree is not expanded into tiles until the speed of play is known.
         if auto.kind() == EngineKind::Simd && auto.is_watched_on_hardware_gpu() {
             auto.move_if_room(EngineKind::Gpu);
         }
@@ -210,7 +211,8 @@ impl Auto {
                 (squares * u128::from(MAX_NODES_PER_SQUARE)).min(u128::from(cells) * u128::from(MAX_NODES_PER_CELL));
             nodes * u128::from(Tree::BYTES_A_NEW_NODE)
         } else if kind == EngineKind::Gpu {
-            // The GPU's own storage is not counted here.
+            // A board on the GPU adds no bytes to this estimate, since the tiles in the GPU's own memory are not
+            // counted.
             0
         } else {
             squares * u128::from(TILED_SQUARE_BYTES)
@@ -249,7 +251,8 @@ impl Auto {
                 self.engine = engine;
                 self.sent_to_gpu = kind == EngineKind::Gpu;
             }
-            // A quadtree too large to expand into tiles belongs on HashLife, so the user is not told.
+            // The board's quadtree is too large to expand into GPU tiles, and belongs on HashLife. So stop choosing the
+            // GPU, with no message to the user.
             Err(EngineError::TooLarge(_)) if kind == EngineKind::Gpu => self.policy.gpu_barred = true,
             Err(error) if kind == EngineKind::Gpu => self.bar_gpu(&error),
             Err(error) => log::debug!("the board cannot move to {kind}: {error}"),
@@ -317,7 +320,7 @@ impl Auto {
     fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
         let footprint = self.engine.footprint();
         let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
-        // Only `simd` knows its number of cells at no cost.
+        // Check whether the board is crowded with cells only on `simd`, the one engine that can count cells at no cost.
         let is_crowded = self.kind() == EngineKind::Simd
             && hashlife_suits
             && self.engine.differing().is_ok_and(|cells| cells >= (CROWDED_CELLS * footprint).into());
@@ -356,7 +359,8 @@ impl Auto {
         {
             choice = EngineKind::Simd;
         }
-        // A quadtree with too many blocks of 64 × 64 cells to expand cannot leave HashLife, so no move is tried.
+        // A quadtree with too many blocks of 64 × 64 cells to expand into tiles cannot leave HashLife, so no move to
+        // another engine is tried.
         if choice == observation.engine
             || (observation.engine == EngineKind::HashLife && observation.footprint > Tree::MAX_BLOCKS)
         {
@@ -426,8 +430,8 @@ impl Engine for Auto {
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);
             let squares = squares(soup.area);
             let least = if self.options.gpu.is_some() { GPU_SQUARES } else { HUGE_SOUP_SQUARES };
-            // A random fill that is larger than the present board decides the engine. The board moves first, so that
-            // the random cells are generated on that engine.
+            // If the area to fill at random is larger than the present board, that area decides which engine is best.
+            // The board moves to that engine first, so that the random cells are generated there.
             if squares > self.engine.footprint() {
                 if squares >= least {
                     self.reset_policy(&self.setting().rule.clone());

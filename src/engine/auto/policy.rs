@@ -219,8 +219,8 @@ impl Policy {
             self.behind = 0.0;
             return observation.engine != EngineKind::HashLife || observation.footprint <= MAX_EXPANDED_SQUARES;
         }
-        // Each observation adds only a limited lag, so that a single stall, as when another program has the GPU, is not
-        // enough to give up on the GPU.
+        // Track the seconds by which the board lags behind the requested speed. Each measurement adds only a limited
+        // lag, so that a single stall, as when another program has the GPU, is not enough to give up on the GPU.
         self.behind =
             (self.behind + (observation.seconds - observation.generations / pace).min(MOST_BEHIND / 3.5)).max(0.0);
         if self.behind > MOST_BEHIND {
@@ -253,8 +253,9 @@ impl Policy {
         let brute_force = self.brute_force(observation, ahead);
 
         if engine == EngineKind::HashLife {
-            // HashLife's steps double in length, and show no progress until they end. So the time that the last step
-            // saved over `simd` or `gpu` may be spent on the next step.
+            // `worth` estimates the seconds that `simd` or `gpu` would have taken for these generations. HashLife's
+            // steps double in length, and show no progress until they end, so the time that one step saved may be spent
+            // on the next.
             let worth = generations * squares * cost;
             self.trial_loss =
                 (self.trial_loss + seconds - worth).max(if worth > 0.0 { -2.0 * worth } else { f64::MIN });
@@ -282,7 +283,8 @@ impl Policy {
     /// The seconds that all trials of HashLife together may waste, for a board of `footprint` blocks of 64 × 64 cells
     /// whose run is estimated to last `ahead` more seconds.
     fn trial_budget(&self, footprint: u64, ahead: f64) -> f64 {
-        // A caller that displays the board asks for few generations at a time, so the time already spent counts too.
+        // The seconds allowed for trying HashLife are a share of the run's length. A caller that displays the board
+        // asks for few generations at a time, so the time already spent stepping also serves as that length.
         let usual = (self.trial_share * ahead.max(self.elapsed.min(10.0))).min(2.0 + self.elapsed);
         if footprint < SHARED_SQUARES {
             usual.max((SMALL_BOARD_TRIAL_SHARE * ahead).min(SMALL_BOARD_TRIAL_SECONDS))

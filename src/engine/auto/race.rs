@@ -43,7 +43,7 @@ pub(crate) struct Stakes {
     pub elapsed: f64,
 }
 
-/// Work that has been timed.
+/// A stretch of stepping, with the seconds that it took and the generations that it did.
 #[derive(Clone, Copy, Default)]
 struct TimedWork {
     seconds: f64,
@@ -93,7 +93,7 @@ impl Stint {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Phase {
-    /// The GPU has not been wanted yet. It is tried as soon as it is wanted.
+    /// The board has not needed the GPU yet. The GPU is tried as soon as the board would gain from it.
     #[default]
     Open,
     /// The other engine should be given the board, to be timed.
@@ -202,7 +202,8 @@ impl Race {
         if let Some(timing) = stint.complete {
             return timing.seconds_a_generation();
         }
-        // The engine on trial loses early if it is slower even when its unfinished sweep over the board counts as done.
+        // The best case for the engine being timed, in seconds a generation: its unfinished sweep over the board counts
+        // as done. If even that is slower than the other engine, the timing ends early.
         let at_best = stint.current.seconds / (stint.current.generations + self.pass);
         (stint.current.seconds >= TIMING_SECONDS && at_best > rival).then_some(at_best)
     }
@@ -219,8 +220,8 @@ impl Race {
         let round_trip = 2.0 * stakes.move_seconds;
         log::debug!("a generation takes {own:.2e} s on {challenger}, against {rival:.2e} s on {}", other(challenger));
 
-        // A loss against a mere guess, or a narrow win over a rough figure, proves nothing. So the CPU is timed next,
-        // once the run has lasted long enough to justify moving the board.
+        // The comparison proves nothing if the GPU lost to a mere guess at the CPU's speed, or narrowly beat a rough
+        // figure. Then the CPU is timed next, once the run has lasted long enough to justify moving the board.
         let is_in_doubt = if has_lost { self.rival.is_none() } else { is_first && lead < CLEAR_LEAD };
         if is_in_doubt {
             return Phase::Holding { wait: 2.0 * round_trip };

@@ -86,7 +86,8 @@ impl Atlas {
         let limits = gpu.device.limits();
         let by_sides = u64::from(limits.max_texture_dimension_2d) << Self::columns_shift(gpu);
         let by_entries = limits.max_storage_buffer_binding_size / size_of::<TileEntry>() as u64;
-        // A texture is one allocation, and the limit on buffers is all that wgpu tells of the largest there can be.
+        // The most tiles that fit in one texture's memory. A texture is one allocation, and wgpu reports no limit on an
+        // allocation except the largest buffer size, so that size is used.
         let by_bytes = limits.max_buffer_size.saturating_add(1) / TILE_BYTES;
         (by_sides.min(by_entries).min(by_bytes) >> Self::columns_shift(gpu) << Self::columns_shift(gpu))
             / u64::from(self.planes)

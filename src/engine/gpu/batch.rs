@@ -113,8 +113,8 @@ impl Batch {
     pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
         let Control { params: params_buffer, reports, sizes, sizes_group } = &atlas.control;
         if self.part_params.is_empty() {
-            // Copies and drawing cannot report that they ran. So dispatch the wake shader over no tiles, only to get a
-            // report that proves that the submission ran.
+            // Copy and draw commands cannot report that they ran. So dispatch the shader that lists the tiles to step,
+            // over no tiles, only to get a report as proof that the GPU ran this submission.
             self.begin_part(PassParams::zeroed());
             self.dispatch(&stages.wake, &atlas.groups[0], sizes_group, 1);
         }
@@ -139,7 +139,8 @@ impl Batch {
                     if let Some(table) = table {
                         pass.set_bind_group(1, table, &[]);
                     }
-                    // `sizes` holds two sets of dispatch arguments for each part, one for each list of tiles.
+                    // The GPU reads the number of workgroups from `sizes`. That buffer holds two sets of dispatch
+                    // arguments for each part of the submission: one set for each of the two lists of tiles to step.
                     pass.dispatch_workgroups_indirect(sizes, (2 * *part as u64 + *list as u64) * SIZE_BYTES);
                 }
             }

@@ -87,10 +87,12 @@ impl GenerationWriter {
             exchange(&mut self.code, channel, first.map(|parts| parts[part]), last.map(|parts| parts[part]))
         };
         if inputs == Inputs::Cells {
-            // Input 1 is the middle cell, so this exchanges the rows' own cells.
+            // The circuit takes plain cells, so exchange the boundary rows' own cells (input 1, the middle cell) with
+            // the shader invocations above and below.
             return trade("generation % 2u", 1).map(|row| self.parts(row));
         }
-        // Inputs 0 and 2 are the low and high bits of the sums.
+        // Exchange the boundary rows' sums of three adjacent cells with the shader invocations above and below. Input 0
+        // is the low bit of each sum, and input 2 is the high bit.
         let low = trade("0u", 0);
         let high = trade("1u", 2);
         [0, 1].map(|side| std::array::from_fn(|at| [low[side][at], low[side][at], high[side][at]]))

@@ -79,7 +79,8 @@ impl GpuTiles {
         let twice = 2 * slots * u128::from(self.atlas.bytes_a_slot());
         2 * slots <= self.atlas.max_slots(&self.gpu).into()
             && self.allowance.permits(twice)
-            // Doubled again, because while tile storage grows, the old and the new textures both exist.
+            // Ask the driver's memory budget for double the new size, because while tile storage grows, the old and the
+            // new textures both exist.
             && check_gpu_budget(&self.gpu, 2 * twice, 0).is_ok()
     }
 
@@ -120,8 +121,8 @@ impl GpuTiles {
         }
         self.stale.insert(slot);
         self.stale.extend(self.directory.around(slot).iter().filter(|&&other| other != EMPTY));
-        // Cells cross a joined edge only between tiles within a halo's width of an edge, so only such a tile makes the
-        // list of those copies out of date.
+        // Mark the list of cells to copy across the board's joined edges (as on a torus) as out of date, but only if
+        // this tile is near an edge. No other tile takes part in those copies.
         let layout = &self.directory.layout;
         self.seams.stale |= layout.has_seams() && layout.is_rim(self.directory.position(slot));
     }
@@ -164,7 +165,8 @@ impl GpuTiles {
             around: *self.directory.around(slot),
             inside: [inside.min.x, inside.min.y, inside.max.x, inside.max.y].map(|at| at as i32),
             kind: if layout.is_rim(tile) { KIND_SPECIAL } else { KIND_INNER },
-            // Halo buffers are numbered from 1. Buffer 0 is always clear, and serves tiles that are at no joined edge.
+            // A tile at a joined edge of the board has a halo buffer, which holds the cells from across that edge. The
+            // buffers are numbered from 1. Buffer 0 is always clear, and serves all other tiles.
             seam: windows.binary_search(&slot).map_or(0, |index| index as u32 + 1),
             weight: fingerprint_weight(tile),
             padding: 0,

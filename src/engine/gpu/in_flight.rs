@@ -26,7 +26,7 @@ const QUEUED: usize = 2;
 /// A group of dispatches that steps some of the tiles in a pass (one sweep over the whole board).
 #[derive(Clone, Copy)]
 pub(super) struct PassPart {
-    /// The work in this part, in tile slots.
+    /// How many tile slots (places in the GPU's tile storage) this part of a submission processes.
     pub slots: u32,
     /// Whether this is the first part of its sweep over the board.
     pub(crate) begins: bool,
@@ -197,7 +197,7 @@ impl GpuTiles {
             return self.mutating(|_| Err(DeviceError::Dropped));
         }
         let in_flight = &mut self.in_flight;
-        // Time spent queued behind the previous submission does not count.
+        // In timing this GPU submission, leave out the time that it spent queued behind the previous submission.
         let previous_received = std::mem::replace(&mut in_flight.last_received, Instant::now());
         let took = sent_at.max(previous_received).elapsed();
         let Some(Steps { parts, aim, readback }) = steps else { return Ok(()) };

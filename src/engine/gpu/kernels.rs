@@ -134,7 +134,7 @@ impl Kernels {
 
     /// Creates the bind group layouts of the board shaders, and an empty cache of step kernels.
     fn new(gpu: &Gpu) -> Result<Self, DeviceError> {
-        // The argument of `storage` says whether the buffer is read-only.
+        // The binding type of a read-only storage buffer: `true` means read-only.
         let read = storage(true);
         let written = storage(false);
         let atlas = [

@@ -139,7 +139,8 @@ fn open_with(
         stages: kernels.stages(&gpu)?,
         directory: TileDirectory::new(layout),
         stale: FxHashSet::default(),
-        // Start with the smallest tile storage: at least 1 slot, and no older atlas to take over from.
+        // Start with the smallest GPU storage for tiles: room for at least 1 tile. `None` means that there is no older
+        // storage to take over from.
         atlas: Atlas::new(&gpu, &kernels, 1, params.planes, None)?,
         seams: Seams::default(),
         schedule: SubmissionSchedule::default(),

@@ -72,7 +72,8 @@ impl GpuTiles {
     /// before the report if that changed no cell, and otherwise `None`.
     pub(super) fn act_on(&mut self, readback: &OccupancyReadback, stretch: u32) -> Result<Option<Pass>, EngineError> {
         self.note_footprint(&readback.statuses);
-        // Only slots in use are checked: stepping never writes the status of a free slot, so that may be stale.
+        // Whether the GPU reported no change in the tile at storage index `slot`. Ask only about indices that hold a
+        // tile: stepping never writes the status of a free index, so that status may be stale.
         let unchanged = |slot: Slot| readback.statuses.get(slot as usize).is_none_or(|status| status.changed == 0);
         let unchanging_pass = readback.last.filter(|_| self.directory.used().all(unchanged));
 
@@ -179,8 +180,8 @@ impl GpuTiles {
             }
             for slot in outermost.drain(..) {
                 let tile = self.directory.position(slot);
-                // Stop near a joined edge: rings of tiles do not continue across it, and the tiles along it may be
-                // narrow.
+                // Stop searching outwards at a tile near a joined edge of the board (as on a torus): rings of
+                // neighbouring tiles do not continue across that edge, and the tiles along the edge may be narrow.
                 if layout.has_seams() && !layout.inside(tile).encloses(&layout.window(TILE_WIDTH)) {
                     return;
                 }

@@ -117,7 +117,8 @@ struct PackedStrip {
 /// to read and `window` the halo buffer's plane to write, each as index × planes + bit. `seen_by` is the tile that
 /// receives the cells.
 fn pack(strip: &Strip, source: u32, window: u32, seen_by: Slot) -> PackedStrip {
-    // A negative column, in the western halo, is stored at the end of the halo buffer's row.
+    // Convert the column to a position in the buffer that holds a tile's border cells. A negative column, west of the
+    // tile, is stored at the end of the buffer's row.
     let x = i32::from(strip.to.0).rem_euclid(32 * WINDOW_ROW_WORDS as i32) as u32;
     let y = (i32::from(strip.to.1) + HALO as i32) as u32;
     let place = u32::from_le_bytes([strip.from.0 as u8, strip.from.1 as u8, strip.length, x as u8 % 32]);

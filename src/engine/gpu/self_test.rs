@@ -158,7 +158,8 @@ fn passes(gpu: &Gpu, name: &dyn Display, cases: &[Case], chosen: &ChosenKernels)
     let began = Instant::now();
     let failed = cases.iter().map(|case| case.passes(gpu, chosen)).find(|outcome| !matches!(outcome, Ok(true)));
     let passed = failed.unwrap_or(Ok(true)).map_err(|error| match error {
-        // The device is still healthy, so every dispatch did run. The missing work is then the kernel's fault.
+        // The GPU's results are incomplete, but the device is still healthy, so every dispatch did run. The kernel
+        // under test is therefore at fault.
         EngineError::Device(DeviceError::Dropped) if gpu.check().is_ok() => {
             DeviceError::Untrusted(format!("{name} skips tiles"))
         }

@@ -30,8 +30,8 @@ impl NetworkWriter<'_> {
             NetlistNode::Across(by, from) => {
                 let beside = (at + FIELDS.len()).wrapping_add_signed(by.into()) % FIELDS.len();
                 let word = self.word(from, row, beside);
-                // Words are interleaved, so a sideways shift is just the next word, except at the ends of the row,
-                // where the bits must also be rotated.
+                // Neighbouring cells are stored in neighbouring words, so shifting a row sideways by one cell just
+                // picks the next word. At the ends of the row, that word's bits must also be rotated.
                 if beside.abs_diff(at) == 1 { word } else { wrapped(&mut self.code, by < 0, word) }
             }
             node @ NetlistNode::Gate(gate) => {
@@ -70,7 +70,8 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
     let used = network.netlist.nodes().iter().zip(uses).filter(|&(_, uses)| uses > 0);
     let moved: BTreeSet<Signal> =
         used.filter_map(|(node, _)| if let NetlistNode::Down(_, from) = node { Some(*from) } else { None }).collect();
-    // Replaces each vertically shifted signal by its operands, repeatedly, until all of them satisfy `is_end`.
+    // Walks back through the circuit from the signals that are read from the row above or below, replacing each signal
+    // by its operands until every signal satisfies `is_end`. Returns those signals.
     let back_to = |is_end: &dyn Fn(Signal) -> bool| {
         let mut found = moved.clone();
         while let Some(signal) = found.iter().copied().rfind(|&signal| !is_end(signal)) {

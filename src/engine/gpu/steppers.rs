@@ -158,8 +158,8 @@ impl Steppers {
         }
         self.settled = ready == Some(fastest);
         let next = match ready {
-            // Nothing is ready. A rule with many gates compiles more slowly than the general kernel, which may also be
-            // in the disk cache, so start with the general kernel.
+            // No kernel is compiled yet, and the rule has many gates. Compile the general kernel, which runs any
+            // two-state rule, first: it compiles faster than this rule's own kernel, and may be in the disk cache.
             None if has_long_circuit(&self.rule) && possible.contains(&uniform) => Some(Role::Uniform),
             None => lacking(fastest),
             Some(_) if !self.settled && self.used >= WORTH_COMPILING => lacking(fastest),
@@ -177,7 +177,8 @@ impl Steppers {
     fn role_sets(&self, special: bool) -> Vec<&'static [Role]> {
         let best = best_roles(special);
         if self.rule.states() > 2 {
-            // The general kernel runs only two-state rules, so there is no fallback.
+            // The general kernel, which reads the rule as data, runs only two-state rules. So this rule has no
+            // fallback.
             return vec![best];
         }
         let edges: &[Role] = &[Role::Special];
@@ -229,7 +230,8 @@ impl Steppers {
 
     /// Waits for the compiler thread to exit, if there is one.
     fn join(&mut self) {
-        // Ignore a panic of the thread: it has already been printed, and counts as a failure of the kernel.
+        // Wait for the thread that compiles a kernel. If that thread panicked, ignore the error: the panic has already
+        // been printed, and counts as a failure of the kernel.
         if let Some(job) = self.job.take() {
             drop(job.thread.join());
         }

@@ -287,8 +287,9 @@ impl GpuTiles {
         params.first = first;
         params.count = count;
         params.takes_fingerprint = takes_fingerprint.into();
-        // If this pass differs from the last, step every tile. Otherwise force only tiles at joined edges, and only if
-        // their halo buffers were zeroed.
+        // Choose the tiles that must be stepped even with no change nearby. If this sweep of the board has other
+        // parameters than the last sweep, that is every tile. Otherwise it is only the tiles at joined edges, and only
+        // if the buffers of cells from across those edges were zeroed.
         params.wake =
             if self.schedule.last == Some(pass) { WAKE_SEAMS * u32::from(self.seams.cleared) } else { WAKE_ALL };
         params.one_list = chosen.inner.is_none().into();

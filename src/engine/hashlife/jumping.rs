@@ -78,7 +78,8 @@ impl<L: Leaf> HashLife<L> {
             }
             let Self { store, program, epoch, parallel, .. } = &mut *self;
             let mut leftovers = AttemptLeftovers::default();
-            // `ParallelStepper::result` fills in `attempt` and `most_work`.
+            // `attempt` and `most_work` are placeholders here: `ParallelStepper::result` sets both before it runs the
+            // task.
             let task = Task {
                 program,
                 budget,
@@ -104,7 +105,8 @@ impl<L: Leaf> HashLife<L> {
                 Err(full) if self.store.grow(full) => {}
                 Err(full) => {
                     // Nodes built outside the recursion are not memoised, so they must all fit in what one garbage
-                    // collection frees. Give up after three attempts in a row that find no result.
+                    // collection frees. Count the attempts in a row that computed no node's future, so as to give up
+                    // after three.
                     fruitless_attempts = if leftovers.work == 0 { fruitless_attempts + 1 } else { 0 };
                     if fruitless_attempts > 2 {
                         return Err(self.store.refusal());

@@ -178,7 +178,8 @@ impl<L: Leaf> HashLife<L> {
                 Err(full) if self.store.grow(full) => {}
                 Err(_) if collected => return Err(self.store.refusal()),
                 Err(full) => {
-                    // `false` lets the collection drop memoised results, to free as much as it can.
+                    // Garbage-collect the quadtree's nodes. `false` lets memoised results be dropped too, to free the
+                    // most memory.
                     self.store.collect(full, vec![self.root.id, self.shown.id], false);
                     collected = true;
                 }
@@ -271,7 +272,8 @@ impl<L: Leaf> Engine for HashLife<L> {
 
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
-        // An edit may bring chaos, in which a step as long as the last would take for ever.
+        // Go back to short steps: an edit may make the pattern chaotic, and a step of as many generations as the last
+        // would then take far too long.
         self.stepped = BigUint::ZERO;
         match edit {
             Edit::Paint { origin, cells, paint } if self.is_torus() => {

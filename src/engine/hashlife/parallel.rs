@@ -45,7 +45,7 @@ pub(super) struct AttemptLeftovers {
 struct ParallelPolicy {
     /// The number of node results computed so far, by all threads.
     work: usize,
-    /// One thread works alone until `work` reaches this.
+    /// One thread works alone until the count of computed node results, `work`, reaches this number.
     alone_until: usize,
     /// Node results computed in multi-threaded attempts since the benefit of threads was last judged.
     trial_work: usize,
@@ -53,7 +53,7 @@ struct ParallelPolicy {
     trial_repeated: usize,
     /// Whether there is enough work to share: the last attempt at a step was long, or a long step is still unfinished.
     is_busy: bool,
-    /// Whether threads paid off when they were last judged.
+    /// Whether several threads were enough faster than one, when that was last measured.
     has_gained: bool,
 }
 

@@ -35,7 +35,7 @@ pub(crate) struct Record<T: Item> {
     pub note: T::Note,
 }
 
-// SAFETY: both fields may be all zeros.
+// SAFETY: all-zero bytes are valid for both of a record's fields, `value` and `note`.
 unsafe impl<T: Item> Zeroable for Record<T> {}
 
 /// A range of the allocation bitmap, in words, that belongs to one thread, so it can allocate with no lock. It has
@@ -136,7 +136,7 @@ impl<T: Item> Pool<T> {
             indexed: 0,
         };
         let mut pool = Self { values, allocation_ranges: Vec::new() };
-        // Room for a small job from the start, unless the cap is tiny.
+        // Start the pool with room for up to 4,096 values, enough for a small job, or fewer under a tiny memory cap.
         pool.resize((most as u32 / 4096 * 64).clamp(Self::LEAST, 4096))?;
         pool.values.indexed = pool.limit();
         Ok(pool)
@@ -164,8 +164,8 @@ impl<T: Item> Pool<T> {
     /// The next range of up to `most` indices whose values are not yet in the rebuilt hash table. The caller must now
     /// enter them. The range is empty once all have been handed out.
     pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
-        // In a large new table, nearly every early entry touches a new huge page, which the system must clear. So the
-        // first batches are tiny.
+        // In a large new hash table, nearly every early entry touches a new huge page, which the system must clear. So
+        // hand out the first indices to be rehashed at most 8 at a time.
         let most = if self.values.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
         let range = self.values.indexed..self.limit().min(self.values.indexed + most);
         self.values.indexed = range.end;
@@ -256,8 +256,9 @@ impl<T: Item> Values<T> {
         loop {
             if words.start == words.end {
                 let start = self.cursor.0.load(Relaxed);
-                // Reserve enough that threads share no cache line of the bitmap, and in a big pool no huge page of
-                // values, which both would wait for the system to clear.
+                // Give each thread enough indices that no two threads share a cache line of the allocation bitmap. In a
+                // big pool they must not share a huge page of values either, since both would wait for the system to
+                // clear that page.
                 let a_page = (2 << 20) / 64 / size_of::<Record<T>>();
                 let end = (start + (self.used.0.len() / 32).clamp(16, a_page)).min(self.used.0.len());
                 if start == end {
@@ -328,7 +329,8 @@ impl<'a, T: Item> PoolWriter<'a, T> {
             let entry = values.table.get(at).load(Acquire);
             if entry == 0 {
                 let index = values.free_index(self.allocation_range)?;
-                // SAFETY: the index is free, and in this allocation range alone, so no other thread knows of it.
+                // SAFETY: the index is free, and only this thread's range of indices has it, so no other thread uses
+                // the record.
                 unsafe { values.records.set(index as usize, Record { value: *value, note: T::Note::default() }) };
                 if values.publish(at, tag | index, self.is_shared) {
                     values.used.insert(index);

@@ -82,7 +82,8 @@ impl<L: Leaf> Store<L> {
     fn gap(&self, root: Root, side: usize) -> BigUint {
         let near = [[0, 2], [0, 1], [1, 3], [2, 3]][side];
         let mut gap = BigUint::ZERO;
-        // Descend level by level, keeping only the non-blank nodes that are nearest to that side.
+        // Descend the quadtree level by level. `front` keeps only the non-blank nodes nearest to the edge named by
+        // `side`.
         let mut front = FxHashSet::from_iter([root.id]);
         for level in (L::LEVEL..root.level).rev() {
             let halves = |pair: [usize; 2]| -> FxHashSet<Id> {

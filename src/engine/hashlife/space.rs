@@ -35,7 +35,7 @@ impl<T: Zeroable> Space<T> {
     pub(super) fn grow(&mut self, length: usize) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         if length > self.length {
-            // SAFETY: the map is of no file, and nothing borrows it.
+            // SAFETY: the memory map is backed by no file, and nothing borrows its contents.
             unsafe { self.map.remap(length * size_of::<T>(), memmap2::RemapOptions::new().may_move(true))? };
             self.length = length;
         }
@@ -50,7 +50,7 @@ impl<T: Zeroable> Space<T> {
     #[inline(always)]
     pub(super) fn get(&self, index: usize) -> &T {
         assert!(index < self.length);
-        // SAFETY: the item is within the map, which starts at a page, and is zeros until it is set.
+        // SAFETY: the item is within the memory map, the map is aligned to a page, and an unset item is all zeros.
         unsafe { &*self.map.as_ptr().cast::<T>().add(index) }
     }
 
@@ -60,7 +60,7 @@ impl<T: Zeroable> Space<T> {
     #[inline(always)]
     pub(super) unsafe fn set(&self, index: usize, item: T) {
         assert!(index < self.length);
-        // SAFETY: the item is within the map, and the caller has it to itself.
+        // SAFETY: the item is within the memory map, and the caller promises that nothing else refers to the item.
         unsafe { self.map.as_mut_ptr().cast::<T>().add(index).write(item) }
     }
 }

@@ -99,7 +99,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// Computes and memoises the result (the future middle half) of each node in `keep[first..]` that lacks one. All
     /// have 2^`level` cells a side. Nodes that other threads are working on are left until last.
     fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
-        // The second sweep passes `false` for `claiming`, and so takes the nodes that other threads have claimed too.
+        // The first call skips nodes that other threads have claimed to work on, and returns true if it skipped any.
+        // The second call, with `false`, ignores claims and computes whatever is still missing.
         if self.solve_some(first, level, self.builder.is_shared())? {
             self.solve_some(first, level, false)?;
         }
@@ -114,7 +115,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
         // All the nodes of a batch are in use at once, so a pool of nodes that must stay small gets smaller batches.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
-        // A claim has zeros where a result's tag has its exponent plus one, so the two are never confused.
+        // `tag` labels a node's memoised result, and `claim` labels a node that a thread is still working on. A claim
+        // has zeros in the bits where a tag has its step's exponent plus one, so the two are never confused.
         let tag = self.tag(level);
         let claim = self.task.attempt << TAG_EPOCH_SHIFT | 1;
         let end = self.keep.len();
@@ -232,8 +234,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
         }
         let first = self.keep.len();
         self.builder.join_all(&self.pending, &mut self.keep)?;
-        // The four corner parts are the node's own children, so they exist already. They are spliced in working
-        // backwards, so that no entry is overwritten before it is read.
+        // Widen each node's five new sub-squares to a 3 × 3 grid, whose four corners are the node's own children. The
+        // list is rewritten from its end, so that no entry is overwritten before it is read.
         self.keep.resize(first + 9 * batch.len(), BLANK);
         for (index, &id) in batch.iter().enumerate().rev() {
             let [nw, ne, sw, se] = self.builder.squares().children(id);

@@ -136,7 +136,8 @@ impl<L: Leaf> Store<L> {
     pub(super) fn new(allowance: Allowance) -> Result<Self, EngineError> {
         let bytes = allowance.bytes();
         let refusal = |_| allowance.refusal(allowance.bytes().into());
-        // Memory that the pool of branches or of leaves has taken is lost to the other, so neither may take it all.
+        // Branch nodes and leaf nodes have separate pools. Memory that one pool has taken is lost to the other, so
+        // neither may take all of it.
         let branches = Pool::new(bytes / 8 * 7).map_err(refusal)?;
         let leaves = Pool::new(bytes / 4 * 3).map_err(refusal)?;
         let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
@@ -212,7 +213,7 @@ impl<L: Leaf> Store<L> {
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
         }
-        // The cap is for the whole process, which needs a little of it for itself.
+        // The memory cap is for the whole process, so the quadtree's nodes must leave a little of the cap unused.
         let cap = self.allowance.bytes();
         let spare = (cap - (cap / 4).min(8 << 20)).saturating_sub(self.bytes());
         if cause == Stop::LeavesFull { grow(&mut self.leaves, spare) } else { grow(&mut self.branches, spare) }
@@ -251,7 +252,8 @@ impl<L: Leaf> Store<L> {
                 _ => (marking.branches.count(), self.branches.limit()),
             };
             if marking.keeps_results && kept > limit / 3 * 2 {
-                // Too little would be freed, so mark again without keeping memoised results.
+                // Too few nodes would be freed, so restart the garbage collection. `false` lets it drop memoised
+                // results.
                 self.collect(marking.cause, marking.roots, false);
             } else if kept > limit / 8 * 7 {
                 return Err(self.refusal());

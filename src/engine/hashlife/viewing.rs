@@ -19,7 +19,7 @@ impl<L: Leaf> HashLife<L> {
         let mut blocks = 0;
         let Some(within) = within else { return Ok(cells) };
         let levels = (BLOCK_LEVEL, 0);
-        // The blocks are counted first, so that too many are refused before any memory is spent on them.
+        // Count the 64 × 64 blocks of cells first, so that a copy of too many is refused before any memory is spent.
         self.store.visit(self.shown, area, levels, |_, _, _, _| {
             blocks += 1;
             blocks <= Tree::MAX_BLOCKS

@@ -128,8 +128,8 @@ impl Reference {
         let mut candidates = FxHashSet::default();
         for cell in self.differing.iter().flat_map(around) {
             if candidates.len() == candidates.capacity() {
-                // The set is about to double its capacity, and is later copied to a list: allow 72 bytes a cell for
-                // both.
+                // The set of candidate cells is about to double its capacity, and is later copied to a list. Check that
+                // there is memory for both the set and the list, at 72 bytes a cell.
                 check_memory(candidates.len() as u128 * 72)?;
             }
             candidates.insert(cell);

@@ -92,7 +92,7 @@ impl Kernel for RunKernel<'_, '_> {
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
         let Stepping { tile_set, from, pass, .. } = stepping;
-        // The shortcuts need empty space to stay empty.
+        // Whether empty space stays empty. The shortcuts for tiles with few or no cells are valid only then.
         let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
         while awake != 0 {
             let index = awake.trailing_zeros() as usize;

@@ -144,7 +144,7 @@ impl TileBackend for Simd {
     }
 
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
-        // Reserving no new tiles restores the spare copy of the board, if `copy` has freed it.
+        // Reserving room for 0 new tiles reallocates the buffer for the next generation, if the method `copy` freed it.
         self.tile_set.reserve(&mut self.layers, 0)?;
         if self.tile_set.allowance.workspace > 0 {
             // A change of rule may have raised the scratch memory since the tiles were made, so check the cap again.

@@ -33,7 +33,7 @@ pub(super) struct RangeStepper {
     workspaces: Vec<Patch>,
     /// The rectangles of tiles into which the current generation's work is divided.
     patches: Vec<Rect>,
-    /// How many of `patches` have been stepped so far.
+    /// How many of the rectangles of tiles in `patches` have been stepped so far in this generation.
     done: usize,
 }
 
@@ -78,8 +78,8 @@ impl Stepper for RangeStepper {
         let PassWork { tile_set, from, to, pass, awake, threads, budget } = work;
         let room = 4 * BETWEEN_BUDGET_CHECKS * threads / self.cost_of_a_tile();
         let threads = threads.min(self.workspaces.len());
-        // The division into rectangles depends on the number of threads, which `begin` does not know, so it is made
-        // here.
+        // At the start of a generation, group the tiles to step into rectangles. The method `begin` cannot do this,
+        // since the grouping depends on the number of threads.
         if self.done == 0 {
             let rect = |slot: Slot| tile_set.directory.layout.rect(tile_set.directory.position(slot));
             self.patches = patches(&self.program, members(awake).map(rect).collect(), threads);
@@ -102,8 +102,8 @@ impl Stepper for RangeStepper {
 /// The greatest width and height, in cells, of a rectangle of tiles that is stepped as one under this rule.
 fn largest_patch(program: &RangeProgram) -> [usize; 2] {
     let side = program.stencil.patch_side().max(SIDE);
-    // The left and right margins are rounded up to whole words, so wide rectangles waste least. Only under a cheap rule
-    // is so wide a rectangle quick enough to step.
+    // A rectangle's left and right margins are rounded up to whole words, so wide rectangles waste least. But a
+    // rectangle `WIDEST` cells across is quick enough to step only under a rule that costs little for each cell.
     if program.stencil.cost() < 256 { [WIDEST, WIDEST.min(2 * side)] } else { [side, side] }
 }
 
@@ -112,8 +112,8 @@ fn largest_patch(program: &RangeProgram) -> [usize; 2] {
 fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect> {
     let [width, mut height] = largest_patch(program);
     let margin = program.stencil.margin[1];
-    // Two rectangles for each thread even out the work, but are wanted only while the margin is a small part of their
-    // height.
+    // How many rectangles of tiles to aim for. Two for each thread even out the threads' loads, but are worthwhile only
+    // while the rule's margin is a small part of a rectangle's height.
     let wanted = |height: usize| if height > 32 * margin { 2 * threads } else { threads };
     while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
         height /= 2;

@@ -41,7 +41,8 @@ impl SlotRuns {
             let end = start + awake[start..].iter().take_while(fits).count();
             let tiles = &mut tiles[start * 64 * planes..end * 64 * planes];
             let summaries = &mut summaries[start * 64..end * 64];
-            // When there are few tiles, shorter runs are needed to give every thread some work.
+            // How many consecutive tile slots a thread takes at once: 16 when there are few tiles to step, so that
+            // every thread gets some, and otherwise 64.
             let length = if threads > 1 && most - room < 256 * threads { 16 } else { 64 };
             let runs =
                 tiles.chunks_mut(length * planes).zip(summaries.chunks_mut(length)).zip((start * 64..).step_by(length));

@@ -59,7 +59,8 @@ impl Sharing {
         {
             self.alone ^= other < usual;
         }
-        // The first `TRIAL` sweeps of each round use the opposite of the current choice.
+        // Whether to use several threads for this sweep of the board. The first `TRIAL` sweeps in every `ROUND` do the
+        // opposite of the current choice, so that both ways are timed.
         self.alone == (self.passes < TRIAL)
     }
 }

@@ -37,7 +37,8 @@ impl Slab {
     /// Finds the squares of 4 × 4 tiles that are worth stepping as one. `awake` has a bit for each storage index whose
     /// tile must be stepped, and the bits of the tiles in the returned squares are cleared.
     pub(super) fn all(tile_set: &TileSet, from: &TileBuffer, awake: &mut [u64]) -> Vec<Self> {
-        // Tiles at an edge of the board are stepped singly, so the grid of 4 × 4 squares begins one tile in.
+        // Tiles are stepped in squares of 4 × 4, but those at the board's edge are stepped singly. So on a board with
+        // edges, the grid of squares begins one tile in.
         let inset = i64::from(tile_set.directory.layout.has_rim());
         let is_corner = |&slot: &Slot| {
             let at = tile_set.directory.position(slot);
@@ -56,7 +57,8 @@ impl Slab {
         let mut busy = 0;
         let first = directory.position(corner);
         let last = directory.layout.last_tile;
-        // On a torus, a square that starts this near the end would wrap round the edge and overlap another square.
+        // On a torus, a square of 4 × 4 tiles that starts this near the last row or column of tiles would wrap round
+        // the edge and overlap another square.
         if last.x.abs_diff(first.x).min(last.y.abs_diff(first.y)) < TILES as u64 - 1 {
             return None;
         }

@@ -53,13 +53,15 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     if right - left >= MAX_SPAN || bottom - top >= MAX_SPAN {
         return None;
     }
-    // The top left cell of the 32 × 32 square, counted from 32 cells before the tile's top left cell: from 0 to 95.
+    // (`x`, `y`) is the top left cell of a 32 × 32 square centred on the live cells. Each is from 0 to 95, and is
+    // counted from 32 cells before the tile's top left cell.
     let x = ((left + right) / 2) as usize;
     let y = ((top + bottom) / 2) as usize;
     let word = x / 32;
     let shift = x as u32 % 32;
     let lanes = Lanes::<S>::LEN;
-    // Only the rows and the two columns of words that have the cells are read.
+    // Masks for the four 32-cell columns that span the tile and its border: only 16 cells of each outer column count.
+    // Only the two columns, and the rows, that hold the live cells are read below.
     const SEEN: [u32; 4] = [0xffff_0000, u32::MAX, u32::MAX, 0xffff];
     let (mut column, count) = ([0; RING + 2 * EDGE], (MAX_SPAN as usize).div_ceil(lanes) + 1);
     let first = (top as usize / lanes).min(RING / lanes - count);

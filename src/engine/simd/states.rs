@@ -79,7 +79,8 @@ fn lay(strip: &Strip, source: &Tile, window: &mut [u8]) {
     let x = usize::from(strip.from.0);
     let y = usize::from(strip.from.1);
     let cells = source.0[x / 32][y] >> (x % 32) & u32::MAX >> (32 - strip.length);
-    // Strips are made for a border of 16 cells, which is wider than this one, so the excess is dropped.
+    // The runs of cells copied across a joined edge are made for a tile border of 16 cells. The border here is only
+    // `DEPTH` cells, so drop the cells beyond it.
     if let Some(row) = usize::try_from(strip.to.1 + DEPTH as i16).ok().filter(|&row| row < WINDOW.rows) {
         let bytes = (u128::from(cells) << (strip.to.0 + 16) >> (16 - DEPTH)).to_le_bytes();
         window[row * WINDOW.stride..][..WINDOW.stride].iter_mut().zip(bytes).for_each(|(cells, more)| *cells |= more);
@@ -127,7 +128,8 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
     let walled = layout.topology.join() == Join::Plane;
     let tracked = tile_set.tracked.filter(|tracked| tracked.slot == slot);
-    // An unjoined edge must be reset, and a tracked cell read, at every generation, so those step one at a time.
+    // How many generations to step in one go. It is 1 if the cells beyond an unjoined edge must be reset, or a tracked
+    // cell must be read, since both happen at every generation.
     let leg = if walled || tracked.is_some() { 1 } else { pass.generations };
     let mut count = 0;
     for generation in (0..pass.generations).step_by(leg as usize) {

@@ -69,11 +69,13 @@ impl Simd {
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
         if self.schedule.history[0].is_none() {
-            // No generation has been stepped yet, but the work ahead may already justify compiling the rule.
+            // No generation has been stepped yet (the 0), but the `limit` generations to come may already justify
+            // compiling the rule to machine code.
             self.stepper.note(self.tile_set.directory.len(), 0, limit);
         }
         let busy = self.schedule.awake_count().max(self.tile_set.directory.len() / 16) >= MIN_SHARED_TILES;
-        // The whole loop runs on a thread of the pool, since handing out work costs least from there.
+        // With enough tiles to step, run the whole stepping loop on a thread of the thread pool, since handing tiles to
+        // the other threads costs least from there.
         let pool = if busy || self.schedule.always_shares { self.worker_pool.pool() } else { None };
         match pool {
             Some(pool) => pool.install(|| self.run_batch(setting, limit, budget, pool.current_num_threads())),
@@ -115,11 +117,13 @@ impl Simd {
                 stepped.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
             }
             let left = limit - stepped.generations;
-            // No tile needed stepping, and the sweeps' parameters repeat too, so the board repeats every two sweeps.
+            // No tile needed stepping, and the parameters of the sweeps over the board repeat too, so the board repeats
+            // every two sweeps.
             if awake == 0 && Some(pass.then(setting, pass.generations)) == self.schedule.history[1] {
                 stepped.period = Some(2 * pass.generations);
             }
-            // Even a sweep that steps no tile reads the bit set of tiles to step, so that counts as work too.
+            // Add this sweep of the board to the estimate of work done. Even a sweep that steps no tile reads the bit
+            // set of tiles to step, so that is counted too.
             work += awake * self.stepper.cost_of_a_tile() + 8 + self.schedule.awake.len() / 16;
             let has_compiled = self.stepper.note(awake, pass.generations, left);
             if left == 0 || stepped.period.is_some() || has_compiled {
@@ -151,15 +155,16 @@ impl Simd {
     /// frees empty tiles.
     fn plan(&mut self, setting: &Setting, pass: Pass) -> Result<(), EngineError> {
         if self.schedule.in_progress.is_some() {
-            // An unfinished sweep is being abandoned. It has partly overwritten the spare copy of the tiles, so no tile
-            // can be skipped.
+            // An unfinished sweep of the board is being abandoned, and has partly overwritten the buffer for the next
+            // generation. Forget the earlier sweeps, so that no tile is skipped as unchanged.
             self.schedule.reset_history();
         }
         self.schedule.planned.clear();
         self.schedule.planned.resize(self.tile_set.directory.slots().div_ceil(64), 0);
         let [last, before_last] = self.schedule.history;
-        // Tiles can be skipped only if this sweep equals the one before last. The last sweep must also be at least as
-        // long, since it noted changes only as far as they could spread in its own generations.
+        // Unchanged tiles can be skipped only if this sweep of the board has the same parameters as the sweep before
+        // last. The last sweep must also have had at least as many generations as this one, since it noted changes only
+        // as far as they could spread in its own generations.
         let is_steady = before_last == Some(pass) && last.is_some_and(|last| last.generations >= pass.generations);
         let mut waking = Waking {
             tile_set: &mut self.tile_set,
@@ -174,8 +179,8 @@ impl Simd {
         }
         std::mem::swap(&mut self.schedule.awake, &mut self.schedule.planned);
         self.schedule.in_progress = Some(pass);
-        // Empty tiles are freed before `begin`, since the stepper's plan may include empty tiles, and find neighbours
-        // through them.
+        // Free empty tiles now, before the stepper plans which tiles to step in `begin`: that plan may include empty
+        // tiles, and find neighbours through them.
         if self.tile_set.directory.len() >= self.schedule.next_sweep && !TileLayout::needs_every_tile(setting) {
             self.sweep();
         }

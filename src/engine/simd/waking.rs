@@ -90,13 +90,15 @@ impl Waking<'_> {
             return Ok(());
         }
         self.wake(slot);
-        // The CPU cannot predict which neighbours are affected, so their bits are set without branching.
+        // Set the bit of each affected neighbouring tile in `planned`, the set of tiles to step. This avoids branching,
+        // since the CPU cannot predict which neighbours are affected.
         let around = self.tile_set.directory.around(slot);
         let planned = &mut self.planned[..];
         for (side, &other) in around.iter().enumerate() {
             planned[other as usize / 64] |= u64::from(reach >> side & 1) << (other % 64);
         }
-        // If the index that stands for missing tiles was marked, some affected neighbour must be created.
+        // `EMPTY` is the index that stands for every missing tile. If its bit was set, a change reaches a neighbouring
+        // tile that does not exist yet, so create that tile.
         if planned[0] & 1 << EMPTY != 0 {
             planned[0] ^= 1 << EMPTY;
             for side in (0..8).filter(|side| reach >> side & 1 == 1) {

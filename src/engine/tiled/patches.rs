@@ -11,7 +11,7 @@ use super::{TileLayout, TilePos};
 pub(crate) struct WindowPiece {
     /// The column and row of this part's top left cell, within the area plus its margin.
     pub at: [usize; 2],
-    /// The width and height, in cells.
+    /// The width and height of this rectangle, in cells.
     pub size: [usize; 2],
     /// The rectangle of the board whose cells appear in this part, or `None` if the part is beyond an unjoined edge.
     pub cells: Option<Rect>,
@@ -71,7 +71,7 @@ impl TileLayout {
     /// twice. A `None` item stands for tiles past the end of the 64-bit coordinates. This is an iterator because a list
     /// of all the tiles could be many times the memory cap.
     pub(crate) fn near(self, areas: &[Rect], reach: [usize; 2]) -> impl Iterator<Item = Option<TilePos>> + use<> {
-        // Areas that are close together have much the same tiles near them, so they are merged first.
+        // Rectangles of cells that are close together have much the same tiles near them, so they are merged first.
         let shifts = reach.map(|reach| reach.max(256).ilog2());
         let pieces = grouped(areas.iter().copied(), shifts).into_iter().flat_map(move |area| self.pieces(&area, reach));
         pieces.flat_map(move |piece| {

@@ -105,7 +105,8 @@ impl Assembler<'_> {
         let source = self.load(first, &[second])?;
         let other = self.find(second).ok_or_else(|| self.memory(second));
         self.retire(operation);
-        // Passing `second` keeps the memory that it was spilled to from being reused before this instruction reads it.
+        // Free a register for the result. Passing `second` keeps the memory to which that operand was spilled from
+        // being reused before this instruction reads the operand.
         let target = self.evict(&[second])?;
         let [to, source] = [target, source].map(|register| self.register(register));
         self.instructions.push(match other {

@@ -141,7 +141,7 @@ mod tests {
         );
         let mut tables = Vec::new();
         for ignored in 0..16 {
-            // Tables of seven cells need more values at once than AVX2 has registers.
+            // A random rule that depends on seven of the nine cells needs more values at once than AVX2 has registers.
             let (table, heeded) = (TwoStateRule::from_fn(|_| rng.bool()), 0o777 & !(0o21 << (ignored % 5)));
             tables.push(TwoStateRule::from_fn(|index| table.next(index & heeded)));
             rules.push(TwoStateRule::totalistic(rng.u16(..512), rng.u16(..512)));
@@ -150,7 +150,7 @@ mod tests {
         for set in InstructionSet::available() {
             for rule in &rules {
                 let jit_kernel = JitKernel::new(rule, set);
-                // With AVX-512, the tables of seven cells may be looked up.
+                // With AVX-512, a random rule of seven cells may use a table lookup, and so get no compiled kernel.
                 let is_optional = set.name() == "AVX-512" && tables.contains(rule);
                 assert!(is_optional || jit_kernel.is_some() == (set.name() != "SSE2"), "{rule} on {}", set.name());
                 if let Some(jit_kernel) = jit_kernel {

@@ -193,7 +193,8 @@ impl RangeProgram {
         patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
         patch.sums.resize(lines.max(patch.sums.len()), CacheLine([0; 64]));
         if SUMS_LAST {
-            // The totals are accumulated from above the top margin, where the running sums are taken to be zero.
+            // Zero the running sums: the neighbour counts are accumulated from above the top margin, where every
+            // running sum is taken to be zero.
             patch.sums[..lines].fill(CacheLine([0; 64]));
             patch.totals.clear();
             patch.totals.resize(words * 64 + SPARE, stencil.bias as u16);
@@ -227,7 +228,8 @@ impl RangeProgram {
                     let row = (oldest + above).wrapping_add_signed(term.dy as isize);
                     (row.min(row.wrapping_sub(kept)) * pitch + left).wrapping_add_signed(term.dx as isize)
                 }));
-                // The cells that this list of terms is for: all, or on a triangular lattice, every other one.
+                // A mask of the cells whose neighbour counts use this list of terms: every cell, or on a triangular
+                // lattice, which has a list for each way up, every other cell.
                 let cells = match stencil.terms.len() {
                     1 => u64::MAX,
                     _ => 0x5555_5555_5555_5555 << ((y + list) % 2),

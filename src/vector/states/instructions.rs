@@ -186,8 +186,8 @@ impl Instructions {
                 }
             }
             for (way, instructions) in ways.iter_mut().enumerate() {
-                // The byte offset of buffer `line`, moved by `by` rows. When `way` is 1, the buffers of the current and
-                // the next state change roles.
+                // The byte offset in working memory of the bit plane numbered `line`, moved by `by` rows of cells. When
+                // `way` is 1, the planes of the current and the next state change places.
                 let place = |(line, by): (usize, i8)| {
                     let line = if line < 2 * planes { (line + way * planes) % (2 * planes) } else { line };
                     ((1 + line * pitch) * CHUNK).wrapping_add_signed(isize::from(by) * shape.stride as isize) as u32

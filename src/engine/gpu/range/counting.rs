@@ -60,16 +60,17 @@ fn longest_strip(rule: &RangeRule, stencil: &Stencil, slide: &Slide, lanes: usiz
     let length =
         |run: &[Option<[i32; 2]>]| run[0].zip(run[1]).map_or(0, |(last, before)| (last[0] - before[0]) as usize);
     let along: usize = slide.runs.iter().flat_map(|runs| runs.chunks(2)).map(|run| 1 + length(run) / 128).sum();
-    // Loop iterations to slide by one row. The constants allow for each loop's last iteration, which only finds that
-    // the loop has ended.
+    // The shader's loop iterations to slide the neighbourhood count down by one row. The constants allow for each
+    // loop's last iteration, which only finds that the loop has ended.
     let moving = slide.runs.len() + along + slide.cells.len() + 3;
     let writing = flips + 2 * (rule.states - 1).ilog2() as usize + 7;
     let scanning = lanes.ilog2() as usize;
     let iterations =
         |strip: usize| (2 * margin + strip).div_ceil(lanes) * moving + strip / lanes * (writing + scanning);
 
-    // One invocation a run means a software adapter. It has few runs to share among its threads, so make them only long
-    // enough to repay the extra rows that each must slide over first.
+    // Choose how many rows the neighbourhood count slides down in one run. `lanes == 1` means a software adapter, which
+    // has few runs to share among its threads. So make a run there only long enough to repay the margin rows that the
+    // count must slide over first.
     let mut strip = if lanes == 1 { (16 * margin).next_power_of_two() } else { LONGEST_STRIP };
     strip = strip.clamp(TILE_ROWS as usize, LONGEST_STRIP);
     while strip >= SHORTEST_STRIP.max(lanes) {
@@ -123,7 +124,8 @@ impl Counting {
     pub(super) fn stages(&self) -> Vec<RangeStage> {
         use RangeStage::*;
         let summing = self.stencil.directions.iter().filter_map(|direction| match direction {
-            // Sums along rows need no kernel of their own, since `Spread` makes them.
+            // Running sums along rows need no kernel of their own: the `Spread` kernel makes them as it expands the
+            // cells from bits to numbers.
             Direction::West => None,
             Direction::North => Some(SumFromNorth),
             Direction::NorthWest => Some(SumFromNorthWest),
@@ -157,8 +159,8 @@ impl Counting {
                 totals: [self.stencil.bias, self.stencil.full, 0, 0],
             };
             words.extend_from_slice(bytemuck::cast_slice(&[header]));
-            // Pack each position with its column in the low 16 bits and its row in the high 16. A missing position
-            // becomes a row far above the gathered cells, where no cell is live.
+            // Pack each neighbour's position with its column in the low 16 bits and its row in the high 16. A missing
+            // position becomes a row far above the cells that the kernel reads, where no cell is live.
             let places = runs.iter().chain(cells).flatten();
             words.extend(places.map(|place| place.map_or(i32::MIN, |[x, y]| (x + left) | (y + above) << 16) as u32));
             words.extend(flips.iter().flatten().flat_map(|&flip| [flip, 0, 0, 0]));

@@ -155,9 +155,9 @@ impl GpuTiles {
         let cut = Cut::new(counting, &tiles);
         let atlas_bytes = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
         let roomy = if self.gpu.is_software() { SOFTWARE_BATCH_BYTES } else { HARDWARE_BATCH_BYTES };
-        // More scratch memory only saves dispatches, so leave half of the free memory for the board to grow in.
+        // A larger scratch buffer only saves dispatches, so leave half of the free GPU memory for the board to grow in.
         let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
-        // A limit of 0 bytes asks for the smallest possible batches.
+        // If the memory cap forbids that much scratch memory, use 0 bytes, which asks for the smallest batches.
         let bytes = if self.allowance.permits((atlas_bytes + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.in_flight.quota.least() as usize);

@@ -58,8 +58,9 @@ impl Pacing {
     pub(super) fn note(&mut self, load: Load) {
         let work = self.generations * load.awake * load.cost;
         let in_margin = load.awake.saturating_sub(load.active);
-        // Doubling the generations can multiply the margin's tiles by four and the work by eight, so the thresholds for
-        // doubling and halving are that far apart.
+        // Adjust how many generations run on one choice of tiles. Doubling them can multiply the unchanged tiles
+        // stepped as a margin by four, and the work by eight, so the thresholds to double and to halve are that far
+        // apart.
         if in_margin <= load.active / 16 || work < self.least_work {
             self.generations = (2 * self.generations).min(self.longest);
         } else if in_margin > load.active / 4 && work > 8 * self.least_work {

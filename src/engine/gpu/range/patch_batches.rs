@@ -100,8 +100,8 @@ impl<'a> Cut<'a> {
                 patches: areas.into_iter().map(|area| Patch { corner: corner(&area), area }).collect(),
             }
         };
-        // Estimated work: `by_window` for each cell of a patch with its margin, and `by_patch` for each cell of the
-        // patch.
+        // Weights for estimating the work to step a rectangle of tiles: `by_window` for each cell of the rectangle and
+        // the margin round it, and `by_patch` for each cell of the rectangle alone.
         let by_window = if counting.slides() { 1 } else { 2 + 2 * stencil.directions.len() };
         let by_patch = if counting.slides() { counting.cost() as usize } else { stencil.cost() };
         let widest = if counting.slides() { stencil.patch_side().max(1024) } else { stencil.patch_side() };
@@ -313,8 +313,8 @@ fn add_piece(bands: &mut Bands, directory: &TileDirectory, start: Point, margin:
     let layout = &directory.layout;
     let [width, height] = piece.size.map(|side| side as i64);
     let texel = i64::from(TILE_WIDTH);
-    // A piece beyond the board's edge has no cells. Give it the rows of the board beside it, so that both are split at
-    // the same rows.
+    // A rectangle that lies beyond the board's edge has no cells to copy. Give that rectangle the row numbers of the
+    // board beside it, so that both are split into tiles at the same rows.
     let corner = piece.cells.map_or(Point::new(0, piece.at[1] as i64 - margin as i64), |cells| cells.min);
     let cells = Rect { min: corner, max: corner.offset(width - 1, height - 1) };
     for tile in layout.tiles(&cells) {

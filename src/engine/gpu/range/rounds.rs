@@ -52,11 +52,13 @@ impl GpuTiles {
     /// single generation. Returns false if the board can no longer change.
     pub(super) fn begin_round(&mut self, setting: &Setting, pass: Pass) -> Result<bool, EngineError> {
         let generations = self.ranges.as_ref().map_or(1, |ranges| ranges.pacing.generations());
-        // The 1 lets one newer report still be on its way, so that the GPU is not left with nothing queued.
+        // Get the GPU's report of which tiles have changed. The 1 lets one newer report still be on its way, so that
+        // the GPU is not left with nothing queued.
         let readback = self.take_readback(1)?;
         let generations_since = (self.schedule.generation - readback.generation) as usize;
-        // Allow for at least two rounds of spreading even if the GPU's report is more recent than usual, so that the
-        // same tiles are chosen either way.
+        // `travel` is how many generations a change may have spread for since the GPU's report, by the end of this
+        // plan. It is at least twice `generations`, so that an unusually recent report leads to the same choice of
+        // tiles.
         let lookahead = Lookahead { generations, travel: generations_since.max(generations) + generations };
         let planned = self.plan_round(setting, pass, &readback, lookahead);
         self.in_flight.readback = Some(readback);
@@ -64,8 +66,8 @@ impl GpuTiles {
             return planned;
         }
 
-        // The tiles for that many generations exceed the memory or the 64-bit coordinates. Retry with the fewest tiles:
-        // one generation, planned from the GPU's newest report.
+        // The tiles needed for the planned generations exceed the memory or the 64-bit coordinates. Retry with the
+        // fewest tiles: plan one generation, from the GPU's newest report of which tiles changed.
         if let Some(ranges) = &mut self.ranges {
             ranges.pacing.shorten();
         }
@@ -125,8 +127,8 @@ impl GpuTiles {
         if let Some(ranges) = &mut self.ranges {
             ranges.pacing.note(Load { active: active.len(), awake, cost: ranges.counting.cost() as usize });
         }
-        // With no tile to step, no board hash is taken. But only the background can change, so report a possible
-        // repeat.
+        // When no tile is stepped, no hash of the board is taken to detect a cycle. But then only the background can
+        // change, so report that the board may be repeating.
         self.in_flight.repeated |= awake == 0;
         self.schedule.horizon = self.schedule.generation + lookahead.generations as u64;
         Ok(true)
@@ -153,7 +155,8 @@ impl GpuTiles {
         generations: usize,
     ) -> Result<Vec<TilePos>, EngineError> {
         let layout = &self.directory.layout;
-        // Limit the distance to the board's side, so that on a small torus it does not wrap round many times.
+        // How many cells a change can spread in `generations`. The distance is capped at the board's side, so that on a
+        // small torus the margin does not wrap round many times.
         let margin =
             |reach: u32, side: Option<u32>| (reach as usize * generations).min(side.unwrap_or(u32::MAX) as usize);
         let [across, down] = setting.rule.reach();
