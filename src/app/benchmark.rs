@@ -37,7 +37,7 @@ pub struct Playing {
     pub apart_from_drawing: f64,
 }
 
-/// The window with no display.
+/// The window's app, run without a display so that it can be timed.
 struct HeadlessWindow {
     app: App,
     context: egui::Context,
@@ -183,7 +183,8 @@ pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Resul
     let undrawn = HeadlessWindow::new(side, options, gpu)?.play(false, |now, _| *now >= drawn.generation)?;
 
     let mut engine = soup(side).start(None, &options.notices)?.open(options)?.engine;
-    // Counting the cells makes the engine finish any work that it has queued, here and after the run.
+    // `differing` counts the cells. It is called before and after the timed run only to make the engine finish any
+    // queued steps.
     engine.differing()?;
     let began = Instant::now();
     engine.advance(&drawn.generation, &Budget::default())?;

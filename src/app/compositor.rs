@@ -14,8 +14,8 @@ pub(crate) struct Compositor {
     renderer: Option<egui_wgpu::Renderer>,
     /// What has been put into each of egui's textures, so that a new device can be given them again.
     uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
-    /// The textures that egui released in the last frame. They are freed at the next, since that frame may still have
-    /// drawn with them.
+    /// The textures that egui released in the last frame. They are freed one frame later, because a frame may still
+    /// draw with the textures that it releases.
     freed: Vec<TextureId>,
 }
 
@@ -46,8 +46,8 @@ impl Compositor {
             && let Some(renderer) = &mut self.renderer
         {
             let updated = gpu.guarded(|| renderer.update_texture(&gpu.device, &gpu.queue, id, &delta));
-            // Marking the device as failed is enough: it is replaced at the next frame, and the new one is given every
-            // texture.
+            // If updating egui's textures failed, it is enough to mark the GPU device as failed. The next frame
+            // replaces the device, and uploads every texture to the new device.
             if let Err(error) = updated {
                 drop(gpu.fail(error));
             }
@@ -62,7 +62,8 @@ impl Compositor {
     /// Uploads the textures that the frame `output` changed, and frees those that the frame before released. Call this
     /// for every frame, painted or not, because egui reports each change only once.
     pub(crate) fn take_textures(&mut self, output: &mut FullOutput) {
-        // Freeing is put off by one frame, because a frame may still draw with the textures that it releases.
+        // Free the textures that egui released in the previous frame, and keep this frame's list for the next. A frame
+        // may still draw with the textures that it releases.
         for id in std::mem::replace(&mut self.freed, output.textures_delta.free.drain().collect()) {
             if let Some(renderer) = &mut self.renderer {
                 renderer.free_texture(&id);

@@ -48,7 +48,8 @@ impl Graphics {
         let Some(cells) = &picture.cells else { return false };
         let setting = &picture.setting;
         let trails = picture.trails.as_ref();
-        // `centre` and `density` are placeholders, which `scene` fills in.
+        // The `centre` and `density` (display scale factor) given here are placeholders. The method `scene` replaces
+        // both.
         self.scene(painter, rect, Scene { setting, cells, trails, camera, style, centre: [0.0; 2], density: 1.0 });
         true
     }

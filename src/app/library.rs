@@ -241,8 +241,9 @@ impl Library {
         found.sort_by_cached_key(|entry| {
             let name = entry.name.to_lowercase();
             let is_file = matches!(entry.origin, PatternLocation::File(_));
-            // False sorts first. So the best match can be opened, has exactly the name that was typed, and is a
-            // built-in pattern.
+            // The sort key of a search result, in which `false` sorts first. Prefer, in order: a pattern that can be
+            // opened, an exact name, a name with all the typed words, a built-in pattern, and a name that starts with
+            // the text.
             (entry.is_refused, name != start, !mentions(&name, query), is_file, !name.starts_with(&start))
         });
         found.into_iter().map(|entry| (0, LibraryRow::Pattern(Arc::clone(entry)))).collect()

@@ -135,7 +135,7 @@ pub(super) fn apply(context: &Context, theme: Theme) {
     context.set_theme(if theme == Theme::Light { egui::Theme::Light } else { egui::Theme::Dark });
     context.all_styles_mut(|style| {
         style.visuals = visuals(theme);
-        // A blinking cursor would keep an idle window drawing.
+        // Turn off the text cursor's blinking, which would make an idle window redraw for ever.
         style.visuals.text_cursor.blink = false;
         style.text_styles = [
             (TextStyle::Small, FontId::proportional(12.0)),

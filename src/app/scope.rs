@@ -21,7 +21,7 @@ use crate::tool::Tool;
 
 /// An action that would discard a board, and so must wait for the user's answer if that board has unsaved changes.
 pub(super) enum Intent {
-    /// A command that opens another board.
+    /// Opens another board in the active tab, by this document command.
     Open(Box<Command>),
     CloseTab,
     /// Quitting, which asks about each unsaved tab in turn. Tabs with a lower id than this have been asked about
@@ -29,7 +29,7 @@ pub(super) enum Intent {
     Quit(TabId),
 }
 
-/// What a panel asks of the window.
+/// Something that a panel or dialog asks the app to do at the end of the frame.
 pub(super) enum Request {
     Action(Action),
     Command(Box<Command>),
@@ -45,7 +45,8 @@ pub(super) enum Request {
     Guard(Intent),
     /// Opens a board, closes a tab or goes on quitting, and discards the active tab's unsaved changes.
     Proceed(Intent),
-    /// Sets what to do once the next save has succeeded. `None` cancels what was set.
+    /// Sets the action (opening a board, closing a tab or quitting) that follows once the next save succeeds. `None`
+    /// cancels any such action.
     AfterSave(Option<Intent>),
     /// Closes the tab or quits, without waiting for the file that the active tab is writing.
     LeaveNow(Intent),

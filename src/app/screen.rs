@@ -157,12 +157,12 @@ impl Screen {
         let frame = match self.surface.get_current_texture() {
             Acquired::Success(frame) | Acquired::Suboptimal(frame) => frame,
             Acquired::Occluded => return Ok(false),
-            // A timeout is no fault on an adapter that is known to work: some systems hold back the frames of a hidden
-            // window.
+            // Skip this frame. A timeout is not a fault on a graphics adapter that has shown frames before, because
+            // some systems hold back the frames of a hidden window.
             Acquired::Timeout if self.has_worked || self.is_proven() => return Ok(false),
             refusal => {
                 if !matches!(refusal, Acquired::Timeout) {
-                    // The next frame configures the surface again.
+                    // Forget the surface's size, so that the next frame configures the surface again.
                     self.size = None;
                 }
                 let refused = self.refusals.get_or_insert(RefusedFrames { count: 0, since: Instant::now() });
@@ -176,8 +176,8 @@ impl Screen {
         // The frame is presented even if painting failed: wgpu cannot discard a frame on a lost device, and panics if
         // it must.
         let painted = self.gpu.guarded(|| paint(&frame.texture)).flatten();
-        // Wait until just before the display's refresh, except on a software adapter. That is slow to present because
-        // it is drawing, and not because of the display.
+        // Wait until just before the display's refresh. Skip the wait on a software adapter, where presenting is slow
+        // because the CPU is drawing, and not because of the display.
         if !self.gpu.is_software() {
             std::thread::sleep(self.vsync.delay(Instant::now()));
         }

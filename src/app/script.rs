@@ -27,8 +27,8 @@ use crate::tab_id::TabId;
 
 /// The least time between two occasions on which a script's boards are sent to the window to be shown.
 const MIN_UPDATE_INTERVAL: Duration = Duration::from_millis(16);
-/// After sending a script's boards to the window, the next sending waits at least this many times as long as that one
-/// took to prepare.
+/// After a script's boards are sent to the window, the next update waits at least this many times as long as the last
+/// update took to prepare.
 const UPDATE_BACKOFF: u32 = 8;
 /// Layers (boards) that a script creates get keys from this number up, so that they never clash with the ids of tabs.
 const FIRST_SCRIPT_LAYER_KEY: u64 = 1 << 40;
@@ -248,7 +248,7 @@ impl Drop for Script {
     }
 }
 
-/// What a script's thread has sent to the window so far, and when it may next update the display.
+/// The boards and views that a script's thread has sent to the window so far, and when the thread may next send more.
 #[derive(Default)]
 struct Display {
     /// The name and the view of each layer (board) as last sent to the window, by the layer's key.
@@ -259,8 +259,8 @@ struct Display {
     is_owed: bool,
     /// The earliest time for the next update of the display.
     due: Option<Instant>,
-    /// A weak reference to the token that went with the last update of the display. The token lives until the documents
-    /// have taken that update in.
+    /// A weak reference to a token that was sent to the window with the script's boards. While the token lives, the
+    /// tabs' documents have not yet taken those boards in.
     update_guard: Weak<()>,
 }
 
@@ -273,8 +273,8 @@ struct ScriptRunner {
     display: Display,
     /// The error that the script itself reported, such as a Python traceback.
     failure: Option<String>,
-    /// The text that the script last put on the clipboard, which answers its own reads. It is forgotten once the user
-    /// has had a chance to copy something else.
+    /// The text that the script last put on the clipboard, which is returned when the script reads the clipboard. The
+    /// text is forgotten once the user has had a chance to copy something else.
     copied: Option<String>,
 }
 
@@ -304,7 +304,8 @@ impl ScriptRunner {
     /// once the user has stopped the script.
     fn serve(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
         let &ScriptRequest { numbers, text, .. } = request;
-        // Several requests carry a flag as their first number.
+        // For the script's requests that take an on/off flag, the flag is the first number, and any value but 0 means
+        // on.
         let is_set = numbers.first().is_some_and(|&flag| flag != 0);
         if self.cancel.is_cancelled() {
             return Err(ScriptError::Interrupted);
@@ -355,7 +356,8 @@ impl ScriptRunner {
     /// `wanted` is true, the window queues input for the script from now on. If false, the queue is dropped and input
     /// is handled as usual.
     fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
-        // `false`: ask for no new update of the display, but make one that was put off.
+        // Show the script's boards in the window if an earlier update of the display was put off. `false` means that no
+        // new update is asked for.
         self.update(false)?;
         let mut shared = lock(&self.shared);
         let event = if wanted {

@@ -59,7 +59,8 @@ fn with_fold(
     Command::Call(call.in_place_of(&model))
 }
 
-/// Makes `fold` as the puzzle's own next step, so that it is counted and is not an unsaved change.
+/// Folds the board along `fold` as the next step of its paper folding puzzle. The fold counts towards the puzzle's
+/// progress, and is not an unsaved change.
 fn make(board: &mut CallAccess<'_>, fold: Fold) -> Result<(), DocumentError> {
     board.execute(Command::Stage(folding(fold).into()))
 }

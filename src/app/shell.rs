@@ -163,7 +163,7 @@ impl Open {
         let window = Arc::new(events.create_window(attributes).map_err(|error| AppError::Window(error.to_string()))?);
         let instance = device::instance();
         let mut refusals = Vec::new();
-        // 0: try the adapters from the first.
+        // Open a drawing surface for the window. The 0 is the index of the first graphics adapter to try.
         let screen = Screen::open(&instance, &window, 0, &mut refusals)?.ok_or_else(|| no_screen(&refusals))?;
 
         let context = egui::Context::default();
@@ -281,7 +281,8 @@ impl Open {
             return Ok(());
         }
         let paint = |target: &wgpu::Texture| self.compositor.paint(&context, output, target);
-        // An error needs no handling here: the device remembers it, and the next frame replaces the device.
+        // Draw the frame. An error needs no handling here: the GPU device records its failure, and the next frame
+        // replaces the device.
         match self.screen.as_mut().map(|screen| (screen.show(&self.window, size, paint), screen.is_proven())) {
             Some((Ok(true), true)) => {}
             // Keep drawing until enough frames have been shown to know that the surface works.

@@ -59,8 +59,9 @@ impl Tab {
     /// the user has chosen a speed, and whether the selection is being moved with the arrow keys.
     pub(crate) fn send(&mut self, command: Command) {
         self.speed_chosen |= matches!(command, Command::SetSpeed(_) | Command::ShiftSpeed(_));
-        // The selection counts as being moved from a nudge until Stop, or until a command that is neither urgent nor a
-        // turn or advance of the selection.
+        // Track whether the user is moving the selection with the arrow keys. A `Nudge` starts such a move. Rotating,
+        // flipping or stepping the selection keeps the move going, as does any queue-skipping (`Urgent`) command but
+        // Stop.
         self.canvas.nudging = match &command {
             Command::Selection(Selected::Nudge(_)) => true,
             Command::Selection(Selected::Turn(_) | Selected::Advance) => self.canvas.nudging,

@@ -35,7 +35,7 @@ pub(super) enum PatternLocation {
 impl PatternLocation {
     /// Holds `pattern` as RLE text, from which its thumbnail can be made.
     pub(crate) fn of_pattern(pattern: &Pattern) -> Self {
-        // A pattern that cannot be written as RLE becomes empty text, and so gets no picture.
+        // If the pattern cannot be written as RLE, log the error and use empty text, which gives no thumbnail.
         let rle = format::to_rle(pattern).inspect_err(|error| log::debug!("no thumbnail: {error}"));
         Self::Text(rle.unwrap_or_default().into())
     }
@@ -114,7 +114,8 @@ impl Thumbnails {
         let (requests, wanted) = mpsc::channel::<PatternLocation>();
         let context = context.clone();
         std::thread::spawn(move || {
-            // The latest request is served first: the rows of earlier ones may have scrolled away.
+            // Thumbnails that are yet to be made. The latest request is served first, because the list rows that asked
+            // earlier may have scrolled out of view.
             let mut pending = Vec::new();
             while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
                 let made = match origin.read(&rules, LARGEST_PICTURED).map(|read| read.map(thumbnail)) {
@@ -173,7 +174,8 @@ impl Thumbnails {
             Thumbnail::Blank => return None,
         };
         let density = ui.pixels_per_point();
-        // The screen pixels for each texel. When magnifying, a whole number keeps all cells the same size.
+        // How many screen pixels wide each texel of the thumbnail is drawn. When magnifying, a whole number keeps all
+        // cells the same size.
         let pixels = ((frame.width() - 6.0) / texture.resolution_vec2().max_elem()).min(7.0) * density;
         let size =
             (texture.resolution_vec2() * if pixels > 1.0 { pixels.floor() } else { pixels }).max(Vec2::splat(1.0));

@@ -6,8 +6,8 @@
 
 use std::time::{Duration, Instant};
 
-/// How long before the display's refresh a frame is presented. It is more than a sleep overshoots, and less than the
-/// GPU work that is queued.
+/// How long before the display's refresh a frame is presented. This time is longer than a sleep overshoots by, and
+/// shorter than the queued GPU work takes.
 const LEAD: Duration = Duration::from_millis(2);
 /// A call of `present` that takes at least this long is taken to have waited for the display's refresh, unless it takes
 /// longer than a whole refresh period.

@@ -44,7 +44,7 @@ struct RulePreviews {
     wall: Option<Wall>,
     /// Receives the engines back, with new pictures, from the thread that is stepping them.
     stepping: Option<Receiver<Result<(Wall, Pictures), EngineError>>>,
-    /// When the last stepping began.
+    /// When the explorer's boards last began to be stepped.
     stepped: Instant,
     textures: Vec<Option<TextureHandle>>,
     /// The indices of the boards that were visible in the last frame.
@@ -67,7 +67,8 @@ impl RulePreviews {
             }
         }
         if self.stepping.is_none() && self.stepped.elapsed() >= GENERATION_TIME {
-            // If frames are slow, step up to 4 generations at a time, so that the boards keep their pace.
+            // If frames are slow, advance the rule explorer's boards by up to 4 generations at a time, so that they
+            // keep their speed.
             self.generation += (self.stepped.elapsed().div_duration_f32(GENERATION_TIME) as u32).clamp(1, 4);
             if self.generation > LOOP {
                 self.wall = None;

@@ -45,7 +45,7 @@ struct Manifest {
     /// For each layer (a bit plane of the cells' states), how many further blocks the `.blocks` file holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     layers: Vec<usize>,
-    /// The file that the work came from.
+    /// The pattern file from which the autosaved board was opened, if any.
     file: Option<PathBuf>,
     name: Option<String>,
     /// What was known of the contents of the board's own `file`. Without this, Save asks for a file name.
@@ -70,14 +70,16 @@ impl Manifest {
     /// Reconstructs a damaged manifest from the files of the latest complete copy of the board in `folder`. `None` if
     /// there is no such copy, or it cannot be read without the original manifest.
     fn rebuilt(folder: &Path) -> Option<Self> {
-        // The `.blocks` file is written after the `.mc` file, so a copy that has one is complete.
+        // Each autosaved copy of the board is a `.mc` file and then a `.blocks` file, written in that order. So a copy
+        // is complete if its `.blocks` file exists.
         let is_blocks = |path: &Path| path.extension().is_some_and(|extension| extension == "blocks");
         let serial =
             copies_in(folder).into_iter().filter(|(_, path)| is_blocks(path)).map(|(serial, _)| serial).max()?;
         let [macrocell, blocks] = paths(folder, serial);
         let Pattern { setting, name, .. } = format::Rules::default().read_path(&macrocell, None).ok()?.pattern;
         let bytes = usize::try_from(fs::metadata(blocks).ok()?.len()).ok()?;
-        // With more than two states the file holds several bit planes, and only the lost manifest said where each ends.
+        // Reject a `.blocks` file that ends in mid-block. Also reject any blocks under a rule of more than two states:
+        // they form several bit planes, and only the autosave's lost manifest said where each plane ends.
         if bytes % BYTES_A_BLOCK != 0 || (bytes > 0 && setting.rule.states() > 2) {
             return None;
         }
@@ -93,7 +95,7 @@ pub struct Unreadable {
     cause: io::Error,
 }
 
-/// What a folder of autosaves holds.
+/// The autosaves that were found on disk, sorted by whether they can be restored.
 #[derive(Debug, Default)]
 pub struct Autosaves {
     /// The autosaves that no running program has locked, which can be restored. The oldest is first.
@@ -104,7 +106,7 @@ pub struct Autosaves {
     pub unreadable: Vec<Unreadable>,
 }
 
-/// A locked folder that holds one document's unsaved work.
+/// A locked folder that holds the autosave of one document's unsaved edits.
 #[derive(Debug)]
 pub struct Recovery {
     folder: PathBuf,
@@ -140,8 +142,8 @@ fn file_error(file: &Path) -> impl FnOnce(io::Error) -> DocumentError {
 }
 
 impl Recovery {
-    /// Sorts the folders in `autosaves` into abandoned work, which it locks, those in use by a running program, and
-    /// those that cannot be read. `autosaves` need not exist.
+    /// Sorts the folders in `autosaves` into three lists: abandoned autosaves, autosaves in use by a running program,
+    /// and autosaves that cannot be read. Locks the abandoned autosaves. `autosaves` need not exist.
     pub fn find(autosaves: &Path) -> Autosaves {
         let mut found = Autosaves::default();
         let entries = match fs::read_dir(autosaves) {
@@ -154,7 +156,8 @@ impl Recovery {
             }
         };
         for folder in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_dir()) {
-            // Skip a folder that holds at most a lock file: another program has just made it, and is about to lock it.
+            // Skip an autosave folder that holds at most a lock file. Another running program has just made the folder,
+            // and is about to lock it.
             if fs::read_dir(&folder).is_ok_and(|entries| entries.count() <= 1) && !folder.join(MANIFEST).exists() {
                 continue;
             }
@@ -171,8 +174,8 @@ impl Recovery {
         found
     }
 
-    /// Waits until the program that has locked the autosave `folder` releases it, and returns the unsaved work left
-    /// there. `None` if that program left none.
+    /// Waits until the program that has locked the autosave `folder` releases the lock, and returns the autosaved board
+    /// left there. `None` if that program left no autosave.
     pub fn inherit(folder: PathBuf) -> Result<Option<Self>, Unreadable> {
         match lock_file(&folder).and_then(|lock| lock.lock().map(|()| lock)) {
             Ok(lock) => Self::take_over(folder, lock),
@@ -211,7 +214,7 @@ impl Recovery {
         fs::metadata(self.folder.join(MANIFEST)).and_then(|file| file.modified()).ok()
     }
 
-    /// The file that the work came from.
+    /// The pattern file from which the autosaved board was opened, if any.
     pub fn file(&self) -> Option<&Path> {
         self.manifest.file.as_deref()
     }
@@ -225,7 +228,7 @@ impl Recovery {
         self.manifest.name.as_deref()
     }
 
-    /// Deletes the autosave's folder, with the unsaved work in it.
+    /// Deletes the autosave's folder, and with it the autosaved edits.
     pub fn discard(self) {
         let Self { folder, _lock: lock, .. } = self;
         // Remove the manifest while the lock is held, so that no other program restores the folder. Then unlock before
@@ -235,7 +238,7 @@ impl Recovery {
         drop(fs::remove_dir_all(folder));
     }
 
-    /// Makes and locks an empty folder with a random name in `autosaves`, for one document's unsaved work.
+    /// Makes and locks an empty folder with a random name in `autosaves`, to hold the autosave of one document's board.
     pub(super) fn create(autosaves: &Path) -> Result<Self, DocumentError> {
         let folder = autosaves.join(format!("{:016x}", fastrand::u64(..)));
         let lock = fs::create_dir_all(&folder).and_then(|()| Ok(lock(&folder)?)).map_err(file_error(&folder))?;
@@ -251,8 +254,8 @@ impl Recovery {
     pub(super) fn write(&mut self, pattern: Pattern, file: Option<BoardFile>) -> Result<(), DocumentError> {
         let old = self.manifest.serial;
         let written = self.add_copy(pattern, file);
-        // A write can fail after the new manifest has replaced the old. A power cut could then leave either manifest,
-        // so keep the copies that both name.
+        // Writing the autosave can fail after the new manifest has replaced the old. A power cut could then leave
+        // either manifest on disk, so keep the copy of the board that each manifest names.
         if written.is_err()
             && let Ok(manifest) = Manifest::read(&self.folder)
         {

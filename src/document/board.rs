@@ -27,11 +27,14 @@ use crate::status::{About, Activity, ActivityProgress};
 
 /// The least time spent stepping and editing between checkpoints (full copies of the board, from which undo replays).
 const CHECKPOINT_GAP: Duration = Duration::from_millis(250);
-/// The work between checkpoints also lasts at least this many times as long as copying the board does.
+/// Between two checkpoints (full copies of the board, kept for undo), the time spent stepping and editing is at least
+/// this many times the time that a copy takes.
 const CHECKPOINT_SHARE: u32 = 30;
-/// The least working time between checkpoints on the GPU engine, where each must download the board to the CPU.
+/// The least time spent stepping and editing between checkpoints (full copies of the board, kept for undo) on the GPU
+/// engine, where each copy must be downloaded to the CPU.
 const GPU_CHECKPOINT_GAP: Duration = Duration::from_secs(60);
-/// A long replay leaves a checkpoint this many generations before its goal, so that stepping back from there is quick.
+/// A long replay of history stores a copy of the board this many generations before its target, so that stepping back
+/// from the target is quick.
 const FOOTHOLD: u32 = 32;
 /// The largest board, in bytes, whose population is counted at every generation for the population graph.
 const MOST_COUNTED_BYTES: u64 = 1 << 20;
@@ -41,25 +44,28 @@ const MOST_COUNTED_GENERATIONS: u32 = 20_000;
 const MOST_COUNTED_RATE: u32 = 1000;
 /// The most generations a second whose populations are counted one by one on a GPU. Each count waits for the GPU.
 const COUNTED_ON_GPU: u32 = 120;
-/// For a run of up to this many generations, the engine is told that this many a second are enough. A longer run asks
-/// for full speed.
+/// For a run of up to this many generations, the engine is told that a speed of this many generations a second is
+/// enough. A longer run asks for full speed.
 const FEW_STEPS: u32 = 32;
 /// A cautious guess at how fast a board is copied, in bytes a second. It is used until a copy has been timed.
 const SNAPSHOT_RATE: f64 = 1e9;
 /// The undo list's name for a replay of history that was stopped before it reached its goal.
 const STOPPED: &str = "Stopped Replay";
 
-/// A move through time that is under way: a run, a seek, an undo, a redo, or a rebuild of a lost board.
+/// A move of the board to another point of its history, while under way: a run forward, a jump to a generation, an
+/// undo, a redo, or the recomputing of a lost board.
 struct Trip {
-    /// The steps that are still to do, the next one first.
+    /// The steps of the replay or run that are still to do, the next step first.
     steps: VecDeque<ReplayStep>,
-    /// The progress of the first step, if that is a run which has begun.
+    /// The progress of the first remaining step of this move through history, if that step runs generations and has
+    /// begun.
     long_run: Option<LongRun>,
     purpose: StepPurpose,
     goal: Position,
-    /// If a GPU fault cut a run short and this trip rebuilds the board: the generation at which that run was to end.
+    /// If the board is being recomputed because a GPU fault cut a run short: the generation at which that run was to
+    /// end.
     onward: Option<BigUint>,
-    /// The generation at which the trip starts, from which its progress is measured.
+    /// The generation at which this run or replay starts, from which its progress is measured.
     first_generation: BigUint,
     began: Instant,
 }
@@ -73,14 +79,14 @@ enum StepPurpose {
     Seek(&'static str),
     /// A redo if `forward`, and otherwise an undo.
     Turn { forward: bool },
-    /// Computing the present board again from a checkpoint, after the engine was lost.
+    /// Computing the present board again from a stored copy in the undo history, after the engine was lost.
     Rebuild,
 }
 
 /// Whether the engine's board is small enough for its population to be counted at every generation.
 fn is_small(engine: &dyn Engine) -> bool {
-    // On a GPU even an empty board takes a whole row of the tile texture, so estimate the size from the occupied
-    // blocks.
+    // Estimate the board's size. On a GPU even an empty board takes a whole row of the tile texture, so there allow
+    // 1024 bytes for each occupied block of 64 × 64 cells instead.
     let bytes = if engine.kind() == EngineKind::Gpu { engine.footprint() * 1024 } else { engine.memory() };
     bytes <= MOST_COUNTED_BYTES
 }
@@ -105,16 +111,17 @@ pub(super) struct UndoableBoard {
     trip: Option<Trip>,
     /// The total time spent stepping and editing this board.
     work: Duration,
-    /// The total time spent stepping and editing, as it stood when the last checkpoint was taken.
+    /// The total time spent stepping and editing, as it stood when the last checkpoint (full copy of the board) was
+    /// stored.
     work_at_checkpoint: Duration,
-    /// The bytes of memory taken by the edits recorded since the last checkpoint.
+    /// The bytes of memory taken by the edits recorded since the last checkpoint (full copy of the board).
     changed_bytes: u64,
     /// How long the last copy of the board took, in seconds per byte of the engine's memory.
     snapshot_cost: f64,
 }
 
 impl UndoableBoard {
-    /// Opens the checkpoint `first` on an engine, and starts an undo history there that may take `budget` bytes.
+    /// Puts the stored board `first` on an engine, and starts from it an undo history that may take `budget` bytes.
     pub(crate) fn new(first: Checkpoint, about: About, options: &Options, budget: u64) -> Result<Self, EngineError> {
         Ok(Self::holding(first.open(options)?, first, about, options, budget))
     }
@@ -218,8 +225,8 @@ impl UndoableBoard {
     /// change for undo under `label`.
     pub(crate) fn adopt(&mut self, label: &'static str, change: Change, copy: Board) -> Result<(), DocumentError> {
         self.current.engine = copy.engine;
-        // The change was slow to make and would be slow to replay, so force a checkpoint by claiming a large size for
-        // it.
+        // This edit was slow to make, and would be slow to replay for undo. So claim that it takes the whole undo
+        // budget, which forces a checkpoint (a full copy of the board) to be stored.
         self.changed_bytes = self.history.budget;
         self.record_change(label, change, None, Instant::now())
     }
@@ -238,7 +245,7 @@ impl UndoableBoard {
         self.history.entry_mut().selection = self.selection.clone();
         self.history.extend(label, &self.here);
         self.account_for_work(began)?;
-        // `false` keeps the trails so far.
+        // Update the record of each cell's age and activity (the trails). `false` keeps what has been recorded so far.
         self.record_trails(false)
     }
 
@@ -324,7 +331,8 @@ impl UndoableBoard {
         } else {
             self.current.engine.advance(generations, budget)
         };
-        // `true` records the generations that were stepped in the undo history.
+        // Note the generation that the engine has reached. `true` also adds the generations just stepped to the undo
+        // history.
         self.sync_generation(true);
         let done = done?;
         self.account_for_work(began)?;
@@ -351,8 +359,8 @@ impl UndoableBoard {
         if overdue || self.changed_bytes > self.history.budget / 8 {
             self.checkpoint()?;
         }
-        // Do not trim during a replay, whose remaining steps may need the parts of the history that trimming would
-        // drop.
+        // Trim the undo history to its memory budget only when the board is idle or simply running forward. A replay
+        // (for an undo, a redo or a seek) may still need the parts that trimming would drop.
         if self.trip.as_ref().is_none_or(|trip| trip.purpose == StepPurpose::Run) {
             self.history.trim(&self.here);
         }
@@ -364,8 +372,9 @@ impl UndoableBoard {
     fn checkpoint(&mut self) -> Result<(), EngineError> {
         self.work_at_checkpoint = self.work;
         self.changed_bytes = 0;
-        // Skip a copy that would clearly be too large. A tiled engine holds two generations, so a copy is about half
-        // its memory. A copy from HashLife is far smaller than that engine's memory, so it is always tried.
+        // Skip a checkpoint (a full copy of the board) that would clearly be too large. A tiled engine holds two
+        // generations, so a copy is about half its memory. A copy from HashLife is far smaller than that engine's
+        // memory, so it is always tried.
         let bytes = self.current.engine.memory();
         if bytes / 2 > self.history.budget / 2 + self.history.budget / 8
             && self.current.engine.kind() != EngineKind::HashLife
@@ -386,7 +395,8 @@ impl UndoableBoard {
     fn start_trip(&mut self, purpose: StepPurpose, to: Position) {
         let steps = match purpose {
             StepPurpose::Run => VecDeque::from([ReplayStep::Run(to.clone())]),
-            // `None` makes the route start from a checkpoint, and not from the present board.
+            // Plan the replay that rebuilds the board. `None` makes the replay start from a checkpoint (a stored copy
+            // of the board), and not from the present board.
             StepPurpose::Rebuild => self.history.route(None, &to),
             _ => self.history.route(Some(&self.here), &to),
         };
@@ -419,7 +429,8 @@ impl UndoableBoard {
         });
     }
 
-    /// Queues a run of `generations` forward from the present generation. `travel` does the stepping.
+    /// Queues a run of `generations` forward from the present generation. The stepping is done later, by the method
+    /// `travel`.
     pub(crate) fn run(&mut self, generations: &BigUint) {
         self.start_trip(
             StepPurpose::Run,
@@ -520,7 +531,8 @@ impl UndoableBoard {
             }
             StepPurpose::Rebuild => self.history.interpose(STOPPED, &self.here),
             StepPurpose::Turn { forward } if !trip.steps.is_empty() => {
-                // The undo or redo did not finish, so go back to the entry that it left, and add one for this board.
+                // The undo or redo was stopped part way. Return the undo list to the entry that was current before, and
+                // add an entry for the board as it now stands.
                 self.history.turn(!forward);
                 self.history.interpose(STOPPED, &self.here);
             }
@@ -558,7 +570,8 @@ impl UndoableBoard {
                 }
                 return Ok(());
             }
-            // Before the last step of a slow replay, take a checkpoint, so that stepping back from the goal is quick.
+            // Before the last step of a slow replay, store a checkpoint (a full copy of the board), so that stepping
+            // back from the replay's target generation is quick.
             if replaying
                 && on_last_step
                 && self.work - self.work_at_checkpoint > (CHECKPOINT_GAP / 4).max(2 * self.snapshot_time())
@@ -572,8 +585,9 @@ impl UndoableBoard {
         Ok(())
     }
 
-    /// Works on the first queued step of `trip` (restore a checkpoint, apply a change, or run), and removes the step
-    /// once it is done. A run stays in the queue if the time `budget` ends first.
+    /// Works on the first queued step of `trip`, the run or replay that is under way. A step restores a stored copy of
+    /// the board, applies an edit, or runs generations, and is removed once done. A run stays in the queue if the time
+    /// `budget` ends first.
     fn work_on_step(&mut self, trip: &mut Trip, budget: &Budget) -> Result<(), DocumentError> {
         match trip.steps.front() {
             Some(ReplayStep::Restore(checkpoint, at)) => {

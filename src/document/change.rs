@@ -52,7 +52,7 @@ impl Change {
     }
 }
 
-/// All that is needed to put a board on an engine again.
+/// A full copy of a board, kept for undo: all that is needed to put the board on an engine again.
 #[derive(Debug)]
 pub(super) struct Checkpoint {
     pub pattern: Pattern,
@@ -60,8 +60,8 @@ pub(super) struct Checkpoint {
     pub soup: Option<Soup>,
     /// The tracked cell, if any, and the number of generations in which it has been live so far.
     pub tracking: Option<Tracking>,
-    /// A cell to start tracking (counting its live generations) when the checkpoint is opened. Ignored if `tracking` is
-    /// set.
+    /// A cell to start tracking (counting its live generations) when a board is built from this stored copy. Ignored if
+    /// `tracking` is set.
     pub marked: Option<Point>,
 }
 
@@ -186,7 +186,7 @@ fn advanced_outside(pattern: Pattern, area: &Bounds, options: &Options) -> Resul
     Ok(Pattern::new(pattern.setting, rest.snapshot()?))
 }
 
-/// Whether a pattern within `bounds` is too large for a board, wherever it is put.
+/// Whether a pattern within `bounds` is too large for a board of this `topology`, wherever the pattern is put.
 pub(super) fn overflows(bounds: &Bounds, topology: &Topology) -> bool {
     let (width, height) = topology.size();
     width.is_some_and(|width| bounds.width > width.into()) || height.is_some_and(|height| bounds.height > height.into())

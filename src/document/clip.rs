@@ -52,8 +52,8 @@ pub struct Pose {
 impl Pose {
     /// The orientation that results from applying the rotation or flip `turn` after this one. `phase` is unchanged.
     pub fn turned(self, turn: Turn) -> Self {
-        // A pose flips first and rotates second, so a further flip reverses the rotation so far. A top-to-bottom flip
-        // is a left-to-right flip and a half turn.
+        // The stored orientation is a flip followed by quarter turns, so a further flip reverses the direction of those
+        // turns. A top-to-bottom flip is a left-to-right flip and a half turn.
         let (flips, quarters) = match turn {
             Turn::Clockwise => (false, self.quarters + 1),
             Turn::Anticlockwise => (false, self.quarters + 3),

@@ -26,7 +26,7 @@ use crate::source::PatternSource;
 use crate::status::About;
 use crate::transform::Transform;
 
-/// What the window is looking at.
+/// Which part of the board the window shows, and which pictures and counts the window wants from the document.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Viewport {
     /// The part of the board to take pictures of, and at what scale. With `None`, no pictures are taken.
@@ -96,7 +96,7 @@ pub enum Selected {
 pub enum Command {
     /// Opens a pattern in place of the board and its undo history. Any run that is under way is stopped.
     Open(PatternSource),
-    /// Opens work that an earlier run of the program left unsaved.
+    /// Opens the autosaved board that an earlier run of the program left unsaved.
     Recover(Recovery),
     /// Opens a board that has been read already, such as one that [`crate::Event::Postponed`] held back.
     Install(Box<Prepared>),
@@ -104,7 +104,7 @@ pub enum Command {
     /// [`crate::Event::Doubt`] if the user must be asked first. During a run long enough to show its progress, it saves
     /// the generation reached so far.
     Save(Option<PathBuf>),
-    /// Removes the autosave, because the unsaved work is no longer wanted. This command skips the queue.
+    /// Removes the autosave, because the user has discarded the unsaved edits. This command skips the queue.
     Abandon,
 
     /// Steps the board at the chosen speed until it is paused or stopped.
@@ -396,8 +396,8 @@ impl Call {
         let call = move |worker: &mut dyn CallTarget| {
             let position_on_gpu =
                 (worker.board().current.engine.kind() == EngineKind::Gpu).then(|| worker.board().here().clone());
-            // A GPU fault that left the board unchanged goes to the worker, which retries the call on the CPU. Any
-            // other outcome goes to the caller.
+            // If `work` fails by a GPU fault that left the board unchanged, return the fault to the document's thread,
+            // which runs `work` again on the CPU. Send any other result to the caller.
             match work(&mut CallAccess(worker)) {
                 Err(error)
                     if error.of_device().is_some() && position_on_gpu.as_ref() == Some(worker.board().here()) =>

@@ -25,7 +25,8 @@ impl Drift {
         let (width, height) = setting.topology.size();
         let corner = setting.topology.extent().min;
         let wraps = matches!(setting.topology.join(), Join::Torus { .. });
-        // The offset along one axis. `moved` is the cells per period, and `edge` the board's first coordinate.
+        // How far the spaceship has moved along one axis. `moved` is its cells per period, `edge` the board's first
+        // coordinate, and `side` the board's length if finite.
         let along = |start: &BigInt, moved: i64, edge: i64, side: Option<u32>| {
             let distance = (&elapsed * moved).div_floor(&self.period.into());
             match side {

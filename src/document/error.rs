@@ -7,7 +7,7 @@ use glidefield_model::TooLarge;
 use glidefield_render::export::ExportError;
 use glidefield_tasks::BoardError;
 
-/// Why a command was not carried out. The board is as it was.
+/// Why a command to a document was not carried out. The board is left unchanged.
 #[derive(Debug, thiserror::Error)]
 pub enum DocumentError {
     /// An engine could not hold, step or edit the board, or the GPU has failed or is missing.

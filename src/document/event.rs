@@ -23,7 +23,7 @@ pub enum Event {
         /// board is empty.
         area: Option<Bounds>,
     },
-    /// A new board has been read but not opened, because the present board was edited meanwhile and has unsaved work.
+    /// A new board has been read but not opened, because the present board was edited meanwhile and has unsaved edits.
     Postponed(Box<Prepared>),
     /// The cells have moved, or the board's shape has changed, so the window should show this area. `None` if an
     /// unbounded board is empty.

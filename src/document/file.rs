@@ -27,7 +27,8 @@ pub enum Doubt {
     NoFile,
     /// Only part of this file was read, so saving over it would lose the rest.
     PartlyRead(PathBuf),
-    /// The file holds what the board no longer can, such as states that its rule lacks.
+    /// Saving would lose something that the file holds and the board no longer can, such as states that the board's
+    /// rule lacks.
     WouldLose {
         /// The file, which is left as it was.
         file: PathBuf,

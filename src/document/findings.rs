@@ -4,7 +4,7 @@ use glidefield_analysis::{Identity, Inventory};
 use glidefield_model::Rule;
 use num_bigint::BigUint;
 
-/// What the selection or the board was found to be.
+/// The result of the Identify command: what kind of pattern the selection or the whole board is.
 #[derive(Debug)]
 pub struct Findings {
     /// What the cells do in the long run, such as repeat, settle or grow.

@@ -34,18 +34,20 @@ const OVERHEAD: u64 = 384;
 /// The facts that stay the same throughout an era, which is the history from one change of the board to the next.
 #[derive(Clone, Debug, Default)]
 pub(super) struct EraState {
-    /// The id of the era that the latest edit of the cells began. Boards with equal revisions differ only by running.
+    /// Identifies the latest edit of the cells, by the id of the era (span of history) that the edit began. Boards with
+    /// equal revisions differ only by running.
     pub(crate) revision: u64,
     /// The generation at which the latest edit of the cells was made.
     pub(crate) edited_at: BigUint,
-    /// The id of the era in which the pattern was opened or made anew. Boards belong to the same file only if this is
-    /// equal.
+    /// The id of the era (span of undo history) in which the pattern was opened or made anew. Two boards belong to the
+    /// same file only if their `root` is equal.
     pub root: u64,
     /// How many of the edits that the board's file asks for, such as a puzzle's folds, have been made.
     pub stage: usize,
 }
 
-/// Identifies a version of the user's edits. Work is unsaved if its revision differs from the one that was saved.
+/// Identifies a version of the user's edits. A board has unsaved edits if its revision differs from the revision that
+/// was saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Revision {
     /// An id of the latest edit of the cells: that of the era (span of history) which the edit began.
@@ -65,7 +67,7 @@ pub(super) struct FloatingAt {
 
 struct KeptCheckpoint {
     checkpoint: Arc<Checkpoint>,
-    /// The total time spent stepping and editing when the checkpoint was taken.
+    /// The total time that had been spent stepping and editing the board when this copy of the board was stored.
     work: Duration,
 }
 
@@ -102,17 +104,19 @@ struct EraOrigin {
 
 /// A span of history that begins with one change or one new board, and then only runs.
 struct Era {
-    /// The change that began the era. `None` if the era starts from a checkpoint and has no parent.
+    /// The edit that began this era (span of history). `None` if the era starts from a stored copy of the board, and
+    /// follows no other era.
     origin: Option<EraOrigin>,
-    /// Full copies of the board within this era, keyed by their generation.
+    /// Full copies of the board within this era (the span of history between two edits), keyed by their generation.
     checkpoints: BTreeMap<BigUint, KeptCheckpoint>,
-    /// The earliest generation that can be reached through this era and its ancestors.
+    /// The earliest generation that can be reached through this era (span of history) and the eras that led to it.
     earliest: BigUint,
     era_state: EraState,
 }
 
 impl Era {
-    /// About how many bytes of memory the era takes, with its change, that change's inverse, and its checkpoints.
+    /// About how many bytes of memory this era (span of history) takes: the edit that began it, that edit's inverse,
+    /// and its stored copies of the board.
     fn bytes(&self) -> u64 {
         let changes = self.origin.iter().flat_map(|origin| origin.inverse.iter().chain([&origin.change]));
         let checkpoints = self.checkpoints.values().map(|kept| kept.checkpoint.bytes());
@@ -153,7 +157,7 @@ pub(super) struct History {
     open: bool,
     /// The name of the group of commands that is being recorded as one undo entry, if there is such a group.
     group: Option<&'static str>,
-    /// About how many bytes of memory all the eras take.
+    /// About how many bytes of memory all the eras (spans of undo history) take.
     bytes: u64,
     /// The bytes of memory taken by the first checkpoint, which holds the board as it was opened.
     first_bytes: u64,
@@ -213,7 +217,8 @@ impl History {
         (self.eras[&tip.era].earliest.clone(), tip.generation.clone())
     }
 
-    /// Stores `era` under the next free id, and returns the position of `generation` within it.
+    /// Stores `era` (a span of history that one edit or new board begins) under the next free id, and returns the
+    /// position of `generation` within that era.
     fn add(&mut self, era: Era, generation: BigUint) -> Position {
         self.bytes += era.bytes();
         self.eras.insert(self.next_era, era);
@@ -347,8 +352,8 @@ impl History {
             return steps;
         }
         let mut steps = VecDeque::new();
-        // Build the plan backwards, from `to` through its parent eras, until it meets a checkpoint or the present
-        // board.
+        // Plan the replay backwards from the target `to`, through ever earlier eras (spans of history between two
+        // edits), until a checkpoint (a stored copy of the board) or the present board is reached.
         let mut at = to;
         loop {
             let era = &self.eras[&at.era];
@@ -396,8 +401,8 @@ impl History {
     /// Shrinks the history to its memory budget if it can: by dropping checkpoints, and then by forgetting the oldest
     /// undo entries. The board at position `here` can still be replayed afterwards.
     pub(crate) fn trim(&mut self, here: &Position) {
-        // Allow half the budget on top of the first checkpoint, or a file as large as the budget would leave no room
-        // for undo.
+        // The undo history may always take half its memory budget on top of its copy of the board as first opened.
+        // Otherwise a file as large as the budget would leave no room for undo.
         let allowed = self.budget.max(self.first_bytes + self.budget / 2);
         while self.bytes() > allowed && self.drop_one_checkpoint() {}
         while self.bytes() > allowed && self.cursor > 0 {
@@ -408,14 +413,14 @@ impl History {
         }
     }
 
-    /// Drops the checkpoint that replays will miss least, so that the rest lie close together in the recent past and
-    /// ever farther apart before that. The newest is always kept. Returns `false` if none was dropped, as when the
-    /// optional checkpoints take at most half the memory budget.
+    /// Drops the checkpoint (stored copy of the board) that replays will miss least, so that the remaining checkpoints
+    /// lie close together in the recent past and ever farther apart before that. The newest is always kept. Returns
+    /// `false` if none was dropped, as when the optional checkpoints take at most half the memory budget.
     fn drop_one_checkpoint(&mut self) -> bool {
         let mut spare = Vec::new();
         for (&id, era) in &self.eras {
-            // An era (span of history) with no parent can be replayed only from its first checkpoint, so that must
-            // stay.
+            // An era (the span of history between two edits) with no parent era can be replayed only from its first
+            // checkpoint (stored copy of the board). So that checkpoint must not be dropped.
             let required = usize::from(era.origin.is_none());
             for (generation, kept) in era.checkpoints.iter().skip(required) {
                 spare.push(SpareCheckpoint { work: kept.work, era: id, generation, bytes: kept.checkpoint.bytes() });
@@ -427,7 +432,8 @@ impl History {
         spare.sort_unstable();
         let work = |index: usize| spare.get(index).map_or(0.0, |checkpoint| checkpoint.work.as_secs_f64());
         let newest = spare.len() - 1;
-        // The loss from dropping a checkpoint is the working time between its two neighbours, divided by its age.
+        // Scores how much undo would suffer if a checkpoint (a stored copy of the board) were dropped: the computing
+        // time between the checkpoints before and after it, divided by its age.
         let loss = |&index: &usize| {
             let gap = work(index + 1) - work(index.wrapping_sub(1));
             let age = work(newest) - work(index);
@@ -447,8 +453,8 @@ impl History {
     /// that loses its parent then starts at its own first checkpoint.
     fn drop_unneeded_eras(&mut self, here: &Position) {
         let mut needed = BTreeSet::new();
-        // The eras whose parents have already been followed. Their ancestors are in `needed`, so a later walk can stop
-        // there.
+        // The ids of the eras (spans of history between two edits) whose parent links have been followed already. Their
+        // ancestors are in `needed`, so a later walk up the parents can stop at any of these eras.
         let mut passed = BTreeSet::new();
         for mut at in self.entries.iter().flat_map(|entry| [&entry.position, &entry.tip]).chain([here]) {
             needed.insert(at.era);

@@ -82,12 +82,14 @@ impl Document {
         Self { messages, events, shared_status, thread: Some(thread) }
     }
 
-    /// Queues a command. Commands are carried out in order, except those that say that they do not wait their turn.
+    /// Queues a command for the document's thread. Commands are carried out in order, except that those of
+    /// `Kind::Urgent` skip the queue.
     pub fn send(&self, command: Command) {
         drop(self.messages.send(Message::Command(Box::new(command))));
     }
 
-    /// The latest status. Reading it also lets the worker take the next picture.
+    /// The document's latest status. Reading the status also lets the document's thread take the next picture of the
+    /// board.
     pub fn status(&self) -> Arc<DocumentStatus> {
         self.shared_status.read()
     }
@@ -107,9 +109,10 @@ impl Document {
         reply
     }
 
-    /// Waits until every command and job so far is done, and the status shows it.
+    /// Blocks until every command and background job so far is done, and the document's status shows their results.
     pub fn settle(&self) {
-        // Nothing is ever sent on this channel: the worker drops the sender when all is done, which ends the `recv`.
+        // Nothing is ever sent on this channel. The document's thread drops the sender once all commands and background
+        // jobs are done, and that ends the `recv`.
         let (waiter, settled) = mpsc::channel();
         drop(self.messages.send(Message::WhenSettled(waiter)));
         settled.recv().unwrap_or_default()

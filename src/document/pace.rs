@@ -119,7 +119,7 @@ pub(super) struct Pace {
     step: StepSize,
     /// The number of steps between two pictures, at present.
     stride: BigUint,
-    /// The fewest steps between two pictures. Halving `stride` stops here.
+    /// The fewest steps of play between two pictures. The number of steps is never halved below this.
     shortest: BigUint,
     /// The generations still to do in the present stride (the steps between two pictures).
     remaining: BigUint,
@@ -176,8 +176,8 @@ impl Pace {
         let took = self.began.elapsed();
         match self.speed {
             Speed::Rate(_) | Speed::Every(_) => {
-                // If play has fallen behind, it does not hurry to catch up: the next stride is never due before this
-                // one began.
+                // The time allotted to one stride (the steps between two pictures). If play has fallen behind, it does
+                // not hurry to catch up: the next stride is never due before the present stride began.
                 let time = Duration::from_secs_f64(f64::from(self.speed.stride()) / self.speed.rate());
                 self.due = (self.due + time).max(self.began);
             }

@@ -31,8 +31,8 @@ const RATE_SPAN: Duration = Duration::from_millis(700);
 #[derive(Default)]
 pub(super) struct SharedStatus {
     status: Mutex<Arc<DocumentStatus>>,
-    /// Set while the window has not read the latest status, as when it is hidden. No picture of a running board is
-    /// taken then.
+    /// Set while the window has not read the latest status, as when the window is hidden. No picture of a running board
+    /// is taken while this flag is set.
     unread: AtomicBool,
 }
 
@@ -69,7 +69,8 @@ struct RateSample {
 /// Limits how often a costly reading of the board (a picture or a count of its cells) is repeated.
 #[derive(Default)]
 struct Throttled {
-    /// The point in the board's history at which the last reading was taken. `None` forces a new reading.
+    /// The point in the board's history at which the last picture or cell count was taken. `None` forces a new one to
+    /// be taken.
     position: Option<Position>,
     last: Option<LastRun>,
     /// How long the last picture or count took.
@@ -110,7 +111,7 @@ impl Throttled {
 #[derive(Default)]
 pub(super) struct Publisher {
     pub status: DocumentStatus,
-    /// What the window is looking at.
+    /// Which part of the board the window shows, and which pictures and counts the window wants.
     watch: Viewport,
     picture: Throttled,
     census: Throttled,
@@ -124,8 +125,9 @@ pub(super) struct Publisher {
 }
 
 impl Publisher {
-    /// Stores what the window is looking at. If the view has changed, a new picture is due. If the overview's size has
-    /// changed, a new count is due, because the overview is drawn with the count.
+    /// Stores which part of the board the window shows. If that has changed, a new picture is due. If the size of the
+    /// overview (the small picture of the whole pattern) has changed, a new count of the cells is due, because the
+    /// overview is drawn with the count.
     pub(crate) fn watch(&mut self, watch: Viewport) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             self.picture.position = None;
@@ -167,7 +169,8 @@ impl Publisher {
         if let Some(drift) = &self.watch.drift {
             view = view.map(|view| drift.carried(view, board.setting()));
         }
-        // The pattern may have outgrown the view since the window asked for it.
+        // If the picture must show the whole pattern, measure the pattern's bounds now. The pattern may have outgrown
+        // the area that the window asked for.
         let bounds = if self.watch.holds_all { board.current.engine.bounds()? } else { None };
         if let Some(bounds) = &bounds {
             view = view.map(|view| view.holding(bounds));
@@ -210,7 +213,8 @@ impl Publisher {
     fn take_census(&mut self, board: &mut UndoableBoard) -> Result<(), EngineError> {
         let differing = board.current.engine.differing()?;
         let bounds = board.current.engine.bounds()?;
-        // Under a rule with marks, such as History, only the odd states are live.
+        // Count the live cells. Under a rule whose extra states only mark cells, such as LifeHistory, only the odd
+        // states are live.
         let counted = if board.setting().rule.has_marks() { board.current.engine.odd()? } else { differing.clone() };
         let population = board.setting().population(&counted);
         let tracking = tracking(&mut board.current.engine)?;

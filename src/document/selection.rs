@@ -122,7 +122,8 @@ impl Planner<'_> {
     pub(crate) fn mark(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
         let cells = self.lift()?.cells;
-        // In a History, odd states are live. State 1 is unmarked, and states 3 to 5 carry marks.
+        // Under a History rule such as LifeHistory, the odd states are live. State 1 is a plain live cell, and states 3
+        // to 5 are cells that the user has marked.
         let (label, cells) = if cells.state_counts().contains_key(&1) {
             ("Mark", cells.restated(|state| if state == 1 { 3 } else { state }))
         } else {
@@ -206,8 +207,8 @@ impl Planner<'_> {
             reached = board.clipped(&reached).unwrap_or(inside);
             cells = cells.cropped(&reached);
         }
-        // The step has inverted the background, but the board's stays as it is, so store the selection's cells
-        // inverted.
+        // If stepping the selection alone has inverted the background (the state of empty space), invert the resulting
+        // cells. Cells are stored relative to the background, and the board's background has not changed.
         if alone.setting().background != pattern.setting.background {
             cells = filled(&cells, &inside)?;
             reached = inside;

@@ -18,7 +18,7 @@ pub struct Setup {
     pub rules: Rules,
     /// The bytes of memory that the undo history may take.
     pub history: u64,
-    /// The folder in which unsaved work is kept in case of a crash. `None` turns autosaving off.
+    /// The folder in which unsaved edits are autosaved in case of a crash. `None` turns autosaving off.
     pub autosave: Option<PathBuf>,
     /// The least time between two pictures of a running board.
     pub frame: Duration,

@@ -157,7 +157,7 @@ pub enum Activity {
     Copying,
     /// Writing the board to a file, as the user asked.
     Saving,
-    /// Writing a copy of unsaved work, in case of a crash. It is never shown as progress.
+    /// Writing a copy of a board with unsaved edits, in case of a crash. Autosaving is never shown as progress.
     Autosaving,
     /// Writing a picture, an animation or the graph's CSV.
     Exporting,
@@ -175,7 +175,7 @@ impl Activity {
         }
     }
 
-    /// What the user is told is going on. Some operations share a label.
+    /// The text that tells the user about this activity. Some activities share a label.
     pub fn label(self) -> &'static str {
         match self {
             Self::Running => "Running",

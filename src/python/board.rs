@@ -73,8 +73,8 @@ impl PyBoard {
         Ok(Self { board, options, files, warnings })
     }
 
-    /// Runs `work` on this board with Python's global interpreter lock released, and then issues any notices from it as
-    /// Python warnings.
+    /// Runs `work` on this board with Python's global interpreter lock released. Then issues, as Python warnings, any
+    /// messages that the engine or the file readers left for the user.
     fn detach<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut Self) -> PyResult<T> + Send) -> PyResult<T> {
         self.warnings.clone().detach(py, || work(self))
     }

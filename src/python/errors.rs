@@ -51,8 +51,8 @@ impl<T, E: std::error::Error + 'static> Raise<T> for Result<T, E> {
 }
 
 /// Builds an engine's options from Python's arguments: the `engine`'s name, a `memory` limit in bytes, and a number of
-/// `threads`. `None` means the default. The engine's notices go to `warnings`. An unknown name or a 0 is a
-/// `ValueError`.
+/// `threads`. `None` means the default. The engine's messages for the user go to `warnings`. An unknown name or a 0 is
+/// a `ValueError`.
 pub(super) fn options(
     engine: &str,
     memory: Option<u64>,

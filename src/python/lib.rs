@@ -45,7 +45,8 @@ fn interruptibly<T: Send>(
     let mut raised = None;
     let outcome = warnings.detach(py, || {
         std::thread::scope(|scope| {
-            // Nothing is sent on this channel. The worker drops `alive` when it is done, which ends the loop below.
+            // Nothing is sent on this channel. The worker thread drops `alive` when it finishes, and the waiting thread
+            // sees `ended` disconnect.
             let (alive, ended) = std::sync::mpsc::channel::<()>();
             let worker = scope.spawn(move || {
                 let outcome = work(cancel);
@@ -131,8 +132,8 @@ fn soup(text: &str, symmetry: &str) -> PyResult<String> {
     glidefield_format::to_rle(&glidefield_search::symmetric_soup(text, TwoStateRule::CONWAY, symmetry)).raise()
 }
 
-/// Makes the reader and writer of pattern files. It looks for rule files in `folders` as well as in the usual places,
-/// and sends its notices to `warnings`.
+/// Makes the reader and writer of pattern files. It looks for rule files in `folders` as well as in the usual places.
+/// Its messages for the user about those files go to `warnings`.
 fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
     // The usual rule folders are looked up only once, since that takes longer than making a small board.
     static USUAL: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| Rules::installed(&[]));

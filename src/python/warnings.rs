@@ -7,19 +7,22 @@ use glidefield_process::notices::Notices;
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 
-/// Notices for the user that have not yet been issued as Python warnings. They arise on any thread and without Python's
-/// global interpreter lock, so they wait here until the call returns to Python. Clones share the same list.
+/// Messages from engines and file readers that have not yet been issued as Python warnings. The messages arise on any
+/// thread and without Python's global interpreter lock, so they wait here until the call returns to Python. Clones
+/// share the same list.
 #[derive(Clone, Default)]
 pub(super) struct Warnings(Arc<Mutex<Vec<String>>>);
 
 impl Warnings {
-    /// A receiver of notices for engines and file readers, which adds each notice to this list of waiting warnings.
+    /// Returns a callback for engines and file readers, which adds each of their messages for the user to this list of
+    /// pending Python warnings.
     pub(crate) fn sink(&self) -> Notices {
         let waiting = Arc::clone(&self.0);
         Notices::to(move |notice| waiting.lock().unwrap_or_else(PoisonError::into_inner).push(notice.to_owned()))
     }
 
-    /// Issues each waiting notice as a `UserWarning`. That fails if the program has turned warnings into errors.
+    /// Issues each pending message from an engine or file reader as a Python `UserWarning`. Fails if the Python program
+    /// has turned warnings into errors.
     pub(crate) fn issue(&self, py: Python<'_>) -> PyResult<()> {
         let notices = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         for notice in notices {
@@ -29,8 +32,8 @@ impl Warnings {
         Ok(())
     }
 
-    /// Runs `work` with Python's global interpreter lock released, and then issues the waiting notices as Python
-    /// warnings, whether `work` failed or not.
+    /// Runs `work` with Python's global interpreter lock released. Then, whether `work` failed or not, issues the
+    /// pending messages from engines and file readers as Python warnings.
     pub(crate) fn detach<T: Send>(&self, py: Python<'_>, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
         let outcome = py.detach(work);
         self.issue(py)?;

@@ -29,7 +29,8 @@ impl Default for Camera {
 impl Camera {
     /// The largest zoom, at which a cell is 256 pixels wide.
     const MAX_ZOOM: f64 = 8.0;
-    /// The smallest zoom, which is far enough to see the largest tree whole.
+    /// The smallest zoom (base-2 logarithm of a cell's width in pixels), which is far enough out to see the largest
+    /// possible quadtree whole.
     const MIN_ZOOM: f64 = -(Tree::MAX_LEVEL as f64);
     /// The share of the viewport that [`Self::fit`] fills. The rest is margin.
     const FIT_SHARE: f64 = 0.94;
@@ -138,7 +139,8 @@ impl Camera {
     /// The largest zoom (the base-2 logarithm of a cell's width in pixels) at which all of `area` fits in a viewport of
     /// this width and height in pixels.
     pub fn zoom_to_fill(&self, area: &Bounds, viewport: [f64; 2]) -> f64 {
-        // Scale a huge area down by 2^`unit` so that its sides fit in floats. The last line undoes that.
+        // Divide the sides of a huge area by 2^`unit`, so that they fit in floats. `unit` is later subtracted from the
+        // zoom, which is a base-2 logarithm, to make up for the division.
         let unit = area.width.bits().max(area.height.bits()).saturating_sub(60);
         let [width, height] = [&area.width, &area.height].map(|side| (side >> unit).to_f64().unwrap_or(1.0).max(1.0));
         let [across, down] = self.lattice.to_screen([width, -height]);
@@ -149,7 +151,8 @@ impl Camera {
     /// margin. A cell is made at most `largest` pixels wide.
     pub fn fit(&mut self, area: &Bounds, viewport: [f64; 2], largest: f64) {
         let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * Self::FIT_SHARE)).min(largest.log2());
-        // From two pixels a cell, round the width down to whole pixels, so that all cells are equally wide and sharp.
+        // Once a cell is at least two pixels wide (`zoom` is the base-2 logarithm of that width), round the width down
+        // to whole pixels, so that all cells are equally wide and sharp.
         let zoom = if zoom >= 1.0 { (zoom.exp2() + 1e-9).floor().log2() } else { zoom };
         self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         self.centre_on(area);

@@ -175,7 +175,8 @@ impl Style {
             number.to_f64().filter(|float| float.is_finite()).map_or(number.bits() as f64, f64::log2)
         };
         let log2_pixels = area.map_or(0.0, |area| log2(&(&area.width * &area.height)) + 2.0 * camera.zoom());
-        // Count the area as at least 2^14 pixels, so that a few hundred cells are sparse however small they are drawn.
+        // Score from 0 to 255 how sparse the pattern is on screen. Its area counts as at least 2^14 pixels, so that a
+        // few hundred cells are sparse however small they are drawn.
         ((log2_pixels.max(14.0) - log2(cells) - 2.0) / 3.0 * 255.0) as u8
     }
 
@@ -191,8 +192,9 @@ impl Style {
         if self.true_colours {
             return setting.background;
         }
-        // A plain torus or rectangle has no background, so under a flashing rule its stored cells themselves flash.
-        // Inverting the odd generations hides that.
+        // Under some rules, empty space flips between dead and live in each generation. A plain torus or rectangle does
+        // not store that flip apart from its cells, so all its cells flash. Drawing odd generations inverted hides the
+        // flashing.
         let flashes = setting.rule.period() == 2;
         flashes && !setting.topology.has_background() && setting.generation.bit(0)
     }

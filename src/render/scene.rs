@@ -119,7 +119,8 @@ impl Parameters {
             hot,
             board: board_edges(setting, camera),
             cells: place(cells),
-            // With no history texture, place every pixel at texel (-1, -1), which is outside any texture.
+            // With no texture of the cells' age and activity (`trails`), map every pixel to texel (-1, -1), which is
+            // outside any texture.
             trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
             centre: scene.centre,
             decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
@@ -141,8 +142,8 @@ impl Parameters {
 fn brightness_floor(scene: &Scene<'_>) -> f32 {
     let Scene { setting, camera, style, cells, .. } = *scene;
     let usual_floor = 0.45 * fade(cells.view.shift.into(), 0.0, 2.0);
-    // With more than two states and one cell a texel, the result must stay 0: that tells the shader that a texel is one
-    // cell with a state.
+    // Lone cells are not brightened if the rule has more than two states and each texel is one cell. The returned
+    // brightness must then be 0, by which the shader knows that a texel holds a cell's state.
     let may_brighten = cells.view.shift > 0 || setting.rule.states() == 2;
     let sparse_floor =
         f32::from(style.sparseness * u8::from(may_brighten)) / 255.0 * (1.0 - fade(camera.scale(), 1.0, 2.0));

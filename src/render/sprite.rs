@@ -6,7 +6,7 @@ use std::sync::Arc;
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, RgbaImage};
 
-/// A picture cannot be used.
+/// Why an image file cannot be used to draw live cells.
 #[derive(Debug, thiserror::Error)]
 #[error("{file}: not usable as a PNG or JPEG picture: {cause}")]
 pub struct SpriteError {

@@ -37,6 +37,6 @@ pub(super) fn texture(gpu: &Gpu, rule: &Rule) -> wgpu::Texture {
         }
     }
     let bytes: Vec<u8> = pixels.into_iter().flat_map(|[red, green, blue]| [red, green, blue, 255]).collect();
-    // The 1 is the number of mip levels.
+    // Upload the states' colours and icons as a texture. The 1 is the number of mip levels.
     upload(gpu, [width as u32, height as u32], Renderer::RGBA, 1, &bytes)
 }

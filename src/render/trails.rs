@@ -29,14 +29,14 @@ struct TrailStep {
 
 /// About how far cells can travel between two checks of the pattern's bounds.
 const TRAVEL: u32 = 32;
-/// How many updates of the cells' history may be queued on the GPU before the CPU waits. With none, a slow display
-/// would allow only one generation a frame.
+/// How many updates of the cells' age and activity may be queued on the GPU before the CPU waits. With no queue, a slow
+/// display would allow only one generation a frame.
 const MOST_IN_FLIGHT: usize = 8;
 
 /// How often the pattern's bounds are checked.
 struct Stride {
     generations: u32,
-    /// The farthest that cells travel in those generations.
+    /// The farthest, in cells, that the pattern can spread between two checks of its bounds.
     travel: u32,
 }
 
@@ -51,7 +51,7 @@ fn stride(engine: &dyn Engine) -> Stride {
 /// The two ping-pong textures for the cells' history: each update reads `past`, writes `spare`, and swaps them.
 struct TrailTextures {
     past: OverlayTexture,
-    /// The texture into which the next generation goes.
+    /// The texture into which the cells' age and activity for the next generation are written.
     spare: wgpu::Texture,
 }
 
@@ -64,13 +64,14 @@ pub struct Trails {
     /// The generations since the pattern's bounds were last checked.
     since_bounds_check: u32,
     in_flight: VecDeque<Submission>,
-    /// The cell on which the recorded region is centred when the pattern is too large to record whole.
+    /// The cell on which the record of cells' age and activity is centred, when the pattern is too large to record
+    /// whole.
     pub focus: BigPoint,
 }
 
 impl Trails {
-    /// The longest side, in cells, of the region whose history is recorded. Every generation costs a render pass over
-    /// it.
+    /// The longest side, in cells, of the region in which each cell's age and activity are recorded. Every generation
+    /// costs a render pass over that region.
     pub const SIDE: u32 = 2048;
 
     /// Compiles the shader that records cells' history, and starts with no history and the focus at the origin. Call
@@ -109,7 +110,8 @@ impl Trails {
         while done < *generations {
             if engine.advance(&one, budget)? == one {
                 done += 1u8;
-                // `true`: a generation has passed, so the cells age.
+                // Update the record of each cell's age and activity. `true` says that a generation has passed, so the
+                // cells age.
                 self.record(engine, true)?;
             }
             if budget.is_spent() {
@@ -138,7 +140,8 @@ impl Trails {
             None => (OverlayTexture { view: view.clone(), texture: fresh()? }, fresh()?),
         };
         let cells = OverlayTexture::of(&self.gpu, &view, &engine.sample(&view)?);
-        // How far the region's origin has moved. A move too large for 16 bits becomes one that leaves no overlap.
+        // How far the recorded region of the board has moved along one axis, in cells. A move too large for 16 bits
+        // becomes `i16::MAX`, at which the old and new regions do not overlap either.
         let moved = |to: &BigInt, from: &BigInt| (to - from).to_i16().unwrap_or(i16::MAX).into();
         let parameters = TrailStep {
             moved: [moved(&view.origin.x, &earlier.view.origin.x), moved(&view.origin.y, &earlier.view.origin.y)],
@@ -151,7 +154,8 @@ impl Trails {
         let inputs = [&cells.texture, &earlier.texture];
         Drawing::new(&self.gpu, &self.pipeline, &layout, parameters, &inputs, &[]).cover(&mut encoder, &next);
         self.textures = Some(TrailTextures { past: OverlayTexture { view, texture: next }, spare: earlier.texture });
-        // Limit the queued render passes. A CPU engine would otherwise queue them without end, and delay the display.
+        // Keep track of the submitted render passes, to limit how many are queued on the GPU. A CPU engine would
+        // otherwise queue them without end, and delay the display.
         self.in_flight.push_back(self.gpu.submit(encoder)?);
         if self.in_flight.len() > MOST_IN_FLIGHT
             && let Some(oldest) = self.in_flight.pop_front()
@@ -170,7 +174,8 @@ impl Trails {
         let copy = self.gpu.device.create_texture(&descriptor);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
-        // The error can be dropped here: the device remembers its failure, and the next call that checks reports it.
+        // The error can be dropped here: the GPU device records its failure, and the next call that checks the device
+        // reports the failure.
         self.gpu.submit(encoder).ok()?;
         Some(OverlayTexture { view: view.clone(), texture: copy })
     }

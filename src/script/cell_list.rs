@@ -46,7 +46,7 @@ pub(super) fn of(cells: &Cells, by: Point, with_states: bool) -> Result<Vec<i64>
             list.push(i64::from(cells.state(cell)));
         }
     }
-    // Golly tells a list of triples by its odd length, so pad an even length with a 0.
+    // Golly recognises a cell list of (x, y, state) triples by its odd length, so pad a list of even length with a 0.
     if with_states && !list.is_empty() && list.len() % 2 == 0 {
         list.push(0);
     }

@@ -65,7 +65,8 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
     let (ours, theirs) = Stream::pair()?;
     python.arg(theirs.as_raw_fd().to_string());
     let prepare = move || {
-        // An endless script must not outlive a program that is killed.
+        // Have the kernel kill the Python process if this program dies, so that an endless script cannot outlive the
+        // program.
         #[cfg(target_os = "linux")]
         rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
         // Clear close-on-exec, so that Python inherits its end of the socket.
@@ -150,7 +151,8 @@ impl Child {
         let process = Arc::clone(&self.process);
         let stream = Arc::new(self.stream.try_clone()?);
         Ok(move || {
-            // Errors are ignored: the kill and the shutdown fail only if the script has ended already.
+            // Kill the Python process and shut its socket down. Errors are ignored, because both fail only if the
+            // script has ended already.
             drop(process.lock().unwrap_or_else(PoisonError::into_inner).kill());
             drop(stream.shutdown(std::net::Shutdown::Both));
         })

@@ -29,7 +29,8 @@ impl Default for Outlook {
     }
 }
 
-/// A function that supplies a layer's first pattern. It is called when the script first needs the board.
+/// A function that supplies the first pattern of a layer (one of a script's boards). It is called when the script first
+/// needs that board.
 type Fetch = Box<dyn FnOnce() -> Result<Pattern, ScriptError> + Send>;
 
 /// A board with its name, selection and view: what Golly calls a layer.
@@ -207,8 +208,9 @@ impl ScriptLayer {
     /// lacks takes that rule's highest state, and cells outside the new grid are lost.
     pub(super) fn set_rule(&mut self, RuleSpec { rule, grid }: RuleSpec) -> Result<(), ScriptError> {
         let old = self.setting()?.clone();
-        // With no grid suffix, a Golly grid becomes the plane. Any other kind of board is kept: no suffix can describe
-        // it, so `setrule(getrule())` would otherwise lose it.
+        // If the rule's text has no suffix for one of Golly's bounded grids, a board that is such a grid becomes the
+        // unbounded plane. Any other kind of board is kept: no suffix can describe it, so `setrule(getrule())` would
+        // otherwise lose it.
         let topology =
             grid.unwrap_or(if let Topology::Grid(_) = old.topology { Topology::Plane } else { old.topology });
         if (&rule, topology) == (&old.rule, old.topology) {

@@ -48,7 +48,7 @@ impl Session {
         Self::new(vec![layer], 0, files, options)
     }
 
-    /// The current layer, which requests act on.
+    /// The current layer (one of the script's boards), on which the script's requests act.
     pub fn layer(&mut self) -> &mut ScriptLayer {
         &mut self.layers[self.current]
     }
@@ -63,7 +63,8 @@ impl Session {
         let &ScriptRequest { numbers, text, .. } = request;
         let layer = &mut self.layers[self.current];
         match request.name {
-            // These requests need no work here. Only the window acts on "idle", "update", "cursor" and "option".
+            // These script requests do nothing to the script's boards. Only the window acts on "idle", "update",
+            // "cursor" and "option".
             "sync" | ScriptRequest::RESUME | "idle" | "update" | "cursor" | "option" => {}
             "putcells" => layer.put_cells(numbers, text)?,
             "run" => layer.run(text.parse()?, keep_going)?,
@@ -102,7 +103,8 @@ impl Session {
                 layer.colours = numbers.as_chunks().0.iter().map(colour).collect();
                 layer.is_changed = true;
             }
-            // `beside` searches a file's folder for rules, so give it a made-up file in the folder that `text` names.
+            // Look for rule files in the folder that `text` names. The method `beside` takes a file and uses that
+            // file's folder, so pass a made-up file name in the folder.
             "rulesin" => self.files = self.files.clone().beside(&Path::new(text).join("any.rule")),
             "open" | "save" | "store" | "load" | "read" | "readtext" | "writetext" => return self.serve_files(request),
             "addlayer" | "duplicate" | "dellayer" | "movelayer" | "setlayer" | "setname" | "getname" | "layers" => {
@@ -209,7 +211,8 @@ impl Session {
                 layer.selection = None;
                 layer.colours = Vec::new();
             }
-            // `false` trims the pattern to its cells, ignoring the size in the file's header.
+            // Reply with the file's cells. `false` trims the pattern to its live cells, ignoring the size in the file's
+            // header.
             "load" => return cells_reply(self.files.read_path(path, None)?, false),
             "readtext" => return Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned().into()),
             "writetext" => {

@@ -126,8 +126,8 @@ impl Answerer {
             Some(failure) => Err(failure),
             None => serve(&request),
         };
-        // A request that wants no reply holds its error for a later one. The first to fail adds its name to the
-        // message.
+        // If a request that wants no reply fails, keep its error for the next request that does want a reply. The
+        // message is prefixed, only once, with "earlier" and the name of the failed request.
         let (flag, reply) = match outcome {
             Err(ScriptError::Failed(why)) if !wants_reply && !why.starts_with("earlier, ") => {
                 self.failure = Some(ScriptError::Failed(format!("earlier, {name}: {why}")));

@@ -68,7 +68,8 @@ impl Canvas {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         let tools = bar(ui, self.rect, "tools", Align2::LEFT_TOP, vec2(10.0, 10.0), |ui| {
             for tool in Tool::ALL {
-                // The Pick tool has its button in the palette of states.
+                // Leave the Pick tool out of this toolbar, because its button is in the palette of cell states. Show
+                // the Fold tool only if it is in use or the board is a paper folding puzzle.
                 if tool == Tool::Pick || (tool == Tool::Fold && !folds) {
                     continue;
                 }

@@ -47,14 +47,14 @@ pub(super) struct Floating {
     pub clip: Arc<Clip>,
     /// The rotation, flip and advance in generations that the user has asked for.
     pub pose: Pose,
-    /// The cells in the latest pose that has been worked out, which may lag behind `pose`. `None` until the first is
-    /// ready.
+    /// The cells to paste, with the latest rotation, flip and advance in generations that has been computed. That may
+    /// lag behind `pose`, which the user asked for. `None` until the first result is ready.
     pub shape: Option<PosedClip>,
     /// The result of the thread that is applying a newer pose, while that thread runs.
     next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
 
-/// Where the middle of a paste is.
+/// What decides where the middle of an unplaced paste is: the pointer or the keyboard.
 enum Hold {
     /// The paste follows the pointer, which is at this position in the window.
     Pointer(Pos2),
@@ -96,8 +96,8 @@ impl Floating {
             match result {
                 Ok(shape) => self.shape = Some(shape),
                 Err(error) => {
-                    // The cells could not be advanced. Go back to the phase on show, or to 0 if that is the phase that
-                    // failed.
+                    // The cells to paste could not be run forward by the requested number of generations (`phase`). Go
+                    // back to the number that is on show, or to 0 if that same number has just failed.
                     let shown = self.shape.as_ref().map(|shape| shape.pose.phase);
                     self.pose.phase = shown.filter(|&phase| phase != self.pose.phase).unwrap_or(0);
                     scope.request(Request::Refusal(error.to_string()));
@@ -259,8 +259,8 @@ impl Canvas {
     }
 
     /// Makes any unplaced paste follow the pointer, which is at `position`. A paste that was positioned with the
-    /// keyboard stays put until the pointer has moved by `POINTER_SLACK`, so that a slight move does not undo that
-    /// work.
+    /// keyboard stays put until the pointer has moved by `POINTER_SLACK`, so that a slight move does not displace the
+    /// paste.
     pub(super) fn point_paste(&mut self, position: Pos2) {
         if let Some(Paste { hold, .. }) = &mut self.paste
             && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < POINTER_SLACK)

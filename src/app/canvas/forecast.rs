@@ -100,7 +100,7 @@ impl Canvas {
     /// outcome in words. The words are faint while they are out of date.
     pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
         if scope.settings.future {
-            // The width is fixed, so that the bar stays still as the words change.
+            // The forecast's bar has a fixed width, so that the bar stays still as its text changes.
             ui.set_width(ui.max_rect().width().min(500.0));
         }
         ui.add_space(4.0);

@@ -88,7 +88,7 @@ pub(super) struct Canvas {
     drag: Option<Drag>,
     paste: Option<Paste>,
     paste_mode: PasteMode,
-    /// The picture that the document was last asked to keep sending.
+    /// The area and scale of the board that the document was last asked to keep sending pictures of.
     watch: Viewport,
     swatches: Swatches,
 }
@@ -274,15 +274,16 @@ impl Canvas {
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
             self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
-        // Prefer the bounds that came with the picture: those from the cell count may be of another generation.
+        // Prefer the pattern's bounds that were measured with the picture on show. The bounds that were measured with
+        // the population (`census`) may be of another generation.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
         if let Some(area) = bounds.filter(|_| self.following == Following::Pattern) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
             self.zoom_to(self.camera.zoom().min(fills));
             self.camera.centre_on(area);
         }
-        // Follow the spaceship to where it is in the picture on show. The running board may be far ahead of that
-        // picture.
+        // If the camera follows a spaceship, move the camera to where the ship is in the picture on show. The running
+        // board may be many generations ahead of that picture.
         if let Following::Ship(drift, gone) = &mut self.following {
             let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
             self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));

@@ -164,8 +164,8 @@ impl Canvas {
     /// in pixels, of the picture that the minimap needs, or `None` if the minimap is hidden.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
         let visible = self.visible();
-        // A pattern that the camera follows is all in view, even if its bounds, which may be of another generation, say
-        // otherwise.
+        // While the camera follows the whole pattern, treat the pattern as all in view. Its last measured bounds may
+        // say otherwise, but they may be of another generation.
         let shows_all = scope.status.pictured.is_some() && !scope.status.setting.topology.is_finite();
         let area = scope.status.area().filter(|area| {
             scope.settings.minimap

@@ -144,15 +144,15 @@ impl Canvas {
     /// tool.
     fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {
         let cell = self.cell_at(position);
-        // Stop fitting the view: the cells must stay under the pointer, even if a toolbar or panel appears and resizes
-        // the view.
+        // Stop refitting the camera to an area whenever the view is resized. The cells must stay under the pointer,
+        // even if a toolbar or panel appears.
         self.fitted = None;
         if button != PointerButton::Primary {
             self.drag = Some(Drag::Pan { last: position, click: None });
             return;
         }
         if self.is_pasting() {
-            // `true`: the press is known to be over the board.
+            // `true` tells `slide` that the mouse button is known to have been pressed over the board.
             self.slide(scope, position, true);
             if let Some(paste) = self.place_paste(modifiers.shift) {
                 scope.request(paste);

@@ -83,7 +83,8 @@ impl Canvas {
         let margin = (5.0 * f64::from(self.density) / self.camera.scale()).clamp(1.0, 1e9) as u32;
         let places =
             inventory.places(*sort, generation).enumerate().filter(|(_, place)| place.intersection(&seen).is_some());
-        // How many more cells may be drawn. Objects that have formed need none, since the board shows them.
+        // How many more cells of the highlighted objects may be painted. None are painted if the board has reached the
+        // generation in which the objects form, since the board itself then shows them.
         let mut cells = if is_reached { 0 } else { MOST };
         for (member, place) in places.take(MOST) {
             self.outline(painter, &Bounds::placed(place, origin).grown(margin), colour, 0.12);

@@ -70,7 +70,8 @@ fn speed(text: &str) -> Result<Speed, String> {
     if rate >= 1e9 {
         return Ok(Speed::Fastest);
     }
-    // A rate holds only whole steps a second, and an interval only whole milliseconds, so take the one that fits.
+    // A speed is stored either as whole steps a second (`Speed::Rate`) or as whole milliseconds a step
+    // (`Speed::Every`). Check whether the user typed a whole number of steps a second.
     let is_whole_rate = !matches!(unit.trim(), "ms" | "s") && rate.fract() == 0.0;
     if rate >= 1000.0 || is_whole_rate {
         Ok(Speed::Rate(rate.round() as u32))
@@ -87,7 +88,7 @@ fn ahead(text: &str) -> Result<u32, String> {
         .ok_or("the future is from 1 to 1,000,000 generations ahead".into())
 }
 
-/// The words of a prompt's dialog.
+/// The text of a dialog that asks for one value.
 struct Wording {
     heading: &'static str,
     /// The example that the text field shows while it is empty.

@@ -95,8 +95,8 @@ pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut Syste
         (Some(file), Some(chooser)) if !chooser.purpose.writes() || chooser.purpose.suits(&file) => {
             chosen(scope, chooser.purpose, file)
         }
-        // The chosen name lacks a suitable extension. Adding one gives another file, which the system has not asked
-        // about replacing, so the built-in dialog checks it.
+        // The name chosen in the system's file dialog lacks a suitable extension. With one added, it names another
+        // file, and the user has not agreed to replace that file. So pass the name to the built-in dialog to check.
         (Some(file), Some(mut chooser)) => {
             chooser.name = file.display().to_string();
             match chooser.confirm() {
@@ -107,7 +107,7 @@ pub(super) fn show_system(scope: &mut Scope<'_>, ui: &mut Ui, system: &mut Syste
         (None, Some(chooser)) if built_in || system.opened.elapsed() < TOO_SOON => {
             scope.request(Request::BuiltInChooser(Box::new(chooser)))
         }
-        // The user cancelled, so forget whatever was to follow the save.
+        // The user cancelled the file dialog, so cancel any action that was waiting for the save, such as quitting.
         _ => scope.request(Request::AfterSave(None)),
     }
     true
@@ -145,7 +145,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
             true
         }
         Some(_) => {
-            // The user cancelled, so forget whatever was to follow the save.
+            // The user cancelled the file dialog, so cancel any action that was waiting for the save, such as quitting.
             scope.request(Request::AfterSave(None));
             true
         }

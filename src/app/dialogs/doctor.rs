@@ -44,7 +44,7 @@ impl Examiners {
                 drop(sender.send(finding));
                 waker.request_repaint();
             });
-            // Closing the channel tells the dialog that the test has ended.
+            // Closing the channel tells the dialog that the test of the GPU has ended.
             drop(sender);
             waker.request_repaint();
         }));

@@ -9,8 +9,8 @@ use crate::file_purpose::FilePurpose;
 use crate::numbers;
 use crate::scope::{Intent, Request, Scope};
 
-/// Shows a dialog that holds work or an action until the user answers: whether to restore autosaves, to save changes,
-/// or to wait for a file to be written. Returns the dialog if it should stay open, or `None` once it is answered.
+/// Shows a dialog that waits for the user's answer: whether to restore autosaves, to save changes, or to wait for a
+/// file to be written. Returns the dialog if it should stay open, or `None` once it is answered.
 pub(super) fn decide(scope: &mut Scope<'_>, ui: &mut Ui, dialog: Dialog) -> Option<Dialog> {
     match dialog {
         Dialog::Recover(work) => recover(scope, ui, work).map(Dialog::Recover),
@@ -90,7 +90,7 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
                 scope.request(command);
             }
         }
-        // The user cancelled, so forget whatever was to follow the save.
+        // The user cancelled the dialog, so cancel any action that was waiting for the save, such as quitting.
         _ => scope.request(Request::AfterSave(None)),
     }
     true

@@ -106,7 +106,8 @@ pub(super) fn archive(
     let find = |query: &str| members.iter().filter(|member| mentions(member, query)).collect();
     let picked =
         search.show(ui, "Search the archive", find, |member: &String| Button::new(member.clone()).right_text(""));
-    // The pattern opens with no question about unsaved changes, since that was asked before the archive was opened.
+    // Once the user picks a pattern from the archive, open it with no question about unsaved changes. That question was
+    // asked before the archive was opened.
     let Some(member) = picked else { return false };
     scope.request(Command::Open(PatternSource::File(file.join(member), Default::default())));
     true

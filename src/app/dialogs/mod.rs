@@ -33,7 +33,8 @@ use crate::look;
 use crate::scope::{Intent, Request, Scope};
 
 pub(super) enum Dialog {
-    /// Asks whether to save changes that the intent would drop.
+    /// Asks whether to save the unsaved changes that this action (opening a board, closing a tab or quitting) would
+    /// discard.
     Unsaved(Intent),
     /// Offers to restore the autosaves of an earlier run.
     Recover(Vec<Recovery>),
@@ -126,7 +127,7 @@ impl Dialog {
         let kept = shown.inner.filter(|dialog| !dismissed || matches!(dialog, Self::System(_)));
         if kept.is_none() {
             if dismissed {
-                // A dismissed dialog cancels whatever was to follow the save.
+                // The dialog was dismissed, so cancel any action that was waiting for a save, such as quitting.
                 scope.request(Request::AfterSave(None));
             }
             ui.memory_mut(|memory| memory.stop_text_input());

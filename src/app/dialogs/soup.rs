@@ -76,8 +76,8 @@ fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
 fn of_finds(folder: &Path) -> Vec<FindRow> {
     let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
     files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
-    // Sort by the apgcode prefix of the name, so that patterns that grow, move or oscillate come before still lifes
-    // (`xs`).
+    // Sort the files by the prefix of the apgcode (the standard code for an object) in their names, so that patterns
+    // that grow, move or oscillate come before still lifes (`xs`).
     files.sort_by_cached_key(|file| {
         (["yl", "zz", "ov", "xq", "xp", "xs", ""].iter().position(|it| file_name(file).starts_with(it)), file.clone())
     });

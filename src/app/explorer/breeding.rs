@@ -110,7 +110,8 @@ fn nudged(rule: &RangeRule, random: &mut Rng) -> RangeRule {
 /// A random Larger than Life rule. Its birth and survival counts are the fractions of the neighbourhood at which random
 /// patterns are likeliest to give "bugs", which are the spaceships of these rules.
 fn larger_than_life(random: &mut Rng) -> RangeRule {
-    // The letters are Moore (twice as likely), circular and von Neumann.
+    // Pick a random neighbourhood of range 3 to 5. Its shape is Moore (`M`, twice as likely), circular (`C`) or von
+    // Neumann (`N`).
     let shape = Neighbourhood::named(['M', 'M', 'C', 'N'][random.usize(..4)], random.u32(3..=5));
     let neighbourhood = shape.expect("those shapes have those ranges");
     let states = [2, 2, 2, 3, 4, 8][random.usize(..6)];

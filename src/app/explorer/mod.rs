@@ -19,8 +19,8 @@ fn soup_side(rule: &Rule) -> u32 {
 /// Makes a CPU engine for `rule` on a board of this `topology`, with a square of random cells from `seed` in the
 /// middle.
 fn start(rule: &Rule, topology: Topology, seed: u64) -> Result<Box<dyn Engine>, EngineError> {
-    // A rule with a wide neighbourhood does nothing unless the share of live cells is near the share that a birth
-    // needs.
+    // Get the fewest live neighbours that cause a birth, and the largest possible count. Under a rule with a wide
+    // neighbourhood, random cells do nothing unless their density is near the ratio of these two.
     let birth = rule.range().and_then(|rule| Some((rule.birth.intervals().first()?[0], rule.most_count())));
     let density = birth.map_or(0.4, |(first, most)| (f64::from(first) / f64::from(most.max(1)) + 0.15).min(0.7));
     let side = i64::from(soup_side(rule));

@@ -34,8 +34,8 @@ impl Wall {
         let behind = generation.saturating_sub(u32::try_from(&engine.setting().generation).unwrap_or(u32::MAX));
         advance_by(engine, behind)?;
         let shift = (side / Self::SIDE).ilog2();
-        // Green vs. Red is drawn in the default rule's colours, because the boards are easier to compare in one pair of
-        // colours.
+        // Boards under the Green vs. Red rule are drawn in the default rule's colours too, because the explorer's
+        // boards are easier to compare in one pair of colours.
         let Palette { dead, live, .. } =
             Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
         let inks = rule.colours();

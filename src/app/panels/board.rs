@@ -51,7 +51,8 @@ impl BoardForm {
     /// Fills the form in from the board's `topology`, if that has changed since the last call. Otherwise the user's
     /// edits are kept.
     fn follow(&mut self, mut topology: Topology) {
-        // A border that follows the rule may flip as the board runs. That must not count as a change of the board.
+        // A finite board's border can be set to evolve under the rule, and may then flip between live and dead as the
+        // board runs. The form must not take such a flip for a change of the board's shape.
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }
@@ -134,7 +135,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
 /// Shows the fields for the board's shape, size and border, and an Apply button while they differ from the board's.
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     form.follow(scope.status.setting.topology);
-    // Only the first 4 shapes are offered. The fifth is a grid that is typed with the rule.
+    // The list offers only the first 4 of `SHAPES`. The fifth stands for one of Golly's bounded grids, which the user
+    // types as a suffix of the rule.
     choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
     if matches!(form.shape, TopologyChoice::Rectangle | TopologyChoice::Torus) {
         look::row(ui, "Size", |ui| {

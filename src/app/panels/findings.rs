@@ -27,7 +27,8 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
         if !matches!(identity, Identity::Repeats { .. }) && *generation != 0u8.into() {
             look::note(ui, format!("Counting from generation {}.", numbers::brief(generation, 15)));
         }
-        // `era` changes with every edit of the board.
+        // The results of Identify are current only if the board has not been edited since. `era` is an id that changes
+        // with every edit.
         let is_current = findings.era == scope.status.era;
         if let Some(inventory) = inventory {
             ui.add_enabled_ui(is_current, |ui| census(scope, ui, inventory));

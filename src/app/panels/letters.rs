@@ -30,8 +30,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
             ui.spacing_mut().item_spacing.x = if row.len() > 10 { 1.0 } else { 6.0 };
             ui.add_sized([13.0, TILE.x], egui::Label::new(count.to_string()));
             for (letter, shapes) in row {
-                // Neighbours that the rule does not count, such as two corners under a hexagonal rule, may be live or
-                // dead.
+                // A mask of the cells of the 3 × 3 neighbourhood (511 is all nine) that the rule ignores, such as two
+                // corners under a hexagonal rule.
                 let ignored = 511 & !(counted | TwoStateRule::CENTRE);
                 let entries: Vec<usize> =
                     (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();

@@ -94,7 +94,8 @@ impl RuleForm {
         if response.has_focus() {
             let filter = EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
             ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, filter));
-            // The cursor wraps modulo 512, so adding 511 moves it back by one.
+            // The arrow keys move a cursor among the 512 neighbourhoods. The cursor wraps modulo 512, so a step of 511
+            // moves it back by one.
             for (key, step) in
                 [(Key::ArrowLeft, 511), (Key::ArrowRight, 1), (Key::ArrowUp, 512 - COLUMNS), (Key::ArrowDown, COLUMNS)]
             {

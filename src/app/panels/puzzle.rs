@@ -19,7 +19,8 @@ fn fold_text(Fold { x, y }: Fold) -> String {
 /// a background that may flash. Shows nothing if none of these applies.
 pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
-    // The background may flash if the rule brings an all-dead plane to life, or if the background is live now.
+    // Whether empty space may alternate between dead and live: either the rule brings an all-dead plane to life, or
+    // empty space (the background) is live now.
     let flashes = status.setting.rule.next_uniform(false) || status.setting.background;
     if status.about.puzzle.is_none() && status.census.tracking.is_none() && !flashes {
         return;

@@ -47,8 +47,8 @@ pub(super) struct RangeForm {
     /// The last few rules that the sliders made, so that the sliders stay when the board runs one of them. A rule of
     /// range 1 runs as a 3 × 3 rule of another family, and the board takes a moment to follow.
     made: Vec<MadeRule>,
-    /// The rule from which another range or shape is scaled. Scaling always from this one keeps rounding errors from
-    /// adding up.
+    /// The rule whose birth and survival counts are scaled when the user picks another range or neighbourhood shape.
+    /// Always scaling from the same rule keeps rounding errors from adding up.
     source: Option<RangeRule>,
     picture: Option<NeighbourhoodPicture>,
 }
@@ -91,7 +91,7 @@ impl RangeForm {
             let states = Slider::new(&mut new.states, 2..=Rule::MOST_STATES).logarithmic(true);
             self.slider(ui, "How many", "States", states).on_hover_text(super::family::DECAY);
         });
-        // Group all the rule changes of one drag, so that they are undone as one step.
+        // Note whether a slider is being dragged, so that all the rule changes of one drag can be undone as one step.
         let is_dragging = std::mem::take(&mut self.is_dragging);
         if is_dragging && !was_dragging {
             scope.request(Command::Group(Some("Rule Change")));
@@ -126,7 +126,7 @@ impl RangeForm {
             })
         });
         let (width, height) = scope.status.setting.topology.size();
-        // On a finite board, the range may grow to at most half of each side.
+        // On a finite board, the neighbourhood's range may grow to at most half of the board's width and height.
         let fits = [width, height].into_iter().flatten().map(|side| (side / 2).max(old.range()));
         let most = fits.fold(Neighbourhood::most_range(letter), u32::min);
         ui.add_enabled_ui(name.is_some(), |ui| {

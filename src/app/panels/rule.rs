@@ -106,7 +106,8 @@ impl RuleForm {
         let entered = left_by(Key::Enter);
         let escaped = left_by(Key::Escape);
         if escaped {
-            // The next frame fills the field again from the board's rule.
+            // Forget which rule the text field was filled from, so that the next frame fills the field again from the
+            // board's rule.
             self.of = None;
             return;
         }
@@ -174,7 +175,8 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
             }
         })
     });
-    // The description has a fixed height, so that the toggles below it stay under the pointer as the rule changes.
+    // The rule's description has a fixed height, so that the toggle buttons below stay under the pointer as the rule
+    // changes.
     ui.scope(|ui| {
         ui.set_height(30.0);
         let other = if rule.state_meaning() != StateMeaning::Arbitrary || rule.file().is_none() {

@@ -33,7 +33,7 @@ struct CensusLine {
     /// The text at the right of the row: how often the object was seen, or nothing.
     beside: String,
     picture: PatternLocation,
-    /// The number of a soup (random start) that produced it, which a click on the row opens.
+    /// The number of a soup (random start) that produced this row's object or find. A click on the row opens that soup.
     soup: u64,
 }
 
@@ -46,7 +46,7 @@ struct SearchProgress {
     rate: f64,
 }
 
-/// What the search's thread has to tell the user.
+/// A message from the soup search's thread to the search panel.
 enum News {
     Notice(String),
     Error(String),
@@ -57,8 +57,8 @@ struct Running {
     thread: Option<JoinHandle<()>>,
     cancel: Cancel,
     news: Receiver<News>,
-    /// The newest results that the panel has not yet taken. They replace older ones and do not queue, as the panel may
-    /// be out of sight for long.
+    /// The soup search's newest results, until the panel takes them. New results replace older results and do not
+    /// queue, because the panel may be out of sight for long.
     progress: Arc<Mutex<Option<SearchProgress>>>,
 }
 
@@ -158,7 +158,7 @@ impl Running {
         let cancel = Cancel::default();
         let waker = context.clone();
         let tell = move |news: News| {
-            // Nobody listens once the window is closing.
+            // Ignore a failure to send, which means that the window is closing and has dropped the receiver.
             drop(sender.send(news));
             waker.request_repaint();
         };

@@ -104,8 +104,8 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
     let mut tick =
         if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
-    // The labels at the two ends have set widths that do not follow their text, so that the slider holds still as the
-    // board runs.
+    // The labels at the two ends of the timeline's slider have fixed widths, whatever their text, so that the slider
+    // holds still as the board runs.
     let (digits, width) = if ui.available_width() > 280.0 { (7, 58.0) } else { (4, 40.0) };
     let end = |ui: &mut Ui, generation: &BigUint, width: f32| {
         let text = RichText::new(numbers::brief(generation, digits)).small().weak();

@@ -24,7 +24,8 @@ impl App {
     /// discard unsaved changes. Quitting goes to each unsaved tab in turn to ask.
     pub(super) fn guard(&mut self, intent: Intent) {
         self.after_save = None;
-        // Opening a `.rule` file changes only the rule and keeps the board, so there is nothing to ask.
+        // Opening a `.rule` file changes only the rule and keeps the cells, so there is no need to ask about unsaved
+        // changes.
         if let Intent::Open(command) = &intent
             && let Command::Open(PatternSource::File(file, _)) = &**command
             && let Some(path) = file.to_str().filter(|path| path.ends_with(".rule") && file.is_file())

@@ -92,8 +92,8 @@ impl App {
         }
         let typing = self.context.text_edit_focused();
         let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
-        // Whether the previous event was used. The text event that follows a used key is dropped, so that a key that
-        // opens a dialog is not also typed into it.
+        // Whether the previous input event was handled as a shortcut. If so, the text event that follows is dropped, so
+        // that a key that opens a dialog is not also typed into the dialog.
         let mut used = false;
         events.retain(|event| {
             let early = self.dialog.is_some() || self.keyboard.awaits_paste();

@@ -58,7 +58,8 @@ impl App {
                 let panel = Panel::left("search").resizable(false).exact_size(PANEL_WIDTH);
                 panel.frame(look::panel(ui, 14, 10)).show(ui, |ui| search.show(scope, ui, &self.setup.engine));
             }
-            // A narrow window has no room for both the search's panel and the side panel, so the side panel gives way.
+            // A narrow window has no room for both the soup search's panel and the side panel, so the side panel is
+            // hidden while the search's panel is open.
             let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * PANEL_WIDTH);
             let mut side = |scope: &mut Scope<'_>, ui: &mut Ui| {
                 let side = Panel::right("side").resizable(false).exact_size(PANEL_WIDTH).frame(look::panel(ui, 0, 0));

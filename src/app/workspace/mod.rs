@@ -62,11 +62,11 @@ struct PendingSprite {
     remember: bool,
 }
 
-/// The contents of the window.
+/// The whole application inside the window: its tabs, panels, dialogs and settings.
 pub(crate) struct App {
     context: Context,
-    /// This field comes first, so that the script is stopped before the documents that it may be waiting for are
-    /// dropped.
+    /// The running script, if any. This field comes first, so that the script is stopped before the documents that it
+    /// may be waiting for are dropped.
     script: Option<Script>,
     last_script: Option<PathBuf>,
     /// The active tab, to which keys, menus and panels apply.
@@ -117,8 +117,8 @@ fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, setting
     let gpu = host.gpu.as_ref().map(|(gpu, _)| gpu.clone());
     let waker = context.clone();
     Setup {
-        // Pictures come half as often on a software adapter, which draws with the cores that would otherwise step the
-        // board.
+        // The least time between pictures of a running board. It is doubled on a software adapter, which draws with the
+        // cores that would otherwise step the board.
         frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
         engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
         device: 0,
@@ -180,7 +180,8 @@ impl App {
         for work in unreadable {
             app.toasts.error(work);
         }
-        // `false`: a picture from the command line is for this run only, and is not stored in the settings.
+        // Load the image with which live cells are drawn. `false` keeps its path out of the settings, because an image
+        // named on the command line is for this run only.
         app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
         app.begin(launch.file, launch.board.clone());
         for file in launch.more_files {
@@ -348,7 +349,7 @@ impl App {
     }
 
     /// Collects the autosaves that other processes have released, and opens the dialog that offers to restore the
-    /// unsaved work of earlier runs, once no other dialog is open.
+    /// autosaved boards of earlier runs, once no other dialog is open.
     fn offer_recoveries(&mut self) {
         for left in self.held_autosaves.iter().filter_map(|left| left.try_recv().ok()) {
             match left {

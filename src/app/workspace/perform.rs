@@ -48,14 +48,15 @@ impl App {
         match request {
             Request::RunScript(file) => self.run_script(&file),
             Request::Fold(fold) => return self.serve(crate::sheet::fold_by_hand(fold).into()),
-            // Return without asking for a frame: the document asks for one when it has something to show.
+            // Pass the command to the document without requesting a repaint. The document requests a repaint itself
+            // when it has something to show.
             Request::Command(command) => {
                 if command.kind() != Kind::Urgent {
                     self.toasts.clear_refusals();
                 }
                 if let Command::ReadClip(_) = *command {
-                    // The pattern is being pasted from the library, so the pointer is over the library or idle. Start
-                    // the paste at the centre of the view, as if the keyboard had been used.
+                    // A pattern is being pasted from the library, so the pointer does not show where the user wants it.
+                    // Start the paste at the centre of the view, as if the keyboard had been used.
                     self.tab.canvas.keyboard_moved_last = true;
                     self.keyboard.await_paste();
                 }
@@ -146,17 +147,18 @@ impl App {
             RunAgain if let Some(file) = self.last_script.clone() => self.run_script(&file),
             RunScript | RunAgain => self.choose(FilePurpose::Script),
             AddFolder => self.choose(FilePurpose::Folder),
-            // Raise any doubt here, without asking the document, so that the file dialog opens at once and gets a name
-            // that is typed ahead.
+            // If the status already gives a reason (`doubt`) why Save cannot simply write the board's file, ask the
+            // user now, without waiting for the document's thread. The file dialog then opens at once, and catches a
+            // name typed ahead.
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
             Save => tab.send(Command::Save(None)),
             SaveAs => self.choose(FilePurpose::Save),
-            // The flag says whether the export is animated.
+            // The first argument of `ExportForm::new` is `true` for an animation, and `false` for a still picture.
             ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
             ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
             ExportGraph => self.choose(FilePurpose::Series),
 
-            // 0: ask about unsaved changes from the first tab on.
+            // Quit, after asking about each tab's unsaved changes. The 0 starts those questions at the first tab.
             Quit => self.guard(Intent::Quit(0)),
 
             Undo => tab.send(Command::Undo),
@@ -228,7 +230,8 @@ impl App {
             Conway => tab.send(Command::SetRule(TwoStateRule::CONWAY.into())),
             GreenRed => tab.send(Command::SetRule(TwoStateRule::GREEN_RED.into())),
 
-            // Go to the next whole zoom level. The 1e-6 makes a zoom that is whole but for rounding count as whole.
+            // Go to the next whole zoom level. Adding 1e-6 makes a zoom such as 2.9999999, left by rounding error,
+            // count as 3.
             ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
             ActualSize => tab.canvas.zoom_to(0.0),

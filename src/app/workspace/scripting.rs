@@ -46,7 +46,8 @@ fn modifier_names(Modifiers { alt, ctrl, shift, mac_cmd, .. }: Modifiers) -> Str
 fn golly_event(event: &Event, canvas: &Canvas, context: &egui::Context) -> Option<String> {
     match *event {
         Event::Key { key, pressed: true, modifiers, .. } => {
-            // Shift is not reported with a symbol, since it is part of typing that symbol.
+            // The key's name for a script. Shift is not reported together with a symbol, since Shift is part of typing
+            // that symbol.
             let name = key_name(key);
             let is_sign = name.len() == 1 && !name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
             let held = modifier_names(Modifiers { shift: modifiers.shift && !is_sign, ..modifiers });
@@ -233,13 +234,13 @@ impl App {
                     tab.document.send(Command::SetStepSize(step));
                 }
             }
-            // Queue a call that holds the guard, so that the script's next display update waits until the document has
-            // carried out the commands above.
+            // The script cannot update the display again while any clone of `update_guard` exists. Queue a call that
+            // holds a clone, so that the script waits until the document has carried out the commands just sent.
             let update_guard = update_guard.clone();
             drop(tab.document.call(move |_| Ok(UpdateGuard::strong_count(&update_guard))));
         }
-        // Close the tabs of layers that the script has deleted, but only those that the script opened, never the user's
-        // own.
+        // When the script has deleted one of its layers (boards), close the tab that showed the layer, but only if the
+        // script opened that tab. The user's own tabs stay open.
         for (_, LayerTab { id, opened_by_script }) in tabs.extract_if(|key, _| !keys.contains(key)) {
             if opened_by_script {
                 self.activate(id);
@@ -265,7 +266,7 @@ impl App {
             mac_cmd: false,
         };
         if let Some(&key) = Key::ALL.iter().find(|&&key| key_name(key) == name) {
-            // `false`: no text field has the focus.
+            // Handle the script's key press as if the user had typed it. `false` says that no text field has the focus.
             self.key(key, modifiers, false);
         }
     }

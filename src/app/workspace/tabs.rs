@@ -151,7 +151,7 @@ impl App {
         }
     }
 
-    /// Closes the active tab, and discards its unsaved work and its autosave. If it was the only tab, a new empty tab
+    /// Closes the active tab, and discards its unsaved edits and its autosave. If it was the only tab, a new empty tab
     /// replaces it.
     pub(super) fn close_tab(&mut self) {
         let id = self.tab.id;
@@ -225,7 +225,8 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
 /// the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
 pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
-    // Whether the active tab has changed since the last frame, so that the row scrolls to it once.
+    // Whether the active tab has changed since the last frame. If so, the row of tabs scrolls once to show the active
+    // tab.
     let is_new = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), own), own)) != own;
     ui.horizontal(|ui| {
         ui.set_min_height(28.0);

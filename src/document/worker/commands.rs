@@ -102,7 +102,8 @@ impl DocumentWorker {
 
             Command::Play => self.set_pace(true),
             Command::Pause => self.interrupt(),
-            // A playing board that is part way through a step runs the rest of that step before it pauses.
+            // Toggle play. A step of play may be many generations, so a board that is part way through a step runs the
+            // remaining generations before it pauses.
             Command::PlayOrPause => match self.pace.take().map(|pace| pace.rest_of_step()) {
                 None => self.set_pace(true),
                 Some(rest) if rest == BigUint::ZERO => self.interrupt(),
@@ -150,7 +151,7 @@ impl DocumentWorker {
             }
             Command::Paste(placement) => self.paste(placement)?,
             Command::Selection(action) => self.edit_selection(action)?,
-            // `true` copies the pattern's name and comments too.
+            // Copy cells to the clipboard. `true` includes the pattern's name and comments.
             Command::CopyDescribed => self.copy(true)?,
             Command::Describe { name, comments } => self.describe(name, comments),
             Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
@@ -238,7 +239,8 @@ impl DocumentWorker {
 
     /// Stops the board and the background jobs that can be given up, except exports and forecasts.
     fn stop_work(&mut self) {
-        // Exports are spared, because one may be an hour's work.
+        // Cancel the background jobs that can be stopped, except forecasts and exports. An export may be an hour's
+        // work.
         self.jobs.cancel(|kind| kind.is_stoppable() && !matches!(kind, Activity::Exporting | Activity::Foreseeing));
         self.waiting.retain(|command| !matches!(command, Command::Random { .. }));
         self.halt();

@@ -20,8 +20,8 @@ use crate::status::Activity;
 /// The most blocks of 64 × 64 cells that a forecast steps. Of a large board, it steps only the part near the cells that
 /// the user is about to put down.
 const MOST_SQUARES: u64 = 4096;
-/// How many generations ahead a forecast judges the outcome, if it steps the whole board. Each is divided by the rule's
-/// range.
+/// How many generations ahead the forecast of a paste or move judges the outcome, if the forecast steps the whole
+/// board. Each number is divided by the radius of the rule's neighbourhood.
 const HORIZONS: [u64; 2] = [1000, 6000];
 /// A forecast is given up after this long.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
@@ -59,8 +59,8 @@ struct Surroundings {
     removal: Vec<Edit>,
     /// The cells that the user is about to put down: a paste, or the dragged selection.
     piece: Arc<Clip>,
-    /// If only part of the board was copied, the area in which the forecast is still exact. `None` if all of it was
-    /// copied.
+    /// If only part of the board was copied for the forecast, the area in which the forecast is still exact. `None` if
+    /// the whole board was copied.
     exact: Option<Rect>,
 }
 
@@ -108,7 +108,8 @@ impl DocumentWorker {
         }
         self.forecaster.begun = Some(self.board.here().clone());
         self.forecaster.began = Some(Instant::now());
-        // Only a fault of the GPU is an error of the document. Any other error becomes the forecast's text.
+        // Copy the part of the board that the forecast of a paste or move needs. A GPU fault in doing so is returned as
+        // an error. Any other error is shown to the user as the forecast's text.
         let surroundings = match self.surroundings(&prospect) {
             Err(error) if error.of_device().is_some() => return Err(error),
             other => other,
@@ -150,8 +151,8 @@ impl DocumentWorker {
             let cells = planner.engine.snapshot()?.into_cells()?;
             return Ok(Surroundings { setting, cells, removal, piece, exact: None });
         }
-        // The cells put down can affect others up to `reach` cells away during the forecast. Those others depend in
-        // turn on cells up to twice as far away, so that much is copied.
+        // During the forecast, the pasted or moved cells can affect cells up to `reach` away. The affected cells depend
+        // in turn on cells up to twice as far away, so the board is copied out to twice `reach`.
         let reach = (prospect.ahead + PlacementTrial::OVERRUN as u32)
             .saturating_mul(setting.rule.reach().into_iter().fold(1, u32::max));
         let exact = area.grown(reach);

@@ -65,7 +65,7 @@ pub(super) enum Message {
     Command(Box<Command>),
     /// The background job with this id has ended, and the document's thread is to run this function with its result.
     Returned(u64, Completion),
-    /// An engine has something to tell the user.
+    /// A message from an engine, to be shown to the user.
     Notice(String),
     /// The worker drops this sender once all commands and jobs are done, which wakes the caller of `Document::settle`.
     WhenSettled(Sender<()>),
@@ -85,13 +85,14 @@ pub(super) struct DocumentWorker {
     pub setup: Setup,
     shared_status: Arc<SharedStatus>,
     outbox: Sender<Event>,
-    /// Events that are held until the next status is posted, so that the window never hears of what it cannot see yet.
+    /// Events for the window, held until the next status is posted, so that the window never gets an event before the
+    /// status that shows its effect.
     events: Vec<Event>,
     /// The queue of commands, oldest first. They wait while a run or a replay is under way, or a job is replacing the
     /// board.
     waiting: VecDeque<Command>,
-    /// One sender for each caller that waits in `Document::settle`. Dropping them, once all work is done, wakes the
-    /// callers.
+    /// One sender for each caller that waits in `Document::settle`. Dropping the senders, once all commands and
+    /// background jobs are done, wakes the callers.
     waiters: Vec<Sender<()>>,
     /// The clock that says when to step while the board is playing. `None` while it is paused.
     pace: Option<Pace>,
@@ -272,9 +273,10 @@ impl DocumentWorker {
     /// Whether a command is queued and can be carried out now.
     fn is_ready(&self) -> bool {
         let blocked = |command: &Command| match command {
-            // Two saves at once could end in either order.
+            // A save waits while another save is running, because two at once could finish in either order.
             Command::Save(_) => self.jobs.is_running(Activity::Saving),
-            // A cancelled job that was building a board holds its memory until its thread ends, so wait for that.
+            // A new random board waits for any earlier background job that was building a board. Even a cancelled job
+            // holds its memory until its thread ends.
             Command::Random { .. } => self.jobs.lingers(Activity::Filling),
             _ => false,
         };
@@ -290,8 +292,8 @@ impl DocumentWorker {
         }
         let frame = if self.shared_status.is_unread() { now } else { self.published } + self.setup.frame;
         let lull = if self.pace.is_none() && self.gesture.is_none() { self.commanded + LULL } else { now + LULL };
-        // A picture or count is brought forward to when commands have paused (`lull`), but never comes before the next
-        // frame.
+        // When to take the board's next picture or population count: when it is due, or sooner if the user's commands
+        // have paused by then (`lull`), but never before the next frame.
         let reading = self.publisher.due(self.board.here()).map(|due| due.min(lull).max(frame));
         let progress = (!self.jobs.is_idle()).then_some(now + PATIENCE);
         let rule = self.rule_watch.as_ref().map(|watch| watch.due);
@@ -352,8 +354,8 @@ impl DocumentWorker {
             }
             return outcome;
         }
-        // The clock of play is taken out of `self.pace`, and put back only after success or a fault of the GPU. So any
-        // other error pauses the board.
+        // Step the playing board if a step is due. The playback timer is taken out of `self.pace`, and put back only
+        // after success or a GPU fault, so any other error pauses the board.
         let is_due = self.play_due().is_some_and(|due| due <= Instant::now());
         let Some(mut pace) = self.pace.take_if(|_| is_due) else { return Ok(()) };
         match self.board.play(&pace.wanted(), pace.rate(), &Budget::lasting(SLICE)) {
@@ -381,7 +383,8 @@ impl DocumentWorker {
         if can_wait || is_brief_replay {
             return Ok(());
         }
-        // Post the picture before counting the cells, because counting a large board takes a while.
+        // Send the board's picture to the window before counting the cells, because counting a large board takes a
+        // while.
         let took_picture = self.publisher.take_picture(&mut self.board, running);
         let moved =
             self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;

@@ -112,7 +112,7 @@ impl DocumentWorker {
         self.publisher.invalidate();
         self.tell(Event::Opened { file: file.map(|file| file.path), area });
         self.reconcile_with(context);
-        // `true` erases the old board's trails.
+        // Start a new record of each cell's age and activity (the trails). `true` erases the old board's record.
         self.board.record_trails(true)
     }
 
@@ -162,7 +162,7 @@ impl DocumentWorker {
             if random.is_some() && worker.board.setting().topology.area().is_none_or(|area| area.bits() > 64) {
                 worker.reshaped()?;
             }
-            // `true` erases the old board's trails.
+            // Start a new record of each cell's age and activity (the trails). `true` erases the old board's record.
             worker.board.record_trails(true)
         });
     }

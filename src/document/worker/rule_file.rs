@@ -59,8 +59,8 @@ impl DocumentWorker {
         if last.is_some_and(|watch| watch.due > Instant::now()) {
             return Ok(());
         }
-        // A missing or empty file does not count as a change, because an editor may leave it so for a moment while
-        // saving.
+        // Get the rule file's size and modification time. A missing or empty file does not count as changed, because an
+        // editor may remove or empty the file for a moment while saving.
         let stamp = path
             .metadata()
             .and_then(|metadata| Ok(SizeAndTime { size: metadata.len(), modified: metadata.modified()? }))

@@ -24,8 +24,8 @@ impl DocumentWorker {
     /// Pastes cells onto the board, as an undo entry of its own. A large paste is made in the background.
     pub(super) fn paste(&mut self, placement: PlacedPaste) -> Result<(), DocumentError> {
         self.finish();
-        // Estimate the work in blocks of 64 × 64 cells. Each 16 generations by which the paste is advanced count them
-        // again.
+        // Estimate the cost of the paste as its number of blocks of 64 × 64 cells. If the cells are run forward before
+        // they are pasted, add that number again for every 16 generations.
         let squares =
             placement.clip.cells.block_count() as u64 * (1 + u64::from(placement.pose.phase.unsigned_abs()) / 16);
         self.edit_by(squares, move |planner| planner.paste(&placement))
@@ -45,7 +45,7 @@ impl DocumentWorker {
         }
         self.gesture = gesture;
         match action {
-            // `false` leaves out the pattern's name and comments.
+            // Copy the selection to the clipboard. `false` leaves out the pattern's name and comments.
             Selected::Copy => self.copy(false),
             Selected::Cut => self.copy(false).and_then(|()| self.edit_by(squares, |planner| planner.clear("Cut"))),
             Selected::Clear => self.edit_by(squares, |planner| planner.clear("Clear Selection")),

@@ -44,8 +44,9 @@ impl DocumentWorker {
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
-            // On an unbounded plane, move the cells to (0, 0), since their position is of no use to whoever gets the
-            // text. Under a triangular rule keep the position, which says which way up each triangle is.
+            // On an unbounded plane, the copied cells are moved to (0, 0), since their position is of no use to whoever
+            // pastes them. Under a triangular rule they are not moved, because position says which way up each triangle
+            // is.
             let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
             let cells = clip.as_ref().filter(|_| is_loose).map_or(cells, |clip| clip.cells.clone());
             let pattern = Pattern { name, comments, setting, body: cells.into() };

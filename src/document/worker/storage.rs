@@ -19,16 +19,18 @@ use crate::status::{About, Activity};
 const AUTOSAVE_DELAY: Duration = Duration::from_millis(400);
 /// The least time between autosaves, as a multiple of the time that copying the board takes.
 const AUTOSAVE_SHARE: u32 = 40;
-/// Where a document's work is saved and autosaved, and which version of the work each place holds.
+/// Where a document's board is saved and autosaved, and which version of the user's edits each place holds.
 #[derive(Default)]
 pub(super) struct Storage {
-    /// The file of each pattern in the undo history, keyed by the id of the era in which that pattern was opened or
-    /// made. A cleared or random board has no file, and undoing it brings the old pattern's file back.
+    /// The file of each pattern in the undo history, keyed by the id of the era (span of history) in which that pattern
+    /// was opened or made. A cleared or random board has no file, and undoing the clear or fill brings the old
+    /// pattern's file back.
     files: BTreeMap<u64, BoardFile>,
-    /// The version of the edits that needs no saving: the one last saved or opened. `None` after an autosave is
-    /// restored.
+    /// The version of the user's edits that was last saved or opened, and so needs no saving. `None` after an autosave
+    /// is restored.
     pub saved: Option<Revision>,
-    /// How many boards have been opened. A save or autosave that ends after this has changed was of an earlier board.
+    /// How many boards have been opened. If this count changes while a save or autosave is running, that save is of an
+    /// earlier board.
     pub(super) opened: u64,
     /// The folder in which each document's autosave gets a folder of its own. `None` if autosaving is off.
     pub autosaves: Option<PathBuf>,
@@ -59,7 +61,8 @@ impl Storage {
             self.saved = first;
             self.autosaved = None;
         }
-        // The key 0 is the id of the first era of the new board's history.
+        // Record the new board's file under the key 0. The key is the id of an era (a span of undo history), and a new
+        // board's history starts with era 0.
         self.files = file.into_iter().map(|file| (0, file)).collect();
         self.recovery = recovery;
         self.opened += 1;
@@ -105,7 +108,8 @@ impl DocumentWorker {
         self.storage.files.get(&self.board.settled_era_state().root)
     }
 
-    /// A reader and writer of pattern and rule files, which uses this document's rule folders and sends it any notices.
+    /// A reader and writer of pattern and rule files. It uses this document's rule folders, and passes its warnings
+    /// about the files to this document.
     pub(super) fn files(&self) -> Files {
         Files::new(self.setup.rules.clone(), self.setup.engine.notices.clone()).without_file_names()
     }

@@ -64,7 +64,8 @@ impl Shot {
         }
         let mut trails = Trails::new(gpu);
         trails.focus = self.camera.centre().clone();
-        // `false`: this is the first board, and no generation has passed.
+        // Start the record of each cell's age and activity from the first frame's board. `false` says that no
+        // generation has passed, so no cell ages.
         trails.record(engine, false)?;
         Ok(Some(trails))
     }
@@ -101,8 +102,8 @@ pub fn gif(
     let mut trails = shot.trails(gpu, engine)?;
     let [width, height] = shot.size.map(|side| side as u16);
     let bytes = 4 * usize::from(width) * usize::from(height);
-    // Allow 2.5 frames of RGBA: the last frame, its changes, and the changes as palette indices (a quarter each) before
-    // and after compression.
+    // Check that memory has room for 2.5 RGBA frames: one for the last frame, one for the changed pixels, and a quarter
+    // each for the changes as palette indices before and after compression.
     shot.check_room(bytes as u64 / 2 * 5)?;
     super::write(file, |out| {
         let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
@@ -116,7 +117,8 @@ pub fn gif(
                 Ok(())
             })?;
             let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, QUANTISER_SPEED);
-            // The delay is in hundredths of a second, rounded to the nearest. A rate of 0 gives one second.
+            // A GIF frame's delay is in hundredths of a second, so round 100 / `rate` to the nearest. A frame rate of 0
+            // gives one second.
             frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(MIN_DELAY);
             frame.dispose = gif::DisposalMethod::Keep;
             encoder.write_frame(&frame).map_err(io::Error::other)?;

@@ -49,7 +49,7 @@ pub enum ExportError {
     Cancelled,
 }
 
-/// What a picture shows, and how.
+/// The settings of an exported picture: which part of the board it shows, at what size, and in what style.
 #[derive(Clone, Debug)]
 pub struct Shot {
     /// The place at the middle of the picture, and the scale.
