@@ -130,8 +130,8 @@ impl Arena {
     }
 
     /// The repeating cluster that the sorted `cells` make when alone, or `None` if they do not repeat within
-    /// `LONGEST_SHIP` generations. That limit covers every spaceship that an earlier pattern could have taught the
-    /// arena to take off the board, so what follows does not depend on earlier patterns.
+    /// `LONGEST_SHIP` generations. That limit covers every spaceship that may have been cached from an earlier pattern
+    /// and so be taken off the board. The rest of the run therefore does not depend on earlier patterns.
     pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
         let mut cells = cells.to_vec();
         shape::normalise(&mut cells);
@@ -227,14 +227,15 @@ impl Arena {
         let mut bodies = Vec::with_capacity(64);
         bodies.extend(self.lifted.ships().cloned());
         self.trace(span);
-        // A spaceship that was taken off the board, and has just had to be put back, may be about to hit something.
+        // Escaping spaceships are kept off the board until something comes near. If a ship has just had to be put back,
+        // it may be about to hit something, so the pattern is not proved to have settled.
         if bodies.len() != self.lifted.ships().len() {
             return None;
         }
         let span = self.generation - since;
         let catalogue = &mut self.catalogue;
-        // Small clusters are looked up as bitmaps. What is left is the larger clusters: their starting cells, and every
-        // cell that they had live at any time.
+        // Look up each cluster of at most 16 × 16 cells by its bitmap. For the larger clusters, `cells` gets their
+        // starting cells, and `envelope` gets every cell that they had live at any time.
         let [cells, envelope] = self.field.take_stamps(|corner, stamp| {
             bodies.push(Placed { body: catalogue.study_stamp(stamp, span)?, corner, since });
             Some(())

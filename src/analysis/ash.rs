@@ -40,8 +40,8 @@ impl Ash {
     /// `span` generations from generation `since`. Returns them as the settled pattern, or `None` if a spaceship among
     /// them might ever meet another cluster.
     pub(super) fn of(bodies: Vec<Placed>, since: u64, span: u64) -> Option<Self> {
-        // Clusters that stay in place have been seen to keep apart in all their phases, so they need no test against
-        // one another.
+        // Clusters of cells that stay in place have already been seen to keep apart in all their phases, so they need
+        // no collision test against one another.
         let fixed = bodies.iter().filter(|placed| !placed.body.moves());
         let fixed_bounds = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b));
         let fixed_bounds = fixed_bounds.map(MovingBox::still);

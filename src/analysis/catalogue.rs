@@ -130,8 +130,8 @@ impl Catalogue {
     /// The apgcode and largest population of each separate object in the repeating cluster `cycle`, from the cache if
     /// possible. `None` if a part does not repeat alone.
     fn objects_of(&mut self, cycle: &Cycle) -> Option<Arc<[Object]>> {
-        // Look the cluster up by its phase that sorts first: it may have been met in another phase, and with a long
-        // period its canonical phase and orientation take long to find.
+        // Look the repeating cluster up in the cache by whichever of its phases sorts first. The cluster may have been
+        // cached in another phase, and with a long period its canonical phase and orientation take long to find.
         let mut phases = cycle.phases.clone();
         for phase in &mut phases {
             shape::normalise(phase);
@@ -140,8 +140,8 @@ impl Catalogue {
         if let Some(objects) = self.objects.get(&least) {
             return Some(Arc::clone(objects));
         }
-        // A cluster may split into objects in several ways. Starting from its canonical phase and orientation always
-        // gives the same split.
+        // A cluster of cells may split into objects in several ways. Starting from the cluster's canonical phase and
+        // orientation always gives the same split.
         let (_, standard) = cycle.canonical(&mut self.canonical);
         let period = cycle.phases.len() as u64;
         let objects = self.objects.get(&standard).cloned().or_else(|| self.name_parts(&standard, period))?;

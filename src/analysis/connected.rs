@@ -92,7 +92,8 @@ pub(super) fn picked(cells: &Cells, places: &[Point]) -> Cells {
 /// some tenths of a second.
 pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<Cells> {
     const MOST_SWEPT: usize = 1 << 22;
-    // The cells that are found go on to be identified, so their number is limited to keep that quick.
+    // The connected cells that are found here will next be run to identify the objects that they form. Limit their
+    // number, to keep that identification quick.
     let most_found = (1 << 19) / (2 * reach as usize + 1).pow(2);
     if seeds.count() > most_found as u64 {
         return None;
@@ -101,7 +102,8 @@ pub(super) fn groups_around(cells: &Cells, seeds: &Cells, reach: i64) -> Option<
     let mut blocks = BTreeSet::new();
     let mut near = Vec::new();
     let mut swept = 0;
-    // Read the 64 × 64 blocks within reach of the cells found so far, and group again, until no new block is in reach.
+    // Read the blocks of 64 × 64 cells that are near the connected cells found so far, and find the connected cells
+    // again. Repeat until no unread block is near.
     loop {
         let known = blocks.len();
         for cell in &found {

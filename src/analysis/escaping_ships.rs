@@ -14,11 +14,11 @@ use super::kernel::PASS;
 use super::object::Placed;
 
 /// The generations between checks that nothing is about to touch the spaceships that were taken off the board. The
-/// shorter this is, the sooner a ship can be taken off.
+/// shorter this interval is, the sooner a ship can be taken off.
 pub(super) const BETWEEN_CHECKS: u64 = 16;
 
-/// A changing cell that is farther than this many cells from a spaceship's path cannot touch the ship before the next
-/// check. Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
+/// A changing cell that is farther than this many cells from a spaceship's path cannot touch the ship before the ship's
+/// safety is next checked. Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
 const ACTIVE_CLEARANCE: i64 = BETWEEN_CHECKS as i64 + 2;
 /// The gap, in cells, that a spaceship needs from unchanging cells to be taken off the board. The ship's own changes
 /// are ignored then. They cause the area within four cells to be stepped by four generations, and that area stays
@@ -63,8 +63,8 @@ impl LiftedShips {
         field.find_lone_changes(&mut self.suspects);
         let mut lifted = 0;
         while let Some(cell) = self.suspects.pop() {
-            // Skip the cell if something changed nearby, but too far away to be part of the same spaceship. Most cells
-            // fail this test, which is the quickest.
+            // Skip this newborn cell if other cells changed near it, but too far away to be part of the same spaceship.
+            // This is the quickest test for a lone spaceship, and most cells fail it.
             let spot = Rect::spanning(cell, cell);
             if field.has_changed_within(&around(spot, ACTIVE_CLEARANCE), Some(&around(spot, MAX_SHIP_SIZE))) {
                 continue;
@@ -100,17 +100,19 @@ impl LiftedShips {
             extent = extent.or_else(|| field.extent());
             let way = swept_box(&escaping.ship, now);
             let spare = extent.map_or(0, |extent| way.distance(&extent) - ACTIVE_CLEARANCE - 1);
-            // `spare` is the gap beyond what the ship needs now. It lasts for half as many generations, since neither
-            // the ship nor the edge of the board's cells moves by more than a cell a generation.
+            // `spare` is how many cells farther the spaceship is from the board's cells than it needs to be. The ship
+            // stays safe for half that many more generations, since neither the ship nor the edge of the board's cells
+            // moves by more than a cell a generation.
             escaping.safe_until = now + BETWEEN_CHECKS + spare.max(0) as u64 / 2;
             let is_safe = if spare >= 0 {
                 true
             } else if landed == 0 {
-                // The ship is off the board, so there are no changes (`None`) and no cells (0) of its own to ignore.
+                // The spaceship was taken off the board, so it has no changed cells (`None`) and no live cells (0)
+                // there that the test for nearby threats should ignore.
                 is_clear(field, way, None, 0)
             } else {
-                // The last step's record of changes leaves out any ship that was put back since, so every live cell
-                // counts as a threat.
+                // A spaceship that was put back on the board since the last step is missing from that step's record of
+                // changed cells. So treat every nearby live cell as a threat, changing or not.
                 !field.has_more_within(&around(way, ACTIVE_CLEARANCE), 0)
             };
             if !is_safe {
@@ -118,8 +120,8 @@ impl LiftedShips {
                 // `true` makes the ship's cells live.
                 field.set(ship.cells(now), true);
                 landed += ship.cells(now).len() as u64;
-                // The other removed ships were known to be safe only from what was on the board before this ship
-                // returned, so all are checked again.
+                // A spaceship has just been put back on the board, and may threaten the ships that are still off the
+                // board. So have the safety of all those ships checked again.
                 for other in &mut self.all {
                     other.safe_until = 0;
                 }
@@ -138,7 +140,8 @@ impl LiftedShips {
     }
 }
 
-/// A rectangle that contains `ship` from four generations before `now` until the next check on its safety.
+/// A rectangle that contains `ship` from four generations before `now` until the next check that nothing is about to
+/// touch the spaceship.
 fn swept_box(ship: &Placed, now: u64) -> Rect {
     ship.reach(now - PASS as u64, now + BETWEEN_CHECKS)
 }

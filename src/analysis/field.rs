@@ -43,8 +43,8 @@ impl Field {
         self.queue.visits.clear();
     }
 
-    /// A rectangle that contains every cell that has been live since the board was cleared. `None` if there has been
-    /// none.
+    /// A rectangle that contains every cell that has been live since the board was cleared. `None` if no cell has been
+    /// live.
     pub(crate) fn extent(&self) -> Option<Rect> {
         self.tiles.extent()
     }
@@ -60,8 +60,8 @@ impl Field {
         while let Some(&first) = cells.peek() {
             let origin = origin_of(first);
             let tile = self.tiles.at(origin);
-            // Bit masks of the tile's bands (groups of four rows) that are written: anywhere, near the west edge, and
-            // near the east edge.
+            // Three bit masks of the tile's bands (groups of four rows) in which cells are written: anywhere in the
+            // band, near the tile's west edge, and near its east edge.
             let mut changed = [0; 3];
             let bits = &mut self.tiles.bits[tile as usize].0;
             let place = |cell: &Point| ((cell.x - origin.x) as u64, (cell.y - origin.y) as u64);
@@ -98,8 +98,8 @@ impl Field {
                 let mut sum = 0;
                 for (visit, group) in self.queue.visits.iter().zip(&self.queue.groups) {
                     let bits = &self.tiles.bits[visit.tile as usize].0;
-                    // The SIMD lanes in which no cell changed hold zeros. They are summed too, since a branch to skip
-                    // them could not be predicted.
+                    // The SIMD lanes in which no cell changed hold zeros. Those lanes are summed too, since the CPU
+                    // could not predict a branch that skipped them.
                     for row in 0..BAND {
                         let now = &bits[Bits::word(visit.first as usize, row)..][..group.0[row].len()];
                         for (&changed, &now) in group.0[row].iter().zip(now) {
@@ -136,7 +136,8 @@ impl Field {
             let tile = visits[0].tile as usize;
             let changed = visits.iter().fold(0, |bands, visit| bands | visit.lanes << visit.first);
             let near = |bands: u64, step: fn(u64) -> u64| (0..QUIET_BANDS).fold(0, |all, _| step(all | bands));
-            // The changed bands (groups of four rows) that have enough unchanged bands above them.
+            // A bit mask of the bands (groups of four rows) that changed and have enough unchanged bands above them to
+            // be the top of a lone spaceship.
             let tops = changed & !near(changed, |bands| bands << 1);
             for top in ones(tops).filter(|&top| changed >> top >> PATCH_BANDS & ((1 << QUIET_BANDS) - 1) == 0) {
                 let born = visits.iter().zip(own).find_map(|(visit, group)| {
@@ -231,8 +232,8 @@ impl Field {
 
     /// Starts to record the envelope: every cell that is live in any generation.
     pub(crate) fn start_trace(&mut self) {
-        // Rows that are skipped as unchanging may hold oscillators of period 2 or 4, so every row with a live cell is
-        // scheduled to be stepped.
+        // Rows that were the same after four generations are normally not stepped, but may hold oscillators of period 2
+        // or 4. To record those oscillators' phases, schedule every row with a live cell to be stepped.
         for tile in 1..self.tiles.about.len() {
             self.tiles.wake(tile as u32, self.tiles.bits[tile].held(self.tiles.about[tile].touched));
         }

@@ -27,7 +27,7 @@ const SPAN: u64 = 1024;
 const MAX_FOLLOWED_GENERATIONS: usize = 1 << 14;
 /// A part of a pattern that is run alone is stopped once it has more cells than this.
 const MAX_FOLLOWED_CELLS: i64 = 1 << 16;
-/// Catagolue, the online census, recognises linear growth only if its period is under this many generations.
+/// Catagolue, the online census, recognises linear growth only if the growth's period is under this many generations.
 const PERIOD_LIMIT: usize = 4800;
 
 /// What becomes of one part of a pattern when it is run with nothing around it.
@@ -98,14 +98,14 @@ impl Arena {
     /// repeat or are still active. This replaces the pattern that the arena held.
     fn follow_alone(&mut self, part: &[Point], cancel: &Cancel) -> PartFate {
         let by_pass = self.population_series(part, cancel);
-        // Test whether activity has travelled far from where the part began. Chaos that is only slow to settle does not
-        // get so far.
+        // Test whether this part of the pattern has spread far from where it began, as a sign of endless growth. Chaos
+        // that is only slow to settle does not get so far.
         let home = shape::bounds(part);
         let is_far = |&cell: &Point| Rect::spanning(cell, cell).distance(&home) > Self::FAR;
         let travels = self.take_apart(32).1.iter().flatten().any(is_far);
         if may_be_linear(&by_pass) {
-            // The series has only every fourth generation's population. To fill the gaps, the part is run again from
-            // one, two and three generations later.
+            // `by_pass` has the population of only every fourth generation. To fill the gaps, the same cells are run
+            // again from one, two and three generations later.
             let mut all = vec![by_pass.clone()];
             let mut cells = part.to_vec();
             while all.len() < PASS {
@@ -117,8 +117,8 @@ impl Arena {
                 return PartFate::Linear(code);
             }
         }
-        // A spaceship of a long period travels too, but its population sets no new record in the second half of the
-        // run.
+        // A spaceship of a long period also travels far, but does not grow. Tell it from a growing pattern by its
+        // population, which sets no new record in the second half of the run.
         let (early, late) = by_pass.split_at(by_pass.len() / 2);
         if travels && late.iter().max() > early.iter().max() {
             return PartFate::Chaotic(chaotic_code(&by_pass));
@@ -157,7 +157,8 @@ fn linear_code(populations: &[u64]) -> Option<String> {
     let series = &populations[populations.len().checked_sub(3 * PERIOD_LIMIT)?..];
     let period = (1..PERIOD_LIMIT).find(|&lag| Trend::Linear.holds(&series[..PERIOD_LIMIT + 2 * lag], lag))?;
     let gain = |at: usize, lag: usize| series[at + lag] as i64 - series[at] as i64;
-    // The series of gains over one period may itself repeat with a shorter period, which is `least`.
+    // The population's gains over one period of growth may themselves repeat with a shorter period. `least` is the
+    // shortest such period.
     let least = (1..=period).find(|&least| (0..PERIOD_LIMIT).all(|at| gain(at, period) == gain(at + least, period)))?;
     let [sum, squares, cubes] = [1, 2, 3].map(|power| (0..period).map(|at| gain(at, least).pow(power)).sum::<i64>());
     let digest: String = Md5::digest(format!("{squares}#{cubes}")).iter().map(|byte| format!("{byte:02x}")).collect();

@@ -91,14 +91,15 @@ impl Law {
         const MIN_STRETCH: usize = 128;
         let period = self.period;
         let width = MIN_STRETCH.next_multiple_of(period);
-        // The series is cut into stretches of `width` generations. This has the least population of each stretch since
-        // the last chaotic one.
+        // The series of populations is cut into stretches of `width` generations. `lows` has the least population of
+        // each stretch since the last chaotic stretch.
         let mut lows: Vec<u64> = Vec::new();
         for start in (0..series.len().saturating_sub(width + period)).step_by(width) {
             let mut gains: Vec<u64> =
                 (start..start + width).map(|at| series[at + period].wrapping_sub(series[at])).collect();
             gains.sort_unstable();
-            // In chaos, no single value makes up anywhere near two fifths of the gains over a period.
+            // A stretch of generations is chaotic if the population's gain over one period varies widely: in chaos, no
+            // single value makes up anywhere near two fifths of those gains.
             let is_chaotic = gains.chunk_by(u64::eq).all(|equal| 5 * equal.len() < 2 * width);
             if is_chaotic {
                 lows.clear();
@@ -119,7 +120,8 @@ impl Law {
     /// as it did then. `series` has the population of each generation, and `lowest_from` the least population from each
     /// generation on. `None` if there is no such return.
     fn repeated_trough(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
-        /// If this many consecutive populations match those after an earlier low, that is taken to be no coincidence.
+        /// If this many consecutive populations match the populations after an earlier low point, the match is taken to
+        /// be no coincidence.
         const ALIKE: usize = 8;
         let troughs = || (0..series.len().saturating_sub(ALIKE)).filter(|&at| series[at] == lowest_from[at]);
         let repeats = |&(early, late): &(usize, usize)| {
@@ -133,8 +135,8 @@ impl Law {
     /// generation on.
     fn lost_rise(self, series: &[u64], lowest_from: &[u64]) -> Option<usize> {
         let period = self.period;
-        // The growth must hold from this many consecutive generations, each tested three periods ahead. That makes at
-        // least five periods, and is long enough that noise is not taken for growth.
+        // The population must follow its regular growth from this many consecutive generations, each tested three
+        // periods ahead. That makes at least five periods, which is long enough that noise is not taken for growth.
         let least = (2 * period).max(64);
         let mut began = 0;
         for at in 0..series.len().saturating_sub(3 * period) {

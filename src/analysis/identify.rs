@@ -26,7 +26,7 @@ pub const DEFAULT_GENERATIONS: u64 = 1 << 16;
 /// The most generations that a pattern may be watched for. The population of each generation is kept, and this many
 /// take 512 MiB.
 pub const MAX_GENERATIONS: u64 = 1 << 26;
-/// A pattern that has gained this many cells is given up: it would take hours to follow.
+/// Identification gives up on a pattern that has gained this many cells, since following it further would take hours.
 const MAX_GAIN: u64 = 1 << 18;
 /// The longest period, in generations, of an object that is recognised in a settled pattern.
 const MAX_PERIOD: usize = 4096;
@@ -84,7 +84,8 @@ pub fn examine(
         let what = "identify a pattern over more than 2^26 generations";
         return Err(EngineError::Unsupported { engine: options.kind, what });
     }
-    // Only the CPU is quick at one generation and one count at a time.
+    // Identification steps one generation at a time and counts the cells after each. Only the CPU is quick at that, so
+    // `auto` means the `simd` engine here.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
     let options = Options { kind, ..options.clone() };
     // Whatever the engine, generations are compared cell by cell, so the pattern must fit in memory without HashLife's
@@ -94,8 +95,8 @@ pub fn examine(
     if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
         return Err(TooLarge.into());
     }
-    // Marks (the annotating states of rules such as LifeHistory) do not affect how cells evolve, so they are dropped,
-    // unless some are boundary cells.
+    // Marks (the annotating states of rules such as LifeHistory) do not affect how cells evolve, so they are dropped.
+    // They are kept if any cell is in the boundary state, which kills its neighbours.
     let plain;
     let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&Rule::BOUNDARY) {
         plain = pattern.clone().without_marks()?;
@@ -299,7 +300,8 @@ impl Observer<'_> {
         displacement: Point,
         first: &BoardSnapshot,
     ) -> Result<Identity, EngineError> {
-        // The cells cannot have begun to repeat before the population did, so the search starts from that generation.
+        // The cells cannot have begun to repeat before the population did. So start the search for the first repeating
+        // generation where the population began to repeat.
         let mut lifespan = series::Trend::Constant.onset(&self.populations, period as usize) as u64;
         let early = &mut *self.open_at(lifespan)?;
         let late = &mut *self.open_at(lifespan + period)?;
@@ -332,8 +334,8 @@ impl Observer<'_> {
         let engine = &mut *engine::open(&start, &self.options)?;
         let mut canonical = Canonical::new(&rule);
         for _ in 0..period {
-            // Under a rule whose background alternates between dead and live, the phases on the other background count
-            // as another pattern.
+            // Under a rule whose background (empty space) alternates between dead and live, use only the phases that
+            // have the first phase's background. The other phases count as another pattern.
             if engine.setting().background == background {
                 canonical.consider(&engine.snapshot()?.cells()?.sorted());
             }
@@ -354,8 +356,8 @@ impl Observer<'_> {
     ) -> Result<Option<Identity>, EngineError> {
         let rhythm = series::rhythm(&self.populations, MAX_PERIOD, STEADY_GENERATIONS);
         let Some(rhythm) = rhythm.or(insist.then_some(MAX_PERIOD)) else { return Ok(None) };
-        // The cells may take several times as long to repeat as the population does, so the proof watches for several
-        // of the population's periods.
+        // The cells may take several times as long to repeat as the population does, so the proof that the pattern has
+        // settled watches for several of the population's periods.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
         let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
         let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), 0, &ash);

@@ -41,7 +41,8 @@ pub enum Identity {
         /// B0.
         census: Option<Vec<(String, u64)>>,
     },
-    /// The pattern turns into something that repeats as a whole, under a rule whose objects are not told apart.
+    /// The pattern turns into something that repeats as a whole. This answer is for rules under which a pattern is not
+    /// split into separate objects.
     #[non_exhaustive]
     Becomes {
         /// The first generation whose cells come back later.

@@ -14,8 +14,8 @@ use glidefield_vector::logic::{Logic, RowContribution};
 
 use super::tiles::{BAND, Bits, FieldTiles, NEAR, OWN, WIDTH};
 
-/// The generations in a *pass*, which is one step of the board. Eight would halve the passes, but step nearly twice the
-/// area.
+/// The generations in one step of the board, called a *pass*. Eight generations would halve the number of passes, but
+/// each pass would compute nearly twice the area.
 pub(super) const PASS: usize = BAND;
 
 /// Consecutive bands (groups of four rows) of a tile, one in each SIMD lane, indexed by row and then by lane. There is
@@ -41,7 +41,7 @@ pub(super) struct Visit {
 pub(super) struct Queue {
     pub(crate) visits: Vec<Visit>,
     pub groups: Vec<BandGroup>,
-    /// For each of `groups`, the cells that were live in any generation of the step, if those are being recorded.
+    /// For each of `groups`, the cells that were live in any generation of the step, if such cells are being recorded.
     envelopes: Vec<BandGroup>,
 }
 

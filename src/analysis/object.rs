@@ -32,7 +32,8 @@ impl Cycle {
             if next.iter().copied().eq(first.iter().map(|cell| cell.offset(shift.x, shift.y))) {
                 return Some(Self { phases, shift });
             }
-            // No object swells so much between its phases, and an explosion would be slow to follow.
+            // Give up at the limit on the period, or if the population has swollen about sixteenfold. No repeating
+            // object swells so much between its phases, and an explosion would be slow to follow.
             if phases.len() as u64 >= limit || next.len() > 16 * first.len() + 256 {
                 return None;
             }

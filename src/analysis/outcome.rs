@@ -67,7 +67,8 @@ fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
     let mut rest = cells.restated(|_| 1);
     for other in others {
         let mut same = other.restated(|_| 1);
-        // Each layer holds one bit of every cell's state, so two states are equal where no layer differs.
+        // Each layer is the set of cells for one bit of the state, so a cell has the same state in two patterns if no
+        // layer differs there.
         let none = Cells::new();
         for layer in 1..cells.with_layers().count().max(other.with_layers().count()) {
             let mut differing = cells.with_layers().nth(layer).unwrap_or(&none).clone();
@@ -163,7 +164,8 @@ impl PlacementTrial {
         let board_loss = self.name_loss(lost_by_board, background)?;
         if let Some(left) = left {
             let mut words = format!("Leaves {}", left.words);
-            // The loss is mentioned only if it is not all spaceships, since a collision is expected to use those up.
+            // Mention what the pasted pattern lost only if that is not all spaceships, since a collision is expected to
+            // use spaceships up.
             if piece_loss.is_some_and(|loss| !loss.are_ships) {
                 words += if is_gone { ", and is destroyed" } else { ", and is damaged" };
             }

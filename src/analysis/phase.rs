@@ -29,8 +29,8 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
     }
     // Cells up to two apart share a neighbour, and so belong to one group.
     let parts = connected::groups(&cells.sorted(), 2).iter().map(|group| connected::picked(cells, group)).collect();
-    // Each group of cells is first rewound alone. If stepping the result does not lead back to `cells`, the pattern is
-    // rewound as a whole.
+    // First rewind each group of nearby cells alone. If stepping the result forwards does not lead back to `cells`,
+    // rewind the pattern as a whole.
     for parts in [parts, vec![cells.clone()]] {
         let mut past = Cells::new();
         for part in &parts {

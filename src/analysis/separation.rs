@@ -43,7 +43,7 @@ struct BoundGroup<'a> {
 
 /// A position whose 3 × 3 neighbourhood, in some phase, has live cells of more than one island (set of touching cells).
 struct Contact {
-    /// The live cells in the place's 3 × 3 neighbourhood.
+    /// The live cells in this position's 3 × 3 neighbourhood.
     neighbours: Vec<Neighbour>,
     /// The island (set of touching cells) to which this position belongs in the next generation. `None` if the cell is
     /// dead then.
@@ -125,7 +125,8 @@ fn islands(cycle: &Cycle, lattice: Lattice) -> (Groups, Vec<Contact>) {
         contacts
             .extend(seen.into_iter().map(|(place, neighbours)| Contact { neighbours, next: number(phase + 1, place) }));
     }
-    // Replace cell numbers by island numbers, and keep only the positions that have neighbours in several islands.
+    // In each position's list of live neighbours, replace the cells' numbers by the numbers of their islands (sets of
+    // touching cells). Keep only the positions that have neighbours in several islands.
     contacts.retain_mut(|contact| {
         contact.next = contact.next.map(|cell| groups.of(cell));
         for neighbour in &mut contact.neighbours {
@@ -169,8 +170,8 @@ fn split(members: Vec<usize>, contacts: &[&Contact], rule: &TwoStateRule) -> Vec
         return vec![members];
     }
     let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
-    // Each bit of `choice` puts one island (set of touching cells) in half 0 or half 1. The last island stays in half
-    // 0, so no cut is tried twice.
+    // Try each way to cut the group of islands (sets of touching cells) in two. Each bit of `choice` puts one island in
+    // half 0 or half 1. The last island stays in half 0, so no cut is tried twice.
     for choice in 1..1usize << (members.len() - 1) {
         let halves: [Vec<usize>; 2] =
             [0, 1].map(|side| (0..members.len()).filter(|at| choice >> at & 1 == side).map(|at| members[at]).collect());

@@ -46,7 +46,8 @@ pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
             let words = rows.each_mut().map(|row| {
                 let within = row.iter().take_while(|cell| cell.x < left + 64);
                 let word = within.fold(0u64, |word, cell| word | 1 << 63 >> (cell.x - left));
-                // Keep the cells of the last two of these 64 columns, since the next 64 overlap them.
+                // Advance past the row's cells that were just read, except those in the last two of the 64 columns: the
+                // next 64 columns overlap those two.
                 *row = &row[(word >> 2).count_ones() as usize..];
                 word
             });

@@ -79,8 +79,8 @@ fn spread(row: u64) -> u64 {
 /// nothing, if the cluster has over four rows, is too wide, is near the tile's edge or has no cell in `start`.
 #[inline(always)]
 pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) -> Option<(Point, Stamp)> {
-    /// The area searched is eight rows of twelve cells, at 16 bits a row. This masks the cells that are at least two
-    /// from its rim.
+    /// A mask of the cells that are at least two from the rim of the area that is searched for a small cluster. That
+    /// area is eight rows of twelve cells, at 16 bits a row.
     const INNER: u128 = 0x03fc_03fc_03fc_03fc << 32;
     if !((5..WIDTH - 6).contains(&x) && (2..HEIGHT - 5).contains(&y)) {
         return None;
@@ -93,7 +93,8 @@ pub(super) fn take_small(envelope: &mut Bits, start: &Bits, x: usize, y: usize) 
         let wide = u128::from(spread(found as u64)) | u128::from(spread((found >> 64) as u64)) << 64;
         window & (wide | wide << 16 | wide << 32 | wide >> 16 | wide >> 32)
     };
-    // Flood twice from the cell (x, y), which is in row 2 and column 5 of the area searched.
+    // Grow the cluster twice from its first cell (x, y), each time adding the live cells within two of the cluster.
+    // That first cell is in row 2 and column 5 of the area searched.
     let found = grown(grown(1 << (32 + 5)));
     let rows = (found >> 32) as u64;
     let is_whole = (grown(found) == found) & (found & !INNER == 0);
@@ -193,8 +194,8 @@ impl<'a> Cluster<'a> {
             if columns.unbounded_shr(columns.trailing_zeros()) >> Stamp::SIDE != 0 {
                 return false;
             }
-            // Another sweep is needless if this one added nothing, or if it added no row on top and left no cell near
-            // the cluster's columns.
+            // Stop the flood fill if this sweep over the rows added no cell, or if it added no row on top and left no
+            // unreached cell near the cluster's columns. Another sweep would then find nothing.
             if !has_grown || (top == self.first_row && others & spread(columns) == 0) {
                 return true;
             }

@@ -23,8 +23,8 @@ pub(super) const OWN: u64 = ((1 << WIDTH) - 1) << BAND;
 /// Bit masks of a tile's four westmost and four eastmost columns, which the tile on that side borrows when it is
 /// stepped.
 pub(super) const NEAR: [u64; 2] = [((1 << BAND) - 1) << BAND, ((1 << BAND) - 1) << WIDTH];
-/// The top left cell of one tile, which fixes the grid of all tiles. It puts a 16 × 16 soup at the origin in that
-/// tile's middle.
+/// The top left cell of one tile, which fixes the grid of all tiles. This position puts a 16 × 16 soup at the origin in
+/// that tile's middle.
 const FIRST: Point = Point { x: 8 - WIDTH as i64 / 2, y: 8 - HEIGHT as i64 / 2 };
 
 /// The index of a dummy tile that stands for every tile that does not exist. The dummy stays empty.
@@ -144,7 +144,8 @@ impl FieldTiles {
     /// Removes every tile but the empty dummy at index 0.
     pub(crate) fn clear(&mut self) {
         self.directory.clear();
-        // Clearing costs as much as the map's capacity, which one large soup would raise for all that follow.
+        // Shrink the map of tiles. Clearing a map takes time in proportion to its capacity, so one large pattern would
+        // otherwise slow down all later patterns.
         self.directory.shrink_to(64);
         self.about.truncate(1);
         self.bits.truncate(1);
@@ -243,7 +244,8 @@ impl FieldTiles {
     pub(crate) fn wake(&mut self, tile: u32, changed @ [any, west, east]: [u64; 3]) {
         let beside = self.about[tile as usize].beside;
         let leaves = (west != 0) & (beside[0] == NONE) | (east != 0) & (beside[1] == NONE);
-        // The slow path is for a change next to a tile that does not exist yet, or in the top or bottom band (1 or 62).
+        // Take the slow path, which reaches into other tiles, if cells changed next to a tile that does not exist yet,
+        // or in this tile's top or bottom four rows (band 1 or 62).
         if leaves | (any & (1 << 1 | 1 << 62) != 0) {
             self.wake_across_edges(tile, changed);
         }

@@ -101,7 +101,7 @@ pub struct Conditions {
 
 /// The most times that a short benchmark is run, by our engines or by other programs. The best time counts.
 const MAX_REPEATS: u32 = 5;
-/// A run is repeated no more once its repeats have taken this long in all.
+/// A benchmark is not repeated again once its runs have taken this long in all.
 const MAX_REPEAT_TIME: Duration = Duration::from_secs(1);
 
 /// The memory limit in bytes for `hashlife`, `auto` and other programs, unless the user sets one.
@@ -166,8 +166,8 @@ impl Conditions {
         let open = |options: &Options| engine::open_with(&workload.pattern, workload.soup, options);
         let mut engine = open(options)?;
         if engine.kind() == EngineKind::Gpu {
-            // Step once and start again, so that compiling is not timed: some drivers compile a kernel only as it first
-            // runs.
+            // Step once and then open the engine afresh, so that compiling is not timed: some GPU drivers compile a
+            // kernel only when it first runs.
             engine::advance_by(&mut *engine, 1u8)?;
             drop(engine);
             engine = open(options)?;
@@ -202,8 +202,8 @@ impl Timed {
 /// engine to finish. Returns the generations that were stepped, and the time that they took.
 pub fn time_steps(engine: &mut dyn Engine, generations: &BigUint, budget: &Budget) -> Result<Timed, EngineError> {
     let started = Instant::now();
-    // Call `advance` directly. A `LongRun` may skip ahead once the board repeats, and the time would then not be that
-    // of stepping.
+    // Call the engine's `advance` directly, and not through a `LongRun`. A `LongRun` may skip generations once the
+    // board repeats, and the time measured would then not be the time of stepping.
     let mut left = generations.clone();
     while left != BigUint::ZERO && !budget.is_spent() {
         left -= engine.advance(&left, budget)?;

@@ -28,8 +28,8 @@ pub enum Peer {
 
 /// The time that another simulator is allowed for loading the pattern, on top of the limit for stepping.
 const LOADING: Duration = Duration::from_secs(5);
-/// The time that lifelib is allowed on top of the limit for stepping. It is long, since lifelib compiles itself on
-/// first use.
+/// The time that lifelib is allowed on top of the limit for stepping. The allowance is long, since lifelib compiles
+/// itself on first use.
 const COMPILING: Duration = Duration::from_secs(300);
 
 /// A Python script that times lifelib, and prints in the form of `bgolly -b`. Its arguments are the file, the

@@ -27,7 +27,7 @@ pub struct Workload {
     /// The cells that one generation is taken to update, for a speed in cells a second. `None` where that makes no
     /// sense.
     pub area: Option<u64>,
-    /// The engines and the other programs that are worth timing on it.
+    /// The engines and the other programs that are worth timing on this benchmark.
     pub runners: Vec<WorkloadRunner>,
 }
 
@@ -158,7 +158,7 @@ fn dense_table() -> Result<Workload, ReadError> {
     let mut nodes = 0;
     for level in 1..=5 {
         let count = STATES.pow(5 - level);
-        // The number of the first node of the level below.
+        // The number of the first node on the level below this one, in the rule's decision tree.
         let below = nodes - if level == 1 { 0 } else { STATES.pow(6 - level) };
         for node in 0..count {
             text += &level.to_string();
@@ -174,7 +174,7 @@ fn dense_table() -> Result<Workload, ReadError> {
     Ok(Workload { generations: 32u8.into(), ..soup_of_states(rule, true) })
 }
 
-/// A name, a description, and how to make the workload given Golly's pattern folder.
+/// A benchmark's name, its description, and a function that makes the benchmark, given Golly's pattern folder.
 pub(crate) type WorkloadEntry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
 
 /// Each standard workload's name, its description, and a function that makes it, given Golly's pattern folder.

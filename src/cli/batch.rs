@@ -75,7 +75,8 @@ impl Failures {
                 }
                 Ok(())
             }
-            // A closed pipe alone exits with success, which would hide the earlier failures.
+            // A closed output pipe normally exits with success. If earlier boards have failed, exit with an error so as
+            // not to hide those failures.
             Failure::Closed if !self.told.is_empty() => Err(Failure::Reported),
             Failure::Usage(_) | Failure::Interrupted | Failure::Closed | Failure::Reported => Err(failure),
         }

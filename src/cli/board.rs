@@ -79,8 +79,8 @@ impl BoardArgs {
         let is_notation = |text: &str| {
             text.parse::<rule::RuleSpec>().is_ok_and(|spec| spec.rule.states() == 2) && !rule::is_name(text)
         };
-        // The rule is parsed here and not by clap, so that a mistyped one is bad input, as in a file, and not wrong
-        // usage.
+        // The `--rule` option is parsed here and not by clap, so that a mistyped rule is reported as bad input, as it
+        // is in a file, and not as wrong usage.
         let found = match self.rule_text() {
             Some(text) if file.is_none() || is_notation(text) => Some(files.find_rule(text)?),
             _ => None,

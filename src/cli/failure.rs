@@ -16,7 +16,7 @@ const WRONG_USAGE: u8 = 2;
 /// The most pattern names that an error lists when a zip archive holds several patterns.
 const LISTED: usize = 20;
 
-/// Why a command did not finish. Any error converts to one.
+/// Why a command did not finish. Any error converts to a `Failure`.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// Bad input, or a failure to do the work, with the message to print.
@@ -29,8 +29,8 @@ pub(crate) enum Failure {
     Interrupted,
     /// The program that reads our standard output has closed the pipe. This exits with success.
     Closed,
-    /// An archive holds several patterns, and the user must choose one. It has the error message and the patterns'
-    /// names.
+    /// An archive holds several patterns, and the user must choose one. The fields are the error message and the
+    /// patterns' names.
     Choice(String, Vec<String>),
 }
 

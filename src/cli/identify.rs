@@ -45,7 +45,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
 fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {
-        // Have an engine generate the random cells, because an engine keeps within the memory limit.
+        // Have an engine generate the board's random cells, because an engine keeps within the memory limit.
         Some(_) => Pattern {
             body: start.open(&Options { only_read: true, ..options.clone() })?.engine.snapshot()?,
             ..start.pattern

@@ -79,7 +79,8 @@ fn border(board: &Topology) -> Option<Border> {
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
     let counts = CellCounts::of(setting, body);
-    // The two nulls fix the order of the keys. `fill_in` sets their values.
+    // The two nulls are placeholders that fix the order of the JSON object's keys. `fill_in` later sets them to the
+    // cell counts.
     let mut fields = json!({
         "format": loaded.format.name(),
         "name": name,

@@ -12,8 +12,8 @@ const FILTERS: [&str; 3] = ["error,glidefield=warn", "info,glidefield=debug", "d
 pub(super) fn start(verbosity: u8) {
     let began = std::time::Instant::now();
     let mut builder = env_logger::Builder::new();
-    // Without `-v`, skip our default filters if RUST_LOG has a bare level, such as `info`: our filter that names a
-    // module would override that level.
+    // Without `-v`, skip our default log filters if RUST_LOG has a bare level, such as `info`. One of our filters names
+    // a module, and would override that level.
     let is_level = |part: &str| part.trim().parse::<log::LevelFilter>().is_ok();
     if verbosity > 0 || !std::env::var("RUST_LOG").is_ok_and(|filter| filter.split(',').any(is_level)) {
         builder.parse_filters(FILTERS[usize::from(verbosity).min(FILTERS.len() - 1)]);

@@ -21,7 +21,8 @@ pub(super) struct Man {
 }
 
 pub(super) fn completions(args: Completions) -> Result<(), Failure> {
-    // `generate` panics if it cannot write, as to a closed pipe, so it writes to a buffer and not to standard output.
+    // Write the shell's completion script to a buffer first, and not to standard output: `generate` panics if it cannot
+    // write, as to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "glidefield", &mut script);
     Ok(io::stdout().write_all(&script)?)

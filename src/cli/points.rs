@@ -12,7 +12,8 @@ use num_bigint::BigUint;
 use super::show::ShowArgs;
 use super::{EngineArgs, Failure, board, print_line, values};
 
-/// The Unicode minus sign. It replaces the `-` of a negative number, so that clap does not take that for an option.
+/// The Unicode minus sign. It replaces the `-` of a negative number, so that clap does not take the number for an
+/// option.
 const MINUS: &str = "−";
 
 #[derive(clap::Args)]

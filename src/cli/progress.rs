@@ -12,7 +12,8 @@ use super::{Failure, interrupt};
 
 /// The time between updates of the progress bar, and the delay before the bar first appears.
 const SLICE: Duration = Duration::from_millis(400);
-/// The number of positions of the progress bar. Progress is scaled to this, since the work may count past 64 bits.
+/// The number of positions of the progress bar. Progress is scaled to this range, since a count of generations may not
+/// fit in 64 bits.
 const STEPS: u64 = 1 << 20;
 
 pub(super) struct ProgressLine {

@@ -175,7 +175,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     let mut shot = args.shot(&start.pattern.setting.rule)?;
-    // A PNG whose colours show the cells' history is stepped, and its area chosen, as if it were a GIF of a few frames.
+    // If the colours show the cells' history, such as their age, then even a still PNG needs the earlier generations.
+    // So step the board, and choose the area to draw, as for a GIF of a few frames.
     let step = if *animated { args.step.clone() } else { &args.generations / TRAIL_FRAMES + 1u8 };
     let animation = Animation { generations: args.generations.clone(), step, rate: args.fps };
     let frames = animation.frames()?;

@@ -86,7 +86,8 @@ impl Reporting {
             return Ok(());
         }
         let header = BoardReport::csv_header(self.track.is_some(), self.report_memory);
-        // Ignore a closed pipe here. Printing the first report will meet it again, and `--output` is then still saved.
+        // Ignore a closed output pipe while printing the CSV header. Printing the first report will find the pipe
+        // closed too, and the board is then still saved to `--output`.
         match print_line(header).map_err(Failure::from) {
             Err(Failure::Closed) => Ok(()),
             printed => printed,
@@ -124,15 +125,15 @@ impl Reporting {
             let left = last - &engine.setting().generation;
             outcome = progress::advance(engine, &left);
         }
-        // If the GPU fails while the cells are read, the engine falls back on an earlier generation, so a second read
-        // can still succeed.
+        // If the GPU fails while the board's cells are read from it, the engine falls back on an earlier generation, so
+        // a second read can still succeed.
         let mut last = signals::saving(|| board.pattern());
         if let Err(error) = last {
             outcome = outcome.and(Err(error.into()));
             last = board.pattern();
         }
         let generation = board.generation().clone();
-        // Free the engine's memory, which writing the file may need.
+        // Drop the engine before saving, since writing the output file may need the engine's memory.
         drop(board);
         let saved = last.map_err(Failure::from).and_then(|last| {
             if !had_input && last.body.bounds().is_none() {
@@ -144,8 +145,8 @@ impl Reporting {
         if outcome.is_ok() && !saved_after_signal {
             return saved;
         }
-        // Why the run stopped matters more than how the save went. So the save's result is only printed, and the run's
-        // outcome is returned.
+        // The reason that the run stopped early matters more than the result of saving the board. So only print the
+        // result of saving, and return the run's outcome.
         match saved {
             Ok(()) => notice(&format!("saved the last whole generation, {generation}, to {}", path.display())),
             Err(Failure::Failed(reason)) => notice(&format!("generation {generation} could not be saved: {reason}")),

@@ -113,8 +113,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
                 save(session.layer(), path)?;
                 notice(&format!("saved the board as it stood to {}", path.display()));
             }
-            // The script failed, or was interrupted while `--output` names its input file. Save under other names, so
-            // that half-done work replaces no file.
+            // The script failed, or was interrupted while `--output` names its input file. Save the script's changed
+            // boards under other names, so that a half-edited pattern replaces no file.
             _ => rescue(&mut session, path)?,
         }
     }

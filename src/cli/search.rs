@@ -87,7 +87,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let saved = args.finds.as_deref().map_or(Ok(()), |folder| save_finds(&sum.search, &sum.census, folder));
     let printed =
         print_line(if args.json { sum.json().to_string() } else { for_people(&sum.search, &sum.census).join("\n") });
-    // Only the search's own failure is returned, so print a failure to save the notable soups here.
+    // If the search failed, only that failure is returned. So if saving the notable soups (random starting patterns)
+    // failed too, print that second failure here.
     if let (Err(_), Err(Failure::Failed(reason))) = (&outcome, &saved) {
         notice(reason);
     }
@@ -175,7 +176,8 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
         let soup = search.soup(number);
-        // A file of this name may hold a soup from another seed or rule, so reuse the name only for the same soup.
+        // A file of this name may hold a soup (random starting pattern) from another seed or rule. So reuse the name
+        // only if the file holds the same soup.
         let is_free = |path: &PathBuf| {
             let is_same = |found: format::Loaded| {
                 found.pattern.setting == soup.setting && found.pattern.body.cells() == soup.body.cells()

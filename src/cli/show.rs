@@ -28,7 +28,8 @@ impl FrameSize {
     /// The most cells that fit on the terminal, which is taken to be 80 × 24 characters if its size is unknown.
     fn of_terminal() -> Self {
         let (columns, rows) = terminal_size::terminal_size().map_or((80, 24), |(columns, rows)| (columns.0, rows.0));
-        // One line is the caption, and one the cursor's. Each other line shows two rows of cells.
+        // Leave one line of the terminal for the caption, and one for the cursor. Each other line shows two rows of
+        // cells.
         Self { width: u32::from(columns.max(1)), height: 2 * u32::from(rows.max(3) - 2) }
     }
 }
@@ -153,8 +154,8 @@ impl TerminalScreen {
         }
         let middle = |first: &BigInt, length: &BigUint| first + BigInt::from(length / 2u8);
         let mut view = around(BigPoint { x: middle(&bounds.x, &bounds.width), y: middle(&bounds.y, &bounds.height) });
-        // The middle of a pattern may be empty space between distant clusters. In that case, centre on one of its
-        // cells.
+        // The middle of a pattern may be empty space between distant clusters. In that case, centre the view on one of
+        // the pattern's cells.
         if engine.read(&view)?.is_empty() && *differing <= MAX_CELLS_SEARCHED.into() {
             let first = engine.snapshot()?.cells().ok().and_then(|cells| cells.iter().min());
             view = first.map_or(view, |cell| around(cell.into()));

@@ -17,7 +17,8 @@ pub(super) const INTERRUPTED: u8 = 130;
 /// and then to its process group.
 const ECHO: Duration = Duration::from_millis(20);
 
-/// The flag that the first signal raises. Until a command asks for the flag, any signal ends the program at once.
+/// The cancel flag, which the first Ctrl-C or similar signal raises. Until a command asks for the flag, any such signal
+/// ends the program at once.
 static CANCEL: OnceLock<Cancel> = OnceLock::new();
 static FIRST_SIGNAL: OnceLock<Instant> = OnceLock::new();
 /// A function that the first signal calls, to wake a command that does not poll the cancel flag.
@@ -81,7 +82,8 @@ fn must_end(insists: bool) -> bool {
 fn listen() -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 
-    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the present one there.
+    // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only writes the signal's present
+    // action into that struct.
     let under_nohup = unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
@@ -95,7 +97,8 @@ fn listen() -> std::io::Result<()> {
         // SIGXFSZ is ignored, so a file that passes its size limit only fails to be written. Only SIGINT and SIGTERM
         // count as a second signal: a closing terminal hangs up twice, and a limit on CPU time signals every second.
         let last = signals.forever().find(|&signal| signal != SIGXFSZ && must_end(matches!(signal, SIGINT | SIGTERM)));
-        // With no work to tidy up, die of the signal itself, as a program with no handler would.
+        // If no command has asked to tidy up before it stops, let the signal itself kill the process, as it would a
+        // program with no handler.
         if let Some(signal) = last.filter(|&signal| signal != SIGINT && CANCEL.get().is_none()) {
             signal_hook::low_level::emulate_default_handler(signal).unwrap_or_else(|error| log::warn!("{error}"));
         }

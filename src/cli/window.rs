@@ -35,8 +35,8 @@ pub(super) struct Args {
 
 /// Runs the program with no subcommand: checks that the named files exist, and opens them in the graphical window.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
-    // Report a missing file here, on the terminal, since its name is likely a mistyped command. Other faults of a file
-    // are shown in the graphical window.
+    // Report a missing file here, on the terminal, since the file's name is likely a mistyped command. Any other
+    // problem with a file is shown in the graphical window.
     let files = args.file.iter().chain(&args.more_files);
     for file in files.filter(|file| file.as_os_str() != "-" && !file.ancestors().any(Path::is_file)) {
         super::board::load(file, None).map_err(|failure| match failure {

@@ -19,8 +19,8 @@ use super::steps::{EnginePair, StepError};
 /// The side, in cells, of the first and smallest test board that is tried.
 const SMALLEST_SIDE: u32 = 512;
 
-/// A test board's side is doubled while the GPU would still finish its run within this time. That is long beside one
-/// submission of commands to the GPU.
+/// A test board's side is doubled as long as the GPU would still finish the benchmark within this time. This time is
+/// long compared with one submission of commands to the GPU.
 const LONGEST_ON_GPU: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,8 +28,8 @@ enum Surface {
     Torus,
     /// The infinite plane. The pattern grows there, so the CPU must keep allocating tiles ahead of it.
     Plane,
-    /// A Klein bottle. The GPU steps it only one generation for each read of the board, so the speed is that of the
-    /// GPU's memory, and of how tiles lie in it.
+    /// A Klein bottle. On this board the GPU steps only one generation for each read of the cells, so the speed depends
+    /// on the GPU's memory, and on how the board's tiles are laid out in that memory.
     KleinBottle,
 }
 
@@ -133,8 +133,8 @@ impl TestSoup {
     /// cells to compare.
     fn has_room(&self, side: u32, engines: &EnginePair) -> Result<bool, StepError> {
         let bits = u64::from(side).pow(2) * self.rule()?.planes() as u64;
-        // The bytes needed on the GPU. An engine takes a quarter of a byte for each bit of state, and while a pattern
-        // grows on the plane, the GPU holds up to 2.5 times that.
+        // The bytes needed on the GPU. An engine takes a quarter of a byte for each bit of each cell's state, and while
+        // a pattern grows on the plane, the GPU holds up to 2.5 times that.
         let on_gpu = if self.surface == Surface::Plane { bits / 4 * 3 } else { bits / 8 * 3 };
         Ok(on_gpu <= engines.gpu.free_memory()? && bits <= machine::memory() / 2)
     }
@@ -146,7 +146,8 @@ impl TestSoup {
         while side < self.largest_side && self.has_room(2 * side, engines)? {
             let mut engine = self.warm_engine(&self.workload(side)?, &engines.on_gpu)?;
             let timed = time_steps(&mut *engine, &self.generations.into(), &Budget::lasting(limit))?;
-            // Twice the side would be four times the cells.
+            // Stop doubling the board's side if the next run would exceed the time limit: twice the side is four times
+            // the cells.
             if 4 * timed.time > limit {
                 break;
             }
@@ -177,7 +178,7 @@ impl Baseline {
         let workload = trial.workload(side)?;
         let mut engine = trial.warm_engine(&workload, &engines.on_cpu)?;
         // The CPU steps a sixteenth of the generations at a time, and the clock is checked only in between, so that no
-        // time is spent on work that is abandoned half done.
+        // generations are computed and then thrown away.
         let stretch = (trial.generations / 16).into();
         let mut on_cpu = Timed::default();
         while on_cpu.time.is_zero() || (on_cpu.time < limit && on_cpu.generations < trial.generations.into()) {

@@ -71,11 +71,11 @@ pub enum Finding {
     Adapter(Value),
     /// A check or a measurement on one adapter.
     Step {
-        /// The name of the adapter that it was for.
+        /// The name of the graphics adapter that was checked or measured.
         adapter: String,
         /// What was checked or measured.
         name: StepName,
-        /// Whether it passed, with any speeds, or why it did not.
+        /// Whether the check or measurement passed, with any speeds, or why it did not pass.
         outcome: CheckOutcome,
     },
     /// The speed of the default GPU kernel under Conway's rule.

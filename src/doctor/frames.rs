@@ -41,7 +41,7 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     let board = workload.pattern.setting.topology.extent();
     shot.camera.fit(&board.into(), [f64::from(2 * BOARD_SIDE); 2], PIXELS_A_CELL);
 
-    // Draw one frame before the timing starts, to read its pixels and to compile the shaders.
+    // Draw one frame before the timing starts, to read that frame's pixels and to compile the shaders.
     let mut pixels = Vec::new();
     shot.draw(renderer, &shot.take(&mut *engine, None)?, |band| {
         pixels.extend(band);

@@ -71,7 +71,8 @@ pub fn examine(options: &Options, cancel: &Cancel, mut report: impl FnMut(Findin
 fn examine_device(gpu: &Gpu, options: &Options, cancel: &Cancel, report: &mut impl FnMut(Finding)) {
     let mut examiner = Examiner::new(gpu, options, cancel);
     for step in checks(gpu, options) {
-        // The time limit of zero does not matter, since only measurements use it, and these steps are all checks.
+        // Run the correctness check with a time limit of zero. Only speed measurements use that limit, and none is run
+        // here.
         let outcome = examiner.run(&step, Duration::ZERO);
         if cancel.is_cancelled() {
             return;

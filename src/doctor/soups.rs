@@ -77,8 +77,8 @@ pub(crate) fn compare(
     let gpu_legs = run_legs(&mut searcher, limit, &engines.cancel)?;
     let (Some(on_gpu), Some(on_cpu)) = (gpu_legs.last(), cpu_legs.last()) else { unreachable!("there is a first leg") };
 
-    // Make sure that the GPU did the work. A search falls back on the CPU if the GPU fails or hands every soup back,
-    // and equal counts would then say nothing of the GPU kernels.
+    // Make sure that the GPU really ran the soups (random starting patterns). A search falls back on the CPU if the GPU
+    // fails or can finish no soup, and equal object counts would then say nothing of the GPU kernels.
     engines.gpu.check()?;
     let in_flight = searcher.soups_in_flight().ok_or("the search gave up the GPU")?;
     let soups = on_gpu.census.soups;

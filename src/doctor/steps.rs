@@ -34,7 +34,7 @@ pub(crate) enum DoctorStep {
     Board(TestSoup),
     Search,
     Frame,
-    // The remaining variants are sweeps: each times one value of a GPU setting whose default is only a guess.
+    // Each of the remaining variants times one value of a GPU setting whose default is only a guess.
     Shape(KernelShape),
     Submission { generations: u32 },
     SoupsInFlight(u64),
@@ -122,7 +122,8 @@ impl Examiner {
     /// Prepares to compare the `gpu` engine on this device with the `simd` engine on the CPU, both based on `options`.
     pub(crate) fn new(gpu: &Gpu, options: &Options, cancel: &Cancel) -> Self {
         let mut options = options.clone();
-        // Timings are of each engine's best code, however long that takes to compile.
+        // Always use the kernel that is compiled for the rule, however long compiling takes, so that each engine's best
+        // code is timed.
         options.tuning.rule_kernel = RuleKernel::Compiled;
         let on_cpu = Options { kind: EngineKind::Simd, ..options.clone() };
         let on_gpu = Options { kind: EngineKind::Gpu, gpu: Some(gpu.clone()), ..options };

@@ -17,8 +17,8 @@ use super::{FINDING, NO_ADAPTER, OPENING};
 /// the whole time is kept back.
 const RESERVE: Duration = Duration::from_secs(2);
 
-/// A check or measurement may take the remaining time divided by this, so that a hang leaves most of the time. When
-/// fewer than this many remain, they share the time equally.
+/// A check or measurement may take the remaining time divided by this number, so that a hang leaves most of the time
+/// for the others. When fewer checks and measurements than this remain, they share the time equally.
 const SHARES: u32 = 4;
 /// The least time that a check or measurement is allowed, if that much remains.
 const MIN_TIMEOUT: Duration = Duration::from_secs(10);

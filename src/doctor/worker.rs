@@ -17,10 +17,10 @@ use serde_json::Value;
 use super::finding::StepName;
 use super::steps::{DoctorStep, Examiner, checks, measurements};
 
-/// The prefix of each reply that the worker process prints, which tells it from anything that a GPU driver prints.
+/// The prefix of each reply that the worker process prints, which tells a reply from anything that a GPU driver prints.
 const REPLY_MARK: &str = "glidefield-reply ";
 
-/// How often a wait for a reply looks whether it has been cancelled.
+/// How often the wait for a worker process's reply checks whether the user has cancelled.
 const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long to wait for a killed worker process to exit. A process that is stuck in the operating system's GPU driver

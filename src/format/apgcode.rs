@@ -78,7 +78,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         Some((code, rule)) => {
             cells = Some(decode(code)?);
             builder.name(&code.to_ascii_lowercase());
-            // A browser escapes the slash of a rule in a query.
+            // A rule that was copied from a web address may have its slash escaped as `%2F`, so undo that.
             builder.resolver.state_rule(&rule.replace("%2F", "/").replace("%2f", "/"), line.number);
             Ok(())
         }

@@ -28,7 +28,7 @@ pub fn read_path_with_rules(path: &Path, rule_folders: &[PathBuf]) -> Result<Loa
     files(rule_folders).read_path(path, None)
 }
 
-/// Reads a pattern from the contents of a file in any format. Errors and notices call the file `name`.
+/// Reads a pattern from the contents of a file in any format. Errors and warnings call the file `name`.
 pub fn read_bytes(bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
     files(&[]).read_bytes(bytes, name)
 }
@@ -40,7 +40,8 @@ pub fn read_rule(text: &str, rule_folders: &[PathBuf]) -> Result<Setting, ReadEr
     Ok(Setting { rule: spec.rule, topology: spec.grid.unwrap_or_default(), ..Setting::default() })
 }
 
-/// Saves `pattern` in the format of the name's extension. `-` is standard output. Returns the notices that it gave.
+/// Saves `pattern` in the format of the name's extension. `-` is standard output. Returns the warnings that were given
+/// to the user, such as that other programs will not see the saved rule.
 ///
 /// A file is replaced whole or not at all. One that this process has read is not replaced if it holds more than the
 /// pattern can: states that the rule lacks, a rule's table, or something that was not read.

@@ -80,7 +80,8 @@ impl ZipDirectory {
 
     /// Opens the zip archive in `source` without parsing its directory again. `self` must have been read from `source`.
     pub(crate) fn open<R: Read + Seek>(&self, source: R) -> ZipArchive<R> {
-        // SAFETY: the directory was read from these bytes. If they have changed since, an entry fails its checksum.
+        // SAFETY: the zip directory was read from these same bytes. If the bytes have changed since, an entry fails its
+        // checksum.
         unsafe { ZipArchive::unsafe_new_with_metadata(source, Arc::clone(&self.entries)) }
     }
 

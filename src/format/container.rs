@@ -147,7 +147,8 @@ impl<'a> ReadRequest<'a> {
         let inner = ReadRequest { name: name.clone(), member: within, layers: self.layers + 1, ..self };
         let mut stream = Decompressed { stream: member, packed: &packed, unpacked: 0 };
         let loaded = inner.decompress_and_read(&mut stream, &packed).map_err(|error| error.in_file(&name))?;
-        // Mark the file as only partly read: saving over the archive would leave just this one pattern in its place.
+        // Mark the zip archive as only partly read: saving over it would replace the whole archive by just this one
+        // pattern.
         Ok(Loaded { partial: true, ..loaded })
     }
 }

@@ -71,7 +71,8 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         }
         Format::Png => Err(Cause::Unrecognised.into()),
     }?;
-    // A reader refuses an undecodable character anywhere but in a comment.
+    // Warn of bytes that could not be decoded as text. They can only be in a comment, since every format's parser
+    // refuses them anywhere else.
     if let Some(line) = text.first_undecodable_line() {
         loaded.partial = true;
         loaded
@@ -145,7 +146,8 @@ fn first_data(head: &[String]) -> usize {
         [b'!', ..] => true,
         _ => !is_title(line),
     };
-    // Rows of # alone are cells if more cells follow, and otherwise ornaments among comments.
+    // A line of only `#` characters is a row of live cells if more rows of cells follow it. Otherwise it is an ornament
+    // among the comments.
     match head.iter().position(is_data) {
         Some(first) if !is_hash_row(&head[first]) => first,
         first => {
@@ -164,7 +166,7 @@ fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>
         return Ok(Some(Format::Xlife));
     }
     let Some(first) = lines.first() else {
-        // A list of no points is saved as its comments alone.
+        // An empty list of points is saved as only its comments, so take a text of only comments for that format.
         return Ok(head.iter().all(|line| line.is_empty() || line.starts_with('#')).then_some(Format::Points));
     };
     let is_made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
@@ -216,7 +218,7 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
         return head.iter().position(|line| is_comment(line) && has_data(line));
     }
     let last = head[..start].iter().rposition(|line| !line.is_empty())?;
-    // A comment that only talks about a header has more words after the rule.
+    // A real RLE header ends with its rule. A comment that only talks about a header has more words after the rule.
     let is_rule = |text: &str| text.parse::<RuleSpec>().is_ok();
     let is_in_sentence = |rule: &str| !is_rule(rule) && rule.split(is_blank).next().is_some_and(is_rule);
     let header =
@@ -228,7 +230,8 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
 /// or the column headings of a list of points.
 fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let text = line.trimmed();
-    // The pattern's own comments may follow a rule that comes first.
+    // If a rule file is embedded at the top of the text, the pattern's own comments may follow it. Recognise those
+    // comments by their tags.
     let is_of_pattern = ["#CXRLE", "#N ", "#C "].iter().any(|tag| text.starts_with(tag));
     if (!is_of_pattern && builder.resolver.take_table(text, line)?) || text.is_empty() {
         // The line is blank, or has been stored as part of an embedded rule file.
@@ -246,7 +249,7 @@ fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), R
         return Ok(());
     }
     if text.chars().all(|c| ",;\t".contains(c)) {
-        // A line of only separators is an empty row of a spreadsheet.
+        // Skip a line of only separators, such as commas: it is an empty row of a spreadsheet.
         return Ok(());
     }
     if is_list {

@@ -30,7 +30,6 @@ pub enum Cause {
     /// The file holds nothing but white space.
     #[error("the file is empty")]
     Empty,
-    /// It is in no known format.
     #[error(
         "this is not a pattern in any known format (RLE, .cells, Life 1.05 or 1.06, macrocell, MCell, \
          apgcode, points, PNG)"
@@ -49,7 +48,6 @@ pub enum Cause {
     /// The file exceeds one of the [`super::limits`], which the message names.
     #[error("{0}")]
     Limit(String),
-    /// It is an archive of several patterns, with these names.
     #[error(
         "the archive holds {} patterns; add one's name to the path, as in ARCHIVE/{}",
         .0.len(), .0.first().map_or("NAME", String::as_str)

@@ -94,7 +94,7 @@ impl Extras {
                 ("background", colour @ ("dead" | "live")) => self.background = Some(colour == "live"),
                 ("position", _) => self.position = Some(parse_position(value)?),
                 ("generation", _) => self.generation = Some(big_number(value, "a generation")?),
-                // The name comes last, and runs to the end of the line.
+                // The pattern's name is the last field of the metadata comment, and runs to the end of the line.
                 ("name", _) => {
                     self.name = Some(rest.to_owned());
                     break;

@@ -18,7 +18,7 @@ use super::{inputs, save};
 pub struct Files {
     rules: Rules,
     notices: Notices,
-    /// Whether a notice starts with the name of the file that it is about.
+    /// Whether each warning to the user starts with the name of the file that the warning is about.
     names_files: bool,
 }
 
@@ -34,7 +34,8 @@ impl Files {
         Self { rules, notices, names_files: true }
     }
 
-    /// Leaves file names out of notices, for a user who can already see which file a notice is about.
+    /// Leaves file names out of the warnings about reading and saving, for a user who can already see which file is
+    /// meant.
     pub fn without_file_names(self) -> Self {
         Self { names_files: false, ..self }
     }
@@ -50,12 +51,14 @@ impl Files {
         Self { rules: self.rules.choosing(rule), ..self }
     }
 
-    /// The receiver of notices about files, so that related work can send its notices to the same place.
+    /// The receiver of warnings about reading and saving files, so that callers can send their own warnings to the same
+    /// place.
     pub fn notices(&self) -> &Notices {
         &self.notices
     }
 
-    /// Sends each of `sentences` to the user as a notice, prefixed with the name of `file` unless names are turned off.
+    /// Sends each of `sentences` to the user as a warning, prefixed with the name of `file` unless names are turned
+    /// off.
     fn tell(&self, file: Option<&str>, sentences: &[String]) {
         for sentence in sentences {
             match file.filter(|_| self.names_files) {
@@ -65,8 +68,9 @@ impl Files {
         }
     }
 
-    /// Reads a pattern file, in the `expected` format if one is given, and reports its notices. Records what the file
-    /// holds, so that [`Self::save`] does not overwrite it with less.
+    /// Reads a pattern file, in the `expected` format if one is given, and tells the user of any warnings, such as that
+    /// part of the file was skipped. Records what the file holds, so that [`Self::save`] does not overwrite it with
+    /// less.
     pub fn read_path(&self, path: &Path, expected: Option<Format>) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_path(path, expected)?;
         inputs::note_read(path, &loaded);
@@ -74,35 +78,40 @@ impl Files {
         Ok(loaded)
     }
 
-    /// Reads a pattern from the contents of a file, and reports any notices. Messages call the file `name`.
+    /// Reads a pattern from the contents of a file, and tells the user of any warnings, such as that part of the file
+    /// was skipped. Messages call the file `name`.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_bytes(bytes, name)?;
         self.tell(Some(name), &loaded.notices);
         Ok(loaded)
     }
 
-    /// Reads a pattern from clipboard text, which may have prose around it, and reports any notices.
+    /// Reads a pattern from clipboard text, which may have prose around it, and tells the user of any warnings, such as
+    /// that part of the text was skipped.
     pub fn read_pasted(&self, text: &str) -> Result<Loaded, ReadError> {
         let loaded = self.rules.read_pasted(text)?;
         self.tell(Some("pasted text"), &loaded.notices);
         Ok(loaded)
     }
 
-    /// Finds a rule by its notation, name or file path, with any grid suffix, and reports any notices.
+    /// Finds a rule by its notation, name or file path, with any grid suffix, and tells the user of any harmless
+    /// mistakes in the rule's file.
     pub fn find_rule(&self, text: &str) -> Result<RuleSpec, ReadError> {
         let (spec, notices) = self.rules.find(text)?;
         self.tell(None, &notices);
         Ok(spec)
     }
 
-    /// Reloads the rule file at `path`, keeping the rule's old `name`, and reports any notices.
+    /// Reloads the rule file at `path`, keeping the rule's old `name`, and tells the user of any harmless mistakes in
+    /// the file.
     pub fn reopen_rule(&self, path: &Path, name: &str) -> Result<glidefield_model::Rule, ReadError> {
         let (rule, notices) = self.rules.reopen(path, name)?;
         self.tell(None, &notices);
         Ok(rule)
     }
 
-    /// Saves `pattern` to `destination`. Reports any notices to the user, and also returns them.
+    /// Saves `pattern` to `destination`. Any warnings, such as that other programs will not see the saved rule, are
+    /// told to the user and also returned.
     pub fn save(&self, pattern: &Pattern, destination: &Destination<'_>) -> Result<Vec<String>, WriteError> {
         let notices = destination.save(pattern)?;
         self.tell(Some(&destination.path.display().to_string()), &notices);

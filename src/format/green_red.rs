@@ -112,7 +112,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         let short = |line: &Line| malformed!("the grid has {row} rows, but should have {height}").on_line(line.number);
         line = next_content_line(text, &mut builder)?.ok_or_else(|| short(&line))?;
         if let Err(error) = read_row(&line, width, &mut pen) {
-            // A line with two commas is probably the question, x, y, N, which has come too early.
+            // A line with two commas is probably the puzzle's last line, `x, y, N` (a cell to watch and a number of
+            // generations), which has come before all the grid's rows.
             let is_question = line.text.matches(',').count() == 2;
             return Err(if is_question { short(&line) } else { error.on_line(line.number) });
         }

@@ -16,7 +16,7 @@ const TRIES: usize = 16;
 const SEPARATORS_TRIED: usize = 64 * TRIES;
 /// A word of at least this many bytes after the header's rule is taken for cell data, even if it has no `$`.
 const DATA_WIDTH: usize = 60;
-/// RLE header fields by which other programs set their view and speed. They are ignored without a notice.
+/// RLE header fields by which other programs set their view and speed. They are ignored without a warning to the user.
 const VIEW_FIELDS: [&str; 6] = ["h", "v", "skip", "fps", "color", "colour"];
 
 fn is_separator(character: char) -> bool {
@@ -67,7 +67,8 @@ impl<'a> Iterator for Fields<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (key, text) = any_field(self.rest)?;
-        // A value may hold blanks and commas, so only another field or the data end it.
+        // A header field's value may hold blanks and commas, so the value ends only where another field or the cell
+        // data start.
         let ends_value = |&(at, separator): &(usize, &str)| {
             let value = &text[..at];
             let rest = &text[at + separator.len()..];
@@ -98,7 +99,8 @@ pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
         let (width, rest) = size_field(&text[at..], "x")?;
         let (height, rest) = size_field(rest, "y")?;
-        // In the middle of a sentence, a size alone is no header.
+        // In the middle of a sentence, a size such as `x = 3, y = 3` with no field or cell data after it is not taken
+        // for an RLE header.
         let ends = rest.trim_matches(is_blank).is_empty() && !text[..at].ends_with(is_blank);
         let goes_on =
             any_field(rest).is_some() || rest.contains('$') || rest.trim_end_matches(is_blank).ends_with("o!");

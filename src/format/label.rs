@@ -72,7 +72,8 @@ fn is_like_a_name(text: &str) -> bool {
 
 /// The unparsed rule that `comment` declares, as in `Rule: B36/S23`. `None` if it declares no rule.
 pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
-    // In a format that does not define the rule tags `#R` and `#U`, they arrive here as comments without their `#`.
+    // In a file format that does not define the rule tags `#R` and `#U`, a line with such a tag arrives here as a
+    // comment, without its `#`.
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
         return Some(unpunctuated(rest)).filter(|rest| is_rule(rest));
     }
@@ -99,7 +100,7 @@ pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
     if comment.to_ascii_lowercase().contains("rule") {
         return comment.split(is_blank).map(unpunctuated).find(|word| is_birth_and_survival(word))?.parse().ok();
     }
-    // Digits alone, as in 3/4, may be anything.
+    // Require a letter, since digits alone, as in 3/4, may mean something other than a rule.
     let has_word = comment.len() > 3 && comment.contains(char::is_alphabetic);
     if has_word { comment.parse().ok() } else { None }
 }

@@ -183,7 +183,7 @@ impl LifeReader {
                 builder.remark(comment, line)?;
             }
         } else {
-            // `true`: dead cells are drawn as dots, so blanks are only layout.
+            // `true` says that dead cells are drawn as dots, so blanks in the row are only layout.
             plaintext::read_row(line, true, &mut self.pen)?;
             self.pen.rows(1)?;
         }
@@ -200,7 +200,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     {
         return Err(malformed!("this looks like cells, but # starts a comment here; draw them with *").on_line(line));
     }
-    // A `#B` line that no `#E` closed and no `#I` preceded was only a comment, not the start of a sub-pattern.
+    // In Xlife, `#B` starts a sub-pattern, `#E` ends it, and `#I` includes it. A `#B` line with no `#E` after it and no
+    // `#I` before it was only a comment.
     if builder.format != Format::Xlife
         && let Some(OpenBlock { name, outer }) = reader.open_block.take_if(|block| block.outer.includes.is_empty())
     {
@@ -223,7 +224,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     builder.finish(current.cells.into(), if stated { Placement::Stated } else { loose })
 }
 
-/// Writes `pattern` as Life 1.06, a line `x y` for each live cell. Returns notices for the user.
+/// Writes `pattern` as Life 1.06, a line `x y` for each live cell. Returns a warning for the user if the board, its
+/// border or its background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Life106)?;
     let mut extras = Extras::of(pattern);
@@ -234,6 +236,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         writeln!(out, "#R {rule}")?;
     }
     points::write_list(&outline, ' ', out)?;
-    // `false`: a finite board is not written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `false` says that a finite board is among them, since it was
+    // not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

@@ -27,7 +27,8 @@ pub const PICTURE: u128 = 1 << 32;
 pub const LISTED: u64 = 1 << 28;
 /// The most blocks of 64 × 64 cells that a file's pattern may fill: 4 GiB of them.
 pub const BLOCKS: u64 = 1 << 23;
-/// The most live cells in a pattern that crosses a joined edge of its grid. Those beyond it are wrapped one by one.
+/// The most live cells in a pattern that crosses a joined edge of its grid. The cells beyond that edge are wrapped one
+/// by one.
 pub(crate) const ACROSS_SEAM: u64 = 1 << 26;
 /// The most cells that an Xlife file's `#I` lines may place, counting 64 more for each block of 64 × 64 cells.
 pub(crate) const INCLUDED: u64 = 1 << 24;
@@ -85,7 +86,8 @@ pub(super) fn check_blocks(cells: &Cells, more: u64) -> Result<(), ReadError> {
     }
     if LAST_CHECKED.get().abs_diff(held + more) >= BETWEEN_MEMORY_CHECKS {
         LAST_CHECKED.set(held + more);
-        // Most of the next allocation is the growth of the map of blocks.
+        // Estimate the bytes that will be allocated before memory is next checked. Most of them are for the growth of
+        // the hash map that holds the blocks of 64 × 64 cells.
         let next = (more + BETWEEN_MEMORY_CHECKS) * Cells::BYTES_A_BLOCK + held * MAP_GROWTH_BYTES;
         let all = (held + more) * Cells::BYTES_A_BLOCK;
         if !machine::is_surely_there(all.into()) && (all > machine::memory() / 8 * 7 || !machine::can_map(next)) {

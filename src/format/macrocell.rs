@@ -196,8 +196,8 @@ impl Nodes {
     }
 
     /// Checks that the last quadtree node is the whole pattern. Children come before their parent, so a truncated file
-    /// leaves unused nodes larger than the last one, or only leaves: that is an error. Other unused nodes give a
-    /// notice.
+    /// leaves unused nodes larger than the last one, or only leaves: that is an error. Other unused nodes only give a
+    /// warning.
     fn check_root(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let Some((&NodeUse { level: root, .. }, others)) = self.levels.split_last() else { return Ok(()) };
         let unused = || others.iter().filter(|node| !node.is_used).map(|node| node.level);
@@ -249,11 +249,13 @@ fn leaf(line: &Line) -> Result<u64, ReadError> {
     Ok(cells)
 }
 
-/// Writes `pattern` in Golly's macrocell format, with any embedded rule. Returns notices for the user.
+/// Writes `pattern` in Golly's macrocell format, with any embedded rule. Returns a warning for the user if the board's
+/// border or background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let (rule, shift) = rle::for_golly(&pattern.setting);
     let tree = match &pattern.body {
-        // Write the tree as it is only if it needs no shift and is more than a lone leaf, which Golly reads as empty.
+        // Write the quadtree unchanged only if it needs no shift and is larger than one leaf of 8 × 8 cells. Golly
+        // reads a lone leaf as an empty pattern.
         Body::Tree(tree) if shift == BigPoint::default() && tree.level() > LEAF_LEVEL => Arc::clone(tree),
         Body::Tree(tree) => Arc::new(tree.moved(&shift)?),
         Body::Flat(cells) => Arc::new(Tree::from_cells_at(cells, &shift).map_err(|_| {
@@ -277,7 +279,8 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     } else {
         write_two_states(&tree, out)?;
     }
-    // `true`: a finite board has also been written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `true` says that a finite board is not among them, since it
+    // was also written as a suffix on the rule.
     Ok(extras.notices(true))
 }
 
@@ -302,7 +305,8 @@ fn write_two_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> 
 
 /// Writes a quadtree in Golly's macrocell form for many states: a line for each node, down to nodes of 2 × 2 states.
 fn write_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
-    // The tree does not share nodes below 8 × 8 cells, so remember those already written, to write each only once.
+    // The quadtree does not share nodes below 8 × 8 cells, so remember which such small nodes have been written, to
+    // write each only once.
     let mut small = FxHashMap::default();
     let mut count = 0;
     let mut line = |level: u32, four @ [nw, ne, sw, se]: [u32; 4]| {

@@ -116,7 +116,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     let mut last_data_line = 0;
     text.each(|line| {
         let content = line.trimmed();
-        // These tags need no blank after them.
+        // These MCell tags need no blank between the tag and its value.
         let tight = ["#MCELL", "#RULE", "#L"].into_iter().find_map(|tag| Some((tag, after(content, tag)?)));
         let (tag, rest) = tight.or(content.split_once(is_blank)).unwrap_or((content, ""));
         if tag != "#L" {
@@ -141,7 +141,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         5 if is_extended => 3,
         8 if is_extended => 4,
         _ if u32::from(state) < states => state,
-        // MCell saves a live cell's age as its state.
+        // MCell saves a live cell's age as its state, so read any state that the rule lacks as plain live.
         _ => 1,
     })?;
     let Some((Some(width), Some(height))) = header.board.map(|board| board.size()) else {
@@ -150,7 +150,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     let join = if header.wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
     let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
-    // Treat the board as a grid suffix on the rule, so that a rule with a wide neighbourhood may lengthen short sides.
+    // Treat the `#BOARD` size as a Golly grid suffix on the rule, so that a rule with a wide neighbourhood lengthens
+    // any side of the board that is too short.
     let rule = builder.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
     builder.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
     builder.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })

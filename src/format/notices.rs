@@ -1,6 +1,6 @@
 //! What the user is told about a file that was read, and whether any of the file was left out.
 
-/// The most notices that reading one file gives. More would only bury the first.
+/// The most warnings to the user that reading one file gives. More would only bury the first.
 const MAX_NOTICES: usize = 8;
 
 #[derive(Default)]
@@ -11,16 +11,16 @@ pub(super) struct ReadNotices {
 }
 
 impl ReadNotices {
-    /// Queues a notice about something that changes neither cells nor rule. Repeats, and any past the limit, are
-    /// dropped.
+    /// Queues a warning for the user about something in the file that changes neither cells nor rule. A repeated
+    /// warning, or one past the limit on their number, is dropped.
     pub(crate) fn add(&mut self, notice: String) {
         if self.sentences.len() < MAX_NOTICES && !self.sentences.contains(&notice) {
             self.sentences.push(notice);
         }
     }
 
-    /// Queues a notice about something in the file that was not read into the pattern, and marks the file as partly
-    /// read, since saving over it would lose that.
+    /// Queues a warning for the user about something in the file that was not read into the pattern, and marks the file
+    /// as partly read, since saving over it would lose that.
     pub(crate) fn left_out(&mut self, notice: String) {
         self.partial = true;
         self.add(notice);

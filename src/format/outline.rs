@@ -99,14 +99,15 @@ impl<'a> Outline<'a> {
             let band: Vec<_> = band.iter().map(|&(pos, block)| (pos, block, layers(pos))).collect();
             for row in 0..BLOCK {
                 let y = (band[0].0.origin().y + row as i64).wrapping_sub(min.y) as u64;
-                // The last run is held back until it is known not to continue into the next block of 64 × 64 cells.
+                // The latest run of cells is held back until it is known not to continue into the next block of 64 × 64
+                // cells.
                 let mut held: Option<StateRun> = None;
                 for (pos, block, layers) in &band {
                     let mut word = block[row];
                     while word != 0 {
                         let start = word.trailing_zeros();
-                        // `alike` narrows to the cells in the same state as the run's first, by comparing each bit of
-                        // the state.
+                        // Narrow the bit mask `alike` to the cells that have the same state as the run's first cell, by
+                        // comparing each bit of the state.
                         let mut alike = word;
                         let mut state = 1;
                         for (bit, layer) in layers.iter().enumerate() {

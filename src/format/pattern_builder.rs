@@ -101,7 +101,8 @@ impl PatternBuilder {
         if may_hold_cells(text) {
             return self.remark(text, line);
         }
-        // A signature on a line of its own shows that the line ends are there.
+        // The format's signature is on a line of its own, so the file has not lost its line ends, and no cells can be
+        // hidden in a comment.
         self.has_data = true;
         Ok(())
     }
@@ -164,7 +165,7 @@ impl PatternBuilder {
         let tight: String = fields.split(is_blank).collect::<String>().to_ascii_lowercase();
         let value = |key: &str| {
             let rest = tight.split_once(key)?.1;
-            // A letter within a number, as in 1e3, is a mistake and does not end it.
+            // A letter within a number, as in 1e3, is a mistake in that number, and does not end the field's value.
             let starts_word = |(at, letter): &(usize, &str)| {
                 !rest[at + letter.len()..].starts_with(|c: char| c.is_ascii_digit() || c == '+')
             };
@@ -184,8 +185,9 @@ impl PatternBuilder {
         let Some(RuleSpec { rule, grid: Some(suffix) }) = &self.extras.rule else {
             return self.extras.board.unwrap_or_default();
         };
-        // A rule with a wide neighbourhood lengthens the short sides of a grid suffix. If the suffix is only the
-        // metadata comment's board so lengthened, use that board's true size.
+        // Under a rule with a wide neighbourhood, a grid suffix such as `:T4,4` has its short sides lengthened. If the
+        // suffix is just a lengthened copy of the board in glidefield's metadata comment, use the true size from that
+        // comment.
         let own = self.extras.board.as_ref().and_then(extras::as_golly_grid);
         let stands_for =
             |own: &Topology| RuleSpec::new(rule.clone(), Some(*own)).is_ok_and(|spec| spec.grid == Some(*suffix));
@@ -208,7 +210,8 @@ impl PatternBuilder {
         self.finish(body, placement)
     }
 
-    /// Builds the result of opening a `.rule` file: an empty board under that rule, with the rule's notices.
+    /// Builds the result of opening a `.rule` file: an empty board under that rule, with any warnings about the rule's
+    /// file.
     pub(crate) fn finish_rule(mut self, (rule, notices): Found) -> Result<Loaded, ReadError> {
         for notice in notices {
             self.notices.add(notice);
@@ -246,8 +249,9 @@ impl PatternBuilder {
         }
         let mut topology = self.grid();
         let mut body = placing::fitted(body, &topology)?;
-        // glidefield saves its finite boards as equivalent Golly grids, centred on the origin. Convert back, unless the
-        // rule's grid suffix has since been edited, in which case the suffix wins.
+        // glidefield saves its finite boards as equivalent Golly grids, centred on the origin. Convert the grid back to
+        // the board that the metadata comment names, unless the rule's grid suffix has since been edited, in which case
+        // the suffix wins.
         if let Some(board) = self.extras.board.filter(|board| extras::as_golly_grid(board) == Some(topology)) {
             let corner = topology.extent().min;
             body = body.moved(Point::new(-corner.x, -corner.y))?;

@@ -12,7 +12,8 @@ use super::placing::{Reach, UnplacedCells};
 use glidefield_model::{Body, CellRun, Cells, Paint, Point, Tree};
 use glidefield_process::machine;
 
-/// A run of at least this many live cells is only listed at first, and drawn once the whole file has been read.
+/// A run of at least this many live cells is only noted in a list at first, and drawn once the whole file has been
+/// read.
 const LONG_RUN: u64 = 512;
 /// If long runs fill more than this many blocks of 64 × 64 cells (256 MiB), the pattern is built as a quadtree.
 const MOST_FLAT_BLOCKS: u64 = 1 << 19;
@@ -178,7 +179,8 @@ impl Pen {
         if blocks > limits::BLOCKS {
             return Err(limits::too_many_blocks());
         }
-        // Ask for three times the blocks' memory, because an engine will need two more copies of them.
+        // Require memory for three copies of the blocks of 64 × 64 cells, because an engine will need two copies
+        // besides this one.
         let body: Body =
             if blocks == 0 || (blocks <= MOST_FLAT_BLOCKS && machine::has_room(blocks * 3 * Cells::BYTES_A_BLOCK)) {
                 Cells::from_layers(pens.into_iter().map(Self::into_cells)).into()

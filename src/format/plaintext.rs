@@ -88,8 +88,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
                 Err(malformed!("a second pattern starts here; give each a file of its own"))
             }
             comment if comment.starts_with('!') => builder.marked_comment(comment, &line),
-            // David Bell's files move a cursor before the picture. Like Golly, ignore that, as it only sets the
-            // position. A move within the picture would change its shape, so is an error.
+            // David Bell's files have commands that move a cursor before the picture. Like Golly, ignore those
+            // commands, since they only set the picture's position. A cursor move within the picture would change its
+            // shape, and so is an error.
             keys if is_cursor_move(keys) && !builder.has_data => Ok(()),
             keys if is_cursor_move(keys) => Err(malformed!("a move of the cursor within a picture is not supported")),
             row => {
@@ -107,7 +108,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
     builder.finish_shape(pen.finish()?)
 }
 
-/// Writes `pattern` as a `.cells` picture, with `O` for live and `.` for dead. Returns notices for the user.
+/// Writes `pattern` as a `.cells` picture, with `O` for live and `.` for dead. Returns a warning for the user if the
+/// rule, the board, its border or its background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Plaintext)?;
     // Write at least one dead cell: with no row at all, a reader might take a comment for the pattern.
@@ -136,8 +138,9 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         repeat(b'O', length)
     };
     outline.each_run(&mut draw)?;
-    // An empty run below the last row pads and ends that row.
+    // Draw a run of no cells just below the picture. That pads the last row with dead cells, and ends its line.
     draw(0, height as u64, 0)?;
-    // `false`: a finite board is not written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `false` says that a finite board is among them, since it was
+    // not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

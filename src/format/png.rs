@@ -33,8 +33,6 @@ const ALL_WHITE: u8 = 0xff;
 struct ForwardOnly<R>(R);
 
 impl<R: Read> Read for ForwardOnly<R> {
-    /// Reads a PNG as a pattern, with dark pixels as live cells, and the name, comments and rule from its text chunks.
-    /// `rules` says where to look for that rule. Gives notice if shades or animation frames are lost.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer)
     }
@@ -50,6 +48,8 @@ fn damaged(error: DecodingError) -> ReadError {
     malformed!("the PNG cannot be read: {error}")
 }
 
+/// Reads a PNG as a pattern, with dark pixels as live cells, and the name, comments and rule from its text chunks.
+/// `rules` says where to look for that rule. Warns the user if shades or animation frames are lost.
 pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError> {
     let mut decoder = Decoder::new_with_limits(BufReader::new(ForwardOnly(stream)), Limits { bytes: DECODER_MEMORY });
     decoder.set_transformations(Transformations::normalize_to_color8());
@@ -152,8 +152,9 @@ fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadE
     Ok(())
 }
 
-/// Writes `pattern` as a one-bit PNG, black for live, with its name, comments and metadata in text chunks. Returns
-/// notices for the user.
+/// Writes `pattern` as a one-bit PNG, black for live, with its name, comments and metadata in text chunks. Returns a
+/// warning for the user if the rule, the board, its border or its background is saved only in a text chunk that other
+/// programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Png)?;
     let (width, height) = outline.size();
@@ -191,6 +192,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     })?;
     write_until(&mut row, height as u64)?;
     rows.finish().and_then(|()| writer.finish()).map_err(io::Error::from)?;
-    // `false`: a finite board is not written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `false` says that a finite board is among them, since it was
+    // not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

@@ -95,7 +95,8 @@ pub(super) fn parse_wide(line: &str) -> Result<Vec<[i128; 2]>, String> {
         let (y, end) =
             coordinate(tail.strip_prefix([',', ';']).unwrap_or(tail).trim_start_matches(spacing)).map_err(explain)?;
         rest = end.trim_start_matches(between);
-        // `1,2 3,4`, `1,2;3,4` and `(1 2) (3 4)` are clear. Numbers that all have one separator are ambiguous.
+        // `1,2 3,4`, `1,2;3,4` and `(1 2) (3 4)` show clearly which numbers pair up as points. If all the numbers have
+        // the same separator, the pairing is ambiguous.
         let gap = &end[..end.len() - rest.len()];
         let inner = tail.chars().next().filter(|c| matches!(c, ',' | ';'));
         let clear = gap.contains([')', ']', '}']) || inner.is_some_and(|inner| !gap.starts_with(inner));

@@ -20,8 +20,8 @@ use super::text::Text;
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = Cells::new();
     let mut folds = Vec::new();
-    // A coordinate of 2^63 or more wraps in a plain list, but is an error in a folding puzzle. The folds come last, so
-    // keep the error until then.
+    // A coordinate of 2^63 or more wraps to negative in a plain list of points, but is an error in a paper-folding
+    // puzzle. The `fold along` lines that show a puzzle come last, so keep the error until the end of the file.
     let mut first_unsigned = None;
     text.each(|line| {
         if line.trimmed().starts_with('#') {
@@ -52,7 +52,7 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     })?;
     // An empty board that glidefield saved has its metadata comment, which sets `has_data`, and so skips this check.
     if cells.is_empty() && folds.is_empty() && !builder.has_data {
-        // A bare tag, as in the `#R` of an empty board from Xlife, is no comment.
+        // A tag with no text, such as the `#R` that Xlife writes for an empty board, does not count as a comment here.
         if builder.extras.name.is_some() || builder.remarks.lines.iter().any(|comment| comment.len() > 1) {
             return Err(malformed!("the file has only comments; is it cut short?"));
         }
@@ -85,19 +85,21 @@ pub(super) fn write_list(outline: &Outline<'_>, separator: char, out: &mut dyn W
     })
 }
 
-/// Writes `pattern` as a list of points `x,y`, after its comments and metadata. Returns notices for the user.
+/// Writes `pattern` as a list of points `x,y`, after its comments and metadata. Returns a warning for the user if the
+/// rule, the board, its border or its background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Points)?;
     let mut extras = Extras::of(pattern);
     extras.board = match pattern.setting.topology {
         Topology::Plane => Some(Topology::Plane),
-        // The 2^64 torus is this format's default, so name it only when there are no points: else the file could be
-        // empty.
+        // The 2^64 torus is this format's default board, so name that board only when there are no points. Without the
+        // name, such a file could be empty.
         Topology::Wrap64 if outline.size() != (0, 0) => None,
         _ => extras.board,
     };
     write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     write_list(&outline, ',', out)?;
-    // `false`: a finite board is not written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `false` says that a finite board is among them, since it was
+    // not written as a suffix on the rule.
     Ok(extras.notices(false))
 }

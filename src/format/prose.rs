@@ -35,7 +35,7 @@ fn is_mostly_cells(line: &str) -> bool {
 
 /// Whether `line` is text for people (words, an underline or column headings) and not data in any pattern format.
 pub(super) fn is_title(line: &str) -> bool {
-    // Leave out the letters that stand for cells in RLE and in pictures.
+    // Count the line's letters, except those that stand for cells in RLE and in text pictures.
     let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
     let has_numbers = line.contains(|c: char| c.is_ascii_digit());
     let is_underline = is_made_of(line, "-=`~,;\t");

@@ -33,7 +33,8 @@ pub(super) fn resembles(lines: &[String]) -> bool {
     let Some(first) = lines.first() else { return false };
     let is_made_of = |alphabet: &str| first.chars().all(|c| c.is_ascii_digit() || is_blank(c) || alphabet.contains(c));
     let has_count = first.contains(|c: char| c.is_ascii_digit());
-    // A `!` suggests RLE only if the first line has a count or that `!`. Else it may be a stray one after a picture.
+    // A `!` suggests RLE only if the first line has a repeat count, or has the `!` itself. Otherwise the `!` may be a
+    // stray character after a text picture.
     let ends: &[char] = if has_count || first.contains('!') { &['$', '!'] } else { &['$'] };
     let ends_run = |line: &String| !line.starts_with(['!', '#']) && line.contains(ends);
     let is_counted = has_count && first.contains('o') && is_made_of("o");
@@ -122,7 +123,7 @@ fn read_data(
             break 0;
         } else if is_fresh && content.starts_with('#') {
             builder.marked_comment(content, &line).map_err(|error| error.on_line(line.number))?;
-            // As in Golly, `#r` after the header replaces its rule.
+            // As in Golly, a `#r` line after the RLE header replaces the header's rule.
             runs.states = builder.settle_rule()?;
         } else if let Some(rule) = stray_rule(content).filter(|_| is_fresh && !header::is_on(content)) {
             builder.resolver.state_rule(rule, line.number);
@@ -143,7 +144,7 @@ fn read_data(
 }
 
 /// Refuses RLE data that are cut short or hold stray letters, judging by the `size` that the header claims. Data that
-/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a notice.
+/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a warning.
 fn check_data(
     runs: &mut RunLengthReader,
     size: Option<(u32, u32)>,
@@ -257,7 +258,9 @@ pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
     }
 }
 
-/// Writes `pattern` as RLE, with its position and generation on a `#CXRLE` line. Returns notices for the user.
+/// Writes `pattern` as RLE, with its position and generation on a `#CXRLE` line. Returns warnings for the user if the
+/// board's border or background is saved only in a comment that other programs ignore, or if the cells are too far from
+/// the origin for Golly to read.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
@@ -270,7 +273,8 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
     write_cells(&outline, &rule, out)?;
 
-    // `true`: a finite board has also been written as a suffix on the rule.
+    // Warn of settings that other programs will not see. `true` says that a finite board is not among them, since it
+    // was also written as a suffix on the rule.
     let mut notices = extras.notices(true);
     let (width, height) = outline.size();
     let near = |cell: &BigPoint| {

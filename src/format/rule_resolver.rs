@@ -37,17 +37,20 @@ impl WrittenRule {
 #[derive(Default)]
 pub(super) struct RuleResolver {
     rules: Rules,
-    /// The rule that a field, such as `rule =`, names. It is looked up late, because a later field may replace it.
+    /// The rule that a field, such as `rule =`, names. The rule is looked up late, because a later field may replace
+    /// it.
     written: Option<WrittenRule>,
     /// The text of the last rule that was looked up, without its grid suffix.
     name: Option<String>,
     /// The number of the line that gave the rule's `name`, for errors.
     line: u64,
-    /// The first two different rules declared in comments, as in `Rule: B3/S23`. They count only if no field names one.
+    /// The first two different rules declared in comments, as in `Rule: B3/S23`. They are used only if no field, such
+    /// as `rule =`, names a rule.
     labels: Vec<WrittenRule>,
     /// Whether the rule in use came from a comment, and not from a field.
     is_labelled: bool,
-    /// Whether glidefield saved the file. If so, and no field names a rule, it is Conway's, whatever comments say.
+    /// Whether glidefield saved the file. If so, and no field names a rule, the rule is Conway's, whatever comments
+    /// say.
     is_ours: bool,
     /// Whether the named rule must still be looked up among `.rule` files, once the whole pattern has been read.
     pending: bool,
@@ -108,8 +111,8 @@ impl RuleResolver {
             rules.embedded.push(RuleSource::new(name, line));
             *in_table = true;
         }
-        // A forum post may put each section, such as `@TABLE`, in its own code block, so a section's tag resumes the
-        // rule.
+        // A forum post may put each section of a rule file in its own code block. So a section's tag, such as `@TABLE`,
+        // resumes the embedded rule file that an earlier block began.
         *in_table |= text.starts_with('@') && !text.contains(is_blank) && !rules.embedded.is_empty();
         let Some(source) = rules.embedded.last_mut().filter(|_| *in_table) else { return Ok(false) };
         source.push(text, line)?;
@@ -139,8 +142,9 @@ impl RuleResolver {
         let name = name.trim_end();
         let place = |error: RuleError| ReadError::from(error).on_line(line);
         let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(place)?;
-        // The extra states of History and Super rules cannot be kept when the base rule has B0, so that the background
-        // flashes. The live cells evolve the same under the base rule alone, so use that.
+        // History and Super rules add annotation states to a two-state base rule. Those states cannot be kept if the
+        // base rule has B0 (birth with no neighbours), which makes the background flash. The live cells evolve the same
+        // under the base rule alone, so use the base rule.
         let (base, marked) = States::of_marked(name);
         let flashing = base.parse::<TwoStateRule>().ok().filter(|base| marked != States::Two && base.next(0));
         let expects_table = self.tables_to_come.iter().any(|table| is_called(table, name));
@@ -254,8 +258,8 @@ impl RuleResolver {
         Ok(chosen.filter(|_| is_chosen || (self.name.is_none() && body.has_states())).cloned())
     }
 
-    /// Gives notice of an embedded rule table that neither the file's `own` rule nor the user's `chosen` rule uses. If
-    /// no rule is named at all, such a table is an error.
+    /// Warns the user of an embedded rule table that neither the file's `own` rule nor the user's `chosen` rule uses.
+    /// If no rule is named at all, such a table is an error.
     fn check_tables_are_used(
         &self,
         own: Option<&Rule>,

@@ -72,8 +72,9 @@ impl<'a> Destination<'a> {
         Ok(rule)
     }
 
-    /// Writes `pattern` to standard output, or replaces the file atomically, and returns notices for the user. A front
-    /// end calls this through [`super::Files::save`], which reports them.
+    /// Writes `pattern` to standard output, or replaces the file atomically, and returns warnings for the user about
+    /// what the format drops or other programs will not see. A front end calls this through [`super::Files::save`],
+    /// which reports the warnings.
     pub fn save(&self, pattern: &Pattern) -> Result<Vec<String>, WriteError> {
         let mut notices = Vec::new();
         let rule = self.rule_to_write(&pattern.setting.rule)?;
@@ -100,7 +101,8 @@ pub fn check_writable(path: &Path) -> Result<(), WriteError> {
     replace::check_writable(path).map_err(|error| WriteError::File { file: path.display().to_string(), error })
 }
 
-/// Writes `pattern` to `out` in `format`, so that it can be read with no `.rule` file beside it. Returns notices.
+/// Writes `pattern` to `out` in `format`, so that it can be read with no `.rule` file beside it. Returns warnings for
+/// the user about what the format drops or other programs will not see.
 pub(crate) fn write(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut notices = Vec::new();
     let pattern = restated(pattern, rule_for(format, &pattern.setting.rule, None)?, format, &mut notices)?;
@@ -122,7 +124,8 @@ fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     let is_found_by =
         |rules: Rules| rules.find(&rule.to_string()).is_ok_and(|(it, _)| it.rule.family() == rule.family());
     let Some(file) = file else { return is_found_by(Rules::installed(&[])) };
-    // A file that is saved through a link may be opened by either name.
+    // A file that is saved through a symbolic link may later be opened by the link's name or by the target's, so the
+    // rule must be found beside both.
     let target = resolved(file).ok().filter(|target| target != file);
     target.as_deref().into_iter().chain([file]).all(|name| is_found_by(Rules::installed(&[]).beside(name)))
 }
@@ -166,7 +169,8 @@ fn restated<'a>(
 /// Fails if `pattern` is too large for `format`, or could not be read back. Runs before anything is expanded or
 /// written.
 fn check(pattern: &Pattern, format: Format) -> Result<(), WriteError> {
-    // Skip finding the bounds when no limit needs them: a large quadtree takes longer to measure than to write.
+    // Skip finding the pattern's bounding box when no size limit needs it: a large quadtree takes longer to measure
+    // than to write.
     let has_no_size_limit =
         matches!(format, Format::Macrocell | Format::Rle) && pattern.setting.topology.size() == (None, None);
     let bounds = if has_no_size_limit { None } else { pattern.body.bounds() };
@@ -213,7 +217,8 @@ fn why_unreadable(pattern: &Pattern, bounds: Option<&Bounds>) -> Option<String> 
     None
 }
 
-/// Checks the limits of `format` and calls its writer, without first adapting the pattern's rule. Returns notices.
+/// Checks the limits of `format` and calls its writer, without first adapting the pattern's rule. Returns warnings for
+/// the user about what other programs will not see or cannot read.
 fn write_as_it_is(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     check(pattern, format)?;
     let mut notices = match format {
@@ -241,8 +246,8 @@ pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
 
 /// Saves a `pattern` that could not be saved as `path`, in a new file beside it or else in the system's temporary
 /// folder: as a macrocell, which holds any size, or failing that as RLE, which takes less memory. Returns the new path.
-/// The new file is no more widely readable than the one at `path`. Notices are dropped, as they would only be about
-/// what Golly can read.
+/// The new file is no more widely readable than the one at `path`. Warnings from saving are dropped, as they would only
+/// be about what Golly can read.
 pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let name = path.file_name().map(|name| name.to_string_lossy()).filter(|name| name != "-").unwrap_or("board".into());
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).with_extension("");
@@ -255,7 +260,8 @@ pub fn rescue(pattern: &Pattern, path: &Path) -> Result<PathBuf, WriteError> {
     let within = |folder: &Path, access: FileAccess<'_>| {
         attempt(folder, access, Format::Macrocell).or_else(|error| attempt(folder, access, Format::Rle).or(Err(error)))
     };
-    // In the temporary folder only the owner may read the copy: the original's folder may be all that kept it private.
+    // In the system's temporary folder, only the owner may read the saved pattern: the intended file's folder may be
+    // all that kept the pattern private.
     within(path.parent().unwrap_or(Path::new("")), FileAccess::Like(path))
         .or_else(|error| within(&std::env::temp_dir(), FileAccess::OwnerOnly).or(Err(error)))
 }
@@ -274,7 +280,8 @@ fn name_file(error: WriteError, path: &Path) -> WriteError {
     }
 }
 
-/// Writes `pattern` in `format` to `out`, compressed with gzip. Returns notices for the user.
+/// Writes `pattern` in `format` to `out`, compressed with gzip. Returns warnings for the user about what other programs
+/// will not see or cannot read.
 fn write_gzipped(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let mut gzip = Gzip::new(out);
     let notices = buffered(&mut gzip, |out| write_as_it_is(pattern, format, out))?;

@@ -128,8 +128,9 @@ impl<'a> Text<'a> {
         loop {
             let lines = self.buffered();
             let data: usize = lines.iter().filter(|line| !line.starts_with(['#', '!'])).map(String::len).sum();
-            // Estimate the comments' cost against their limit. The buffer also holds each line's prefix and line end,
-            // which the limit does not count, so add 8 bytes less overhead a line.
+            // Estimate the memory that the buffered comments will count against the limit on a file's comments. The
+            // buffer also holds each line's prefix and line end, which that limit does not count, so allow 8 bytes less
+            // overhead for each line.
             let cost = self.buffer.len() + lines.len() * (limits::COMMENT_OVERHEAD - 8);
             if self.exhausted || data >= SAMPLE || cost > limits::COMMENTS + HEAD {
                 return Ok(lines);

@@ -15,7 +15,8 @@ const MAX_BITS: u64 = 4000;
 /// Parses a count of generations, such as `1000000`, `1_000_000`, `1e6`, `2.5e3`, `2^20` or `2^63-1`.
 pub fn generations(text: &str) -> Result<BigUint, String> {
     let tight = text.trim().replace('_', "").replace("**", "^").to_ascii_lowercase().replace("e+", "e");
-    // Three digits that start with 0 are what is left of a number such as 1,000 in a list split at commas.
+    // Refuse three digits that start with 0. They are what is left of a number such as 1,000 when a list is split at
+    // commas.
     if tight.len() == 3 && tight.starts_with('0') && tight.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err("a comma separates two counts; write a thousand as 1000, 1_000 or 1e3".into());
     }

@@ -8,7 +8,8 @@ use super::error::ReadError;
 use super::limits;
 use super::strings::{is_blank, quoted};
 
-/// The deepest nesting of Xlife sub-patterns that include one another. It also stops one that includes itself.
+/// The deepest nesting of Xlife sub-patterns that include one another. The limit also stops a sub-pattern that includes
+/// itself.
 const MAX_DEPTH: u32 = 64;
 
 /// An Xlife `#I` line, which places a copy of a named sub-pattern.
@@ -69,8 +70,8 @@ pub(super) struct XlifeBlock {
 #[derive(Default)]
 pub(super) struct Blocks {
     parts: BTreeMap<String, XlifeBlock>,
-    /// The cells placed by `#I` lines so far, plus 64 for each block of 64 × 64 cells. It is limited, since a few lines
-    /// could otherwise ask for any number.
+    /// The cells placed by `#I` lines so far, plus 64 for each block of 64 × 64 cells. This total is limited, since a
+    /// few lines could otherwise ask for any number of cells.
     placed: u64,
     /// Whether two sub-patterns have been defined with the same name.
     pub(crate) has_repeats: bool,

@@ -246,7 +246,8 @@ impl Cells {
         self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
         let shift = origin.x & 63;
         let down = (origin.y & 63) as usize;
-        // An unaligned brush overlaps up to four stored blocks: two rows of two.
+        // A brush of 64 × 64 cells that is not aligned to multiples of 64 overlaps up to four stored blocks of cells:
+        // two rows of two.
         for (dy, rows, first) in [(0, &brush[..BLOCK - down], down), (64, &brush[BLOCK - down..], 0)] {
             for dx in [0, 64] {
                 let part = |row: u64| (u128::from(row) << shift >> dx) as u64;

@@ -41,8 +41,9 @@ impl Setting {
     /// the rule is updated too. No cells are stepped.
     pub fn advance(&mut self, generations: &BigUint) {
         self.generation += generations;
-        // A field of cells that are all alike is either dead or live, so after its first step it repeats every two. One
-        // step therefore stands for any odd number of generations, and two for any even number but 0.
+        // Work out how many steps to apply to the background and the border. Each is a field of cells that are all dead
+        // or all live, so after its first step it repeats every two. One step therefore stands for any odd number of
+        // generations, and two for any even number but 0.
         let steps = if generations.is_zero() { 0 } else { 2 - u8::from(generations.bit(0)) };
         for _ in 0..steps {
             self.background = self.topology.has_background() && self.rule.next_uniform(self.background);

@@ -62,7 +62,8 @@ impl Cells {
         let mut sets = sets.into_iter();
         let mut cells = sets.next().unwrap_or_default();
         cells.layers = sets.collect();
-        // An edit that does nothing still drops the empty layers at the end.
+        // Call `edit_layers` with an edit that does nothing, only to drop any empty layers (sets of cells for one bit
+        // of the state) from the end of the list.
         cells.edit_layers(|_| ());
         cells
     }
@@ -84,7 +85,8 @@ impl Cells {
     /// Bit number `bit` of the state of each cell in the block of 64 × 64 cells at `pos`.
     pub fn plane(&self, pos: BlockPos, bit: usize) -> Block {
         let layer = self.layers.get(bit).and_then(|layer| layer.block(pos)).copied().unwrap_or([0; BLOCK]);
-        // The layers store `state ^ 1`, so bit 0 must be inverted for every cell in the set.
+        // The layers (sets of cells, one for each bit of the state) store `state ^ 1`, so bit 0 must be inverted for
+        // every cell in the set.
         self.block(pos).filter(|_| bit == 0).map_or(layer, |all| std::array::from_fn(|y| all[y] ^ layer[y]))
     }
 
@@ -102,7 +104,8 @@ impl Cells {
             }
         }
         self.layers = layers;
-        // An edit that does nothing still drops the empty layers at the end.
+        // Call `edit_layers` with an edit that does nothing, only to drop any empty layers (sets of cells for one bit
+        // of the state) from the end of the list.
         self.edit_layers(|_| ());
     }
 

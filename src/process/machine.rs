@@ -42,8 +42,8 @@ fn installed() -> InstalledMemory {
         let Ok(mut system) = System::new() else { return InstalledMemory { total: GUESS, cgroup_limit: None } };
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
         let total = Some(system.total_memory()).filter(|&total| total > 0).unwrap_or(GUESS);
-        // Read the limit of this process's own cgroup too. The system-wide figure covers only the root cgroup, and a
-        // cluster's scheduler sets its limit on a cgroup far below that.
+        // Read the memory limit of this process's own cgroup too. The system-wide figure covers only the root cgroup,
+        // and a cluster's scheduler sets its limit on a cgroup far below that.
         let own = sysinfo::get_current_pid().ok().and_then(|pid| {
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, ProcessRefreshKind::nothing());
             system.process(pid)?.cgroup_limits()
@@ -71,8 +71,8 @@ pub fn is_surely_there(bytes: u128) -> bool {
 /// Whether `bytes` more, and some headroom, can be allocated now within the process's ulimit on mapped memory. Always
 /// true if there is no such limit.
 pub fn can_map(bytes: u64) -> bool {
-    // Test by reserving the memory and freeing it again. Untouched memory costs nothing, but counts against the limit
-    // just as memory in use does.
+    // Test whether the memory can be had, by reserving it and freeing it again. Untouched memory costs nothing, but
+    // counts against the process's ulimit just as memory in use does.
     let reserve = |bytes| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
     mapping_limit().is_none() || usize::try_from(bytes.saturating_add(HEADROOM)).is_ok_and(reserve)
 }

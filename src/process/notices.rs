@@ -27,7 +27,7 @@ impl Notices {
     }
 }
 
-/// By default, notices go to the process-wide handler, or to standard error if no handler has been set.
+/// By default, messages for the user go to the process-wide handler, or to standard error if no handler has been set.
 impl Default for Notices {
     fn default() -> Self {
         Self::to(|sentence| {
@@ -46,7 +46,8 @@ impl fmt::Debug for Notices {
     }
 }
 
-/// Sends the library's notices to `handler` from now on, in place of standard error. It may be called on any thread.
+/// Sends the library's notices (harmless messages for the user) to `handler` from now on, in place of standard error.
+/// `handler` may be called on any thread.
 pub fn set_notice_handler(handler: impl Fn(&str) + Send + Sync + 'static) {
     *HANDLER.write().unwrap_or_else(PoisonError::into_inner) = Some(Notices::to(handler));
 }

@@ -55,7 +55,8 @@ pub fn replace<T, E: From<io::Error>>(
 ) -> Result<T, E> {
     let path = resolved(path)?;
     let made = {
-        // Register the temporary file under the lock, so that a process that is exiting can remove the file.
+        // Create the temporary file and add it to the list of unfinished saves while that list is locked, so that a
+        // process that is exiting can remove the file.
         let mut unfinished = unfinished();
         temporary_beside(&path, access)?.inspect(|temporary| unfinished.push(temporary.path().to_owned()))
     };
@@ -195,7 +196,7 @@ pub fn discard_unfinished_saves() -> bool {
         drop(fs::remove_file(path));
     }
     let any = !files.is_empty();
-    // The lock is never released, which is what stops any other save.
+    // Never release the lock on the list of unfinished saves, so that no other save can begin or end.
     std::mem::forget(files);
     any
 }

@@ -59,8 +59,8 @@ pub(super) fn run(
         }
         generation = check;
         for cell in engine.snapshot()?.cells()?.iter() {
-            // Store at most one cell over the population limit, which is enough to show that a CPU worker must rerun
-            // this soup alone.
+            // Store at most one cell more than the population limit for each soup (random starting pattern). That is
+            // enough to show that a CPU worker must rerun the soup alone.
             let board = &mut boards[(cell.y / PITCH * ACROSS + cell.x / PITCH) as usize];
             if board.len() as u64 <= MAX_POPULATION {
                 board.push(cell);

@@ -134,8 +134,8 @@ impl Census {
     /// name is counted under an "oversized" code such as `ov_p2`.
     pub(super) fn note(&mut self, code: &str, seen: Sightings) {
         let is_large = |strips: &str| {
-            // The area is computed only for a code of over 40 characters, since a shorter one cannot span a box over
-            // the limit.
+            // Compute the area of the object's bounding box only if its apgcode has over 40 characters. A shorter code
+            // cannot describe a box over the limit on area.
             let area = || Some(apgcode::cells(code)?.bounds()?).map(|all| (all.width() + 2) * (all.height() + 2));
             strips.len() > MAX_CODE_CHARS || (strips.len() > 40 && area().is_some_and(|area| area > MAX_CODED_AREA))
         };

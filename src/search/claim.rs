@@ -20,8 +20,8 @@ impl Claim {
             let file = File::options().write(true).create(true).truncate(false).open(&path)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
-                // Some network file systems have no locks, but a cluster's results must still go there, so carry on
-                // without one.
+                // Some network file systems have no file locks, but a computing cluster's search results must still be
+                // saved there. So carry on without a lock.
                 Err(TryLockError::Error(error)) => {
                     log::warn!("{} cannot be locked, so run no second search on it: {error}", path.display());
                 }
@@ -30,8 +30,9 @@ impl Claim {
             if file.metadata()?.len() == 0 {
                 return Ok(Some(Self { path, file }));
             }
-            // The opened file is not empty, so its last owner removed and marked it after it was opened here: try
-            // again. A non-empty file that still has this name is not one of our locks, and is deleted.
+            // The opened lock file is not empty, which means that its last owner has removed it and written a word into
+            // it since it was opened here. So open the path again. A non-empty file that still has this name is not one
+            // of our locks, and is deleted.
             if fs::metadata(&path).is_ok_and(|named| named.len() > 0) {
                 fs::remove_file(&path)?;
             }

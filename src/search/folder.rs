@@ -56,7 +56,8 @@ impl ResultsFolder {
             keep_to_mirrored_soups(&mut results.search, &Results::read(other_shard)?.search);
         }
         let mut folder = Self { path: path.to_owned(), saved: Instant::now(), _claim: claim };
-        // Save at once, so that a folder that cannot be written gives an error now, and not after the first hour.
+        // Save the search's results at once, so that a folder that cannot be written gives an error now, and not after
+        // the first hour.
         folder.save(results)?;
         Ok(folder)
     }

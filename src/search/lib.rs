@@ -98,7 +98,6 @@ pub enum SearchError {
         /// What is wrong with the file or folder, in words for the user.
         reason: String,
     },
-    /// Results of two searches were brought together.
     #[error(
         "{} is from another search ({found}, not {expected}); keep each search in a folder of its own",
         path.display()

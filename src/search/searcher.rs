@@ -78,8 +78,8 @@ struct Round<'a> {
     shard: Shard,
     turns: TurnCounter,
     backlog: &'a Backlog,
-    /// Whether, as this round of searching began, the CPU had still not started some soup that the GPU handed back
-    /// before the previous round.
+    /// Whether the CPU is behind the GPU: as this round (about a second of searching) began, a soup that the GPU could
+    /// not finish had been waiting for a CPU thread since before the previous round.
     was_behind: bool,
     /// For each unfinished batch of soups, oldest first, the index within the shard that follows its last soup.
     batch_ends: Vec<u64>,
@@ -138,7 +138,8 @@ impl GpuFeeder<'_> {
         round: &Round<'_>,
         is_cpu_busy: &dyn Fn() -> bool,
     ) -> Result<(), DeviceError> {
-        // Keep feeding the GPU after the time is up while a CPU thread is still on its last soup, which may take long.
+        // Even after this round's time (about a second) is up, keep sending soups to the GPU while a CPU thread is
+        // still on its last soup, since that soup may take long.
         while round.is_running() || (is_cpu_busy() && !round.cancel.is_cancelled()) {
             let mut handed_back = Vec::new();
             let mut note = |turn: u64, outcome: SoupOutcome<'_>| {
@@ -285,7 +286,8 @@ impl Searcher {
         let began = Instant::now();
         let was_behind = self.backlog.is_behind();
         self.backlog.open();
-        // How many soups this batch gets is not known until the time is up, so for now it covers all that remain.
+        // The number of soups that this batch will run is not known until its time is up, so for now the batch covers
+        // all the soups that remain.
         self.batches.push_back(SoupBatch { turns: turns.clone(), tally: Tally::default() });
         let round = Round {
             began,

@@ -92,8 +92,8 @@ impl Symmetry {
         let (name, group, (centre_x, centre_y)) = NAMES[self.index];
         let scale = 1 << self.doublings;
         let width = if let SymmetryGroup::Rows(width) = group { width } else { 16 };
-        // Catagolue swaps x and y in `C2_2` soups unless the seed starts with `l_`. It keeps this quirk so that its old
-        // soups stay what they were.
+        // Catagolue, the online census, swaps x and y in soups of the symmetry `C2_2`, unless the seed starts with
+        // `l_`. Catagolue keeps this quirk so that its old soups stay what they were.
         let is_transposed = name == "C2_2" && !seed.starts_with("l_");
         // The cell (x, y) and its copies under the symmetry. With a diagonal mirror, only the cells on one side of the
         // diagonal are copied.
@@ -118,8 +118,8 @@ impl Symmetry {
             |(x, y)| (0..scale * scale).map(move |at| Point::new(x * scale + at % scale, y * scale + at / scale));
         let cells_of = |bit: i64| images(bit % width, bit / width).into_iter().flat_map(square).collect();
         let mut bits: Vec<Vec<Point>> = (0..256).map(cells_of).collect();
-        // So far the highest bit of each row is on the left. Catagolue has it on the right, so flip the soup from left
-        // to right.
+        // So far the cell for the highest hash bit of each row is on the left. Catagolue, the online census, has that
+        // cell on the right, so flip the soup from left to right.
         if !self.is_mirrored {
             let columns = || bits.iter().flatten().map(|cell| cell.x);
             let left_plus_right = columns().min().unwrap_or(0) + columns().max().unwrap_or(0);

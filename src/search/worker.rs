@@ -68,8 +68,8 @@ impl SoupWorker {
             }
             let is_large = arena.has_more_than(MAX_POPULATION);
             if check >= LONG_LIFE {
-                // Spreading chaos has four times the cells in twice the time. So growth is taken for steady only if the
-                // population is at most 2.5 times what it was at half this generation.
+                // Spreading chaos has four times the cells in twice the time. So a soup's growth is taken for steady,
+                // as a gun's is, only if the population is at most 2.5 times what it was at half this generation.
                 let population = arena.population();
                 let is_steady = 2 * population <= 5 * previous_population;
                 previous_population = population;
@@ -111,8 +111,9 @@ impl SoupWorker {
     /// Reruns soup `number`, which is known to have settled by generation `by`, to find the exact generation at which
     /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled.
     pub(crate) fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
-        // Look for the lifespan in about the last 1,024 generations before `by`. Few soups are proved settled much
-        // later than they settle, so one run is mostly enough.
+        // Look for the exact generation at which the soup settled in about the last 1,024 generations before `by`, when
+        // it was proved to have settled. Few soups are proved settled much later than they settle, so one run is mostly
+        // enough.
         let from = by.saturating_sub(1024) / LOOK * LOOK;
         self.load(number);
         let ash = match self.arena.settle(from, cancel) {
@@ -128,7 +129,8 @@ impl SoupWorker {
             }
         };
         self.load(number);
-        // The soup had settled by `from`, so the search for its lifespan starts again from `LONG_LIFE`.
+        // The soup had already settled by generation `from`, so look for the generation at which it settled again,
+        // starting from the earlier generation `LONG_LIFE`.
         if !matches!(self.arena.settle(LONG_LIFE, cancel), Fate::Active) {
             return None;
         }

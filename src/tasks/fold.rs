@@ -31,8 +31,8 @@ fn fold_along(cells: &Cells, axis: Axis, line: i64) -> Option<Cells> {
     if last > line && 2 * i128::from(line) - i128::from(last) < i64::MIN.into() {
         return None;
     }
-    // Mirroring turns a 64 × 64 block's far edge into its near one. The block's new corner may wrap past 64 bits, but
-    // none of its live cells does.
+    // Mirroring a block of 64 × 64 cells over the fold line turns the block's far edge into its near edge. The block's
+    // new corner may wrap past the 64-bit coordinates, but none of its live cells does.
     let mirror = |start: i64| line.wrapping_mul(2).wrapping_sub(start).wrapping_sub(BLOCK as i64 - 1);
     let mask = |pos: BlockPos| Cells::block_mask(pos.origin(), &Rect { max: kept, ..Rect::ALL });
     let mut folded = cells.cropped(&Rect { max: kept, ..Rect::ALL });

@@ -158,8 +158,8 @@ impl Start {
     /// pointing the same way.
     fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
         let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
-        // Adjust the shift so that triangles keep their direction, but not on a Golly grid: there cells go where Golly
-        // puts them.
+        // Under a rule on triangles, adjust the shift so that each triangular cell keeps pointing the same way. Do not
+        // adjust it on one of Golly's bounded grids, where cells go where Golly puts them.
         if is_triangular && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
             shift = keeping_triangle_parity(&self.pattern, &board, shift);
         }

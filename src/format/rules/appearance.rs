@@ -31,7 +31,8 @@ type SectionReader = fn(Lines<'_>, &mut Appearance, usize) -> SectionResult;
 pub(crate) const SECTIONS: [(&str, SectionReader); 3] = [("@COLORS", colours), ("@NAMES", names), ("@ICONS", icons)];
 
 /// Reads the colours, state names and icons of the rule file `own`, for a rule of `states` states. A section that it
-/// lacks comes from the `shared` file. Mistakes are added to `notices`, and are not errors.
+/// lacks comes from the `shared` file. A mistake in those sections is not an error: a warning for the user is added to
+/// `notices`.
 pub(super) fn read(
     own: &RuleSource,
     shared: Option<&RuleSource>,

@@ -117,7 +117,7 @@ impl Cases {
     /// The id of a partial transition that gives the state `result` if the remaining cells match `sets` in any order.
     /// `sets` must be sorted.
     fn bag(&mut self, sets: &[SetId], result: u8) -> Result<RestId, ReadError> {
-        // If all the sets are equal, their order does not matter.
+        // If every remaining cell must match the same set of states, the order of the cells does not matter.
         if sets.first() == sets.last() {
             return self.chain(sets.iter().copied(), result);
         }
@@ -241,7 +241,8 @@ impl TreeCompiler {
     }
 
     /// Normalises a `list` of partial transitions, of which the first match wins, so that equivalent lists tend to be
-    /// equal. Drops repeats and those that one which always matches makes needless, and sorts each run with one result.
+    /// equal. Drops repeated transitions, and transitions that are needless because another always matches. Sorts each
+    /// run of transitions that have the same next state.
     fn simplify(&self, list: &mut Vec<RestId>) {
         let result = |id: &RestId| self.cases.rests[*id as usize].result;
         if let Some(end) = list.iter().position(|id| self.always_matching.contains(id)) {

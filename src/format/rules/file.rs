@@ -99,11 +99,13 @@ impl RuleSource {
         let length = own.len() + text.len() + gap as usize;
         check_size(length as u64, line.number - self.first_line)?;
         if length > own.capacity() {
-            // Check for four times the length: the string doubles its capacity, and is later copied twice.
+            // Check that there is memory for four times the length of the rule's text: the string doubles its capacity,
+            // and is later copied twice.
             limits::check_room_for_rule(4 * length)?;
         }
         own.extend(std::iter::repeat_n('\n', gap as usize));
-        // Replace NULs: near the start of a saved pattern, they would make a reader take the file for binary.
+        // Replace NUL characters. This rule's text may be embedded near the start of a saved pattern, where NULs would
+        // make the file look binary when it is read.
         own.push_str(&if text.contains('\0') {
             text.replace('\0', "\u{fffd}").into()
         } else {
@@ -162,7 +164,8 @@ impl RuleSource {
             }
             let piece = wrapping::first_piece(trimmed);
             if starts_rule(trimmed).is_some() {
-                // A second `@RULE` would start another rule. `@END` does not, but still ends the section before it.
+                // A second `@RULE` line would start another rule, so write `@END` in its place. `@END` starts no rule,
+                // but still ends the section before it.
                 text.push_str("\n@END");
             } else if starts_rule(trimmed[piece.text.clone()].trim_start()).is_some() || is_run_together(line) {
                 text.extend(["\n", &line.replace('@', "")]);

@@ -117,7 +117,7 @@ impl Rules {
     }
 
     /// Finds the rule that `text` gives as a notation, a name or the path of a `.rule` file, with any grid suffix such
-    /// as `:T64,64`. Also returns notices about how the rule's file was read.
+    /// as `:T64,64`. Also returns warnings for the user about harmless mistakes in the rule's file.
     pub fn find(&self, text: &str) -> Result<(RuleSpec, Vec<String>), ReadError> {
         let is_path = |text: &str| text.to_ascii_lowercase().ends_with(".rule");
         let cut =
@@ -132,8 +132,8 @@ impl Rules {
         Ok((RuleSpec::new(rule, grid)?, notices))
     }
 
-    /// Compiles the `.rule` file at `path`, and returns the rule with any notices. The rule is marked to be embedded in
-    /// saved patterns, since its name alone may not find it again.
+    /// Compiles the `.rule` file at `path`, and returns the rule with any warnings about harmless mistakes in the file.
+    /// The rule is marked to be embedded in saved patterns, since its name alone may not find it again.
     pub fn open(&self, path: &Path) -> Result<Found, ReadError> {
         let source = open_source(path)?;
         let (rule, notices) = self.clone().beside(path).compile(&source, &source.name)?;
@@ -145,8 +145,9 @@ impl Rules {
         self.clone().beside(path).compile(&RuleSource { name: name.into(), ..open_source(path)? }, name)
     }
 
-    /// Finds the rule that `name` gives as a notation or a name, with any notices. A rule embedded in the pattern comes
-    /// first. A `.rule` file may override a built-in name, but only adds colours and icons to a multi-state notation.
+    /// Finds the rule that `name` gives as a notation or a name, with any warnings about the rule's file. A rule
+    /// embedded in the pattern comes first. A `.rule` file may override a built-in name, but only adds colours and
+    /// icons to a multi-state notation.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
@@ -165,8 +166,8 @@ impl Rules {
             }
         };
         let found = if rule::is_name(name) {
-            // A file with a built-in rule's name could define another rule, so failing to read it is an error. `false`
-            // leaves the bundled rules and Golly's out of the search.
+            // A `.rule` file with a built-in rule's name could define another rule, so failing to read that file is an
+            // error. `false` leaves the bundled rule files and Golly's folders out of the search.
             Ok(self.build_from_file(name, false, |source| self.compile(source, name))?)
         } else {
             // The two `false`s: search only the archive and the user's folders, and take only colours and icons from
@@ -197,7 +198,8 @@ impl Rules {
         make: impl FnOnce(&RuleSource) -> Result<Found, ReadError>,
     ) -> Result<Option<Found>, ReadError> {
         let Some(mut source) = self.source(name, everywhere)? else { return Ok(None) };
-        // A copied rule file often keeps its old `@RULE` name. Use the file's name, since that is what finds it again.
+        // A copied rule file often keeps its old `@RULE` name. Call the rule by the file's name instead, since that
+        // name finds the file again.
         if !is_called(&source.name, name) && is_valid_name(name) {
             source.name = name.into();
         }
@@ -266,7 +268,8 @@ impl Rules {
             return read_source(text.as_bytes(), "").map(Some);
         }
         let file = file_name_for(name);
-        // File names on Windows and macOS ignore case, so people are careless of it. Fall back on a match in any case.
+        // File names on Windows and macOS ignore case, so people are careless of case in a rule's name. Fall back on a
+        // rule file whose name differs only in case.
         let all =
             self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
         let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(&file)).map(|entry| entry.path());
@@ -302,8 +305,9 @@ fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
 }
 
 impl Rules {
-    /// Compiles a rule file, `source`, to a rule and any notices. A file with no `@TABLE` or `@TREE` gives only colours
-    /// and icons; the rule is then found from `written`, as a notation or the name of a bundled or Golly rule.
+    /// Compiles a rule file, `source`, to a rule and any warnings about harmless mistakes in the file. A file with no
+    /// `@TABLE` or `@TREE` gives only colours and icons; the rule is then found from `written`, as a notation or the
+    /// name of a bundled or Golly rule.
     pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
         let rule_in = |source: &RuleSource| {
             defined_rule(source).map_err(|error| error.on_line(source.first_line).in_file(&source.file))

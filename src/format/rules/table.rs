@@ -93,8 +93,8 @@ impl TableNeighbourhood {
                 quoted(symmetry)
             ));
         };
-        // The first `turns` orders are rotations, which read the neighbours forwards. The rest are reflections:
-        // backwards.
+        // Each rotation or reflection is an order in which to read the ring of neighbours. The first `turns` orders are
+        // rotations, which read the ring forwards. The rest are reflections, which read it backwards.
         let image = |image: usize| {
             (0..ring).map(|at| (image * ring / turns + if image < turns { at } else { ring - at }) % ring).collect()
         };
@@ -238,7 +238,8 @@ impl<'a> TableParser<'a> {
                 None => self.values(word)?[0].into(),
             });
         }
-        // A set's number is above 255 only if the set has several states.
+        // The transition's last entry is the id of the set of its next states. An id above 255 means that the set has
+        // several states, which is allowed only for a variable that also appears earlier in the transition.
         if row[width - 1] > u8::MAX.into() && !bound.contains(&words[width - 1]) {
             return Err(ReadError::malformed(format!(
                 "the result, {}, has several values, and so must be among the inputs too",

@@ -84,8 +84,8 @@ impl TreeParser {
             return Err(malformed!("a node has a value for each of the {states} states, and this one has {found}"));
         }
         if self.nodes.len().is_power_of_two() {
-            // The lists of nodes have just doubled, so check that there is memory for them to grow until the next
-            // check.
+            // The lists of nodes have just doubled, so check that there is memory for them to grow until they double
+            // again.
             limits::check_room_for_rule(3 * self.nodes.len() * (size_of::<TreeNode>() + states * size_of::<u32>()))?;
         }
         let start = tree.add(level, &self.entries).ok_or_else(too_large)?;

@@ -103,7 +103,7 @@ impl Rule {
         } else if self.is_live(state as u8) {
             distinct(state - 1)
         } else {
-            // A state that does not count as live is dimmed.
+            // Dim the colour of a state that does not count as live.
             distinct(state - 1).map(|channel| channel / 5 * 2)
         }
     }

@@ -117,7 +117,7 @@ fn parse_half(mut half: &str, neighbours: usize) -> Result<[bool; 512], String> 
         /// The indices of the neighbourhoods that the letters name.
         named: Vec<usize>,
         /// Whether the named neighbourhoods are the exceptions, as after a minus sign. A count with no letters has this
-        /// set, and names no exceptions.
+        /// flag set, and names no exceptions.
         excludes: bool,
     }
     // The letters for each neighbour count from 0 to 8, or `None` if the count is absent. As in Golly, a count that is
@@ -203,8 +203,8 @@ pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
             };
             let with = letters(true);
             let without = letters(false);
-            // A count needs no letters if all its arrangements apply. Counts 0 and 8 have none, and are tested
-            // directly.
+            // A neighbour count needs no letters of Hensel notation if the rule applies to every arrangement of that
+            // many neighbours. Counts 0 and 8 have no letters, and are looked up directly in the rule.
             let bare = without.is_empty() && (!with.is_empty() || rule.next(centre | (MOORE * (count as usize / 8))));
             if bare {
                 count.to_string()

@@ -157,8 +157,9 @@ impl Rule {
         let keeps = |isometry: &Isometry| match self.family() {
             Family::TwoStates(base) | Family::Generations(base, _) => isometry.keeps(base),
             Family::History(base) | Family::Super(base) => {
-                // The annotation states spread through the whole neighbourhood (four, six or eight cells), even if the
-                // base rule ignores some of those cells. So the neighbourhood must be symmetric too.
+                // The annotation states of History and Super rules spread through the whole neighbourhood (four, six or
+                // eight cells), even if the base rule ignores some of those cells. So the neighbourhood must be
+                // symmetric too.
                 let counted = base.counted();
                 isometry.keeps(base) && isometry.keeps(&TwoStateRule::from_fn(|index| index & counted != 0))
             }

@@ -25,8 +25,8 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
     let (base, last) = text.rsplit_once(['/', '_'])?;
     let (states, neighbourhood) = last.split_at(last.trim_end_matches(['h', 'H', 'v', 'V']).len());
     let states = states.strip_prefix(['c', 'C', 'g', 'G']).unwrap_or(states);
-    // The base64 of a MAP rule may itself hold slashes and end in digits. So such text has a number of states only if
-    // it does not parse as a two-state rule.
+    // The base64 of a MAP rule may itself hold slashes and end in digits. So take the digits after a MAP's last slash
+    // for a number of states only if the whole text does not parse as a two-state rule.
     let is_map = base.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("map"));
     let has_halves = if is_map {
         text.parse::<TwoStateRule>().is_err()

@@ -173,8 +173,9 @@ impl Rule {
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
         let fits = usize::from(state) < self.states();
         let dying = old.decays() && state > 1;
-        // History and Super rules can use annotation states. A table or a function with the same number of states as
-        // the old rule keeps them too.
+        // Whether the new rule may keep the cells' annotation states, such as LifeHistory's. History and Super rules
+        // can use those states. A table or a function keeps them too, if it has the same number of states as the old
+        // rule.
         let may_read_marks =
             self.has_marks() || (self.states() == old.states() && self.state_meaning() == StateMeaning::Arbitrary);
         if old.has_marks() {

@@ -175,8 +175,8 @@ fn klein_join(x: GridDimension, y: GridDimension) -> Result<Join, &'static str> 
     if plain.shift != 0 {
         return Err("a Klein bottle's shift goes on its twisted side");
     }
-    // Any shift of a mirrored edge equals a shift of 0 or 1, measured from another column. It is kept, as 1, only on a
-    // side of even length.
+    // Any shift of a mirrored edge equals a shift of 0 or 1, measured from another column. A shift is kept, as 1, only
+    // on a side of even length.
     Ok(Join::Klein { twist, shift: twisted.shift != 0 && twisted.length.is_multiple_of(2) })
 }
 

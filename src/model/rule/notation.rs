@@ -38,7 +38,8 @@ impl FromStr for TwoStateRule {
         } else if !has_counts(&lower) {
             return Err(RuleError::UnknownName(excerpt(text)));
         } else if let Some((halves, states)) = lower.rsplit_once('/').filter(|(halves, _)| halves.contains('/')) {
-            // A third part is the number of states of a Generations rule. With 2, that is an ordinary two-state rule.
+            // A third part of the rule, after birth and survival, is the number of states of a Generations rule. With 2
+            // states, the rule is an ordinary two-state rule.
             match states.trim_start_matches(['c', 'g']) {
                 "2" => counts::parse(halves),
                 states if states.starts_with(is_digit) => return other("a Generations"),

@@ -66,7 +66,8 @@ impl TreeBuilder {
             return Ok(id);
         }
         let id = self.add(node)?;
-        // Out of memory for the table of known nodes. Clearing it is safe: a square may then merely be stored twice.
+        // There is no memory to grow the table that finds duplicate nodes. Clearing the table is safe: an identical
+        // node may then merely be stored twice.
         if !can_grow(&self.known) {
             self.known.clear();
         }
@@ -116,8 +117,8 @@ impl TreeBuilder {
     /// Builds a quadtree node for each square of 64 × 64 cells that holds any of `cells`. Returns each node with its
     /// row and column in units of 64 cells, in reading order.
     fn block_squares(&mut self, cells: &Cells) -> Result<Vec<PlacedSquare>, TooLarge> {
-        // By Golly's convention, a tree's squares start one row of cells below the 64 × 64 blocks of `cells`. So the
-        // top row of each block belongs to the square above, even at the top of the 64-bit range.
+        // By Golly's convention, a quadtree's nodes of 64 × 64 cells start one row below the 64 × 64 blocks of `cells`.
+        // So the top row of each block belongs to the node above, even at the top of the 64-bit range.
         let mut wanted: Vec<(i64, i64)> =
             cells.blocks().flat_map(|(pos, _)| [(pos.y - 1, pos.x), (pos.y, pos.x)]).collect();
         wanted.sort_unstable();
@@ -157,7 +158,8 @@ impl TreeBuilder {
             }
             return self.part_of(&block, BLOCK_LEVEL, 0, 0);
         }
-        // If every run spans the square's whole width, each eastern quarter equals the western one and can reuse it.
+        // If every horizontal run of cells spans this node's whole width, each eastern quarter of the node equals the
+        // western quarter beside it, and is not built again.
         let striped = blocks.is_empty() && runs.iter().all(|run| run.first <= x && run.last >= end);
         let mut west = 0;
         let half = 1 << (level - 1);
@@ -277,8 +279,9 @@ impl Tree {
         let mut builder = TreeBuilder::new(bytes);
         let mut squares = builder.block_squares(cells)?;
         for level in BLOCK_LEVEL + 1.. {
-            // `far` is the distance still to move, in squares of the current size, and may exceed 64 bits. Apply its
-            // lowest bit at each level, until the remainder fits in an `i32` and can be applied at once.
+            // `far` is the distance still to move the cells, in units of a node's side at the current level, and may
+            // exceed 64 bits. Apply its lowest bit at each level, until the remainder fits in an `i32` and can be
+            // applied at once.
             let [dy, dx] = far.each_mut().map(|far: &mut BigInt| {
                 let part = i32::try_from(&*far).unwrap_or(far.bit(0).into());
                 *far = (&*far - part) >> 1;
@@ -288,7 +291,7 @@ impl Tree {
                 *y += dy;
                 *x += dx;
             }
-            // Once only the four squares around (0, 0) are left, they become the quarters of the root.
+            // Once only the four nodes around (0, 0) are left, they become the quarters of the root.
             let central = far.iter().all(Zero::is_zero)
                 && squares.iter().all(|((y, x), _)| (-1..=0).contains(y) && (-1..=0).contains(x));
             if !machine::has_room(squares.len() as u64 * LISTED_BYTES / 4) {
@@ -314,7 +317,8 @@ impl Tree {
         let mut builder = TreeBuilder::new(u64::MAX);
         let blocks: Vec<_> = cells.blocks().map(|(pos, block)| (pos.origin(), block)).collect();
         let all = builder.of_runs(64, (0, 0), runs, &blocks)?;
-        // The cells become the south-east quarter of the root. That starts at (0, 1), so they then move up a row.
+        // The cells become the south-east quarter of the quadtree's root. That quarter starts at (0, 1), so the cells
+        // are then moved up a row.
         builder.tree.push(Node::Branch { level: 65, children: [0, 0, 0, all] });
         builder.tree.moved(&Point::new(0, -1).into())
     }
@@ -345,7 +349,7 @@ impl Tree {
         let margins = [half + left, half - 1 + top, half - 1 - right, half - bottom];
         let mut builder = TreeBuilder::new(u64::MAX);
         builder.trimmed(&near, near.root(), margins, &mut FxHashMap::default())?;
-        // A move by nothing shrinks the root to fit the cells that are left.
+        // Moving the tree by (0, 0) shrinks its root to fit the cells that are left after cropping.
         builder.tree.moved(&BigPoint::default())
     }
 
@@ -353,7 +357,8 @@ impl Tree {
     /// fall outside the new root are dropped, and the layers that hold states are not copied.
     pub(super) fn reframed(&self, level: u32, by: &BigPoint) -> Result<Self, TooLarge> {
         let mut old = Self { nodes: self.nodes.clone(), layers: Vec::new() };
-        // Enlarge the old root to at least the new size. It grows right and down, so its top left cell stays in place.
+        // Enlarge the old root to at least the new size. The root grows right and down, so its top left cell stays in
+        // place.
         for level in self.level() + 1..=level {
             old.push(Node::Branch { level, children: [old.root(), 0, 0, 0] });
         }

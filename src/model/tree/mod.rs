@@ -55,7 +55,6 @@ impl Node {
     }
 }
 
-/// A tree cannot be listed cell by cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "the pattern is too large to list cell by cell in the memory at hand; the hashlife engine and macrocell (.mc) files may hold it"

@@ -38,7 +38,8 @@ impl StateTreeBuilder {
             *id = builder.intern(match square {
                 StateSquare::Leaf(planes) if at > 1 => Node::Leaf(planes[at - 1]),
                 StateSquare::Leaf(planes) => {
-                    // Tree 0 holds every cell that is not in state 0. Tree 1 holds those of them whose bit 0 is clear.
+                    // The quadtrees store `state ^ 1`. Tree 0 holds every cell that is not in state 0, and tree 1 holds
+                    // those cells among them whose state has bit 0 clear.
                     Node::Leaf(planes.iter().fold(0, |all, plane| all | plane) ^ (planes[0] * at as u64))
                 }
                 StateSquare::Branch(level, quarters) => Node::Branch { level, children: quarters.map(|ids| ids[at]) },
@@ -130,7 +131,8 @@ impl Tree {
         std::array::from_fn(|bit| {
             let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
             let differing = if let Some(Node::Leaf(cells)) = layer { cells } else { 0 };
-            // The layers store `state ^ 1`, so bit 0 must be inverted for every cell that is not in state 0.
+            // The layers (quadtrees, one for each bit of the state) store `state ^ 1`, so bit 0 must be inverted for
+            // every cell that is not in state 0.
             if bit == 0 { differing ^ all } else { differing }
         })
     }
@@ -142,8 +144,8 @@ impl Tree {
             squares.push(square);
             Ok::<_, std::convert::Infallible>(squares.len())
         });
-        // `copies[n]` is how many times square n occurs in the pattern. Parents are visited first, and add their own
-        // count to that of each quarter.
+        // `copies[n]` is how many times quadtree node n occurs in the pattern. Parents are visited first, and add their
+        // own count to that of each quarter.
         let mut copies = vec![BigUint::ZERO; root + 1];
         let mut counts = StateCounts::new();
         copies[root] = 1u8.into();

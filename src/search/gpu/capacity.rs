@@ -60,8 +60,9 @@ fn allocate(
     let allowance = Allowance::on_gpu(options, gpu.is_discrete());
     let needed = |slots: u64| u128::from(sizes(slots).iter().sum::<u64>());
     let largest = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size);
-    // Choose how many soups to make room for. A few soups may need far more than their share of the pool of tiles, so a
-    // short search gets spare room. Among many soups that evens out, and unused room costs time.
+    // Choose how many running soups (random starting patterns) to make room for. All soups share one pool of tiles of
+    // cells, and a few soups may need far more than their share, so a short search gets spare room. Among many soups
+    // the demand evens out, and unused room costs time.
     let most = if gpu.is_discrete() { MOST_SLOTS_DISCRETE } else { MOST_SLOTS_OTHERWISE };
     let usual = most.min(soups.saturating_mul(4).clamp(LEAST_SLOTS, FEW_SLOTS).max(soups / 4));
     let mut slots = options.tuning.soups_in_flight.unwrap_or(usual).max(LEAST_SLOTS).next_power_of_two();
@@ -108,8 +109,8 @@ impl SearchCapacity {
         options: &Options,
     ) -> Result<Self, EngineError> {
         let (slots, buffers) = allocate(gpu, soups, strokes, options)?;
-        // Some stages have an invocation for each tile, all in one dispatch, so the largest dispatch limits the number
-        // of tiles.
+        // Some of the search's shaders have an invocation for each tile of cells, all in one dispatch. So the GPU's
+        // largest dispatch limits the number of tiles.
         let most_tiles = u64::from(gpu.device.limits().max_compute_workgroups_per_dimension) * u64::from(GROUP);
         let tiles = (slots * TILES_A_SLOT).min(most_tiles) as u32;
         let slots = slots as u32;
@@ -123,8 +124,8 @@ impl SearchCapacity {
         let [.., lists, known, report] = buffers;
         let params: Vec<SearchParams> =
             (0..PASSES).map(|step| SearchParams { step, slots, tiles, padding: [0; 61] }).collect();
-        // The start of the shader's `Lists`: a zero count of changing tiles for each step, the count of free tiles, and
-        // their indices. Every tile is free but tile 0, which stays empty.
+        // The initial contents of the shader's `Lists` buffer: a zero count of changing tiles for each step, the count
+        // of free tiles, and their indices. Every tile is free but tile 0, which stays empty.
         let free: Vec<u32> = [0; PASSES as usize].into_iter().chain([tiles - 1]).chain(1..tiles).collect();
         let hashing = seeds::hashing(seed, strokes);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());

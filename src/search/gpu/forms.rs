@@ -67,8 +67,8 @@ impl Forms {
 
     /// Adds the small repeating clusters that `catalogue` has cached to the table of shapes that the GPU recognises.
     pub(crate) fn learn(&mut self, catalogue: &Catalogue) {
-        // Until the first upload, every small repeating cluster is added. After that only spaceships are, since
-        // stationary clusters are added as the GPU meets them.
+        // Until the table of shapes that the GPU recognises is first uploaded, add every small repeating cluster of
+        // cells to it. After that add only spaceships, since stationary clusters are added as the GPU meets them.
         let stamps =
             if self.sent == 1 { catalogue.small().keys().collect() } else { Vec::from_iter(catalogue.small_ships()) };
         for stamp in stamps {

@@ -38,7 +38,8 @@ pub enum Stage {
 pub(super) fn bindings(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let ty = wgpu::BufferBindingType::Uniform;
     let params = wgpu::BindingType::Buffer { ty, has_dynamic_offset: true, min_binding_size: None };
-    // The argument of `storage` says whether the buffer is read-only. Only the buffer of known shapes is.
+    // The argument of `storage` says whether the buffer is read-only. Only the buffer of the shapes that the GPU
+    // recognises is read-only.
     let written = storage(false);
     layout(device, wgpu::ShaderStages::COMPUTE, &[params, written, written, written, written, storage(true), written])
 }
@@ -104,7 +105,7 @@ fn next_rows(circuit: &Circuit, gates: GateSet) -> String {
         let [low, high] = code.sum([west, east, middle], gates);
         [low, middle, high]
     };
-    // Two rows, `upper` and `lower`, are stepped at a time.
+    // The generated shader steps two rows of cells, `upper` and `lower`, at a time.
     let mut above = parts(&mut code, 0);
     let mut upper = parts(&mut code, 1);
     for row in (1..31).step_by(2) {

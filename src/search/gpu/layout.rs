@@ -9,8 +9,8 @@ use crate::PATIENCE;
 pub(super) const SIDE: i64 = 24;
 /// The tiles (of 24 × 24 cells) along a side of one soup's board on the GPU. The tiles at the rim stay empty.
 pub(crate) const ACROSS: i64 = 44;
-/// The column, and the row, of the GPU's board at which a soup's cell (0, 0) lies. It puts a 16 × 16 soup and a margin
-/// of four cells within one tile.
+/// The column, and the row, of the GPU's board at which a soup's cell (0, 0) lies. This position puts a 16 × 16 soup
+/// and a margin of four cells within one tile.
 pub(crate) const ORIGIN: i64 = ACROSS / 2 * SIDE + 4;
 /// The stepping dispatches, of four generations each, between two checks of a soup for escaping spaceships and for
 /// having settled.
@@ -21,8 +21,9 @@ pub(super) const LOOKS: u32 = 8;
 /// A soup that has not settled on the GPU by this generation is handed back to the CPU.
 pub(super) const LAST: u64 = 1 << 14;
 
-// The GPU's board is too small, and its soups are handed back too early, for the CPU to have called any of them
-// growing. So the GPU needs no test for growth to agree with the CPU.
+// The CPU counts a soup (random starting pattern) as growing for ever only far from the origin, or at a late
+// generation. Assert that the GPU's board is too small, and that its soups go back to the CPU too early, for that to
+// apply. So the GPU needs no test for growth to agree with the CPU.
 const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
 
 /// How many kinds of common object the GPU counts by itself.

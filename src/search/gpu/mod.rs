@@ -166,8 +166,8 @@ impl Drop for GpuSearch {
             "soups on the GPU: {:?}",
             FALLBACK_REASONS.iter().zip(self.capacity.fallback_reasons).collect::<Vec<_>>()
         );
-        // Wait for the queued work, since a process that exits while a software GPU adapter is working may crash in
-        // that adapter.
+        // Wait for the commands that are queued on the GPU, since a process that exits while a software (CPU-emulated)
+        // adapter is working may crash in that adapter.
         if let Some(last) = self.queued.back()
             && let Err(error) = self.gpu.wait(&last.submission)
         {

@@ -74,8 +74,8 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &search.rule)).collect::<Result<_, _>>()?;
     let capacity = SearchCapacity::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
 
-    // The CPU runs the first soups. Its results are the expected answers for testing the GPU, and also show which
-    // objects are common.
+    // Run the search's first soups (random starting patterns) on the CPU. The CPU's object counts are the expected
+    // answers for testing the GPU, and also show which objects are common.
     let mut worker = SoupWorker::new(search, options);
     let mut expected = Vec::new();
     let mut total = Tally::default();

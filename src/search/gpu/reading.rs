@@ -69,8 +69,8 @@ impl GpuSearch {
         let report: &SearchReport = from_bytes(report);
         let endings: &[SoupEnding] = cast_slice(endings);
         let shapes: &[ShapeRecord] = cast_slice(shapes);
-        // The dispatches that must have run. `LOOKS` times over, `Step` runs `PASSES` times and `Look` once. Every
-        // other stage runs once.
+        // The number of shader dispatches that must have run in one submission. The soups are checked `LOOKS` times,
+        // and each time the `Step` shader runs `PASSES` times and the `Look` shader once. Every other shader runs once.
         let dispatches = Stage::ALL.len() as u32 - 2 + LOOKS * (PASSES + 1);
         let is_whole = report.dispatches == dispatches && report.begun >= report.order.count;
         if report.order.serial != serial || !is_whole {
@@ -86,7 +86,7 @@ impl GpuSearch {
         }
         for ending in endings.get(..report.endings as usize)? {
             // The GPU keeps only the low 32 bits of a soup's index, so the full index is recovered by counting back
-            // from the next one to be sent.
+            // from the index of the next soup to be sent to the GPU.
             let turn = self.next_turn.checked_sub((self.next_turn as u32).wrapping_sub(ending.turn).into())?;
             let ShapeFindings { bodies, has_unsettled_cluster, cells } =
                 findings.remove(&ending.turn).unwrap_or_default();

@@ -87,7 +87,7 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
         (_, found) if found == cells / 4 => {
             let mut bits: Vec<i8> =
                 digits.iter().flat_map(|digit| [3, 2, 1, 0].map(|at| (digit >> at & 1) as i8)).collect();
-            // The bitmap leaves out the centre cell.
+            // The rule's bitmap of neighbours leaves out the centre cell, so insert a weight of 0 for that cell.
             bits.insert(cells / 2, 0);
             bits
         }
@@ -107,7 +107,8 @@ fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
     while let Some(letter) = rest.chars().next() {
         let index =
             "RCMSBN".find(letter).ok_or_else(|| format!("expected R, C, M, S, B or N, found {:?}", excerpt(rest)))?;
-        // A comma ends a field unless a digit follows, which continues a list. `NW` runs to the end of the text.
+        // A comma ends a field of the rule, unless a digit follows and so continues a list of counts. The field `NW`
+        // (custom weights) runs to the end of the text.
         let ends = |&at: &usize| !rest.starts_with("NW") && !starts_with_digit(&rest[at + 1..]);
         let end = rest.match_indices(',').map(|(at, _)| at).find(ends).unwrap_or(rest.len());
         if fields[index].replace(&rest[1..end]).is_some() {
@@ -143,8 +144,9 @@ impl FromStr for RangeRule {
         let empty = Self { neighbourhood, states, birth: CountSet::default(), survival: CountSet::default(), middle };
         let bounds = empty.bounds();
         let rule = Self { birth: counts(birth, bounds)?, survival: counts(survival, bounds)?, ..empty };
-        // A rule can be printed with an `M` field only if birth and survival are each one interval. Convert any other
-        // rule now to the form without `M`, in which it will be printed.
+        // A rule can be printed with an `M` field (whether a cell counts itself) only if its birth counts and its
+        // survival counts are each one interval. Convert any other rule now to the notation without `M`, in which it
+        // will be printed.
         let has_lists = rule.birth.intervals().len() != 1 || rule.survival.intervals().len() != 1;
         Ok(if middle.is_some() && has_lists { rule.outer() } else { rule })
     }
