@@ -75,7 +75,8 @@ impl CachedPipeline {
     }
 
     /// Saves the compiled code and the self-test result to disk, if they differ from what was loaded. A failure to
-    /// write is only logged, once in a process.
+    /// write is only logged, once in a process. `verdict` is the self-test result. An entry with no result and no code
+    /// is not written.
     pub fn store(self) {
         let verdict = VERDICTS.iter().position(|&each| each == self.verdict).unwrap_or(0) as u8;
         let contents = [vec![verdict], self.code.and_then(|code| code.get_data()).unwrap_or_default()].concat();

@@ -182,7 +182,8 @@ impl Gpu {
     }
 
     /// Returns the device's shared value of type `T`, such as a set of pipelines, and calls `make` to create it on
-    /// first use. If `make` fails, nothing is kept, and the next call tries again.
+    /// first use. If `make` fails, nothing is kept, and the next call tries again. A `place` is the locked cell that
+    /// holds the value of one type.
     pub fn resource<T: Any + Send + Sync>(
         &self,
         make: impl FnOnce() -> Result<T, DeviceError>,

@@ -87,6 +87,7 @@ impl Gpu {
     }
 
     /// Submits commands, and runs `check` once `staging` is mapped. It never submits while [`Gpu::exclusively`] runs.
+    /// Returns a handle to wait on, or an error if the device has failed.
     fn submit_then(
         &self,
         encoder: CommandEncoder,

@@ -336,6 +336,8 @@ impl Engine for Journaled {
         Ok(done)
     }
 
+    /// Adds `generations` to the generation number without stepping, and `tracked` to the tracked cell's count of live
+    /// generations. The jump is recorded in the journal, from which the board is recovered after a GPU fault.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         let entry = JournalEntry::Skip { generations: generations.clone(), tracked: tracked.clone() };
         // After a GPU fault, the recorded changes are still being replayed on the CPU. So queue this jump of the
@@ -373,6 +375,8 @@ impl Engine for Journaled {
         self.attempt(|engine| engine.bounds())
     }
 
+    /// Copies all the cells to main memory. If the GPU has no memory for that, the board moves to the CPU, and the
+    /// error is still returned.
     fn snapshot(&mut self) -> Result<Body, EngineError> {
         match self.attempt(|engine| engine.snapshot()) {
             // If the GPU has no memory left to copy the board to the CPU, the board is as good as lost. So treat

@@ -141,8 +141,9 @@ pub trait Engine: Send {
     fn set_pace(&mut self, _rate: Option<u32>) {}
 }
 
-/// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another, except that a
-/// forked process, which cannot use its parent's GPU, gets `simd` for `gpu`, with a notice.
+/// Puts `pattern` on the engine that `options` names. A named engine is never swapped for another, except that a forked
+/// process, which cannot use its parent's GPU, gets `simd` for `gpu`, with a notice. Fails if the topology or the
+/// cells' states do not suit the rule, if cells lie off the board, or if the engine cannot hold the pattern.
 pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     check_board(&pattern.setting.topology, &pattern.setting.rule)?;
     if pattern.setting.topology.size() != (None, None)

@@ -52,6 +52,7 @@ impl fmt::Display for EngineKind {
 impl FromStr for EngineKind {
     type Err = String;
 
+    /// Finds the engine with the name `text`, ignoring case and surrounding space. The error lists the valid names.
     fn from_str(text: &str) -> Result<Self, String> {
         let found = Self::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
         found.copied().ok_or_else(|| format!("expected auto, gpu, simd, hashlife or reference, found {text:?}"))

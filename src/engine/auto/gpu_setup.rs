@@ -13,7 +13,8 @@ use crate::{Options, gpu};
 const LEAST_LIMIT: u64 = 1 << 30;
 
 /// Opens the GPU to step on, or takes the one in `options`. Returns `None` if it is a software adapter, or if there is
-/// too little address space to open a driver. Fails in a forked process, or if the device has failed.
+/// too little address space to open a driver. Fails in a forked process, or if the device has failed. The test option
+/// `tuning.any_adapter` accepts a software adapter too.
 pub fn find(options: &Options) -> Result<Option<Gpu>, DeviceError> {
     if is_driver_inherited() {
         return Err(DeviceError::Forked);

@@ -114,6 +114,8 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 impl Auto {
     /// Opens `pattern` on its first engine. A quadtree starts on HashLife if HashLife can run it. Any other pattern
     /// starts on `simd`, or failing that on HashLife. A watched board then moves from `simd` to an open hardware GPU.
+    /// "Watched" means `options.interactive`: someone views the board at a set speed. The GPU is ruled out if it would
+    /// have to be opened under a memory cap below `DRIVER_BYTES`.
     pub(crate) fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = hashlife::suits(&pattern.setting);
@@ -202,7 +204,8 @@ impl Auto {
     }
 
     /// The most bytes of main memory that moving the board to the engine `kind` takes, on top of what the current
-    /// engine uses: a copy of the board, plus the new engine's storage.
+    /// engine uses: a copy of the board, plus the new engine's storage. `squares` counts occupied blocks of 64 × 64
+    /// cells, once for each bit of a state.
     fn bytes_to_move(&mut self, kind: EngineKind) -> u128 {
         let squares = u128::from(self.engine.footprint()) * self.setting().rule.planes() as u128;
         let arrived = if kind == EngineKind::HashLife {
@@ -222,7 +225,8 @@ impl Auto {
 
     /// Whether there is memory to move the board to the engine `kind`. Usually the old and the new engine must fit
     /// under the memory cap together. If `rescue` is set, because the run would fail without the move, each may have
-    /// the whole cap.
+    /// the whole cap. A move of at most `SLIGHT` bytes needs no room. A return to `simd` is refused while the board is
+    /// over half the size at which `simd` ran out of memory.
     fn has_room(&mut self, kind: EngineKind, rescue: bool) -> bool {
         if kind == EngineKind::Simd && self.simd_outgrown_at.is_some_and(|most| self.engine.footprint() > most / 2) {
             return false;
@@ -316,7 +320,8 @@ impl Auto {
     }
 
     /// Gathers what the policy needs to choose an engine: the board's size, the stepping `measured` since the last
-    /// choice, and the generations `left` to do.
+    /// choice, and the generations `left` to do. `footprint` is in occupied blocks of 64 × 64 cells, and `pace` is the
+    /// generations a second at which the board is watched.
     fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
         let footprint = self.engine.footprint();
         let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
@@ -339,7 +344,8 @@ impl Auto {
 
     /// Asks the policy which engine should hold the board, with `left` generations to go, and moves the board there if
     /// there is room. Until the GPU's kernels are ready, `simd` stands in for the GPU. The policy is told how long the
-    /// move took.
+    /// move took. A board that is watched at a set speed (`pace`) does not wait for the kernels. `footprint` is the
+    /// board's size in occupied blocks of 64 × 64 cells.
     fn checkpoint(&mut self, left: &BigUint) {
         let measured = std::mem::take(&mut self.unreported);
         self.earlier_time += measured.time;
@@ -388,6 +394,10 @@ impl Engine for Auto {
         self.engine.setting()
     }
 
+    /// Steps by up to `generations` within `budget`, and returns how many were done. It steps in timed slices, and
+    /// between them calls `checkpoint`, which may move the board to a faster engine. Slices during which a kernel is
+    /// compiling are left out of the timings. If `simd` runs out of memory, the board's size is noted in
+    /// `simd_outgrown_at`.
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         budget.spend_on(generations, |left| {
             if self.checkpoint_due || self.unreported.time >= self.interval() {
@@ -417,12 +427,17 @@ impl Engine for Auto {
         self.engine.skip(generations, tracked);
     }
 
+    /// Changes the rule, on another engine if this one meets a limit. Timings and prepared GPU kernels were for the old
+    /// rule, and are forgotten.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         self.reset_policy(&rule);
         self.prepared = false;
         self.with_fallback(|engine| engine.set_rule(rule.clone()))
     }
 
+    /// Applies `edit`, after moving the board to an engine that suits it. A soup (a random fill) larger than the board
+    /// moves it to the GPU if the soup is big enough, and otherwise off HashLife. Painting beyond the 64-bit
+    /// coordinates of the plane moves it to HashLife. `squares` and `footprint` count blocks of 64 × 64 cells.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         self.simd_outgrown_at = None;
         if let Edit::Soup(soup) = edit {
@@ -476,6 +491,8 @@ impl Engine for Auto {
         self.engine.sample(view)
     }
 
+    /// Starts to count the generations in which `cell` is live, or with `None` stops. That changes which engines suit
+    /// the board, so the engine is chosen again before the next step.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         self.with_fallback(|engine| engine.track(cell))?;
         self.checkpoint_due = true;
@@ -498,6 +515,8 @@ impl Engine for Auto {
         self.engine.is_compiling()
     }
 
+    /// Sets the generations a second at which the board is watched, or `None` for full speed. If that is a change and
+    /// the GPU is not ruled out, the engine is chosen again before the next step.
     fn set_pace(&mut self, rate: Option<u32>) {
         if self.pace != rate && !self.policy.gpu_barred {
             self.checkpoint_due = true;

@@ -82,7 +82,8 @@ fn transfer_cost(square_planes: f64) -> f64 {
     5e-3 + 2e-6 * square_planes
 }
 
-/// Roughly what a rule's logic costs to step, where Conway's costs 1.
+/// Roughly what a rule's logic costs to step, where Conway's costs 1. A rule's `base` is the two-state rule that it is
+/// built on. A rule with none, such as a rule table, costs most.
 fn relative_cost(rule: &Rule) -> f64 {
     let Some(base) = rule.base() else { return 10.0 };
     if base == TwoStateRule::CONWAY {
@@ -157,7 +158,9 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    /// A policy with no timings yet, whose first guesses at the cost of stepping come from `rule`.
+    /// A policy with no timings yet, whose first guesses at the cost of stepping come from `rule`. The costs are in
+    /// seconds a generation for a block of 64 × 64 cells. `trial_share` is the part of a run that trying HashLife may
+    /// waste, and `race` times the CPU against the GPU.
     pub(super) fn new(rule: &Rule) -> Self {
         let cost = SECONDS_PER_SQUARE * (relative_cost(rule) + 2.0 * (rule.planes() - 1) as f64);
         Self {
@@ -196,6 +199,7 @@ impl Policy {
 
     /// The engine that should hold the board from now on. A watched board goes to the GPU while that is fast enough,
     /// and afterwards back to HashLife if it came from there. Otherwise the engine is the one likely to be fastest.
+    /// `self.race`, the timing of the CPU against the GPU, is abandoned while the GPU keeps up with a watched board.
     pub(super) fn choose(&mut self, observation: &Observation) -> EngineKind {
         if self.gpu_keeps_pace(observation) {
             self.race.start_afresh();
@@ -209,7 +213,9 @@ impl Policy {
     }
 
     /// Whether the board is being watched at a set speed (the pace, in generations a second), and belongs on the GPU
-    /// because the GPU is fast enough for that. It also updates how far the GPU has fallen behind.
+    /// because the GPU is fast enough for that. It also updates how far the GPU has fallen behind. `self.behind` is
+    /// that lag in seconds. Once it passes `MOST_BEHIND`, this pace and all faster ones are ruled out. `footprint` is
+    /// in occupied blocks of 64 × 64 cells.
     fn gpu_keeps_pace(&mut self, observation: &Observation) -> bool {
         let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.failed_pace) else {
             return false;
@@ -231,7 +237,9 @@ impl Policy {
 
     /// The engine that is likely to finish the run soonest. It updates the estimates of cost from `observation`.
     /// HashLife's speed cannot be predicted, so HashLife is tried when the time allowed for such trials permits, and is
-    /// dropped once it has lost that time against `simd` or `gpu`.
+    /// dropped once it has lost that time against `simd` or `gpu`. `brute_force` is the better of those two. `squares`
+    /// counts occupied blocks of 64 × 64 cells, `cost` is the seconds to step one such block by a generation, and
+    /// `ahead` is the estimated seconds left in the run.
     fn fastest(&mut self, observation: &Observation) -> EngineKind {
         let Observation { engine, seconds, generations, left, footprint, .. } = *observation;
         let squares = footprint.max(1) as f64;
@@ -281,7 +289,8 @@ impl Policy {
     }
 
     /// The seconds that all trials of HashLife together may waste, for a board of `footprint` blocks of 64 × 64 cells
-    /// whose run is estimated to last `ahead` more seconds.
+    /// whose run is estimated to last `ahead` more seconds. A small board is allowed more. A board crowded with cells
+    /// is probably a random soup, and is allowed less.
     fn trial_budget(&self, footprint: u64, ahead: f64) -> f64 {
         // The seconds allowed for trying HashLife are a share of the run's length. A caller that displays the board
         // asks for few generations at a time, so the time already spent stepping also serves as that length.
@@ -296,7 +305,8 @@ impl Policy {
     }
 
     /// Chooses between `simd` and `gpu`, for a run that is estimated to last `ahead` more seconds. Where a GPU could
-    /// pay off, the two engines are timed in turn.
+    /// pay off, the two engines are timed in turn. `self.race` does that timing. `squares` counts occupied blocks of
+    /// 64 × 64 cells, and `planes` the bits in a state.
     fn brute_force(&mut self, observation: &Observation, ahead: f64) -> EngineKind {
         if self.gpu_barred {
             self.race.start_afresh();
@@ -317,7 +327,8 @@ impl Policy {
 
     /// Whether the board is enough work, and the run long enough, for a GPU to have a chance of being faster. `ahead`
     /// is the estimated seconds left. A board already on the GPU has lower thresholds, so that it does not move back
-    /// and forth.
+    /// and forth. `footprint` and `GPU_SQUARES` count occupied blocks of 64 × 64 cells, and `cpu_generation` is the
+    /// CPU's seconds a generation.
     fn gpu_may_pay(&self, observation: &Observation, ahead: f64) -> bool {
         let cpu_generation = self.cpu_cost * observation.footprint as f64;
         if observation.engine == EngineKind::Gpu {

@@ -159,7 +159,9 @@ impl Race {
     }
 
     /// Records that `engine` stepped `generations` in `seconds`. If the board has changed engine since the last call,
-    /// the previous engine's speed becomes the figure to beat, and a new timing starts. HashLife is ignored.
+    /// the previous engine's speed becomes the figure to beat, and a new timing starts. HashLife is ignored. A `stint`
+    /// holds the timings of one engine since it got the board, and `rival` is the figure to beat, in seconds a
+    /// generation.
     pub(super) fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
         if engine == EngineKind::HashLife {
             return;
@@ -180,7 +182,8 @@ impl Race {
     }
 
     /// Advances the comparison of the CPU and the GPU, and returns the engine that should have the board now: `simd` or
-    /// `gpu`.
+    /// `gpu`. `holder` is the engine that has the board, and the other engine challenges it when the wait is over.
+    /// `stakes` has the estimated times that bear on the choice.
     pub(super) fn choose(&mut self, stakes: Stakes) -> EngineKind {
         let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
         self.phase = match self.phase {
@@ -196,7 +199,7 @@ impl Race {
     }
 
     /// The seconds per generation of the engine on trial, or `None` until it is known whether that is more than
-    /// `rival`, the other engine's seconds per generation.
+    /// `rival`, the other engine's seconds per generation. `stint` holds that engine's timings since it got the board.
     fn trial_result(&self, rival: f64) -> Option<f64> {
         let stint = self.stint.as_ref()?;
         if let Some(timing) = stint.complete {
@@ -210,7 +213,8 @@ impl Race {
 
     /// Compares `challenger`, the engine now being timed, with the other engine, and returns the next phase: go on
     /// timing, keep the board, or give the board back. The clearer the result, the longer the wait until the next
-    /// trial.
+    /// trial. `own` and `rival` are the two engines' seconds a generation, and `stakes` has the time to move the board
+    /// and a guess at the CPU's speed.
     fn judge(&mut self, challenger: EngineKind, stakes: Stakes) -> Phase {
         let rival = self.rival.unwrap_or(stakes.cpu_guess);
         let Some(own) = self.trial_result(rival) else { return Phase::Trial };

@@ -95,6 +95,8 @@ impl Atlas {
 
     /// Allocates empty textures and buffers for at least `slots` tiles of `planes` bit planes each, rounded up to whole
     /// texture rows. If it replaces an `old` atlas, it shares that one's control and seam buffers, but copies no tiles.
+    /// An atlas is the GPU's storage for all of a board's tiles, in two ping-pong copies (`sides`). The seam buffer
+    /// holds cells copied across joined edges.
     pub(super) fn new(
         gpu: &Gpu,
         kernels: &Kernels,
@@ -127,7 +129,7 @@ impl Atlas {
     }
 
     /// Records in `encoder` the commands that copy the tiles, statuses and directory entries of a smaller atlas into
-    /// this one.
+    /// this one. An atlas is the GPU's storage for a board's tiles, and `sides` are its two ping-pong copies.
     pub(crate) fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
@@ -161,7 +163,8 @@ pub(super) fn texture(device: &Device, width: u32, height: u32) -> Texture {
 }
 
 /// Makes the two versions of the shaders' bind group 0. The first reads the board from `sides[0]` and writes
-/// `sides[1]`, and the second does the reverse.
+/// `sides[1]`, and the second does the reverse. `entries` is the tile directory, `awake` the list of tiles to step, and
+/// `seams` the cells copied across joined edges.
 fn groups(
     device: &Device,
     kernels: &Kernels,

@@ -24,7 +24,9 @@ const COMPILER_STACK_BYTES: usize = 16 << 20;
 pub(super) type CompileResult = Result<StepKernel, DeviceError>;
 
 /// Describes the step kernels to try for `role` and `rule`, in order: the variant that suits this adapter, then the
-/// portable fallback. If `options` forces a variant, only that one is listed.
+/// portable fallback. If `options` forces a variant, only that one is listed. `role` says which tiles the kernel takes,
+/// such as those away from edges. A `shape` is how a tile is spread over shader invocations; one found by benchmarking
+/// this adapter is preferred.
 pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Recipe> {
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
     let usual = Variant::usual(gpu, role, rule, tuned.map(|&(_, shape)| shape));
@@ -42,6 +44,7 @@ pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Rec
 
 /// Compiles and self-tests the candidate step kernels for `role` and `rule` in turn, and returns the first that passes.
 /// Tells the user if that is the portable fallback, and returns the last error if none passes. It may take seconds.
+/// `role` says which tiles the kernel takes, such as those away from edges.
 pub(super) fn make_ready(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> CompileResult {
     let kernels = Kernels::of(gpu)?;
     let mut last_failure = None;
@@ -75,7 +78,8 @@ pub(super) fn best_roles(special: bool) -> &'static [Role] {
 }
 
 /// Compiles and tests the fastest kernels for `setting` now, so that an engine opened afterwards starts at full speed.
-/// `tracking` says whether that engine will count the live generations of one cell.
+/// `tracking` says whether that engine will count the live generations of one cell. A range rule (one with a wide
+/// neighbourhood) has kernels of its own. `has_rim` says whether the board has edges, whose tiles need a second kernel.
 pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     Kernels::of(gpu)?.stages(gpu)?;
     if setting.rule.range().is_some() {

@@ -85,7 +85,8 @@ impl GpuTiles {
     }
 
     /// Creates each of `tiles` that does not exist yet. The list must have no duplicates. On an error, such as a lack
-    /// of memory, no tile is added.
+    /// of memory, no tile is added. For a new tile at a joined edge, as on a torus, it also lists the `strips`: runs of
+    /// cells to copy across that edge.
     pub(super) fn add(&mut self, mut tiles: Vec<TilePos>) -> Result<(), EngineError> {
         tiles.retain(|&tile| self.directory.find(tile) == EMPTY);
         self.reserve(tiles.len() as u128)?;

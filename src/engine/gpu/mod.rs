@@ -108,6 +108,8 @@ pub(super) struct GpuTiles {
 }
 
 /// Loads `pattern` into a new GPU engine, on the device named in `options` or else on the process's shared device.
+/// Unless the board is only to be read, or has a range rule (a wide neighbourhood), a step kernel starts compiling at
+/// once.
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTiles>, EngineError> {
     let gpu = match &options.gpu {
         Some(gpu) => gpu.clone(),
@@ -122,6 +124,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
 }
 
 /// Builds the engine's state on `gpu` and loads `pattern` into it. `steppers` supplies the kernels that step the board.
+/// A finite board of at most `SMALL_BOARD` tiles gets all its tiles now.
 fn open_with(
     gpu: Gpu,
     steppers: Steppers,
@@ -182,7 +185,8 @@ impl TileBackend for GpuTiles {
     }
 
     /// Sends the GPU at most one submission of stepping work, towards at most `limit` generations. If the setting needs
-    /// every tile of the board to exist, the missing tiles are added first.
+    /// every tile of the board to exist, the missing tiles are added first. A range rule (one with a wide
+    /// neighbourhood, for which `self.ranges` is set) has a path of its own.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.gpu.check()?;
         if TileLayout::needs_every_tile(setting) && !self.directory.is_full() {

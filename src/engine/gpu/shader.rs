@@ -89,6 +89,8 @@ impl Recipe {
 }
 
 impl fmt::Display for Recipe {
+    /// Names the step kernel in messages, by the tiles that it takes, its rule and its variant. A rule with a long name
+    /// is called "a table".
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LONGEST_RULE_NAME: usize = 30;
         let name = self.rule.to_string();

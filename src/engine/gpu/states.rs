@@ -127,7 +127,8 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
 
 /// Generates the WGSL function `look_up` for `rule_lookup.wgsl`, which finds cells' next states by indexing a flat
 /// table, or walking a decision tree, with the states of their neighbours. Only the method and the order of neighbours
-/// are compiled in. The rest is data from [`table`], so one kernel serves many rules.
+/// are compiled in. The rest is data from [`table`], so one kernel serves many rules. In the WGSL, `head` is the
+/// table's header: the number of states, the tree's root, and the offset of the next states.
 pub(crate) fn look_up(lookup: &LookupRule) -> String {
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);

@@ -143,7 +143,9 @@ impl GpuTiles {
 
     /// Makes sure that every tile exists that the pattern can reach during `pass` (the next sweep of the board),
     /// waiting for the GPU's report of where cells are if need be. `limit` is the generations still to run. Returns
-    /// true if a report showed that an identical pass changed no cell.
+    /// true if a report showed that an identical pass changed no cell. Such a report is a `readback`,
+    /// `schedule.horizon` is the generation up to which the needed tiles exist, and `stretch` estimates the generations
+    /// in one submission.
     fn ensure_tiles(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
         let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
         let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
@@ -179,7 +181,9 @@ impl GpuTiles {
 
     /// Builds and sends one submission that should take about `aim`, with the `chosen` kernels. It holds as many passes
     /// (sweeps of the board, each up to 16 generations) as fit, or part of one pass on a large board. Returns the
-    /// generations completed, which is at most `limit`, and 0 if the pass is left unfinished.
+    /// generations completed, which is at most `limit`, and 0 if the pass is left unfinished. `slots` counts places in
+    /// the GPU's tile storage, `quota` is how many of them one submission may process, and a `part` is a group of
+    /// dispatches over a range of them.
     fn send_passes(
         &mut self,
         setting: &Setting,

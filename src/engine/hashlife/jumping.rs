@@ -55,7 +55,9 @@ impl<L: Leaf> HashLife<L> {
 
     /// Steps the board by 2^`exponent` generations, growing the node pools or collecting garbage as needed. Returns
     /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps must be
-    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
+    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep. `store.strain`
+    /// counts garbage collections that had to drop memoised results, `self.stepped` limits the length of the next step,
+    /// and `shown` is the root from which the board is read.
     pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));

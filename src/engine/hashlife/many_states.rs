@@ -29,6 +29,7 @@ impl Item for Planes {
         hash_words::<4>(bytemuck::cast(*self))
     }
 
+    /// Whether two leaves (8 × 8 cells, a word for each bit of a state) are equal, compared without branching.
     #[inline(always)]
     fn same(&self, other: &Self) -> bool {
         self.iter().zip(other).fold(0, |differ, (a, b)| differ | a ^ b) == 0
@@ -118,12 +119,16 @@ impl Leaf for Planes {
         if odd { self[0] } else { union(self) }.count_ones()
     }
 
+    /// The sums of red, green and blue over this leaf's cells that are not in state 0. `colours` has a colour for each
+    /// state.
     fn tint(&self, colours: &[Rgb]) -> [f32; 3] {
         let cells =
             StateSquare::states(self).into_iter().filter(|&state| state != 0).map(|state| colours[usize::from(state)]);
         cells.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|at| sum[at] + f32::from(colour[at])))
     }
 
+    /// The 8 × 8 cells at the centre of a 2 × 2 square of leaves. A leaf has a word for each bit of the cells' states,
+    /// with a byte for each row.
     fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
         const LEFT: u64 = 0x0f0f_0f0f_0f0f_0f0f;
         let between = |west: u64, east: u64| west >> 4 & LEFT | (east & LEFT) << 4;
@@ -134,6 +139,9 @@ impl Leaf for Planes {
         std::array::from_fn(|bit| paint.apply_to_plane([self[bit], union(self)], [brush[bit], union(brush)]))
     }
 
+    /// For each quadtree node in `batch`, made of four 8 × 8 leaves, computes its central 8 × 8 cells after
+    /// `generations`, and memoises them with `jump.file`. `jump` is this thread's working state, and `windows` is a
+    /// buffer with a 16 × 16 bitmap for each node and each bit of a state. Fails if there is no room for a new leaf.
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
         let store = jump.builder.squares();
@@ -173,6 +181,8 @@ impl Leaf for Planes {
         draw(store, (id, 6), (0, 0), planes);
     }
 
+    /// Adds the nodes of `tree` to `store`, HashLife's table of distinct nodes, and returns their root, padded to the
+    /// least size that a root may have. Fails if the store is full.
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
         let id = tree.fold_states(&mut |square| match square {
             StateSquare::Leaf(planes) => store.leaf(&planes),
@@ -192,6 +202,7 @@ impl Leaf for Planes {
         store.expand(root, Root::EMPTY.level)
     }
 
+    /// Copies the quadtree under `root` out of HashLife's `store` of nodes, as a standalone tree.
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
         let mut builder = StateTreeBuilder::default();
         let mut known = FxHashMap::from_iter([(BLANK, LayerNodes::default())]);

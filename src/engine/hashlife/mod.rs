@@ -163,7 +163,8 @@ impl<L: Leaf> HashLife<L> {
     }
 
     /// Replaces the quadtree's root by the result of `make`. If a pool of nodes fills up, the pool is grown or garbage
-    /// is collected, and `make` is run again. Fails if there is still no room after one collection.
+    /// is collected, and `make` is run again. Fails if there is still no room after one collection. `self.shown`, the
+    /// root from which the board is read, is replaced too. A root deeper than `Tree::MAX_LEVEL` is an error.
     fn rebuild(&mut self, make: impl Fn(&mut Store<L>, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
         let torus = self.is_torus();
         let mut collected = false;
@@ -233,6 +234,9 @@ impl<L: Leaf> Engine for HashLife<L> {
         &self.setting
     }
 
+    /// Steps by up to `generations` within `budget`, and returns how many were done. Each step is a power of two. Past
+    /// 16 generations, none is longer than `self.stepped`, the generations done since the last edit, so steps grow by
+    /// doubling. Fails if the quadtree would be too deep, or memory runs out.
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         if generations.bits() + 3 > Tree::MAX_LEVEL.into() {
             return Err(unsupported(TOO_FAR));
@@ -247,6 +251,8 @@ impl<L: Leaf> Engine for HashLife<L> {
         })
     }
 
+    /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
+    /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         self.setting.generation += generations;
         if let Some(LiveCount { count, .. }) = &mut self.tracked {
@@ -254,6 +260,9 @@ impl<L: Leaf> Engine for HashLife<L> {
         }
     }
 
+    /// Changes the rule and keeps the cells. Memoised results are tagged with `epoch`, the count of rule changes, so
+    /// raising it makes them stale. The cache of colours for drawing (`densities`) is cleared, and steps become short
+    /// again. Fails if the rule does not suit HashLife or the stored cells, or if `EPOCHS` is reached.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         check(&rule, &self.setting.topology)?;
         super::check_rule(self, &rule)?;
@@ -270,6 +279,8 @@ impl<L: Leaf> Engine for HashLife<L> {
         Ok(())
     }
 
+    /// Applies `edit` by building a new quadtree: paints cells, clears a rectangle, or replaces a rectangle by a soup
+    /// (random cells). On the 2^64 torus, `wind` wraps the change round the edges.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
         // Go back to short steps: an edit may make the pattern chaotic, and a step of as many generations as the last
@@ -302,6 +313,8 @@ impl<L: Leaf> Engine for HashLife<L> {
         }
     }
 
+    /// The number of cells that differ from the background. It is cached until the quadtree's root changes, or a
+    /// garbage collection lets node ids be reused.
     fn differing(&mut self) -> Result<BigUint, EngineError> {
         let root = self.root;
         let collections = self.store.collections;
@@ -323,6 +336,7 @@ impl<L: Leaf> Engine for HashLife<L> {
         Ok(Body::Tree(Arc::new(L::export(&self.store, self.shown)?)))
     }
 
+    /// A copy of the cells within `area`, relative to its top left corner. On the 2^64 torus the area wraps round.
     fn read(&mut self, area: &Bounds) -> Result<Cells, EngineError> {
         if !self.is_torus() {
             return self.copy(area);
@@ -330,6 +344,7 @@ impl<L: Leaf> Engine for HashLife<L> {
         edit::read(area, &Topology::Wrap64, |part| Ok(self.copy(&(*part).into())?.translated(part.min.x, part.min.y)))
     }
 
+    /// Draws a picture of the part of the board that `view` covers, on the CPU.
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
         let mut canvas = SampleCanvas::new(view, &self.setting.rule);
         let area = view.area();

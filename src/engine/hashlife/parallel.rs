@@ -63,7 +63,8 @@ impl ParallelPolicy {
     }
 
     /// How many node results each thread may compute before it pauses, so that the number of threads can be chosen
-    /// again.
+    /// again. `shares` says that several threads are in use, `has_gained` that they last proved faster, and
+    /// `alone_until` is the count of results up to which one thread works alone.
     fn most_work(&self) -> usize {
         let work = if !self.shares() {
             self.alone_until.saturating_sub(self.work)
@@ -106,6 +107,7 @@ pub(crate) struct ParallelStepper {
 }
 
 impl ParallelStepper {
+    /// Prepares to run HashLife on as many threads as `options` allows, up to `MOST_THREADS`. None is started yet.
     pub(super) fn new(options: &Options) -> Self {
         let threads = Some(options.threads.unwrap_or(usize::MAX).min(MOST_THREADS));
         let worker_pool = WorkerPool::new(&Options { threads, ..options.clone() }, STACK_BYTES);

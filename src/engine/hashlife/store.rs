@@ -196,7 +196,8 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Whether there is room for `threads` threads to add nodes at once. Each holds nodes and free indices of its own,
-    /// which a store at its memory cap may need for even a single thread to make progress.
+    /// which a store at its memory cap may need for even a single thread to make progress. `self.strain` counts recent
+    /// garbage collections that had to drop memoised results.
     pub(super) fn has_room_for(&self, threads: usize) -> bool {
         let least = self.branches.limit().min(self.leaves.limit()) as usize;
         self.collections == 0 || (self.strain == 0 && least >= 4096 * threads)
@@ -240,7 +241,8 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Continues any pending garbage collection and rebuilding of the hash tables, until `budget` runs out. Returns
-    /// whether all is done; no node may be added until it is. Fails if a collection frees too little memory.
+    /// whether all is done; no node may be added until it is. Fails if a collection frees too little memory. `marking`
+    /// is the collection's mark phase, and `self.strain` counts collections that had to drop memoised results.
     pub(crate) fn upkeep(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> Result<bool, EngineError> {
         while let Some(mut marking) = self.marking.take() {
             if !self.mark(&mut marking, budget) {

@@ -47,7 +47,9 @@ struct LeafQuad<'a> {
 impl Kernel for LeafQuad<'_> {
     type Output = ();
 
-    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells.
+    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells. `ring` is
+    /// that grid. Stored cells are differences from the background, and `against` converts them to actual states and
+    /// back.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let mut ring = Ring::<S, 2, G64>::filled(simd, false);
@@ -95,6 +97,7 @@ impl Leaf for Rows {
         [0.0; 3]
     }
 
+    /// The 32 × 32 cells at the centre of a 2 × 2 square of leaves. A leaf has one word for each row.
     fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
         std::array::from_fn(|y| {
             if y < 16 { nw[y + 16] >> 16 | ne[y + 16] << 16 } else { sw[y - 16] >> 16 | se[y - 16] << 16 }
@@ -105,6 +108,9 @@ impl Leaf for Rows {
         std::array::from_fn(|y| paint.apply(self[y].into(), brush[y].into()) as u32)
     }
 
+    /// For each quadtree node in `batch`, made of four 32 × 32 leaves, computes its central 32 × 32 cells after
+    /// `generations`, and memoises them with `jump.file`. `jump` is this thread's working state. Fails if there is no
+    /// room for a new leaf.
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
         let store = jump.builder.squares();
@@ -133,6 +139,8 @@ impl Leaf for Rows {
         Ok(())
     }
 
+    /// Writes the quadtree node `id`, made of four 32 × 32 leaves, to `planes[0]` as a 64 × 64 bitmap with a word for
+    /// each row.
     fn block(store: &Store<Self>, id: Id, planes: &mut [Block]) {
         let four = store.children(id).map(|leaf| store.cells(leaf));
         planes[0] = std::array::from_fn(|y| {
@@ -172,6 +180,7 @@ impl Leaf for Rows {
         store.expand(root, Root::EMPTY.level)
     }
 
+    /// Copies the quadtree under `root` out of HashLife's `store` of nodes, as a standalone tree.
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
         let mut export = Export { store, builder: TreeBuilder::new(u64::MAX), squares: FxHashMap::default() };
         export.square(root.id, root.level)?;

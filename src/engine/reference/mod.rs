@@ -190,6 +190,8 @@ impl Engine for Reference {
         &self.setting
     }
 
+    /// Steps one generation at a time, until `generations` are done or `budget` runs out, and returns how many were
+    /// done. The first generation is done even if the budget is already spent.
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         let mut done = BigUint::ZERO;
         while done < *generations && (done == BigUint::ZERO || !budget.is_spent()) {
@@ -199,6 +201,8 @@ impl Engine for Reference {
         Ok(done)
     }
 
+    /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
+    /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         self.setting.generation += generations;
         if let Some(LiveCount { count, .. }) = &mut self.tracked {
@@ -206,12 +210,15 @@ impl Engine for Reference {
         }
     }
 
+    /// Changes the rule and keeps the cells. Fails if the rule does not suit the topology or the stored cells.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         super::check_rule(self, &rule)?;
         self.setting.rule = rule;
         Ok(())
     }
 
+    /// Applies `edit` to `self.differing`, the cells that differ from the background: paints cells, clears a rectangle,
+    /// or replaces a rectangle by a soup (random cells).
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
         let topology = self.setting.topology;
@@ -253,6 +260,8 @@ impl Engine for Reference {
         edit::read(area, &self.setting.topology, |part| Ok(self.differing.cropped(part)))
     }
 
+    /// Draws a picture of `view`, one cell at a time. `self.differing` holds the cells that differ from the background,
+    /// and a `Projection` maps one rectangle of the board to pixels.
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
         let mut canvas = SampleCanvas::new(view, &self.setting.rule);
         for projection in Projection::of(view, &self.setting.topology) {
@@ -264,6 +273,8 @@ impl Engine for Reference {
         Ok(canvas.finish())
     }
 
+    /// Starts to count the generations, this one included, in which `cell` is live. `None` stops the counting. Fails if
+    /// the cell is off the board.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         super::check_tracked(cell, &self.setting.topology)?;
         self.tracked = cell.map(|cell| LiveCount { cell, count: BigUint::ZERO });

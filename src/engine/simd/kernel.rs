@@ -58,7 +58,8 @@ pub(crate) struct Stepping<'a> {
 impl Stepping<'_> {
     /// Whether a tile that is stepped alone should first be rearranged into the interleaved bit layout. That pays only
     /// over several generations. Without a JIT kernel, it also needs a cheap rule and vectors of fewer than sixteen
-    /// lanes: with sixteen, the plain layout fits in registers, and each shift or shuffle is one instruction.
+    /// lanes: with sixteen, the plain layout fits in registers, and each shift or shuffle is one instruction. A cheap
+    /// rule is one whose logic is not `IS_COSTLY`, and several means at least `INTERLEAVED`.
     #[inline(always)]
     fn interleaves<S: Simd, L: Logic>(&self) -> bool {
         self.pass.generations >= INTERLEAVED && (self.jit_kernel.is_some() || (Lanes::<S>::LEN < 16 && !L::IS_COSTLY))
@@ -87,7 +88,9 @@ impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
     /// Steps each of this job's chosen tiles, and writes its new cells and its summary. A tile with few cells first
-    /// tries stepping only a small square, and then a cache of earlier outcomes.
+    /// tries stepping only a small square, and then a cache of earlier outcomes. The job covers tiles stored from the
+    /// index `first`, and `awake` has a bit for each chosen one. `nine` is a tile with its neighbours, and `memo` is
+    /// the cache. A tile that `is_special` lies at an edge, or holds the cell whose live generations are counted.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
@@ -215,7 +218,8 @@ pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
 }
 
 /// Steps the middle tile of `nine`, with its border of neighbouring cells, by the generations in `stepping`, and writes
-/// the new tile to `next`. The tile must not be at an edge of the board or hold the tracked cell.
+/// the new tile to `next`. The tile must not be at an edge of the board or hold the tracked cell. A `Ring` holds those
+/// cells in vector registers, and an `Interleaver` holds them in a bit layout that is faster over several generations.
 #[inline(always)]
 fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,

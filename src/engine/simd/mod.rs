@@ -143,6 +143,9 @@ impl TileBackend for Simd {
         &self.tile_set.directory.layout
     }
 
+    /// Steps by at most `limit` generations within `budget`, and reports what was done. First checks that the stepper's
+    /// scratch memory (`workspace`) fits under the memory cap, and creates every tile if cells can appear far from any
+    /// other. `self.layers` are the two copies of the tiles.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         // Reserving room for 0 new tiles reallocates the buffer for the next generation, if the method `copy` freed it.
         self.tile_set.reserve(&mut self.layers, 0)?;
@@ -159,12 +162,15 @@ impl TileBackend for Simd {
         self.run_passes(setting, limit, budget)
     }
 
+    /// Switches to `rule`, with a new stepper for it, and forgets which tiles could be skipped as unchanging.
     fn set_rule(&mut self, rule: &Rule) {
         self.tile_set.rule = rule.clone();
         self.stepper = stepper::for_rule(&mut self.tile_set, self.set, self.kernel, &self.worker_pool);
         self.schedule.reset_history();
     }
 
+    /// Sets, clears or flips `cells` on the board, as `paint` says. Missing tiles are created, except when clearing.
+    /// `self.layers[0]` is the current generation, in which a tile has one bitmap (plane) for each bit of a state.
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
         let mut blocks: Vec<(TilePos, &Block)> =
             cells.blocks().map(|(at, block)| (TilePos { x: at.x, y: at.y }, block)).collect();
@@ -188,6 +194,9 @@ impl TileBackend for Simd {
         Ok(())
     }
 
+    /// Replaces the cells of `area` by the random cells of `soup`, or clears them if `soup` is `None`. Many tiles are
+    /// filled on several threads. `self.layers[0]` is the current generation, in which a tile has one bitmap (plane)
+    /// for each bit of a state.
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
         /// The fewest tiles that are filled on several threads. Fewer are filled in less time than threads take to
         /// start.
@@ -226,6 +235,8 @@ impl TileBackend for Simd {
         Ok(())
     }
 
+    /// The number of cells not in state 0, from each tile's cached summary. If `odd` is set, it is instead the number
+    /// in odd states, counted from the bitmap of the states' lowest bit.
     fn count(&mut self, odd: bool) -> Result<u64, EngineError> {
         let ones = |slot: Slot| self.planes(slot)[0].0.as_flattened().iter().map(|row| row.count_ones() as u16).sum();
         let count =
@@ -233,12 +244,16 @@ impl TileBackend for Simd {
         Ok((0..).zip(&self.layers[0].summaries).map(count).map(u64::from).sum())
     }
 
+    /// The bounding box of all stored cells, from the cached summary of each current tile. `None` if there are no
+    /// cells.
     fn bounds(&mut self) -> Result<Option<Rect>, EngineError> {
         let occupied = (0..).zip(&self.layers[0].summaries).filter(|(_, summary)| summary.count != 0);
         let rects = occupied.filter_map(|(slot, summary)| summary.cells.bounds(self.corner(slot)));
         Ok(rects.reduce(|a, b| a.union(&b)))
     }
 
+    /// A copy of the cells within `area`. If memory is short, it first frees `self.layers[1]`, the spare copy of the
+    /// tiles, and fails if that was already freed.
     fn copy(&mut self, area: &Rect) -> Result<Cells, EngineError> {
         let mut cells = Cells::new();
         let slots = self.occupied(area);
@@ -254,6 +269,8 @@ impl TileBackend for Simd {
         Ok(cells)
     }
 
+    /// Draws a picture of `view`. Each of `projections` maps a visible rectangle of the board to pixels. Once a pixel
+    /// is at least as wide as a tile, each tile adds its cached count of cells to one pixel.
     fn sample(&mut self, view: &View, projections: &[Projection]) -> Result<Sample, EngineError> {
         let mut canvas = SampleCanvas::new(view, &self.tile_set.rule);
         for projection in projections {
@@ -275,6 +292,7 @@ impl TileBackend for Simd {
         Ok(canvas.finish())
     }
 
+    /// Chooses the cell whose live generations are counted, and creates its tile if need be. `None` stops the counting.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         let layout = *self.layout();
         let slot = cell.map(|cell| self.tile_set.obtain(&mut self.layers, layout.tile(cell))).transpose()?;

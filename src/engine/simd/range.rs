@@ -73,7 +73,9 @@ impl Stepper for RangeStepper {
     }
 
     /// Continues the current generation, a batch of rectangles at a time, until the budget runs out. Returns whether
-    /// the generation is complete.
+    /// the generation is complete. The rectangles are `self.patches`, and cover the tiles whose bits are set in
+    /// `awake`. `room` is how many tiles to step between checks of the budget, and `self.workspaces` are the threads'
+    /// scratch buffers.
     fn step(&mut self, work: PassWork<'_>) -> bool {
         let PassWork { tile_set, from, to, pass, awake, threads, budget } = work;
         let room = 4 * BETWEEN_BUDGET_CHECKS * threads / self.cost_of_a_tile();

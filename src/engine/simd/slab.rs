@@ -50,7 +50,8 @@ impl Slab {
 
     /// The square of 4 × 4 tiles whose top left tile is at the storage index `corner`, with its tiles removed from the
     /// bit set `awake`. Returns `None`, changing nothing, if a tile is missing, is at an edge or holds the tracked
-    /// cell, or if too few tiles are busy.
+    /// cell, or if too few tiles are busy. A busy tile must be stepped and has more than `FEW` cells; `MIN_BUSY_TILES`
+    /// of them are needed.
     fn gather(tile_set: &TileSet, from: &TileBuffer, corner: Slot, awake: &mut [u64]) -> Option<Self> {
         let directory = &tile_set.directory;
         let mut slab = Self { slots: [[EMPTY; TILES]; TILES], awake: 0 };
@@ -116,7 +117,9 @@ pub(crate) struct SlabKernel<'a, 'layer> {
 impl Kernel for SlabKernel<'_, '_> {
     type Output = ();
 
-    /// Steps the 4 × 4 tiles as one grid, and writes out those that needed stepping, with their summaries.
+    /// Steps the 4 × 4 tiles as one grid, and writes out those that needed stepping, with their summaries. `slab` names
+    /// those tiles, `following` is the square likely to be stepped next, and `target` is the copy of the board to
+    /// write.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         let Self { stepping: Stepping { tile_set, from, pass, jit_kernel }, slab, following, target } = self;

@@ -85,7 +85,8 @@ impl Simd {
 
     /// Sweeps over the tiles repeatedly, on up to `threads` threads, until `limit` generations are done, the budget
     /// runs out, the board repeats, or the choice of threads or of kernel should be made again. An error is returned
-    /// only if no generation was done.
+    /// only if no generation was done. A `pass` is one such sweep, of up to `depth` generations. `awake` counts the
+    /// tiles that it steps, and `self.layers` are the current and the spare copy of the tiles.
     fn run_batch(
         &mut self,
         setting: &Setting,

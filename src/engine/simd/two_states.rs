@@ -95,6 +95,8 @@ impl TwoStates {
 impl Stepper for TwoStates {
     /// Records that `tiles` tiles were stepped by `generations`, and compiles the rule once that work, plus the work
     /// foreseen in the `left` generations, would repay it. Returns whether a compiled kernel has just become available.
+    /// The work so far is `self.waited`, and must reach `COMPILE_COST` with the foreseen work. `waited` is `None` if no
+    /// compiling is to be tried.
     fn note(&mut self, tiles: usize, generations: u32, left: u64) -> bool {
         let Some(waited) = &mut self.waited else { return false };
         *waited += tiles as u64 * u64::from(generations);
@@ -120,6 +122,7 @@ impl Stepper for TwoStates {
     }
 
     /// Divides the tiles whose bits are set in `awake` into squares of 4 × 4 that are stepped as one, and single tiles.
+    /// Such squares (slabs) are used only if `pass`, the coming sweep, has at least `INTERLEAVED` generations.
     fn begin(&mut self, tile_set: &TileSet, from: &TileBuffer, awake: &[u64], pass: Pass) {
         self.singles.begin(awake);
         self.slabs.clear();
@@ -128,6 +131,9 @@ impl Stepper for TwoStates {
         }
     }
 
+    /// Continues the current sweep over the tiles: first the slabs (squares of 4 × 4 tiles stepped as one), then the
+    /// single tiles, which use the thread's `Memo`, a cache of earlier outcomes. Returns whether the sweep was
+    /// completed before the budget ran out.
     fn step(&mut self, mut work: PassWork<'_>) -> bool {
         if !self.step_slabs(&mut work) {
             return false;

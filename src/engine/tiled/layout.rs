@@ -49,7 +49,8 @@ pub(crate) struct TileLayout {
 }
 
 impl TileLayout {
-    /// Divides `topology` into tiles of `width` × `height` cells. Both must be powers of two.
+    /// Divides `topology` into tiles of `width` × `height` cells. Both must be powers of two. A `seamless` board is an
+    /// unshifted torus whose sides are whole numbers of tiles, so that its edges need no special handling.
     pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
         let board = topology.extent();
         let (columns, rows) = topology.size();

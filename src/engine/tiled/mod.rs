@@ -116,6 +116,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         &self.setting
     }
 
+    /// Steps by up to `generations` within `budget`, and returns how many were done. That includes whole periods that
+    /// were skipped because the backend, `self.tiles`, found that the board repeats.
     fn advance(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         budget.spend_on(generations, |left| {
             let stepped = self.tiles.step(&self.setting, left.to_u64().unwrap_or(u64::MAX), budget)?;
@@ -127,6 +129,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         })
     }
 
+    /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
+    /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
         self.setting.generation += generations;
         if let Some(count) = &mut self.tracked {
@@ -134,6 +138,7 @@ impl<T: TileBackend> Engine for Tiled<T> {
         }
     }
 
+    /// Changes the rule and keeps the cells. Fails if the rule does not suit the topology or the stored cells.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         super::check_rule(self, &rule)?;
         self.tiles.set_rule(&rule);
@@ -141,6 +146,9 @@ impl<T: TileBackend> Engine for Tiled<T> {
         Ok(())
     }
 
+    /// Applies `edit` to the tiles: paints cells, clears a rectangle, or replaces a rectangle by a soup (random cells).
+    /// Whatever is off the board is dropped. `inward` converts to the tiles' coordinates, in which a finite board
+    /// starts at (0, 0).
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
         let layout = *self.tiles.layout();
@@ -172,6 +180,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         self.tiles.count(true).map(BigUint::from)
     }
 
+    /// The bounding box of the cells that differ from the background, or `None` if there are none. `outward` converts
+    /// from the tiles' coordinates to the board's.
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
         let layout = *self.tiles.layout();
         Ok(self
@@ -192,6 +202,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         self.tiles.sample(view, &Projection::of(view, &self.setting.topology))
     }
 
+    /// Starts to count the generations in which `cell` is live, from 1 if it is live now and otherwise from 0. `None`
+    /// stops the counting. Fails if the cell is off the board.
     fn track(&mut self, cell: Option<Point>) -> Result<(), EngineError> {
         super::check_tracked(cell, &self.setting.topology)?;
         self.finish()?;
@@ -202,6 +214,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         Ok(())
     }
 
+    /// The number of generations in which the tracked cell has been live, after waiting for submitted work to end.
+    /// `None` if no cell is tracked.
     fn tracked(&mut self) -> Result<Option<BigUint>, EngineError> {
         if self.tracked.is_some() {
             self.finish()?;
@@ -209,6 +223,8 @@ impl<T: TileBackend> Engine for Tiled<T> {
         Ok(self.tracked.clone())
     }
 
+    /// Waits for all submitted work to end, and adds the generations in which that work found the tracked cell live to
+    /// the cell's count.
     fn finish(&mut self) -> Result<(), EngineError> {
         let more = self.tiles.finish()?;
         if let Some(count) = &mut self.tracked {

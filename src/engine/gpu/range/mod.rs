@@ -116,7 +116,9 @@ impl Ranges {
 impl GpuTiles {
     /// Sends the GPU one submission that advances a range rule (one with a wide neighbourhood) by at most `limit`
     /// generations. First chooses the tiles to step if the last choice has run out. If nothing can change any more, it
-    /// sends no stepping work and reports a period of 1.
+    /// sends no stepping work and reports a period of 1. `schedule.horizon` is the generation at which that choice runs
+    /// out. Fails if the rule `is_too_costly` for a GPU. `is_on_trial` means that the kernels' own self-test is
+    /// running.
     pub(super) fn submit_range(
         &mut self,
         setting: &Setting,
