@@ -91,7 +91,8 @@ impl Chooser {
     }
 
     /// The path that the typed name stands for, relative to the dialog's folder, or to the home folder after `~/`. If
-    /// the file is to be written and has no suitable extension, the usual extension is added.
+    /// the file is to be written and has no suitable extension, the usual extension is added. The typed name is
+    /// `self.name`, and `self.purpose` says what the file is being chosen for.
     pub(crate) fn path(&self) -> PathBuf {
         let name = self.name.trim().trim_matches('"');
         let at_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));

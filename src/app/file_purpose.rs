@@ -89,7 +89,7 @@ impl FilePurpose {
     }
 
     /// Whether `file` has an extension that suits this purpose, in upper or lower case. Any file suits a script's
-    /// question.
+    /// question. A script's question is `Self::Answer`.
     pub(crate) fn suits(&self, file: &Path) -> bool {
         matches!(self, Self::Answer(_))
             || file

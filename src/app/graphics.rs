@@ -9,6 +9,7 @@ use glidefield_render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 struct Callback(Drawing);
 
 impl egui_wgpu::CallbackTrait for Callback {
+    /// Called by egui while it paints a frame: draws the prepared picture of the board into egui's render pass.
     fn paint(
         &self,
         _: egui::PaintCallbackInfo,
@@ -32,6 +33,8 @@ impl Graphics {
 
     /// Draws `picture`, the cells of the document whose status is `status`, into `rect`. Returns false, and draws
     /// nothing, if there are no cells to draw, the GPU has failed, or the document is still on an earlier GPU device.
+    /// `device` numbers the GPU devices, and goes up each time that a lost one is replaced. `trails` is the record of
+    /// each cell's age and activity.
     pub(crate) fn board(
         &self,
         painter: &Painter,

@@ -171,6 +171,8 @@ pub(super) struct Library {
 }
 
 impl Library {
+    /// Makes a pattern library that holds only the built-in patterns (`CLASSICS`). `rules` finds the `.rule` files that
+    /// the user's patterns may need.
     pub(crate) fn new(rules: Rules) -> Self {
         let classics =
             Folder { entries: CLASSICS.iter().map(|text| LibraryEntry::classic(text)).collect(), ..Folder::default() };

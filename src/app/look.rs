@@ -48,6 +48,7 @@ fn hex(rgb: u32) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
+/// The colours of the panels' backgrounds, text, outlines and highlights under `theme`.
 fn panel_colours(theme: Theme) -> PanelColours {
     match theme {
         Theme::Dark => PanelColours {

@@ -135,7 +135,9 @@ impl Scope<'_> {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
     }
 
-    /// Whether `action` can be used now. If not, its button or menu item is greyed out.
+    /// Whether `action` can be used now. If not, its button or menu item is greyed out. `has_marks` is true of a
+    /// History or Super rule, whose extra states annotate cells. While a script runs, only actions that leave the
+    /// boards alone can be used.
     pub(crate) fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
@@ -159,7 +161,8 @@ impl Scope<'_> {
     }
 
     /// Whether `action` is a setting that is turned on, or the chosen tool, so that its button or menu item is
-    /// highlighted.
+    /// highlighted. `Future` is the preview of what a paste will become, and `has_marks` is true of a History or Super
+    /// rule.
     pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,

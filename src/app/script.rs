@@ -172,7 +172,8 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 
 impl Script {
     /// Starts the Python script in `file`, and a thread that serves its requests. The script gets a layer (a copy of
-    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
+    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`. An
+    /// `outlook` is a tab's view and step size, and a `Note` is a message from the serving thread to the window.
     pub(crate) fn start(
         file: &Path,
         tabs: Vec<TabSnapshot>,
@@ -239,6 +240,7 @@ impl Script {
 }
 
 impl Drop for Script {
+    /// Stops the script, and waits for the thread that serves it to end.
     fn drop(&mut self) {
         self.stop();
         // The script's thread may be waiting for the window to answer a message. Dropping the queued messages ends that
@@ -354,7 +356,8 @@ impl ScriptRunner {
 
     /// Replies to the script with the oldest key or click in its queue, or with empty text if there is none. If
     /// `wanted` is true, the window queues input for the script from now on. If false, the queue is dropped and input
-    /// is handled as usual.
+    /// is handled as usual. Once the script gets an event, the text that it last copied (`self.copied`) is forgotten,
+    /// since the user may have copied something else.
     fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
         // Show the script's boards in the window if an earlier update of the display was put off. `false` means that no
         // new update is asked for.
@@ -373,7 +376,8 @@ impl ScriptRunner {
     }
 
     /// Has the window act on `event`, a key in Golly's text form, and copies the view that results to the script's
-    /// current layer (board).
+    /// current layer (board). An `Outlook` is a view and a step size. `display.seen` records what the window already
+    /// has, so that the view is not sent back.
     fn pass_event(&mut self, event: &str) -> Result<(), ScriptError> {
         self.show()?;
         let Outlook { centre, zoom, viewport, .. } =
@@ -396,7 +400,9 @@ impl ScriptRunner {
     }
 
     /// Sends the window all of the script's layers (boards) now, each with its cells and its view only if they have
-    /// changed since they were last sent. Also sets the earliest time for the next update.
+    /// changed since they were last sent. Also sets the earliest time for the next update. `display.seen` has each
+    /// layer's name and `outlook` (view and step size) as last sent. The window holds `update_guard` until its
+    /// documents have taken the boards in.
     fn show(&mut self) -> Result<(), ScriptError> {
         let began = Instant::now();
         let display = &mut self.display;

@@ -67,6 +67,8 @@ pub(super) struct Settings {
 }
 
 impl Default for Settings {
+    /// The settings of a first run. `future` and `ahead` turn on the preview of what a paste will become, and set how
+    /// many generations ahead it looks. `density` is the share of live cells in a random fill.
     fn default() -> Self {
         Self {
             version: VERSION,
@@ -97,7 +99,8 @@ impl Settings {
     pub(crate) const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
     /// Reads settings from JSON, and brings values that are out of range back into range. The error says why the file
-    /// is malformed or of another version.
+    /// is malformed or of another version. `ahead` is how many generations ahead the preview of a paste looks, and
+    /// `density` is the share of live cells in a random fill.
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let mut settings: Self = serde_json::from_str(&text).map_err(|error| error.to_string())?;

@@ -108,7 +108,8 @@ impl Sheet {
 
     /// Translates `command` for a board that is a paper folding puzzle: Step and Play make folds, and going to a later
     /// generation is refused. On any other board the command is returned unchanged. A command that pauses, moves in
-    /// time or opens a board also ends the playing of folds.
+    /// time or opens a board also ends the playing of folds. `self.clock` holds the time of the next fold while the
+    /// folds are playing.
     pub(crate) fn interpret(&mut self, command: Command, status: &DocumentStatus) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
@@ -163,7 +164,9 @@ impl Sheet {
     }
 
     /// Keeps `self.letters` up to date. Once every fold of a paper folding puzzle is made, asks the document to read
-    /// the dots as letters, and again whenever the board changes. Until then there are no letters.
+    /// the dots as letters, and again whenever the board changes. Until then there are no letters. `status.stage` is
+    /// the number of folds made, and `era` is an id that changes with every edit. A board of `MOST_READ` dots or more
+    /// is not read.
     fn update_letters(&mut self, document: &Document, status: &DocumentStatus) {
         let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
 

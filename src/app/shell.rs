@@ -96,7 +96,8 @@ struct ScreenRecovery {
 impl ScreenRecovery {
     /// Decides which graphics adapter to try after the screen `old` has failed with `failure`. The same adapter is
     /// retried, unless it failed before it was known to work, either twice in a row or with an `Invalid` error. Then
-    /// the search moves on to the next adapter.
+    /// the search moves on to the next adapter. `place` and `first` are indices in the list of adapters, and `unproven`
+    /// counts the devices in a row that failed before they were known to work.
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
         if old.is_proven() {
@@ -208,7 +209,8 @@ impl Open {
 
     /// Replaces the GPU device if it has failed: on the same adapter while its driver may recover, and otherwise on the
     /// next. Retries are spaced out, so this may return `Ok` while there is still no device. An error means that no
-    /// adapter is left.
+    /// adapter is left. `self.search` holds the state of the retries: the index of the `first` adapter to try, the
+    /// `tries` left on it, and the `faults` to report.
     fn replace_failed_device(&mut self) -> Result<(), AppError> {
         if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
             // Close the old surface before opening another, because a window can have only one at a time.
@@ -363,6 +365,7 @@ impl ApplicationHandler<ShellEvent> for Shell {
         events.set_control_flow(wake.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
+    /// Closes the window and its drawing surface, as the event loop ends.
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The clipboard and the surface must be dropped before the connection to the display closes.
         let screen = self.open.take().and_then(|mut open| open.screen.take());

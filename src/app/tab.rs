@@ -38,6 +38,8 @@ pub(super) struct Tab {
 }
 
 impl Tab {
+    /// Makes the tab numbered `id` for `document`, with a default view and plain colouring. `sheet` is the state of a
+    /// paper folding puzzle, which is unused on other boards.
     pub(crate) fn new(id: TabId, document: Document) -> Self {
         Self {
             id,
@@ -71,7 +73,8 @@ impl Tab {
     }
 
     /// Fetches the document's latest status, advances any paper folding puzzle, and returns the document's events since
-    /// the last call.
+    /// the last call. `self.sheet` is the puzzle's state. While its folds are playing, the status is made to say that
+    /// the board is playing.
     pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
@@ -83,7 +86,7 @@ impl Tab {
     }
 
     /// How to draw this tab's board: the shared settings, the tab's own colouring, and how much to brighten a sparse
-    /// pattern.
+    /// pattern. `census.differing` is the number of cells whose state differs from that of empty space.
     pub(crate) fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
         let sparseness =
             Style::sparseness(&self.status.census.differing, self.status.area().as_ref(), &self.canvas.camera);
@@ -112,7 +115,9 @@ impl Tab {
     }
 
     /// Applies an event of the document to this tab's view. Returns the event for the rest of the window to act on, or
-    /// `None` if it concerns only the tab.
+    /// `None` if it concerns only the tab. `Reshaped` reports a new shape of board, `Lifted` brings the cells of a
+    /// selection that is being dragged, `Cluster` is a group of cells to go to, and `Ship` is the spaceship to follow,
+    /// or `None` if the selection is not one.
     pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
@@ -137,7 +142,8 @@ impl Tab {
     }
 
     /// Resets the tab for a board that has just been opened: the step size, the speed unless the user has chosen one,
-    /// and the view. `area` is the part of the board to show, and `None` shows the origin.
+    /// and the view. `area` is the part of the board to show, and `None` shows the origin. `self.sheet` is the state of
+    /// a paper folding puzzle. The start-up demonstration is shown zoomed in, and any other board is fitted whole.
     fn opened(&mut self, area: Option<Bounds>) {
         self.document.send(Command::SetStepSize(StepSize::default()));
         self.speed_chosen &= self.status.speed != Speed::Exponential;

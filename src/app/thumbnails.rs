@@ -51,6 +51,7 @@ impl PatternLocation {
         }
     }
 
+    /// Converts this location to the `PatternSource` from which a document can open the pattern.
     pub(crate) fn source(&self) -> PatternSource {
         match self {
             Self::Text(text) => PatternSource::Text(text.to_string()),

@@ -22,6 +22,7 @@ impl Tool {
     pub(crate) const ALL: [Self; 8] =
         [Self::Pan, Self::Draw, Self::Erase, Self::Line, Self::Select, Self::Track, Self::Fold, Self::Pick];
 
+    /// The icon on this tool's button in the toolbar.
     pub(crate) fn icon(self) -> Icon {
         match self {
             Self::Pan => Icon::PAN,

@@ -35,7 +35,8 @@ impl Vsync {
     }
 
     /// How long a frame that is ready at `now` should sleep, so that it is presented just before the display's next
-    /// refresh. Zero if no recent refresh time is known.
+    /// refresh. Zero if no recent refresh time is known. The frame is presented `LEAD` before the refresh. A known time
+    /// counts as recent for `TRUSTED` refresh periods.
     pub(crate) fn delay(&self, now: Instant) -> Duration {
         let Some(refreshed) = self.refreshed else { return Duration::ZERO };
         let since = now - refreshed;

@@ -53,7 +53,8 @@ struct RulePreviews {
 
 impl RulePreviews {
     /// Animates the explorer's boards. Uploads the pictures that the stepping thread has finished, and when the next
-    /// generation is due, starts a thread that steps and draws the boards that are in view.
+    /// generation is due, starts a thread that steps and draws the boards that are in view. The boards preview one rule
+    /// each, and `self.wall` holds their engines. They start again after `LOOP` generations.
     fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         let in_view = std::mem::take(&mut self.in_view);
         if let Some((wall, pictures)) = self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()? {
@@ -117,7 +118,8 @@ impl WallView {
     }
 
     /// Generates rules of the kind `brood`, and starts to sort them by behaviour on another thread. The `old` boards
-    /// stay in view until that is done.
+    /// stay in view until that is done. The rules are for the rule explorer, which previews each on a small board. A
+    /// behaviour is whether a random pattern dies, freezes, explodes or stays lively.
     fn of(brood: Brood, old: Option<RulePreviews>, context: &egui::Context) -> Self {
         let rules = brood.rules(BOARDS, fastrand::u64(..));
         let seed = fastrand::u64(..);
@@ -151,7 +153,8 @@ impl WallView {
     }
 
     /// Shows the rule explorer for one frame, and gives the user's board any rule that is adopted. Returns false when
-    /// the explorer should close: after Close, after adopting a rule, or on an error.
+    /// the explorer should close: after Close, after adopting a rule, or on an error. A `brood` is a kind of rules to
+    /// preview, and Breed switches to variations of the chosen rule.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
         if let Err(error) = self.update(scope) {
             scope.request(Request::Error(error.to_string()));
@@ -201,7 +204,8 @@ impl WallView {
     }
 
     /// Shows the buttons for the kinds of rules to explore, and the filter by behaviour. Returns the kind that was
-    /// clicked in this frame, if any.
+    /// clicked in this frame, if any. A `Brood` is such a kind. A behaviour is what becomes of a random pattern under a
+    /// rule, and `self.only` is the behaviour to show, or `None` for all.
     fn show_choices(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> Option<Brood> {
         let mut brood = None;
         ui.horizontal_wrapped(|ui| {
@@ -242,7 +246,8 @@ impl WallView {
     }
 
     /// Shows the explorer's boards in a grid, grouped by behaviour. A click selects a board's rule. Returns the rule of
-    /// a board that was double-clicked, which the user thereby adopts.
+    /// a board that was double-clicked, which the user thereby adopts. Each board previews one rule, and its behaviour
+    /// is what becomes of a random pattern under that rule. If `self.only` is set, only that behaviour is shown.
     fn show_boards(&mut self, ui: &mut Ui) -> Option<Rule> {
         let previews = self.previews.as_mut()?;
         let mut adopted = None;

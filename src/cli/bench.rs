@@ -144,7 +144,8 @@ fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
 }
 
 /// Times each runner (an engine or another program) on `workload`, and prints the results with their speed relative to
-/// Golly. It fails if the runners end with different cell counts, or on Ctrl-C.
+/// Golly. It fails if the runners end with different cell counts, or on Ctrl-C. `differing` is the number of cells that
+/// a runner ended with.
 fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let runners = if args.only.is_empty() { &workload.runners } else { &args.only };
     if !args.json {
@@ -191,7 +192,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
 
 /// Formats the benchmark result of the engine or program called `name`, as JSON and as text. `updates` is the
 /// workload's cells times its generations, `golly` is Golly's best time in seconds, and `limit` is the seconds that a
-/// run was allowed.
+/// run was allowed. `differing` is the number of cells that the run ended with.
 fn describe(
     name: &str,
     outcome: &RunnerOutcome,

@@ -12,7 +12,8 @@ use super::{Failure, print_line};
 const HISTORY_MIB: u64 = 32;
 
 /// Benchmarks the graphical window, and prints its memory use, its time for a frame, its stepping speed beside that
-/// with no window, and its CPU use when idle. It fails if `options` has no GPU.
+/// with no window, and its CPU use when idle. It fails if `options` has no GPU. A soup is a random board, and a paste's
+/// future is the preview of what the paste will become.
 pub(super) fn run(options: &Options) -> Result<(), Failure> {
     let gpu = options.gpu.as_ref().ok_or(DeviceError::NoAdapter)?;
     print_line(format!("\nPlaying and drawing on a 1024² soup, with {HISTORY_MIB} MiB of history"))?;

@@ -101,7 +101,8 @@ impl BoardArgs {
     }
 
     /// Builds the starting board from these options, and from the pattern in `file` if there is one. `contents` are
-    /// that file's bytes if they have been read already, as from a pipe.
+    /// that file's bytes if they have been read already, as from a pipe. `--rule` chooses the rule with which the file
+    /// is read.
     pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
         let files = self.files()?.choosing(options.rule_text.as_deref());

@@ -28,7 +28,8 @@ pub(super) struct Args {
 }
 
 /// The `convert` command: reads a pattern or makes a random one, applies any new name and comments, and saves it in the
-/// format of the output's extension.
+/// format of the output's extension. If the input was a puzzle, a notice says which parts of the puzzle could not be
+/// saved.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     // IN and OUT arrive as one list, because clap cannot make the first of two positional arguments optional if an
     // option may stand between them.

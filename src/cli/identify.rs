@@ -41,7 +41,8 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
 }
 
 /// Runs the board `start` to tell what it is, such as an oscillator or a spaceship, and prints the answer as text or
-/// JSON. `label` names the board's file and rule.
+/// JSON. `label` names the board's file and rule. `start.soup` is a random fill that has yet to be generated, `budget`
+/// is the most generations to watch, and `inventory` lists the objects that the pattern settles into.
 fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
     let pattern = match start.soup {

@@ -75,7 +75,8 @@ fn border(board: &Topology) -> Option<Border> {
     }
 }
 
-/// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object.
+/// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object. `differing` is the number
+/// of cells whose state differs from the `background`, the state of empty space.
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
     let counts = CellCounts::of(setting, body);

@@ -20,6 +20,7 @@ pub(super) struct Man {
     into: Option<PathBuf>,
 }
 
+/// The `completions` command: prints the script that completes glidefield's commands and options in the chosen shell.
 pub(super) fn completions(args: Completions) -> Result<(), Failure> {
     // Write the shell's completion script to a buffer first, and not to standard output: `generate` panics if it cannot
     // write, as to a closed pipe.

@@ -112,7 +112,7 @@ fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
 
 impl Args {
     /// The picture's size, style and sprite, as the options ask, on the lattice of `rule`. The camera is not yet aimed
-    /// at the pattern.
+    /// at the pattern. A sprite is an image that is drawn for each live cell, and the lattice is square or hexagonal.
     fn shot(&self, rule: &Rule) -> Result<Shot, Failure> {
         let theme = Theme::ALL[self.theme as usize];
         let colouring = Colouring::ALL[self.colour as usize];
@@ -162,7 +162,8 @@ impl Args {
 }
 
 /// The `render` command: steps the board, and writes a PNG of the last generation or a GIF of the whole run. It refuses
-/// to overwrite its own input files.
+/// to overwrite its own input files. `shot` holds the picture's camera, size and style, and `trails` is the record of
+/// each cell's age and activity.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let Output { file, animated } = &args.output;
     if args.file.iter().chain(&args.sprite).any(|input| format::is_same_file(input, file)) {

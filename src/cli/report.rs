@@ -45,7 +45,9 @@ pub(super) struct CellCounts {
 }
 
 impl CellCounts {
-    /// Counts the cells of `body`, a pattern's cells, under the rule and background in `setting`.
+    /// Counts the cells of `body`, a pattern's cells, under the rule and background in `setting`. `differing` counts
+    /// every cell that is unlike the background (empty space). The population counts only the states that the rule
+    /// takes to be live.
     pub(super) fn of(setting: &Setting, body: &Body) -> Self {
         let differing = body.count();
         let states = (setting.rule.states() > 2).then(|| body.state_counts());
@@ -57,6 +59,7 @@ impl CellCounts {
     }
 
     /// Counts the cells of the board that `engine` holds. With more than two states, that takes a copy of the board.
+    /// `differing` counts the cells that are unlike the background (empty space).
     pub(super) fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         let setting = engine.setting().clone();
         if setting.rule.states() > 2 {
@@ -112,7 +115,9 @@ impl BoardReport {
         })
     }
 
-    /// The report as one JSON object, with the bytes that hold the board if `memory` is wanted.
+    /// The report as one JSON object, with the bytes that hold the board if `memory` is wanted. `differing` is the
+    /// number of cells that are unlike the background (empty space), and `tracked` is the number of generations in
+    /// which the `--track` cell was live.
     pub(super) fn json(&self, memory: bool) -> Value {
         let mut report = json!({
             "generation": integer(&self.setting.generation),
@@ -175,6 +180,8 @@ fn escape_formula(text: &str, prefix: &str) -> String {
 }
 
 impl fmt::Display for BoardReport {
+    /// Writes the report as one line for people: the generation, the population, the bounding box, the number of
+    /// generations in which any `--track` cell was live, and the engine's name.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "generation {}: population {}", self.setting.generation, self.counts)?;
         if let Some(Bounds { x, y, width, height }) = &self.bounds {

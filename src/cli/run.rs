@@ -53,7 +53,8 @@ pub(super) struct Reporting {
     show: ShowArgs,
 }
 
-/// The `run` command: steps each file under each rule, and reports the board at each of `--generations`.
+/// The `run` command: steps each file under each rule, and reports the board at each of `--generations`. A `soup` is
+/// the random fill that `--random` asks for.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = &args.files;
     let reporting = &args.reporting;
@@ -96,7 +97,7 @@ impl Reporting {
 
     /// Steps the board `start` to each generation in `targets`, counted from its start, and prints a report at each.
     /// `label` names its file and rule. It then saves the board to any `--output`, even if the run failed or was
-    /// interrupted.
+    /// interrupted. `start.soup` is a random fill, and `only_read` means that no generation is to be run.
     pub(super) fn run(
         &self,
         mut start: Start,

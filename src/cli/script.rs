@@ -69,6 +69,7 @@ fn event(text: &str) -> Result<OsString, String> {
     }
 }
 
+/// Converts the error of a script's request to the command line's `Failure`, keeping any message.
 fn failure(error: ScriptError) -> Failure {
     match error {
         ScriptError::Failed(sentence) => Failure::Failed(sentence),

@@ -172,7 +172,7 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
 }
 
 /// Saves as RLE in `folder` the starting soup of each find (notable result) in `census`. No different pattern is
-/// overwritten.
+/// overwritten. A soup is a random starting pattern, which its `number` identifies within the search.
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
         let soup = search.soup(number);
@@ -189,7 +189,9 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
     Ok(())
 }
 
-/// The results of a soup search as lines of text: the totals, the commonest objects, and the notable soups.
+/// The results of a soup search as lines of text: the totals, the commonest objects, and the notable soups. A soup is a
+/// random starting pattern, `census` counts what the soups left, and an `apgcode` is the standard code for an object.
+/// At most `LISTED` kinds of object are listed.
 fn for_people(search: &Search, census: &Census) -> Vec<String> {
     let named = |apgcode: &str| with_name(apgcode, &search.rule);
     let ranked = census.ranked();

@@ -55,7 +55,8 @@ pub(super) struct ShowArgs {
 }
 
 impl ShowArgs {
-    /// The state for drawing the board as text, or `None` without `--show`.
+    /// The state for drawing the board as text, or `None` without `--show`. `every` is the generations between frames,
+    /// and `interval` is the time between them, which applies only on a terminal.
     pub(super) fn screen(&self) -> Option<TerminalScreen> {
         self.show.then(|| TerminalScreen {
             every: self.every.clone().max(1u8.into()),
@@ -89,7 +90,8 @@ impl TerminalScreen {
     }
 
     /// Prints the board of `engine` in half-block characters, under a caption with its generation and population. On a
-    /// terminal it waits out the frame interval, and overwrites the previous frame.
+    /// terminal it waits out the frame interval, and overwrites the previous frame. `has_marks` is true of a History or
+    /// Super rule, whose extra states annotate cells.
     pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
         let room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
         let population = report::CellCounts::on(engine)?;

@@ -53,7 +53,8 @@ pub(super) fn saving<T>(save: impl FnOnce() -> T) -> T {
 
 /// Handles one signal, and returns whether the program must exit now, in which case unfinished saves are discarded. If
 /// a command has asked for the cancel flag, the first signal only raises that flag. A later signal then ends the
-/// program only if it `insists`, as Ctrl-C and SIGTERM do.
+/// program only if it `insists`, as Ctrl-C and SIGTERM do. A signal within `ECHO` of the first is ignored as a
+/// duplicate.
 fn must_end(insists: bool) -> bool {
     let ends = match (CANCEL.get(), FIRST_SIGNAL.get()) {
         (None, _) => true,
@@ -107,6 +108,7 @@ fn listen() -> std::io::Result<()> {
     std::thread::Builder::new().name("signals".into()).stack_size(256 << 10).spawn(listener).map(drop)
 }
 
+/// Installs a handler for Ctrl-C, which exits with the status `INTERRUPTED` when `must_end` says that the program must.
 #[cfg(not(unix))]
 fn listen() -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(|| {

@@ -79,7 +79,8 @@ impl Camera {
     }
 
     /// The offset from the camera's centre to the top left corner of `cell`, in pixels along the board's own axes
-    /// (which are slanted on a hexagonal lattice). A very large offset is clamped.
+    /// (which are slanted on a hexagonal lattice). A very large offset is clamped. The limit is `FAR`. `self.fraction`
+    /// is where the centre lies within its cell, and distances are counted in units of 2^`self.unit()` cells.
     pub fn distance_to(&self, cell: &BigPoint) -> [f64; 2] {
         // The limit on a distance, in pixels: far enough to be off any screen, and small enough that two can be added.
         const FAR: f64 = 1e12;
@@ -103,7 +104,8 @@ impl Camera {
     }
 
     /// Moves the camera's centre to the place on the board that is now under `pixel`, counted from the viewport's
-    /// centre.
+    /// centre. The centre is stored as a whole `cell`, and the `fraction` of a cell by which it lies beyond that cell's
+    /// corner.
     pub fn pan(&mut self, pixel: [f64; 2]) {
         let place = self.place(pixel);
         self.cell = self.offset(place.map(f64::floor));
@@ -129,7 +131,8 @@ impl Camera {
         self.fraction = [0.5; 2];
     }
 
-    /// Centres on the middle of `area`.
+    /// Centres on the middle of `area`. The centre is stored as a whole `cell` and a `fraction` of a cell, which is a
+    /// half along a side of odd length.
     pub fn centre_on(&mut self, area: &Bounds) {
         self.cell =
             BigPoint { x: &area.x + BigInt::from(&area.width >> 1), y: &area.y + BigInt::from(&area.height >> 1) };
@@ -166,7 +169,8 @@ impl Camera {
 
     /// The area and resolution at which to sample the board, so as to cover `viewport` (width and height in pixels) and
     /// `margin` pixels around it. A sampled pixel is never much smaller than a screen pixel, so that no cell is lost
-    /// between two screen pixels. The resolution is lowered if the sample would not fit in a texture.
+    /// between two screen pixels. The resolution is lowered if the sample would not fit in a texture. Each sampled
+    /// pixel covers 2^`shift` × 2^`shift` cells.
     pub fn view(&self, viewport: [f64; 2], margin: f64) -> View {
         // The longest side of a texture that every adapter allows.
         const LONGEST: u32 = 8192;

@@ -73,7 +73,8 @@ pub struct Palette {
 }
 
 impl Theme {
-    /// The theme's colours for a two-state rule.
+    /// The theme's colours for a two-state rule. `envelope` is the colour of cells that once were live, and `ramp` is
+    /// the gradient for colouring by age or activity.
     fn palette(self) -> Palette {
         match self {
             Self::Dark => Palette {
@@ -153,6 +154,8 @@ pub struct Style {
 }
 
 impl Default for Style {
+    /// The dark theme with plain colouring, grid lines, hexagons and icons. Lone cells are not brightened
+    /// (`sparseness`), and a flashing background is held steady (`true_colours` is off).
     fn default() -> Self {
         Self {
             sparseness: 0,

@@ -98,6 +98,7 @@ impl Renderer {
     pub const RGBA: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
     /// Compiles the pipelines for drawing onto targets of `format`. That is slow, so keep the renderer for many frames.
+    /// There is one pipeline for each of the shader's `ENTRY_POINTS`.
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Self {
         let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("draw"),
@@ -157,7 +158,9 @@ impl Renderer {
             .clone()
     }
 
-    /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it.
+    /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it. `DETAILED` draws hexagons,
+    /// colouring by the cells' history (`trails`), images for cells (`sprite`) and rules of many states. `SQUARES`
+    /// draws plain cells with grid lines, and `DISTANT` draws them without.
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
         let parameters = Parameters::new(scene, self.sprite.is_some());
         let detailed =

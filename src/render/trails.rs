@@ -182,7 +182,8 @@ impl Trails {
 
     /// Chooses the region in which to record history, and restarts the count of generations since the last choice. It
     /// is the whole of a finite board. Otherwise it covers the region so far and all that the pattern can reach before
-    /// the next choice. A side longer than `SIDE` is cut down to that, around `focus`.
+    /// the next choice. A side longer than `SIDE` is cut down to that, around `focus`. `travel` is the farthest, in
+    /// cells, that the pattern can spread between two choices.
     fn region(&mut self, engine: &mut dyn Engine) -> Result<View, EngineError> {
         self.since_bounds_check = 0;
         let topology = engine.setting().topology;

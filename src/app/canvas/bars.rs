@@ -63,7 +63,9 @@ impl Stack {
 
 impl Canvas {
     /// Shows the toolbars that float over the board: the tools, the zoom buttons, the palette of states, and, when they
-    /// apply, the bars for a running script, a paste, the selection, the brush and the forecast.
+    /// apply, the bars for a running script, a paste, the selection, the brush and the forecast. The forecast
+    /// ("future") previews what the paste or the moved selection (`in_hand`) will become. If a paste was made for
+    /// another rule, a further bar offers to switch to that rule.
     pub(super) fn bars(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         let tools = bar(ui, self.rect, "tools", Align2::LEFT_TOP, vec2(10.0, 10.0), |ui| {
@@ -152,7 +154,8 @@ fn is_at_home(own: &Rule, board: &Rule) -> bool {
     own.family() == board.family() || board.has_marks() && own.two_states() == board.base()
 }
 
-/// Fills the toolbar of the selection `area`: its size in cells, and the buttons that act on it.
+/// Fills the toolbar of the selection `area`: its size in cells, and the buttons that act on it. The Mark button is
+/// shown only under a History or Super rule, whose extra states (marks) annotate cells.
 fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
     caption(ui, &format!("{} × {}", numbers::brief(&area.width, 6), numbers::brief(&area.height, 6)));
     ui.spacing_mut().button_padding.x = 7.0;

@@ -89,7 +89,8 @@ impl Floating {
 
     /// Keeps the picture of the floating cells up to date. Takes the result of the background thread, if that is ready.
     /// Then, if the wanted pose (rotation, flip and advance in generations) or the board's rule has changed, starts a
-    /// thread that applies the pose and draws the cells.
+    /// thread that applies the pose and draws the cells. The result is kept in `self.shape`, and a `clip` is a
+    /// rectangle of copied cells.
     fn update(&mut self, scope: &mut Scope<'_>) {
         if let Some(result) = self.next.as_ref().and_then(|next| next.try_recv().ok()) {
             self.next = None;
@@ -134,7 +135,8 @@ impl Floating {
 }
 
 impl Canvas {
-    /// Draws the texture of `preview` over the board, tinted `color`, with its top left corner on the cell `at`.
+    /// Draws the texture of `preview` over the board, tinted `color`, with its top left corner on the cell `at`. Each
+    /// texel of the texture covers 2^`shift` × 2^`shift` cells.
     pub(super) fn paint_preview(&self, painter: &Painter, preview: &Preview, at: &BigPoint, color: Color32) {
         let Preview { texture, shift } = preview;
         let [width, height] = texture.resolution().map(|side| BigUint::from(side) << *shift);
@@ -174,7 +176,7 @@ impl Canvas {
 
     /// Makes `floating` the paste that the user is positioning, in place of any other. Zooms out if the paste would not
     /// fit the view. The paste starts under the pointer, or at the centre of the view if the pointer is off the board
-    /// or the keyboard was used last.
+    /// or the keyboard was used last. `fills` is the zoom at which the copied cells (`clip`) would just fill the view.
     fn take_paste(&mut self, floating: Floating) {
         self.drop_paste();
         let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
@@ -225,6 +227,7 @@ impl Canvas {
         self.end_paste();
     }
 
+    /// Rotates or flips the paste that the user is positioning, as `turn` says. Does nothing if there is no paste.
     pub(crate) fn turn_paste(&mut self, turn: Turn) {
         if let Some(Paste { floating, .. }) = &mut self.paste {
             floating.pose = floating.pose.turned(turn);

@@ -45,7 +45,8 @@ impl Canvas {
         }
     }
 
-    /// Whether the forecast on show answers the latest request, and the picture of any paste is up to date too.
+    /// Whether the forecast on show answers the latest request, and the picture of any paste is up to date too. The
+    /// forecast (`self.future`) previews what a paste or a moved selection will become.
     pub(crate) fn is_future_current(&self) -> bool {
         let is_shaped = self.paste.as_ref().is_none_or(|paste| paste.floating.is_shaped());
         is_shaped
@@ -54,7 +55,8 @@ impl Canvas {
 
     /// Asks the document to forecast what the paste or the moved selection will become, if the request differs from the
     /// last one. The last request's area of the board is reused while it covers the viewport and is at most twice as
-    /// wide, so that a small pan starts no new forecast.
+    /// wide, so that a small pan starts no new forecast. No forecast is wanted if nothing is being positioned, or if
+    /// the forecast is turned off (`settings.future`).
     pub(super) fn request_forecast(&mut self, scope: &mut Scope<'_>) {
         let view = self
             .future
@@ -73,7 +75,8 @@ impl Canvas {
     }
 
     /// Draws the ghost: a faint picture of the cells that the forecast predicts for the paste or the moved selection.
-    /// The texture is made again only when a new forecast has come, and is dropped when no forecast is wanted.
+    /// The texture is made again only when a new forecast has come, and is dropped when no forecast is wanted. A
+    /// forecast is wanted while it is turned on (`settings.future`) and something is being positioned (`in_hand`).
     pub(super) fn ghost(&mut self, scope: &Scope<'_>, painter: &Painter) {
         let is_wanted = scope.settings.future && self.in_hand(scope).is_some();
         let Some(latest) = scope.status.forecast.as_ref().filter(|_| is_wanted) else {
@@ -97,7 +100,8 @@ impl Canvas {
     }
 
     /// Fills the toolbar of the forecast: the checkbox that turns it on, how many generations ahead it looks, and its
-    /// outcome in words. The words are faint while they are out of date.
+    /// outcome in words. The words are faint while they are out of date. The forecast, which the window calls the
+    /// future, previews what a paste or a moved selection will become.
     pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
         if scope.settings.future {
             // The forecast's bar has a fixed width, so that the bar stays still as its text changes.

@@ -94,6 +94,8 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
+    /// Makes the view of a board that fills `rect` of the window, with the default tool and no drag or paste under way.
+    /// `density` is the display's physical pixels for each of egui's points.
     pub(crate) fn new(rect: Rect, density: f32, camera: Camera) -> Self {
         Self {
             camera,
@@ -168,7 +170,8 @@ impl Canvas {
     }
 
     /// Drops what belonged to a board that has been replaced: the paste, the results of Identify, the corner of a
-    /// keyboard selection, and the following of a spaceship.
+    /// keyboard selection, and the following of a spaceship. Identify is the command that lists the objects on a board.
+    /// `findings` is its result, and `sighting` is the kind of object that is highlighted.
     pub(crate) fn forget_board(&mut self) {
         self.paste = None;
         self.findings = None;
@@ -180,7 +183,8 @@ impl Canvas {
     }
 
     /// Resets the canvas when its tab goes out of sight. Returns the commands that tell the document to stop sending
-    /// pictures and forecasts.
+    /// pictures and forecasts. `watch` is the area of which pictures are requested, and `future` is the preview of what
+    /// a paste will become.
     pub(crate) fn hide(&mut self) -> [Command; 2] {
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
@@ -189,7 +193,8 @@ impl Canvas {
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
 
-    /// Makes the camera follow a spaceship, whose starting cell and velocity `drift` gives.
+    /// Makes the camera follow a spaceship, whose starting cell and velocity `drift` gives. The camera stops fitting
+    /// any area (`self.fitted`), and the keyboard's cursor is hidden.
     pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
         self.following = Following::Ship(drift, BigPoint::default());
@@ -265,7 +270,8 @@ impl Canvas {
     }
 
     /// Makes this frame's automatic camera moves: fits the area that was asked to be shown, and keeps up with the
-    /// pattern or the spaceship that is being followed.
+    /// pattern or the spaceship that is being followed. `self.fitted` is the area to show. For a spaceship, `drift` is
+    /// its motion, and `gone` is how far the camera has moved with it so far.
     fn aim(&mut self, status: &DocumentStatus) {
         // Leave 70 points of the width unused, because the toolbars cover a little of the board.
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
@@ -294,7 +300,9 @@ impl Canvas {
 
     /// Describes the picture of the board that the document should send for the present view. The area that was last
     /// requested is reused while it has the right scale, covers the viewport and is not far too wide. `overview` is the
-    /// side of the minimap in pixels, or `None` if the minimap is hidden.
+    /// side of the minimap in pixels, or `None` if the minimap is hidden. The last request is `self.watch`. While the
+    /// camera follows a spaceship, the area is given without the distance travelled so far (`gone`), and the ship's
+    /// motion (`drift`) is sent with it.
     fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Viewport {
         let viewport = self.viewport();
         let mut camera = self.camera.clone();
@@ -325,7 +333,9 @@ impl Canvas {
     }
 
     /// Runs one frame of the board in `rect`: moves the camera, handles the pointer as far as `access` allows, draws
-    /// the cells and what lies over them, and asks the document for the next picture and forecast.
+    /// the cells and what lies over them, and asks the document for the next picture and forecast. With
+    /// `EditPermission::Beside`, the board is an inactive tab's, shown next to the active one: it can be zoomed but not
+    /// edited, and has no toolbars.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rect: Rect, access: EditPermission) {
         let response =
             ui.interact(rect, ui.scope_id().with(access == EditPermission::Beside), Sense::CLICK | Sense::DRAG);

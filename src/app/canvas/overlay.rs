@@ -46,6 +46,7 @@ impl Canvas {
     }
 
     /// Draws a dashed line across the view along the column, the row or both, about which `fold` would fold the board.
+    /// The fold is that of a sheet of paper: `fold.x` is the column and `fold.y` is the row.
     fn fold_lines(&self, painter: &Painter, fold: Fold, topology: &Topology, colour: Color32) {
         let through = self.nearest(Point::new(fold.x.unwrap_or(0), fold.y.unwrap_or(0)), topology);
         let [x, y] = self.camera.distance_to(&through).map(|along| along + self.camera.scale() / 2.0);
@@ -85,7 +86,8 @@ impl Canvas {
 
     /// Draws all that lies over the cells: the forecast, highlighted objects, the selection, fold lines, the tracked
     /// cell, the keyboard's cursor, the tool's outline, any paste, and the hint for a file that is dragged over the
-    /// window.
+    /// window. `mark` is the theme's colour for these markers, and `ghost` draws the cells that a paste is predicted to
+    /// become.
     pub(super) fn overlays(&mut self, scope: &mut Scope<'_>, ui: &Ui, painter: &Painter) {
         let status = scope.status;
         let accent = look::accent(ui);

@@ -126,7 +126,9 @@ impl Canvas {
         }
     }
 
-    /// Asks the document to paint or erase a line of cells with the brush, as the chosen tool says.
+    /// Asks the document to paint or erase a line of cells with the brush, as the chosen tool says. The line runs from
+    /// the cell `from` to the cell `to`. The Draw tool with a one-cell brush sends `Paint::Flip`, so that a stroke that
+    /// starts on a live cell erases.
     fn stroke(&self, scope: &mut Scope<'_>, from: BigPoint, to: BigPoint) {
         // When the view inverts the colours, a cell that looks live is one that the engine does not store, so drawing
         // and erasing swap.
@@ -141,7 +143,9 @@ impl Canvas {
 
     /// Handles a button press at `position` on the board. Any button but the primary starts to pan. The primary button
     /// places a paste if there is one (with Shift, the paste stays for another copy), and otherwise uses the chosen
-    /// tool.
+    /// tool. The Pick tool chooses the cell's state to draw in, Track counts the generations in which the cell is live,
+    /// and Fold folds the board like paper. `Selected::Lift` asks for a copy of the selected cells, to show while they
+    /// are dragged.
     fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {
         let cell = self.cell_at(position);
         // Stop refitting the camera to an area whenever the view is resized. The cells must stay under the pointer,

@@ -31,7 +31,9 @@ struct DatedInventory<'a> {
 
 /// Pairs the objects that Identify found with the generation at which to show them: the one on screen, or the one at
 /// which the objects form if that is later. Returns `None` if Identify listed no objects, or if the board has since
-/// been edited or has run too far.
+/// been edited or has run too far. `findings` is the result of the Identify command, and its `inventory` lists the
+/// objects, which exist from `since` generations after Identify was run. `era` is an id that changes with every edit of
+/// the board.
 fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInventory<'a>> {
     let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
     let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
@@ -45,6 +47,7 @@ fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInv
 impl Canvas {
     /// Highlights the objects of one kind that Identify found, and brings them all into view. `sort` is the index of
     /// that kind in Identify's list. Each further call with the same `sort` zooms to the next object of the kind.
+    /// `self.sighting` records the highlighted kind, and which of its objects (`member`) the view last went to.
     pub(crate) fn show_objects(&mut self, sort: usize, status: &DocumentStatus) {
         let findings = self.findings.clone();
         let Some(DatedInventory { inventory, generation, .. }) = findings.as_ref().and_then(|it| dated(it, status))
@@ -68,7 +71,8 @@ impl Canvas {
     }
 
     /// Outlines the visible objects of the kind that the user chose from Identify's list. If the board has not yet run
-    /// far enough to form them, their future cells are drawn faintly too.
+    /// far enough to form them, their future cells are drawn faintly too. `self.sighting` holds the index of that kind
+    /// (`sort`). At most `MOST` objects are outlined.
     pub(super) fn mark_objects(&self, status: &DocumentStatus, painter: &Painter, colour: Color32) {
         let (Some(Sighting { sort, .. }), Some(findings)) = (&self.sighting, &self.findings) else { return };
         let Some(DatedInventory { inventory, generation, is_reached }) = dated(findings, status) else { return };

@@ -100,7 +100,8 @@ impl Swatches {
 
 impl Canvas {
     /// Shows the palette from which the user picks the state to draw in, at the right of the board and `top` points
-    /// below its top. A rule of two states has no palette.
+    /// below its top. A rule of two states has no palette. `pen` is the state that is chosen now. Up to `LISTED` states
+    /// are listed with their names if there is room, and otherwise they form a grid.
     pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui, top: f32) {
         let rule = &scope.status.setting.rule;
         let pen = scope.status.pen;

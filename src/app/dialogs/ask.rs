@@ -98,6 +98,7 @@ struct Wording {
     verb: &'static str,
 }
 
+/// The heading, example, explanation and button label of the dialog that asks the user for the value `prompt`.
 fn wording(prompt: Prompt) -> Wording {
     match prompt {
         Prompt::Generation => Wording {

@@ -25,6 +25,7 @@ pub(crate) struct Examination {
 pub(crate) struct Examiners(Vec<JoinHandle<()>>);
 
 impl Drop for Examiners {
+    /// Waits for every thread that is testing the GPU, because a process that ends while a driver compiles may crash.
     fn drop(&mut self) {
         for thread in self.0.drain(..) {
             drop(thread.join());
@@ -60,7 +61,7 @@ impl Drop for Examination {
 
 impl Examination {
     /// Adds any new results of the GPU test to the report, and shows the report. Returns true when the dialog should
-    /// close.
+    /// close. A finding is the result of one check. The test has ended when its channel closes.
     pub(crate) fn show(&mut self, ui: &mut Ui) -> bool {
         while !self.done {
             match self.findings.try_recv() {

@@ -61,7 +61,8 @@ impl ExportForm {
     }
 
     /// Draws a small preview of the picture that `shot` describes. Asks the document for new cells when the previewed
-    /// area has changed or the board has run on, with one request pending at a time.
+    /// area has changed or the board has run on, with one request pending at a time. `shot` holds the exported
+    /// picture's camera, size in pixels and style.
     fn preview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, shot: &Shot) {
         let height = look::list_height(ui, 170.0).min(ui.ctx().content_rect().height() / 4.0);
         let (room, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), height), Sense::hover());

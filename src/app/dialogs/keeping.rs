@@ -61,7 +61,8 @@ fn unsaved(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent>
 }
 
 /// Asks whether a save should overwrite its file, when `doubt` gives a reason not to: the file holds another
-/// generation, has changed on disk, or would lose something. Returns true when the dialog should close.
+/// generation, has changed on disk, or would lose something. Returns true when the dialog should close. The buttons
+/// are, by index: Save As, Cancel, Replace, and if the board can return to the saved generation, Go Back and Save.
 pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool {
     let mut labels = vec!["Save As…", "Cancel", "Replace"];
     let (file, heading, text) = match doubt {

@@ -22,7 +22,9 @@ fn passage(ui: &mut Ui, text: &str, is_code: bool) {
 }
 
 /// Shows a script's message or question, and sends the answer to the script on OK. While `fresh` is true, the suggested
-/// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close.
+/// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close. Only a
+/// question whose `kind` is `text` has a field for an answer. If the question cannot be cancelled, the second button
+/// stops the script.
 pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuestion, fresh: &mut bool) -> bool {
     let name = scope.script.as_ref().map_or("", |script| &script.name);
     title(ui, if question.title.is_empty() { name } else { &question.title });

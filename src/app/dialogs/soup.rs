@@ -61,7 +61,8 @@ impl FindRow {
     }
 }
 
-/// Makes a row of the dialog's list for each notable find in a search's results, with the soup that produced it.
+/// Makes a row of the dialog's list for each notable find in a search's results, with the soup that produced it. A soup
+/// is a random starting pattern, and the `census` is the search's count of what its soups left.
 fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
     let row = |(find, number): (Find<'_>, u64)| {
         let soup = search.soup(number);
@@ -72,7 +73,8 @@ fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
 }
 
 /// Makes a row of the dialog's list for each soup that `search --finds` has saved in `folder`. The list is empty if the
-/// folder cannot be read.
+/// folder cannot be read. A soup is a random starting pattern, and a find is a notable result, which the file's name
+/// encodes. At most `MOST_FILES` files are read.
 fn of_finds(folder: &Path) -> Vec<FindRow> {
     let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|item| item.path()).collect();
     files.retain(|file| Find::of_file(&file_name(file)).is_some() && file.is_file());
@@ -111,7 +113,8 @@ impl SoupForm {
     }
 
     /// Shows the list of a search's finds, after moving the highlight by `down` rows (up if negative). Returns whether
-    /// a row was clicked.
+    /// a row was clicked. A find is a notable result of a search of random patterns (soups). `self.text` is the seed
+    /// and soup number that the user has typed. No row is highlighted while it has text, and a click clears it.
     fn list(&mut self, scope: &Scope<'_>, ui: &mut Ui, down: isize) -> bool {
         let Some(FindList { rows, thumbnails }) = &mut self.finds else { return false };
         let height = look::list_height(ui, ROW * 6.0).min(ROW * rows.len().max(1) as f32);
@@ -141,7 +144,8 @@ impl SoupForm {
 }
 
 /// Shows the dialog that opens one soup (random start) of a search: the one whose seed and number are typed in, or else
-/// the one highlighted in the list of finds. Returns true when the dialog should close.
+/// the one highlighted in the list of finds. Returns true when the dialog should close. The typed seed and number are
+/// `form.text`.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> bool {
     if let Some(rows) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
         form.reading = None;

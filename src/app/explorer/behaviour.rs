@@ -44,7 +44,8 @@ impl Behaviour {
     }
 
     /// Runs the random pattern of `seed` under `rule` on an unbounded plane, and tells whether it dies, explodes, soon
-    /// freezes into still lifes and oscillators, or stays lively.
+    /// freezes into still lifes and oscillators, or stays lively. The pattern is checked `CHECKS` times, `REPEAT`
+    /// generations apart. `differing` counts its cells, and `soup_side` is the side of its starting square.
     fn of(rule: &Rule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
         for look in 0..CHECKS {

@@ -31,7 +31,8 @@ fn neighbours(index: usize) -> u32 {
 impl Brood {
     /// Chooses the variations of `rule` as the rules to explore. A rule that cannot be varied as it is gives way to the
     /// closest that can. Too wide a neighbourhood is scaled down to `MOST_RANGE`. Extra states other than those of
-    /// decay are dropped, and a rule with no two-state base becomes the default rule.
+    /// decay are dropped, and a rule with no two-state base becomes the default rule. The closest rule is wrapped in
+    /// `Self::Near`. A range rule is one with a neighbourhood wider than 3 × 3.
     pub(crate) fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();

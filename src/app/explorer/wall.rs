@@ -24,7 +24,8 @@ impl Wall {
     }
 
     /// Steps the board at index `board` to `generation`, unless it is past that, and returns its picture: `SIDE` ×
-    /// `SIDE` pixels, row by row.
+    /// `SIDE` pixels, row by row. The boards are the rule explorer's previews, one for each rule. A board's engine is
+    /// made on first use, as a torus with a square of random cells (a soup) in the middle.
     pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
         let (rule, made) = &mut self.boards[board];
         let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);

@@ -49,7 +49,7 @@ impl Default for BoardForm {
 
 impl BoardForm {
     /// Fills the form in from the board's `topology`, if that has changed since the last call. Otherwise the user's
-    /// edits are kept.
+    /// edits are kept. `self.of` is the topology that the form was last filled in from.
     fn follow(&mut self, mut topology: Topology) {
         // A finite board's border can be set to evolve under the rule, and may then flip between live and dead as the
         // board runs. The form must not take such a flip for a change of the board's shape.
@@ -133,6 +133,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
 }
 
 /// Shows the fields for the board's shape, size and border, and an Apply button while they differ from the board's.
+/// `form.of` is the board's present topology.
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     form.follow(scope.status.setting.topology);
     // The list offers only the first 4 of `SHAPES`. The fifth stands for one of Golly's bounded grids, which the user
@@ -163,6 +164,8 @@ fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
 }
 
 /// Shows the drop-down list that chooses the engine, and the memory that the board and its undo history take.
+/// `status.pinned` is the engine that the user chose, which may be `Auto`, and `status.engine` is the one that is
+/// running.
 fn engine_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let auto = if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };

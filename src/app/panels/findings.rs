@@ -11,7 +11,8 @@ use crate::{look, numbers};
 const LISTED: usize = 60;
 
 /// Shows the latest result of the Identify command, if there is one: what the pattern is, the objects that it settles
-/// into, and buttons to copy or close the result.
+/// into, and buttons to copy or close the result. `inventory` lists those objects, which exist from `inventory.since`
+/// generations after Identify was run.
 pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(findings) = scope.findings.clone() else { return };
     let Findings { identity, inventory, rule, generation, .. } = &*findings;
@@ -53,7 +54,8 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
 }
 
 /// Lists the kinds of object that the Identify command found, with their counts. A click on a row highlights those
-/// objects on the board.
+/// objects on the board. A `sort` is one kind of object, and its `apgcode` is the standard code for its shape. After
+/// `LISTED` rows, the kinds that have a code are only counted.
 fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.spacing_mut().button_padding.x = 5.0;

@@ -30,7 +30,9 @@ pub(super) struct InfoForm {
 }
 
 impl InfoForm {
-    /// Replaces the text of the name and comment fields with that of `about`.
+    /// Replaces the text of the name and comment fields with that of `about`. `about` holds the pattern's name and
+    /// comments. Comments of over `MOST_EDITED` bytes are cut short. `fillings` is part of the fields' egui ids, so
+    /// raising it resets undo within the fields.
     fn fill(&mut self, about: &Arc<About>) {
         self.of = Arc::clone(about);
         self.name = about.name.clone().unwrap_or_default();
@@ -41,7 +43,7 @@ impl InfoForm {
     }
 
     /// Shows the Info page: fields for the pattern's name and comments, and a table of facts. Each change of a field is
-    /// sent to the document at once.
+    /// sent to the document at once. `self.of` is the name and comments that the fields were last filled in from.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let ids = |fillings: u64| ["name", "comments"].map(|field| ui.make_persistent_id((field, fillings)));
         // While the user types, the document's name and comments lag behind the fields, and must not replace them.
@@ -84,7 +86,7 @@ impl InfoForm {
 }
 
 /// Shows a table of the board's file, rule, shape, generation, population and bounds. The last two are left out while
-/// the cells are being counted.
+/// the cells are being counted. The `census` is the latest count of the board's cells.
 fn facts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let census = Some(&scope.status.census).filter(|_| !scope.status.counting);

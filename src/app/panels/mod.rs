@@ -56,6 +56,8 @@ pub(super) struct SidePanel {
 }
 
 impl SidePanel {
+    /// Makes the side panel, open at its Board page. `rules` finds the `.rule` files that the pattern library's files
+    /// may need.
     pub(crate) fn new(context: &egui::Context, rules: Rules) -> Self {
         let patterns = Browser::new(context, rules);
         Self {
@@ -101,7 +103,8 @@ impl SidePanel {
 }
 
 /// Shows the generation, the population and, if the window is tall enough, the cells stepped each second. Tooltips give
-/// the counts in full.
+/// the counts in full. `differing` is the number of cells whose state differs from that of empty space. It is shown
+/// when empty space is live, since the population is then infinite.
 fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let line = |ui: &mut Ui, name: &str, value: String, tip: &dyn Fn() -> String| {

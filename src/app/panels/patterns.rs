@@ -49,7 +49,7 @@ fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
 }
 
 /// Opens a pattern of the library in place of the board. With Shift the pattern is pasted onto the board instead, and
-/// with Ctrl it opens in a new tab.
+/// with Ctrl it opens in a new tab. `Command::ReadClip` is the command that starts a paste.
 fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
     let source = entry.origin.source();
     if modifiers.shift {
@@ -62,6 +62,8 @@ fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
 }
 
 impl Browser {
+    /// Makes the state of the Patterns page: a library of the built-in patterns, an empty search, and an empty cache of
+    /// thumbnails. `rules` finds the `.rule` files that patterns may need.
     pub(super) fn new(context: &egui::Context, rules: Rules) -> Self {
         let library = Library::new(rules.clone());
         let thumbnails = Thumbnails::new(context, rules);
@@ -78,7 +80,8 @@ impl Browser {
     }
 
     /// Rebuilds the library's rows and their positions. The highlight stays on the same folder or pattern, unless the
-    /// search text has changed or the highlight is on the first row.
+    /// search text has changed or the highlight is on the first row. `self.shown` is the search text that the rows were
+    /// last made for, and `self.cursor` is the highlighted row.
     fn refresh(&mut self) {
         let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
         let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
@@ -208,7 +211,9 @@ impl Browser {
     }
 
     /// Draws a pattern's row of the library in `rect`: its thumbnail, name and credit, and a button that pastes it onto
-    /// the board. A click on the row (`response`) opens the pattern, and a middle click opens it in a new tab.
+    /// the board. A click on the row (`response`) opens the pattern, and a middle click opens it in a new tab. The
+    /// credit is the pattern's discoverer, or the folder of its file. A `refusal` is the reason why the pattern cannot
+    /// be opened.
     fn pattern_row(
         &mut self,
         scope: &mut Scope<'_>,

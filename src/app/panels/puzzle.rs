@@ -49,7 +49,7 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
 }
 
 /// Shows in how many generations the tracked cell has been live, with a button that stops tracking unless the puzzle
-/// asks about that cell.
+/// asks about that cell. `count` is that number of generations. A Green vs. Red puzzle asks for this count of one cell.
 fn tracking(scope: &mut Scope<'_>, ui: &mut Ui, Tracking { cell, count }: &Tracking) {
     look::note(ui, format!("Cell {} has been live in", numbers::place(&(*cell).into())));
     ui.horizontal(|ui| {

@@ -73,7 +73,8 @@ impl RangeForm {
     }
 
     /// Shows the controls for `rule`, which has a wide neighbourhood: its shape and range, its birth and survival
-    /// counts, and its states. Each change is sent to the board at once.
+    /// counts, and its states. Each change is sent to the board at once. `self.dragged` keeps the sliders' values
+    /// during a drag, and `self.made` keeps the last few rules that the sliders made.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
         let was_dragging = self.dragged.is_some();
         let shown = self.dragged.take().unwrap_or_else(|| SliderValues::of(rule.clone()));
@@ -112,6 +113,8 @@ impl RangeForm {
 
     /// Shows the controls for the neighbourhood's shape and range (radius). If the user changed either, returns `rule`
     /// with its counts scaled to the new neighbourhood. Returns `None` if nothing changed or the choice is invalid.
+    /// Each shape is known by its `letter` in the rule's notation. `self.source` is the rule from which the counts are
+    /// scaled. It is kept between changes, so that rounding errors do not add up.
     fn shape(&mut self, scope: &Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
         let old = &rule.neighbourhood;
         let mut letter = old.letter();

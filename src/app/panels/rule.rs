@@ -29,6 +29,8 @@ pub(super) struct RuleForm {
 }
 
 impl Default for RuleForm {
+    /// The Rule page's starting state: an empty text field, with a click on a neighbourhood set to toggle its rotations
+    /// and reflections too (`symmetric`).
     fn default() -> Self {
         Self {
             text: String::new(),
@@ -52,7 +54,8 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
 
 impl RuleForm {
     /// Shows the Rule page: the known rules, the rule as text, and then the controls that suit the rule. Those are
-    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one.
+    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one. `counted` is the bit mask
+    /// of the neighbours that the rule heeds, and `letters` are the toggles for single arrangements of neighbours.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         ui.add_space(4.0);
         known_rules(scope, ui);
@@ -90,7 +93,8 @@ impl RuleForm {
     }
 
     /// Shows the text field for the rule. What is typed is checked at once, and applied on Enter. An unknown name is
-    /// looked for as a `.rule` file, and Escape restores the board's rule.
+    /// looked for as a `.rule` file, and Escape restores the board's rule. `self.text` is what is typed, and `self.of`
+    /// is the rule that the field was last filled in from. A `grid` is a board's shape, typed as a suffix of the rule.
     pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let current = RuleSpec::of(&scope.status.setting);
         if self.of.as_ref() != Some(&current) {

@@ -91,7 +91,8 @@ pub(crate) struct SearchPanel {
 
 impl SearchProgress {
     /// Makes the panel's rows from a search's `results`: one list of all kinds of object, and one of the notable finds.
-    /// `rate` is in soups a second.
+    /// `rate` is in soups a second. The `census` counts the objects that the search's soups (random starting patterns)
+    /// have left, by `apgcode`, the standard code for an object.
     fn of(results: Results, rate: f64) -> Self {
         let Results { search, census, .. } = &results;
         let line = |find: Find<'_>, soup: u64| {
@@ -115,7 +116,7 @@ impl SearchProgress {
 
 /// Continues the soup search in `results` until it is cancelled or fails. If there is a `searches` folder, the search
 /// resumes from what is saved under it, and is saved there as it goes and at the end. `show` is given the results so
-/// far after each batch of soups.
+/// far after each batch of soups. A soup is a random starting pattern, and `searcher.round` runs one batch.
 fn run(
     mut results: Results,
     searches: Option<&Path>,
@@ -152,7 +153,8 @@ fn summary(Results { search, census, .. }: &Results) -> String {
 
 impl Running {
     /// Starts a thread that continues the soup search in `results`, and saves it under the folder `searches` if there
-    /// is one. The thread wakes the window whenever it has results or messages.
+    /// is one. The thread wakes the window whenever it has results or messages. A soup search runs random starting
+    /// patterns, and counts the objects that they leave.
     fn start(results: Results, searches: Option<PathBuf>, options: &Options, context: &Context) -> Self {
         let (sender, news) = mpsc::channel();
         let cancel = Cancel::default();
@@ -219,7 +221,8 @@ impl SearchPanel {
     }
 
     /// Makes `results` the search on show, and copies its seed and symmetry to the fields. The search that was on show
-    /// moves to the list of earlier searches, if it has run any soups.
+    /// moves to the list of earlier searches, if it has run any soups. The search on show is `self.progress`, and a
+    /// soup is one random starting pattern.
     fn take_up(&mut self, results: Results) {
         if let Some(SearchProgress { results: shown, .. }) =
             self.progress.take().filter(|it| it.results.census.soups > 0)
@@ -233,7 +236,8 @@ impl SearchPanel {
     }
 
     /// Adds the saved searches of earlier runs to the list of earlier searches, once another thread has read them. The
-    /// latest is put on show if no search is.
+    /// latest is put on show if no search is. The search on show is `self.progress`. Searches that have run no soups
+    /// (random starting patterns) are left out.
     fn receive_earlier(&mut self, scope: &mut Scope<'_>) {
         let Some(kept) = self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) else { return };
         self.reading = None;
@@ -324,7 +328,8 @@ impl SearchPanel {
     }
 
     /// Shows how far the search has got, and a list of either all the kinds of object that it has counted or its
-    /// notable finds. A click on a row opens a soup that produced that row's object.
+    /// notable finds. A click on a row opens a soup that produced that row's object. A soup is a random starting
+    /// pattern, and the `census` is the count of what the soups left.
     fn show_census(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
         else {
@@ -363,7 +368,9 @@ impl SearchPanel {
     }
 
     /// Shows the buttons that start, stop and resume a search, and that copy its results. Start continues an earlier
-    /// search if that has the same rule, seed and symmetry.
+    /// search if that has the same rule, seed and symmetry. A search needs a two-state rule. Under a History or Super
+    /// rule (`has_marks`), it uses the two-state rule beneath the extra states. `typed` is the search that the fields
+    /// describe, and `shown` is the one whose results are on show.
     fn buttons(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         let rule = &scope.status.setting.rule;
         let rule = rule.two_states().or(rule.base().filter(|_| rule.has_marks()));

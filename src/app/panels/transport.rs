@@ -65,7 +65,8 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
 }
 
 /// A generic "working" progress, if the document has been busy with one command for `SLOW_COMMAND_DELAY`, and otherwise
-/// `None`. If the delay has not passed yet, a frame is requested for when it will have.
+/// `None`. If the delay has not passed yet, a frame is requested for when it will have. `status.working` is the time at
+/// which that command began.
 fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
     let wait = SLOW_COMMAND_DELAY.saturating_sub(scope.status.working?.elapsed());
     if !wait.is_zero() {

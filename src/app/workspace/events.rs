@@ -86,7 +86,7 @@ impl App {
     }
 
     /// Saves the settings, with the window's size unless it is full screen, removes every tab's autosave, and marks the
-    /// app as having quit.
+    /// app as having quit. `Command::Abandon` is what removes a document's autosave.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
@@ -119,6 +119,7 @@ impl App {
 
     /// Fetches each tab's status, and acts on its document's events. If a tab has a question waiting and no dialog is
     /// open, switches to that tab and asks it. `density` is the display's physical pixels for each of egui's points.
+    /// The tabs are the active one, `self.tab`, and those in `self.others`.
     pub(super) fn poll_tabs(&mut self, density: f32) {
         let mut heard = Vec::new();
         for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
@@ -145,7 +146,7 @@ impl App {
     }
 
     /// Opens in a new tab the copy of a board that Duplicate Tab asked for, once the copy has arrived and no dialog is
-    /// open.
+    /// open. A copy of a board with unsaved changes counts as unsaved too.
     fn receive_duplicate(&mut self) {
         if self.dialog.is_some() {
             return;
@@ -169,7 +170,8 @@ impl App {
     }
 
     /// Acts on an event from the document of an inactive tab, which is at index `at` in `self.others.tabs`. An event
-    /// that needs the user's answer is queued until that tab is active.
+    /// that needs the user's answer is queued until that tab is active. Messages are shown with the tab's name in
+    /// front, and a file that was opened is added to the recent files.
     fn handle_other_tab_event(&mut self, at: usize, event: Event) {
         let tab = &mut self.others.tabs[at];
         let name = tab.status.name();
@@ -195,7 +197,9 @@ impl App {
     }
 
     /// Acts on an event from the active tab's document, mostly by showing a message, opening a dialog or starting a
-    /// paste.
+    /// paste. Opening a board or starting a paste also closes the rule explorer (`self.wall`). A `clip` holds cells to
+    /// paste, a `doubt` is a reason to ask before saving, and `Postponed` carries a board that was read but not yet
+    /// opened.
     fn handle_event(&mut self, event: Event) {
         match event {
             Event::Opened { file, .. } => {

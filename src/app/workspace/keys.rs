@@ -123,7 +123,9 @@ impl App {
     }
 
     /// Acts on a Copy, Cut or Paste event for the board, or refuses it while a script runs. Always returns true, which
-    /// means that the event is used up.
+    /// means that the event is used up. Pasted text opens as a new board if Open Clipboard asked for it. Text that this
+    /// window copied is pasted from the remembered cells (`clip`) without parsing, which closes the rule explorer
+    /// (`self.wall`). Other text goes to the document to be parsed.
     fn clipboard_key(&mut self, event: &Event) -> bool {
         if self.script.is_some() {
             self.toasts.refusal(super::SCRIPT_IS_RUNNING);
@@ -150,7 +152,8 @@ impl App {
     }
 
     /// Acts on one key press, and returns whether it was used. `typing` says that a text field has the focus, so that
-    /// the keys that edit text are left to that field.
+    /// the keys that edit text are left to that field. While any control has the focus, the arrows, Enter, Space,
+    /// Escape and Tab are left to that control.
     pub(super) fn key(&mut self, key: Key, modifiers: Modifiers, typing: bool) -> bool {
         let navigates = direction(key).is_some()
             || matches!(key, Key::Enter | Key::Space | Key::Escape)

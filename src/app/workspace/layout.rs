@@ -21,7 +21,9 @@ const PANEL_WIDTH: f32 = 304.0;
 
 impl App {
     /// Shows the menus, the panels, the board and any dialog, and returns the requests that they made. `covered` means
-    /// that a dialog or a menu is open, so that the board ignores clicks.
+    /// that a dialog or a menu is open, so that the board ignores clicks. The rule explorer (`self.wall`), while open,
+    /// replaces the board and all panels but the menus and the status line. `beside` is the tab that is shown side by
+    /// side with the active one, and `sheet` is the state of a paper folding puzzle.
     pub(super) fn lay_out(&mut self, ui: &mut Ui, covered: bool) -> Vec<Request> {
         let style = self.tab.style(&self.settings);
         let labels = self.labels();
@@ -105,6 +107,7 @@ impl App {
     }
 }
 
+/// Shows the graph of population against generation, in a panel at the bottom that takes about a third of the height.
 fn show_graph(scope: &mut Scope<'_>, ui: &mut Ui) {
     let height = (ui.available_height() / 3.0).clamp(90.0, 150.0);
     let strip = Panel::bottom("graph").resizable(false).exact_size(height);

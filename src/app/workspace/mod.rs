@@ -132,7 +132,8 @@ fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, setting
 
 impl App {
     /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
-    /// `launch` names, or else one starting board.
+    /// `launch` names, or else one starting board. `self.offers` gets the autosaves that are ready to be restored.
+    /// Autosaves that another process still holds are waited for on other threads.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
@@ -258,7 +259,8 @@ impl App {
     }
 
     /// Switches the drawing, and every tab's document, to the GPU device `gpu` after the old one was lost. Closes the
-    /// rule explorer.
+    /// rule explorer. The rule explorer is `self.wall`. `device` counts the replacements, so that pictures from an
+    /// older device are not drawn.
     pub(crate) fn replace_device(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
         let device = self.graphics.as_ref().map_or(0, |old| old.device) + 1;
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
@@ -305,7 +307,8 @@ impl App {
     }
 
     /// Runs one frame: takes in what the documents and other threads have sent, handles the input, lays the window out,
-    /// carries out the requests that this made, and saves any changed settings.
+    /// carries out the requests that this made, and saves any changed settings. `covered` means that a dialog or a menu
+    /// is open over the board.
     pub(crate) fn show(&mut self, ui: &mut Ui) {
         self.poll_tabs(ui.pixels_per_point());
         self.share_history();
@@ -332,6 +335,7 @@ impl App {
         }
     }
 
+    /// Writes the settings to their file if they have changed, and shows the user a message if that fails.
     fn store_settings(&mut self) {
         if let Err(error) = self.settings_file.store(&self.settings) {
             self.toasts.error(error);

@@ -20,7 +20,8 @@ use crate::tool::Tool;
 use crate::wall::WallView;
 
 /// Whether `request` may be carried out while a script runs. Every `Request::Action` passes here, because
-/// [`App::perform`] checks actions later.
+/// [`App::perform`] checks actions later. A document command is allowed only if it is `Kind::Urgent`, the kind that
+/// skips the document's queue.
 fn is_allowed_during_script(request: &Request) -> bool {
     match request {
         Request::Command(command) => command.kind() == Kind::Urgent,
@@ -38,7 +39,8 @@ fn is_allowed_during_script(request: &Request) -> bool {
 }
 
 impl App {
-    /// Carries out a request that a panel, a dialog or the canvas has left during this frame.
+    /// Carries out a request that a panel, a dialog or the canvas has left during this frame. While a script runs, a
+    /// request that fails `is_allowed_during_script` is refused with a message.
     pub(super) fn serve(&mut self, request: Request) {
         if self.script.is_some() && !is_allowed_during_script(&request) {
             self.toasts.refusal(super::SCRIPT_IS_RUNNING);
@@ -95,7 +97,9 @@ impl App {
 
     /// Does what the user asked for. While a script runs, only actions that leave the boards alone are done.
     ///
-    /// The `match` is one table of every action, so that the compiler asks for the arm of a new one.
+    /// The `match` is one table of every action, so that the compiler asks for the arm of a new one. `self.wall` is the
+    /// rule explorer, `self.toasts` are the messages that float over the board, and `density` is the share of live
+    /// cells in a random fill.
     pub(crate) fn perform(&mut self, action: Action) {
         use Action::*;
         self.context.request_repaint();
@@ -285,7 +289,7 @@ impl App {
     }
 
     /// Opens `page` of the side panel, and gives its text field the keyboard focus. Shows the panel if it was hidden,
-    /// and closes the rule explorer.
+    /// and closes the rule explorer. The rule explorer is `self.wall`.
     fn turn_to(&mut self, page: Page) {
         self.panel.focus(page);
         self.wall = None;

@@ -81,7 +81,8 @@ fn outlook(tab: &Tab) -> Outlook {
 
 impl App {
     /// Stops every tab's board, and starts the Python script in `file` with a layer (a copy of the board) for each tab.
-    /// A failure to start is shown to the user.
+    /// A failure to start is shown to the user. The rule explorer (`self.wall`), the floating messages and any unplaced
+    /// paste are closed.
     pub(super) fn run_script(&mut self, file: &Path) {
         self.wall = None;
         self.toasts.clear();
@@ -138,7 +139,7 @@ impl App {
     }
 
     /// Acts on one message from the running script's thread. A script that has been stopped gets no dialog and no
-    /// clipboard text.
+    /// clipboard text. A layer is the script's copy of a tab's board, and an outlook is a tab's view and step size.
     fn handle_note(&mut self, note: Note) {
         let Some(script) = &mut self.script else { return };
         match note {
@@ -187,7 +188,8 @@ impl App {
     }
 
     /// Cleans up after a script that has ended: closes the undo step of each board that it changed, and tells the user
-    /// the outcome. `failure` is the error message, if the script failed.
+    /// the outcome. `failure` is the error message, if the script failed. If the script ended normally, the last
+    /// message that it asked to show is shown.
     fn close_script(&mut self, failure: Option<String>) {
         let Some(script) = self.script.take() else { return };
         for tab in self.each_tab().filter(|tab| tab.is_scripted) {

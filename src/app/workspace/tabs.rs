@@ -31,6 +31,7 @@ pub(super) struct OtherTabs {
 }
 
 impl Drop for OtherTabs {
+    /// Waits for the threads that are still shutting down the documents of closed tabs.
     fn drop(&mut self) {
         for thread in self.closing.drain(..) {
             drop(thread.join());
@@ -65,7 +66,8 @@ impl App {
         self.others.tabs.iter_mut().chain([&mut self.tab])
     }
 
-    /// Opens a new tab with an empty plane, and makes it the active tab.
+    /// Opens a new tab with an empty plane, and makes it the active tab. The new tab's engine draws on the same memory
+    /// allowance (`share`) as the other tabs' engines.
     pub(super) fn add_tab(&mut self) {
         let mut setup = self.setup.clone();
         setup.engine.share = setup.engine.share.map(|share| share.another());
@@ -102,7 +104,9 @@ impl App {
     }
 
     /// Makes the tab `id` the active one, and moves any unplaced paste to it. The tab that was active is hidden, unless
-    /// the two are side by side. Does nothing if `id` is active already or is not open.
+    /// the two are side by side. Does nothing if `id` is active already or is not open. Also closes the rule explorer
+    /// (`self.wall`), ends any drag of the timeline (`self.scrubbing`), and cancels the action that was waiting for a
+    /// save.
     pub(super) fn activate(&mut self, id: TabId) {
         let Some(other) = self.others.tabs.iter_mut().find(|tab| tab.id == id) else { return };
         std::mem::swap(&mut self.tab, other);
@@ -152,7 +156,7 @@ impl App {
     }
 
     /// Closes the active tab, and discards its unsaved edits and its autosave. If it was the only tab, a new empty tab
-    /// replaces it.
+    /// replaces it. The closed tab's document is dropped on another thread, so that the window does not wait for it.
     pub(super) fn close_tab(&mut self) {
         let id = self.tab.id;
         self.tab.send(Command::Abandon);
@@ -180,7 +184,8 @@ impl App {
     }
 
     /// When two boards are side by side, activates the inactive one if the user presses a mouse button on it, or moves
-    /// the pointer onto it while positioning a paste.
+    /// the pointer onto it while positioning a paste. Does nothing while the rule explorer (`self.wall`, a grid of rule
+    /// previews) is shown in place of the boards.
     pub(super) fn follow_pointer(&mut self, ui: &Ui) {
         let Some(beside) = self.others.tabs.iter().find(|tab| Some(tab.id) == self.others.beside) else { return };
         let reaches = |event: &egui::Event| match *event {

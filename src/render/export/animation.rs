@@ -87,7 +87,9 @@ impl Shot {
     }
 }
 
-/// Steps `engine` through `animation` and writes a GIF that loops. `on_frame` is called after each frame.
+/// Steps `engine` through `animation` and writes a GIF that loops. `on_frame` is called after each frame. `shot` gives
+/// each frame's camera, size and style, and `trails` records the cells' age and activity if the colouring needs them.
+/// After an error, or if `cancel` is set, any earlier `file` is left intact.
 pub fn gif(
     gpu: &Gpu,
     engine: &mut dyn Engine,

@@ -96,6 +96,8 @@ impl Shot {
         if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
     }
 
+    /// Makes a renderer that draws RGBA pixels on `gpu`, with this export's image for live cells (`sprite`), if it has
+    /// one.
     fn renderer(&self, gpu: &Gpu) -> Renderer {
         let mut renderer = Renderer::new(gpu, Renderer::RGBA);
         renderer.set_sprite(self.sprite.as_ref());
@@ -103,7 +105,8 @@ impl Shot {
     }
 
     /// Describes how to draw `picture` with this shot's camera and style, centred, and with cell edges aligned to
-    /// pixels. `cells` is the picture's sampled cells as a GPU texture.
+    /// pixels. `cells` is the picture's sampled cells as a GPU texture. A shot is the settings of an exported picture.
+    /// `trails` is the record of each cell's age and activity, and `density` is the display's scale factor.
     pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a OverlayTexture) -> Scene<'a> {
         let mut scene = Scene {
             setting: &picture.setting,
