@@ -109,7 +109,9 @@ impl CandidateCircuit {
     }
 
     /// Calls `found` with each gate on two of `signals` that has the values required by `goal`. If one signal has those
-    /// values by itself, `found` is called only once, with the AND of that signal with itself.
+    /// values by itself, `found` is called only once, with the AND of that signal with itself. `goal.live` and
+    /// `goal.dead` are the sets of 3 × 3 neighbourhoods on which the gate must be 1 and 0. A truth table `holds` a set
+    /// if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
     pub(crate) fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
         // Signals that are 1 wherever the result must be 1: possible operands for an AND.
         let mut over = Vec::new();
@@ -154,7 +156,9 @@ impl CandidateCircuit {
     /// Calls `found` with XOR gates on two of `signals` that have the values required by `goal`. A collision in the
     /// hash table may hide such a gate.
     ///
-    /// The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs.
+    /// The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs. A digest
+    /// is a hash of a truth table. `goal.care()` is the set of neighbourhoods on which the value matters, and
+    /// `goal.live` those on which it must be 1.
     fn xor_gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
         /// An entry of the hash table: a signal, and 16 more bits of its hash.
         #[derive(Clone, Copy)]

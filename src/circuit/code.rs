@@ -73,7 +73,8 @@ impl Code {
     }
 
     /// Prints all that has been added as the body of a WGSL function. A gate that is read at most once is inlined into
-    /// its reader, up to a limit on nesting. Every other value gets a `let`.
+    /// its reader, up to a limit on nesting. Every other value gets a `let`. Each node's `form` is WGSL text in which
+    /// each `$` stands for the next operand.
     pub fn wgsl(&self) -> String {
         let texts: Vec<WgslTemplate> = self.netlist.nodes().iter().map(|&node| self.text(node)).collect();
         let mut uses = vec![0; texts.len()];
@@ -101,7 +102,8 @@ impl Code {
         body
     }
 
-    /// The WGSL for one node, with a `$` in place of each operand.
+    /// The WGSL for one node, with a `$` in place of each operand. `Input(number)` stands for the hand-written WGSL in
+    /// `self.texts[number]`. Panics on a node that reads a neighbouring cell.
     fn text(&self, node: NetlistNode) -> WgslTemplate {
         let (form, operands) = match node {
             NetlistNode::Input(number) => return self.texts[number].clone(),

@@ -13,7 +13,8 @@ fn bits(net: &mut Network, planes: u32, facts: &[Signal], next: impl Fn(usize, u
 }
 
 /// Builds the gates of a Generations rule with this many `states`. State 1 is live under the two-state rule `base`, and
-/// a cell that fails to survive counts up through the higher states and back to 0.
+/// a cell that fails to survive counts up through the higher states and back to 0. `gates` says which instructions the
+/// hardware has.
 pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) -> Network {
     let mut net = Network::new(states, gates);
     let live = net.is(|state| state == 1);
@@ -27,7 +28,7 @@ pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) ->
 
 /// Adds the gates that History and Super rules share, and returns two signals. The first says that the cell will be
 /// live under `base` and is not killed by a boundary cell (state 6); it is meaningless for a boundary cell itself. The
-/// second says that the cell or a neighbour is a boundary cell.
+/// second says that the cell or a neighbour is a boundary cell. The odd states are live.
 fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
     let live = net.is(|state| state % 2 == 1);
     let boundary = net.is(|state| state == 6);
@@ -38,6 +39,7 @@ fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
 }
 
 /// Builds the gates of a History rule: the two-state rule `base`, with seven states that record where cells have been.
+/// The odd states are live, and `gates` says which instructions the hardware has.
 pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
     /// For each current state, the next state if the cell will be dead, and the next state if it will be live.
     const NEXT: [[usize; 2]; 7] = [[0, 1], [2, 1], [2, 1], [4, 3], [4, 3], [4, 5], [6, 6]];
@@ -62,6 +64,9 @@ fn constant(state: usize) -> [Signal; 5] {
 
 /// Builds the gates of a Super rule: the two-state rule `base`, with 26 states that record where cells have been and
 /// give them inheritable labels. The odd states are live.
+///
+/// Each call of `replace` overrides the five bits of the next state where its condition holds. `near` gives a signal
+/// for "the cell or a neighbour is in such a state". A boundary cell is one in state 6.
 pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let net = &mut Network::new(26, gates);
     let near = |net: &mut Network, holds: &dyn Fn(usize) -> bool| {

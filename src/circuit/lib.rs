@@ -177,6 +177,10 @@ pub struct Circuit {
 impl Circuit {
     /// Searches for a short circuit of logic gates that computes `rule` on hardware with the instructions in `set`. The
     /// result is checked against the rule's table. The search takes some milliseconds.
+    ///
+    /// A rule that only counts live neighbours gets a circuit on the sums of rows, which is precomputed for a few
+    /// rules. Any other gets the result of a random search on the nine cells, or with three-input gates (`Ternary`), a
+    /// binary decision diagram if that takes fewer instructions.
     pub fn new(rule: &TwoStateRule, set: GateSet) -> Self {
         if let Some((birth, survival)) = rule.as_totalistic() {
             let (netlist, output) = known::build(rule, set).unwrap_or_else(|| formula::build(birth, survival));

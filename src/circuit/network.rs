@@ -44,7 +44,8 @@ impl Network {
     }
 
     /// Returns a signal that computes `gate`. Constants are folded and Boolean identities applied first, so the result
-    /// may be an existing signal or a simpler gate.
+    /// may be an existing signal or a simpler gate. A signal is the number of a wire in the circuit, and `NEVER` and
+    /// `ALWAYS` are the constant signals 0 and 1.
     pub(super) fn gate(&mut self, gate: Gate) -> Signal {
         use Gate::{And, AndNot, Choose, Not, Or, Xor};
         let opposite =
@@ -81,7 +82,8 @@ impl Network {
     }
 
     /// A signal for the value that `signal` has in one cell of the 3 × 3 neighbourhood. `cell` counts in reading order:
-    /// 0 is north-west, 4 the cell itself, and 8 south-east.
+    /// 0 is north-west, 4 the cell itself, and 8 south-east. A signal is a wire of the circuit, with one bit for each
+    /// cell. The signals up to `ALWAYS` are constants, which need no shift.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
         let across = cell as i8 % 3 - 1;
         let down = cell as i8 / 3 - 1;
@@ -108,7 +110,8 @@ impl Network {
     }
 
     /// Adds the gates of the two-state `rule`, and returns the signal for "the cell is live in the next generation".
-    /// `live` is the signal for "the cell is live now".
+    /// `live` is the signal for "the cell is live now". The rule's circuit reads either the nine cells, or the two bits
+    /// of each row's sum of three cells.
     pub(super) fn apply(&mut self, rule: &TwoStateRule, live: Signal) -> Signal {
         let circuit = Circuit::new(rule, self.gates);
         let west = self.at(3, live);

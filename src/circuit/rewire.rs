@@ -46,6 +46,10 @@ const PATTERNLESS_GATES: usize = 160;
 /// Searches for a short circuit for `rule` on the nine cells, and returns its gates and its output signal. It generates
 /// several initial circuits and shortens the best by random gate replacements. The random seed is fixed, so the same
 /// rule and `effort` always give the same circuit.
+///
+/// `effort.starts` is the number of initial circuits, and `effort.moves` the replacements tried on the best. A
+/// `RandomWalk` is one circuit being shortened, and its `cost` is its number of gates. The search stops early if that
+/// stays at `PATTERNLESS_GATES` or more.
 pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
     // A candidate circuit gives 0 on the empty neighbourhood, so a rule that gives 1 there is built inverted.
     let inverted = rule.next(0);
@@ -99,6 +103,9 @@ fn operands(gate: Gate) -> [Signal; 2] {
 impl RandomWalk {
     /// Starts a search from a copy of the circuit `from`, keeping only the gates that `output` needs, and counts its
     /// cost. The gates of `from` may be in any order. `candidate` is only storage to reuse for the copy.
+    ///
+    /// The cost is the number of gates to evaluate for each row of cells. Signals 0 to 8 are the cells, and the others
+    /// below `FIXED` are the gates that every circuit starts with.
     fn new(mut candidate: CandidateCircuit, from: &CandidateCircuit, output: Signal) -> Self {
         /// Copies the gate of `signal` into `to`, operands first, and returns its number there. `copies` maps old
         /// numbers to new, with `Signal::MAX` for "not copied yet". Signals below `FIXED` are the same in both.
@@ -129,7 +136,7 @@ impl RandomWalk {
     }
 
     /// The finished circuit: a netlist of the gates that are in use, and its output signal. If `inverted`, a NOT is
-    /// added at the end.
+    /// added at the end. Signals 0 to 8 are the input cells, and `self.uses` counts the reads of each signal.
     fn built(&self, inverted: bool) -> (Netlist, Signal) {
         let mut builder = Builder::new(Inputs::Cells);
         let mut signals = Vec::from_iter(0..self.uses.len());
@@ -141,6 +148,8 @@ impl RandomWalk {
     }
 
     /// Tries `moves` times to replace a random gate without changing the output, and returns the shortest circuit seen.
+    /// A circuit's `cost` is its number of gates. The signals below `FIXED` are the cells and the gates that every
+    /// circuit starts with, and are never replaced.
     fn shortened(mut self, moves: usize, rng: &mut Rng) -> Self {
         let mut best = self.clone();
         // `spare`, `flipped` and `free` are scratch buffers, reused by every turn of the loop.
@@ -176,7 +185,7 @@ impl RandomWalk {
 
     /// The values that any replacement for `signal` must have: the same as now, on those neighbourhoods where inverting
     /// `signal` would change the circuit's output. Fills `free` with the signals that do not depend on `signal`.
-    /// `flipped` is a scratch buffer.
+    /// `flipped` is a scratch buffer. A `Truth` is a signal's value on all 512 neighbourhoods of 3 × 3 cells.
     fn goal(&self, signal: Signal, flipped: &mut Vec<Truth>, free: &mut Vec<Signal>) -> Goal {
         let truths = &self.candidate.truths;
         let mut depends = vec![false; truths.len()];
@@ -239,6 +248,9 @@ impl RandomWalk {
     ///
     /// The outer gate takes one existing signal, and what is left of the goal falls to the inner gate. The outer gate
     /// refers to the inner one by the first unused signal number.
+    ///
+    /// `goal.live` and `goal.dead` are the sets of 3 × 3 neighbourhoods on which the result must be 1 and 0. A truth
+    /// table `holds` a set if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
     fn two_gate_replacement(
         &self,
         old: [Signal; 2],

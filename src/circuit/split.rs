@@ -84,6 +84,9 @@ impl CandidateCircuit {
     /// Adds gates until a signal has the values required by `goal`, and returns that signal. If one gate is not enough,
     /// the neighbourhoods are split in two by an existing signal, and each side is solved recursively. `goal` must not
     /// require a 1 on the all-dead neighbourhood, where every signal is 0.
+    ///
+    /// `goal.live` and `goal.dead` are the sets of 3 × 3 neighbourhoods on which the signal (wire) must be 1 and 0.
+    /// `within` restricts a goal to some neighbourhoods, and `less` XORs its required values with a truth table.
     pub(crate) fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
         let signals: Vec<Signal> = self.usable().collect();
         let mut simple = Best::new();
@@ -124,7 +127,8 @@ impl CandidateCircuit {
     }
 
     /// The existing signal that best separates the neighbourhoods where `goal` requires 1 from those where it requires
-    /// 0: the split with the least entropy left. A little random noise makes each attempt differ.
+    /// 0: the split with the least entropy left. A little random noise makes each attempt differ. `PART_COST` is a
+    /// penalty, in bits, for each side that still mixes both results.
     fn splitter(&self, goal: &Goal, rng: &mut Rng) -> Signal {
         let mut best = Best::new();
         let live = goal.live.count();

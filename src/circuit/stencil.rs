@@ -114,7 +114,8 @@ struct Factors {
 
 impl Factors {
     /// A grid of the weights of the neighbourhood `shape`, with a rim of zeros. `down` is 1, or −1 to turn the weights
-    /// upside down, as alternate triangles need.
+    /// upside down, as alternate triangles need. The rim, `CHOICES.len()` wide, leaves room for the weights to spread
+    /// when they are differenced. The cell's own weight comes from `middle`, which replaces a 0 by an adjacent weight.
     fn new(shape: &Neighbourhood, down: i32) -> Self {
         let centre = shape.reach().map(|reach| reach as usize + CHOICES.len());
         let width = 2 * centre[0] + 1;
@@ -132,7 +133,8 @@ impl Factors {
         (-dx - dy * self.width as i32) as usize
     }
 
-    /// Differences the factors along `direction`, so that they apply to cells that have been summed along it.
+    /// Subtracts from each weight in the grid `self.values` the next weight along `direction`. The new weights give the
+    /// same neighbour count from running sums along that direction as the old weights gave from the cells.
     fn difference(&mut self, direction: Direction) {
         let lag = self.lag(direction);
         let values = &mut self.values[..];
@@ -141,7 +143,8 @@ impl Factors {
         }
     }
 
-    /// Undoes [`Self::difference`], by taking running sums of the factors along `direction`.
+    /// Undoes [`Self::difference`] on the grid of neighbour weights `self.values`, by taking running sums of the
+    /// weights along `direction`.
     fn sum(&mut self, direction: Direction) {
         let lag = self.lag(direction);
         let values = &mut self.values[..];
@@ -155,7 +158,8 @@ impl Factors {
         self.values.iter().filter(|&&factor| factor != 0).count()
     }
 
-    /// Each factor that is not 0, with its offset from the middle cell, in reading order.
+    /// Each weight (factor) in the grid `self.values` that is not 0, with its offset from the cell whose neighbours are
+    /// counted, in reading order.
     fn terms(&self) -> Vec<StencilTerm> {
         let mut terms = Vec::with_capacity(self.count());
         for (dy, row) in (-(self.middle[1] as i32)..).zip(self.values.chunks(self.width)) {
@@ -224,6 +228,10 @@ fn middle(shape: &Neighbourhood) -> i32 {
 impl Stencil {
     /// Works out how to count the neighbours of `rule` from running sums (prefix sums). It tries the combinations of
     /// directions to sum in, and keeps the one that leaves the least work for each cell.
+    ///
+    /// `lists` holds the grid of neighbour weights, or two grids for triangles, which point two ways. `bias` is added
+    /// to every count to keep it from being negative, and `flips` are the counts at which birth or survival starts or
+    /// stops. `changes` gives a count's difference from that of the cell above.
     pub fn new(rule: &RangeRule) -> Self {
         let shape = &rule.neighbourhood;
         let own = rule.weight(0, 0);

@@ -18,7 +18,9 @@ const MOST_GATES: usize = 300;
 const MOST_ENTRIES: usize = 1 << 15;
 
 /// Converts a rule's decision tree to logic gates on the bits of the cells' states. `None` if the tree is too large or
-/// needs too many gates, so that the rule should be looked up instead.
+/// needs too many gates, so that the rule should be looked up instead. `gates` says which instructions the hardware
+/// has. If the rule sees each neighbour only as one of two classes of state, the gates are built from two-state rules,
+/// and otherwise node by node from the tree.
 pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
     if tree.branches().len() + tree.leaves().len() > MOST_ENTRIES {
         return None;
@@ -120,7 +122,8 @@ struct TreeToGates<'a> {
 impl TreeToGates<'_> {
     /// Adds gates for bit number `bit` of the next state, as the decision tree gives it from `node` down. `level` is
     /// the number of cells still to be tested, and at 0 `node` is the next state itself. `None` if the gates are
-    /// becoming too many.
+    /// becoming too many. A signal is a wire of the circuit `self.net`, `NEVER` is the constant 0, and `self.bits`
+    /// memoises the results.
     fn bit(&mut self, level: usize, node: u32, bit: u32) -> Option<Signal> {
         if level == 0 {
             // Signals 0 and 1 are the constants false and true.

@@ -35,6 +35,9 @@ pub fn cells(code: &str) -> Option<Cells> {
 
 /// Decodes the part of an apgcode after `_` to live cells. Fails on a character that is not allowed, or if a still
 /// life's prefix, such as `xs4`, gives another number of cells.
+///
+/// An apgcode is Catagolue's name for an object, and lists its cells in strips five rows high. `0` to `v` is one
+/// column, with its lowest bit on top. `w`, `x` and `y` skip empty columns, and `z` starts the next strip.
 fn decode(code: &str) -> Result<Cells, ReadError> {
     let (prefix, strips) = code.split_once('_').unwrap_or((code, ""));
     let digit = |character: Option<char>| {
@@ -71,6 +74,8 @@ fn decode(code: &str) -> Result<Cells, ReadError> {
 }
 
 /// Reads a text that holds one apgcode, with an optional rule. Other lines become comments; a second code is an error.
+/// An apgcode is Catagolue's name for an object, such as `xq4_153`, and encodes its cells. `builder` collects the
+/// pattern's name, rule and comments.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = None;
     text.each(|line| match find_apgcode(line.trimmed()) {
@@ -89,7 +94,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 }
 
 /// Encodes `cells` as the part of an apgcode after `_`, without trying other orientations. No cell may have a negative
-/// coordinate.
+/// coordinate. An apgcode is Catagolue's name for an object, and lists its cells in strips five rows high, a character
+/// for each column. `0`, `w`, `x` and `y` skip empty columns, and `z` starts the next strip.
 pub fn encode(cells: &[Point]) -> String {
     let in_strip =
         |cell: &Point| StripCell { strip: cell.y / STRIP_HEIGHT, x: cell.x, bit: 1 << (cell.y % STRIP_HEIGHT) };

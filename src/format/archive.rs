@@ -44,7 +44,9 @@ pub(super) fn damaged(error: ZipError) -> ReadError {
 }
 
 impl ZipDirectory {
-    /// Reads the directory of the archive in `source`, which messages call `name`.
+    /// Reads the directory of the archive in `source`, which messages call `name`. It also unpacks the archive's
+    /// `.rule` files. `patterns` lists the entries whose extensions are likeliest to be those of patterns, which is the
+    /// lowest `rank`.
     pub(crate) fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
         let mut archive = ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
@@ -61,7 +63,9 @@ impl ZipDirectory {
     }
 
     /// Reads the directory of an archive that is a file. The last directory is cached, or else reading each member of
-    /// an archive in turn would take quadratic time.
+    /// an archive in turn would take quadratic time. The cache is used only while the file's path, length and
+    /// modification time are unchanged. A file modified within the last `CLOCK_TICK` is not cached, since it could
+    /// change again and keep that time.
     pub(crate) fn of_file(source: impl Read + Seek, path: &Path, metadata: &Metadata) -> Result<Arc<Self>, ReadError> {
         static LAST: Mutex<Option<(ArchiveFingerprint, Arc<ZipDirectory>)>> = Mutex::new(None);
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
@@ -86,7 +90,9 @@ impl ZipDirectory {
     }
 
     /// The index of the zip entry at the path `wanted`, or of the only pattern if no path is given. The second value is
-    /// the path to look for inside that entry, when the entry is itself an archive.
+    /// the path to look for inside that entry, when the entry is itself an archive. `self.patterns` lists the entries
+    /// that are likeliest to be patterns. Fails if there is no such entry, or if there are several patterns and no path
+    /// is given.
     pub(crate) fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
         let Some(wanted) = wanted else {
             return match self.patterns[..] {

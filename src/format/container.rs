@@ -26,7 +26,8 @@ const ZIP: [&[u8]; 2] = [b"PK\x03\x04", b"PK\x05\x06"];
 const PNG: &[u8] = b"\x89PNG";
 
 impl Rules {
-    /// Reads a pattern from the contents of a file in any format. Errors call the file `name`.
+    /// Reads a pattern from the contents of a file in any format. Errors call the file `name`. `self` says where to
+    /// look for the pattern's rule.
     pub fn read_bytes(&self, bytes: &[u8], name: &str) -> Result<Loaded, ReadError> {
         // The two `None`s: no format is expected, and no path within an archive is asked for.
         ReadRequest::new(name, None, None, self.clone()).stream(bytes).map_err(|error| error.in_file(name))
@@ -38,7 +39,8 @@ impl Rules {
     }
 
     /// Reads a file in any format. `-` is standard input, and `all.zip/guns/p30.rle` is a file in an archive. If it
-    /// should be in some `format`, its mistakes are explained in that format's terms.
+    /// should be in some `format`, its mistakes are explained in that format's terms. `self` says where to look for the
+    /// pattern's rule, and the file's own folder is searched too. A `.rule` file gives an empty board under that rule.
     pub fn read_path(&self, path: &Path, format: Option<Format>) -> Result<Loaded, ReadError> {
         if path == Path::new("-") {
             let name = "standard input";
@@ -105,7 +107,9 @@ impl<'a> ReadRequest<'a> {
     }
 
     /// Opens any gzip and zip layers of `stream`, recursively, and reads the pattern inside. `packed` counts the
-    /// compressed bytes read from the outermost stream, against which decompression bombs are measured.
+    /// compressed bytes read from the outermost stream, against which decompression bombs are measured. `self.member`
+    /// is the path wanted within an archive, and `self.format` the format expected, if any. Fails if there are too many
+    /// layers.
     fn decompress_and_read(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
         if self.layers > limits::LAYERS {
             return Err(past_limit!("it is compressed more than {} times over", limits::LAYERS));
@@ -160,6 +164,8 @@ struct CountingReader<'a, R> {
 }
 
 impl<R: Read> Read for CountingReader<'_, R> {
+    /// Reads from the inner stream, and adds the bytes read to `self.packed`, the count of compressed bytes against
+    /// which decompression bombs are measured.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer)?;
         self.packed.set(self.packed.get() + length as u64);
@@ -175,6 +181,8 @@ struct Decompressed<'a, R> {
 }
 
 impl<R: Read> Read for Decompressed<'_, R> {
+    /// Reads decompressed bytes. Fails with a plain message if the compressed data are damaged, or if the bytes
+    /// produced (`unpacked`) exceed the compressed bytes (`packed`) by enough to suggest a decompression bomb.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.stream.read(buffer).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {

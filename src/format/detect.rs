@@ -118,7 +118,8 @@ fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
 }
 
 /// The format that a signature, an RLE header or a line `@RULE` declares in `head`, a text's first lines, or `None`.
-/// `first_data` is the index of the first line of data, after which no signature is looked for.
+/// `first_data` is the index of the first line of data, after which no signature is looked for. A signature is a
+/// format's opening mark, such as `[M2]`. `start` is the index of the line at which the format's reader begins.
 fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
     let opening = &head[..head.len().min(first_data + 1)];
     let signature = opening.iter().enumerate().find_map(|(start, line)| {
@@ -160,6 +161,7 @@ fn first_data(head: &[String]) -> usize {
 
 /// Guesses the format of a text with no signature from `head`, its first lines, whose data begin at index `start`. A
 /// `name` that ends in `.cells` favours a picture. `None` if no format fits; an error if the text is ambiguous.
+/// `Enhancement` and `GreenRed` are the inputs of two puzzles, and an apgcode is Catagolue's name for an object.
 fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>, ReadError> {
     let lines = &head[start..];
     if life::is_xlife(head) {
@@ -227,7 +229,8 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
 }
 
 /// Records in `builder` a line that comes before the cells: a comment, a title, a rule, part of an embedded rule file,
-/// or the column headings of a list of points.
+/// or the column headings of a list of points. `take_table` stores a line of an embedded rule file. `state_rule`
+/// records the rule of a `rule =` field, and `label_rule` a rule that counts only if no field names one.
 fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let text = line.trimmed();
     // If a rule file is embedded at the top of the text, the pattern's own comments may follow it. Recognise those

@@ -18,6 +18,7 @@ const LENGTH_TOLERANCE: usize = 32;
 
 /// Looks for a rule table at the start of `lines`: about 512 `.` and `#`, set apart from what follows. Returns the
 /// length of each of the table's lines, and the width of the next row if there is one. `None` if there is no table.
+/// "Set apart" means by a blank line, by a row of another width after exactly 512, or by being the text's only line.
 fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
     let mut rows = lines.iter().enumerate().filter(|(_, line)| !line.is_empty()).peekable();
     let mut lengths = Vec::new();
@@ -97,7 +98,9 @@ fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
     Ok(TwoStateRule::from_fn(|index| table[index]))
 }
 
-/// Reads an image-enhancement puzzle: a rule table, then a rectangular image of `.` and `#` on a dead background.
+/// Reads an image-enhancement puzzle: a rule table, then a rectangular image of `.` and `#` on a dead background. The
+/// puzzle steps the image under the table's two-state rule, and asks how many pixels are lit. `builder.extras` holds
+/// the pattern's settings, and `pen` draws its cells row by row.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let rule = read_table(text)?;
     let mut pen = Pen::default();

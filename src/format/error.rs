@@ -102,6 +102,7 @@ impl<T: Into<Cause>> From<T> for ReadError {
 }
 
 impl fmt::Display for ReadError {
+    /// Writes `file:line:column: cause`, leaving out the parts that are not known.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
         for number in [self.line, self.column].into_iter().flatten() {

@@ -58,6 +58,8 @@ pub(super) fn as_golly_grid(board: &Topology) -> Option<Topology> {
 
 impl Extras {
     /// The metadata in which `pattern` differs from a reader's defaults: Conway's rule on the plane, at generation 0.
+    /// The `background` (whether empty space is live) is recorded only if Golly would assume otherwise. A Golly grid
+    /// goes in the rule's suffix, and not in `board`.
     pub(crate) fn of(pattern: &Pattern) -> Self {
         let setting = &pattern.setting;
         // If a comment says `Rule: …`, even Conway's rule must be written, or a reader would take the comment's rule.
@@ -125,6 +127,7 @@ impl Extras {
 
     /// A warning, if a program that skips glidefield's metadata comment would evolve the pattern differently.
     /// `suffixed` says that a finite board has also been written as a suffix on the rule, where other programs see it.
+    /// `self` holds the settings that are saved in that comment.
     pub(crate) fn notices(&self, suffixed: bool) -> Vec<String> {
         let finite = self.board.is_some_and(|board| as_golly_grid(&board).is_some());
         let mut hidden = Vec::new();

@@ -44,7 +44,8 @@ fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
 }
 
 /// Whether `text`, which follows a blank in an RLE header field's value, starts the cell data. `after_rule` says that
-/// the field is the rule; the values of other fields may hold ordinary words.
+/// the field is the rule; the values of other fields may hold ordinary words. `NW` and `N@` start a rule's list of
+/// neighbour weights, which is not data even if it has `DATA_WIDTH` bytes or more.
 fn starts_data(text: &str, after_rule: bool) -> bool {
     let word = text.split(is_blank).next().unwrap_or_default();
     let runs = word.split('!').next().unwrap_or_default();
@@ -65,6 +66,9 @@ struct Fields<'a> {
 impl<'a> Iterator for Fields<'a> {
     type Item = (&'a str, &'a str);
 
+    /// The next `key = value` field of an RLE header, or `None` if the unread text, `self.rest`, does not start with a
+    /// field. Moves `self.rest` past the value. A rule's value does not end at a blank in its first two bytes, or
+    /// straight after `MAP`, which starts a rule in base64.
     fn next(&mut self) -> Option<Self::Item> {
         let (key, text) = any_field(self.rest)?;
         // A header field's value may hold blanks and commas, so the value ends only where another field or the cell
@@ -93,7 +97,8 @@ pub(super) struct RleHeader<'a> {
     pub rest: &'a str,
 }
 
-/// Finds an RLE header, `x = 3, y = 3, …`, anywhere in `text`.
+/// Finds an RLE header, `x = 3, y = 3, …`, anywhere in `text`, trying only the first `TRIES` words that start with x.
+/// Returns its size, and the text before and after the size.
 pub(super) fn within(text: &str) -> Option<RleHeader<'_>> {
     let starts_word = |&at: &usize| !text[..at].ends_with(char::is_alphanumeric);
     text.match_indices(['x', 'X']).map(|(at, _)| at).filter(starts_word).take(TRIES).find_map(|at| {
@@ -127,6 +132,9 @@ pub(super) fn stray_rule(line: &str) -> Option<&str> {
 
 /// Records in `builder` the rule of an RLE `header`, and any comments before it on `line`. Returns the width and
 /// height, and the byte offset in `line` after the last field, where cell data start if line ends were lost.
+///
+/// Under another key than `rule`, a value such as `B3/S23` counts only as a rule in a comment would (`label_rule`). Any
+/// other field gives a warning, except `VIEW_FIELDS`, by which other programs set their view and speed.
 pub(super) fn read(
     header: &RleHeader,
     line: &Line,

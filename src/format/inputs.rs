@@ -54,6 +54,8 @@ fn embedded_table(rule: &Rule) -> Option<EmbeddedTable> {
 
 impl Holdings {
     /// Summarises what the file of `pattern` holds. `unread` describes any part of the file that `pattern` lacks.
+    /// `has_marks` means a History or Super rule, whose extra states annotate the cells, and `table` identifies any
+    /// rule table embedded in the file.
     fn of(pattern: &Pattern, unread: Option<&'static str>) -> Self {
         let rule = &pattern.setting.rule;
         Self {
@@ -65,7 +67,8 @@ impl Holdings {
     }
 
     /// Describes what the file would lose if a pattern under `rule` were saved over it. `None` if nothing would be
-    /// lost.
+    /// lost. The file may lose a part that was never read (`self.unread`), states that `rule` lacks, or its embedded
+    /// rule table.
     fn lost_under(&self, rule: &Rule) -> Option<String> {
         if let Some(unread) = self.unread {
             return Some(unread.into());
@@ -104,7 +107,9 @@ pub fn is_same_file(input: &Path, output: &Path) -> bool {
     source_of(input).is_some_and(|source| Some(source) == identify(output))
 }
 
-/// Records what the file `input` holds, if saving a plain two-state pattern over it would lose something.
+/// Records what the file `input` holds, in the process-wide list that is checked before a save, if saving a plain
+/// two-state pattern over the file would lose something. `loaded.partial` says that the file holds more than its
+/// pattern, such as a puzzle's question.
 pub(super) fn note_read(input: &Path, loaded: &Loaded) {
     let unread = if loaded.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
     let holdings = Holdings::of(&loaded.pattern, loaded.partial.then_some(unread));
@@ -122,7 +127,8 @@ pub fn note_dropped(input: &Path, dropped: &'static str) {
     }
 }
 
-/// Updates the record of a file that was read earlier, now that `pattern` has been saved over it.
+/// Updates the record of a file that was read earlier, now that `pattern` has been saved over it. The record says what
+/// the file holds, so that no later save replaces the file with less. A file with no record gets none.
 pub(super) fn note_saved(path: &Path, pattern: &Pattern) {
     let Some((path, version)) = identify(path) else { return };
     if let Some(input) = inputs().get_mut(&path) {

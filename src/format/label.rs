@@ -38,7 +38,8 @@ pub(super) fn is_birth_and_survival(word: &str) -> bool {
 }
 
 /// The rule in the text that follows `Rule:`. Text that is meant as a rule is returned even if it does not parse, so
-/// that the file is refused.
+/// that the file is refused. `None` if the text seems to be an ordinary sentence. The words "standard", "normal" and
+/// "default" mean Conway's rule.
 fn rule_in(value: &str) -> Option<&str> {
     let whole = unpunctuated(value);
     let clause = first_clause(value);

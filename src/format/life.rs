@@ -22,7 +22,9 @@ use super::xlife::{Blocks, Include, XlifeBlock};
 use super::{limits, plaintext, point_syntax, points};
 
 /// Whether `head`, the first lines of a text with no signature, has Xlife directives that position cells, such as `#I`.
-/// The readers of plain pictures and lists would skip those as comments.
+/// The readers of plain pictures and lists would skip those as comments. Xlife is an old Life program. In its files,
+/// `#I` includes a sub-pattern, `#B` and `#E` enclose one, `#D` makes points relative, and `#R` and `#P` give an
+/// origin.
 pub(super) fn is_xlife(head: &[String]) -> bool {
     let has = |tag: &str, is_field: &dyn Fn(&str) -> bool| {
         head.iter().map(|line| split_tag(line)).any(|(found, rest)| found == tag && is_field(rest))
@@ -74,6 +76,8 @@ fn past_64_bits() -> ReadError {
 
 impl LifeReader {
     /// Adds the picture rows read so far to the cells, and starts a new picture whose top left cell is at `corner`.
+    /// `self.pen` has drawn the rows, from the old `self.corner`, and `reach` is their last column and row with a live
+    /// cell. Fails if they pass the 64-bit coordinates or take too much memory.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
         let shape = std::mem::take(&mut self.pen).finish()?;
         let old = std::mem::replace(&mut self.corner, corner);
@@ -103,6 +107,10 @@ impl LifeReader {
 
     /// Handles a line that starts with `#` in a Life or Xlife file: a position, the start, end or inclusion of a named
     /// sub-pattern, a rule, or a comment.
+    ///
+    /// `#P` starts a picture at a position, and `#R x y` sets the origin of points. In Xlife, a bare `#D` makes each
+    /// point relative to the last, and a bare `#A` or `#R` ends that. `#B`, `#E` and `#I` begin, end and include a
+    /// sub-pattern, and a bare `#N` means Conway's rule. `self.stated` records that the file gives coordinates.
     fn directive(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(line.trimmed());
         let rest = rest.trim_start_matches(is_blank);
@@ -145,7 +153,7 @@ impl LifeReader {
     }
 
     /// Adds the live cell of a line `x y`, counted from the current origin. In relative mode the origin then moves
-    /// there.
+    /// there. `self.stated` records that the file gives coordinates, and not only a shape.
     fn point(&mut self, text: &str) -> Result<(), ReadError> {
         let offset = point_syntax::parse_point(text)?;
         let x = offset.x.checked_add(self.origin.x).ok_or_else(past_64_bits)?;
@@ -158,7 +166,10 @@ impl LifeReader {
         Ok(())
     }
 
-    /// Reads one line of a Life or Xlife file: a `#` directive or comment, a point `x y`, or a row of a picture.
+    /// Reads one line of a Life or Xlife file: a `#` directive or comment, a point `x y`, or a row of a picture. It
+    /// notes lines that may be cells drawn with `#`, for a later error. `self.defined_squares` counts the blocks of
+    /// 64 × 64 cells already set aside at `#B` and `#E` lines, which count against the memory limit. Fails if a second
+    /// pattern starts.
     fn read_line(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let content = line.trimmed();
         let held = self.current.cells.block_count() as u64;
@@ -191,7 +202,9 @@ impl LifeReader {
     }
 }
 
-/// Reads a Life 1.05, Life 1.06 or Xlife file, and draws in every named sub-pattern that it includes.
+/// Reads a Life 1.05, Life 1.06 or Xlife file, and draws in every named sub-pattern that it includes. `stated` says
+/// that the file gives coordinates, and not only a shape. Fails if cells seem to be drawn with `#`, or if the file has
+/// only sub-patterns that it never includes.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut reader = LifeReader { stated: builder.format != Format::Life105, ..LifeReader::default() };
     text.each(|line| reader.read_line(line, &mut builder))?;
@@ -225,7 +238,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 }
 
 /// Writes `pattern` as Life 1.06, a line `x y` for each live cell. Returns a warning for the user if the board, its
-/// border or its background is saved only in a comment that other programs ignore.
+/// border or its background is saved only in a comment that other programs ignore. `extras` holds the settings that go
+/// in that comment.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Life106)?;
     let mut extras = Extras::of(pattern);

@@ -49,7 +49,9 @@ struct Nodes {
     highest: HighestState,
 }
 
-/// Reads Golly's macrocell format, a quadtree with one node a line, without expanding the tree.
+/// Reads Golly's macrocell format, a quadtree with one node a line, without expanding the tree. `#G` gives the
+/// generation, `[M2]` is the signature, and `EMBEDDED` starts a line of an embedded rule file. `#FRAME` shows a
+/// timeline of several generations, of which only the last is read. The rule's `states` are fixed at the first node.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut nodes = Nodes::default();
     let mut states = None;
@@ -89,7 +91,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 
 impl Nodes {
     /// Parses `line` as the next quadtree node, a leaf or a branch, and stores it. `states` says which cell states the
-    /// rule allows. Fails if the line is malformed, or the nodes exceed the limit or the memory.
+    /// rule allows. Fails if the line is malformed, or the nodes exceed the limit or the memory. `self.levels` has each
+    /// node's level (log2 of its side), and `self.words` its numbers in the trees being built. `self.many` is the
+    /// builder for more than two states.
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
         if self.levels.is_empty() && matches!(states, States::Many(_)) {
             self.many = Some(StateTreeBuilder::default());
@@ -213,7 +217,9 @@ impl Nodes {
         Ok(())
     }
 
-    /// The finished quadtree, whose root is the last node read. A root smaller than 8 × 8 cells is centred in a leaf.
+    /// The finished quadtree, whose root is the last node read. A root smaller than 8 × 8 cells is centred in a leaf. A
+    /// level is the base-2 logarithm of a node's side, and `self.many` is the builder used in place of `self.tree` for
+    /// more than two states.
     fn finish(mut self) -> Result<Tree, ReadError> {
         let Some(&NodeUse { level, .. }) = self.levels.last() else { return Ok(self.tree) };
         let mut root = self.node(self.levels.len() - 1);
@@ -250,7 +256,8 @@ fn leaf(line: &Line) -> Result<u64, ReadError> {
 }
 
 /// Writes `pattern` in Golly's macrocell format, with any embedded rule. Returns a warning for the user if the board's
-/// border or background is saved only in a comment that other programs ignore.
+/// border or background is saved only in a comment that other programs ignore. `extras` holds the settings for that
+/// comment, and `shift` moves the cells to Golly's coordinates. Fails if the quadtree is too large.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let (rule, shift) = rle::for_golly(&pattern.setting);
     let tree = match &pattern.body {
@@ -284,7 +291,9 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     Ok(extras.notices(true))
 }
 
-/// Writes the nodes with leaves of 8 × 8 cells. Trailing dead cells and trailing empty rows are left out.
+/// Writes a two-state quadtree in Golly's macrocell format, a node a line. A branch is its level (log2 of its side) and
+/// its four children's numbers. A leaf is 8 × 8 cells, with `*` for live, `.` for dead and `$` after each row. Trailing
+/// dead cells and trailing empty rows are left out.
 fn write_two_states(tree: &Tree, out: &mut dyn Write) -> Result<(), WriteError> {
     for node in tree.nodes() {
         match *node {

@@ -46,7 +46,9 @@ struct McellHeader {
 
 impl McellHeader {
     /// Records an MCell header line, already split into its `tag`, such as `#RULE`, and its `value`. An unknown tag
-    /// makes a comment, and a line with no `#` is an error.
+    /// makes a comment, and a line with no `#` is an error. `#GAME` names a family of rules, `#GOLLY` gives a rule in
+    /// Golly's notation, and `#WRAP` says whether the board is a torus. `#DIV` sets a "diversity", which adds or
+    /// removes cells as the pattern runs. `VIEW_TAGS` only set speed and colours.
     fn take(&mut self, tag: &str, value: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         let field = || Some(HeaderField { value: value.to_owned(), line: line.number });
         match tag.to_ascii_uppercase().as_str() {
@@ -75,7 +77,8 @@ impl McellHeader {
     }
 
     /// Tells `builder` the rule of an MCell file: that of a `#GOLLY` line, or else that of `#RULE`. Fails if the family
-    /// of rules on the `#GAME` line is not supported, or needs a `#RULE` that is missing.
+    /// of rules on the `#GAME` line is not supported, or needs a `#RULE` that is missing. `LIFE_TABLE` and
+    /// `HISTORY_TABLE` are MCell's spellings of Life and LifeHistory.
     fn state_rule(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         if let Some(HeaderField { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
             builder.resolver.state_rule(value, *line);
@@ -110,6 +113,9 @@ impl McellHeader {
 }
 
 /// Reads an MCell file: header lines, and run-length data on `#L` lines. With a `#BOARD`, the cells are centred on it.
+///
+/// MCell is the program Mirek's Cellebration. A "diversity", which adds or removes cells as the pattern runs, is an
+/// error. The extended history rule is a variant of LifeHistory whose states must be renumbered.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut header = McellHeader::default();
     let mut runs = RunLengthReader::new(States::MCell);

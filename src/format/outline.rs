@@ -29,7 +29,9 @@ struct StateRun {
 }
 
 impl<'a> Outline<'a> {
-    /// Prepares the cells of `body` for writing row by row. A quadtree is expanded, which fails if it is too large.
+    /// Prepares the cells of `body` for writing row by row. A quadtree is expanded, which fails if it is too large. If
+    /// its cells lie beyond the 64-bit coordinates, they are moved to (0, 0), and `corner` keeps the true top left
+    /// corner of their bounding box.
     pub(crate) fn of(body: &'a Body) -> Result<Self, TooLarge> {
         let whole = body.bounds();
         let cells = match (body, &whole) {
@@ -80,7 +82,8 @@ impl<'a> Outline<'a> {
     }
 
     /// Calls `visit` with the column, row, length and state of each longest run of cells in one non-zero state, in
-    /// reading order. Coordinates count from the top left corner of the cells' bounding box.
+    /// reading order. Coordinates count from the top left corner of the cells' bounding box. A `band` is a row of
+    /// blocks of 64 × 64 cells, and layer n holds the cells in which bit n of `state ^ 1` is set.
     pub(crate) fn each_run_of_state(
         &self,
         mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>,

@@ -90,7 +90,8 @@ impl PatternBuilder {
 
     /// Checks the `text` that follows a format's signature on its line, which is normally a version. Tags or cells
     /// there mean that the file has lost its line ends, which is an error. Text that only might be cells becomes a
-    /// comment.
+    /// comment. A signature is a format's opening mark, such as `#Life`. Harmless text sets `self.has_data`, which
+    /// means that the file is a real pattern even if it has no cells.
     pub(crate) fn after_signature(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let text = text.trim_matches(is_blank);
         let after_version = text.split_once(is_blank).map_or("", |(_, rest)| rest);
@@ -125,6 +126,9 @@ impl PatternBuilder {
 
     /// Handles trimmed `text` that starts with `#` or `!`: by its tag, a name, a rule, metadata or a plain comment.
     /// glidefield's writers put a blank after each comment's prefix, so that no comment is mistaken for another tag.
+    ///
+    /// `#N` is a name, `#R` a rule, and `#CXRLE` Golly's position and generation. `#I` is Xlife's inclusion of a
+    /// sub-pattern, which is an error here. `extras::version_in` recognises glidefield's own metadata comment.
     pub(crate) fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
         let (tag, rest) = split_tag(text);
         if let Some(version) = extras::version_in(tag) {
@@ -158,6 +162,7 @@ impl PatternBuilder {
     }
 
     /// Reads the `fields` of Golly's `#CXRLE` line: the position `Pos=x,y`, the generation `Gen=n`, and any `rule=`.
+    /// That rule counts only as one in a comment would (`label_rule`). `self.extras` is the pattern's metadata.
     fn extended_rle(&mut self, fields: &str, line: &Line) -> Result<(), ReadError> {
         if let Some(rule) = fields.split(is_blank).find_map(|field| after(field, "rule=")) {
             self.resolver.label_rule(rule, line.number);
@@ -181,6 +186,7 @@ impl PatternBuilder {
     }
 
     /// The topology that the rule's grid suffix names, or else glidefield's metadata comment, or else the default.
+    /// `self.extras` holds the rule and the board that the file has given so far.
     fn grid(&self) -> Topology {
         let Some(RuleSpec { rule, grid: Some(suffix) }) = &self.extras.rule else {
             return self.extras.board.unwrap_or_default();
@@ -195,7 +201,9 @@ impl PatternBuilder {
     }
 
     /// Builds the loaded pattern from cells whose coordinates count from the file's first column and row. They go to
-    /// the position that the file gives, or else where Golly would put them.
+    /// the position that the file gives, or else where Golly would put them. `Placement::Stated` records the first
+    /// case, and `Loose` the second. `shape.size` is the size that a header claims, and `shape.drawn` the size that a
+    /// picture spells out.
     pub(crate) fn finish_shape(mut self, shape: UnplacedCells) -> Result<Loaded, ReadError> {
         self.settle_rule()?;
         let (corner, placement) = match self.extras.position.take() {
@@ -236,6 +244,10 @@ impl PatternBuilder {
     /// Builds the loaded pattern from `body`, whose cells are already at their board coordinates. Settles the rule,
     /// board and background, and fails if the cells do not suit them. `placement` says whether the file fixed the
     /// position.
+    ///
+    /// `self.extras` is the file's metadata, and `self.remarks` its comments. Unless `self.has_data` shows that the
+    /// file is a real pattern, it is an error to have no cells but a comment that looks like cells. `chosen` is a rule
+    /// that the user wants in place of the file's, and `partial` says that the file holds more than was read.
     pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
         let chosen = self.resolver.close(&body, &mut self.extras, &mut self.notices)?;
         if !self.has_data && body.block_count() == 0 {

@@ -64,6 +64,8 @@ impl Pen {
     }
 
     /// Draws `count` live or dead cells in the current row, and moves right past them. Fails at the size limits.
+    /// `self.word` buffers 64 cells of the row, a bit each, from column `self.word_column`. `self.x` is the cursor's
+    /// column.
     #[inline]
     pub(crate) fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         // Fast path: nearly every run of a dense file ends within the buffered 64 cells, and needs no branch on `live`.
@@ -76,7 +78,8 @@ impl Pen {
         self.long_run(count, live)
     }
 
-    /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead.
+    /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead. Each of
+    /// `self.layers` is a further cursor, which draws the cells that have one bit of `state ^ 1` set.
     pub(crate) fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
         let x = self.x;
         // The extra bit planes hold the state with its lowest bit flipped, so that state 1 sets none of them.
@@ -98,6 +101,8 @@ impl Pen {
 
     /// Draws a run of `count` cells that does not end within the buffered 64 columns, and moves past it. A very long
     /// live run is only listed, to be drawn at the end. Fails past the 64-bit coordinates or the memory limit.
+    /// `self.word` is that buffer, and starts at `self.word_column`. `self.reach` is the last column and row with a
+    /// live cell, and `self.full` says that the row has all its 2^64 cells.
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
@@ -123,7 +128,8 @@ impl Pen {
         Ok(())
     }
 
-    /// Ends the current row, and moves the cursor to column 0, `count` rows further down.
+    /// Ends the current row, and moves the cursor to column 0, `count` rows further down. Updates the size of what has
+    /// been drawn, dead cells included. Fails past the 64-bit coordinates or the memory limit.
     pub(crate) fn rows(&mut self, count: u64) -> Result<(), ReadError> {
         self.flush();
         self.check_size()?;
@@ -149,6 +155,8 @@ impl Pen {
     }
 
     /// The number of 64 × 64 blocks that the listed long runs would touch if drawn, counting each block once.
+    /// `self.long` holds the horizontal runs of live cells whose drawing was put off, in reading order. A band is 64
+    /// rows.
     fn long_blocks(&self) -> u64 {
         let in_band = |band: &[CellRun]| {
             let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
@@ -166,6 +174,9 @@ impl Pen {
 
     /// Returns all the cells drawn, counted from the first column and row. If the long runs would take much memory as
     /// 64 × 64 blocks, builds a quadtree instead. Fails if they exceed the limit for a file.
+    ///
+    /// The long runs are runs of live cells that were only listed so far. `layers` are further pens (drawing cursors),
+    /// one for each bit of the states, and `reach` is the last column and row with a live cell.
     pub(crate) fn finish(mut self) -> Result<UnplacedCells, ReadError> {
         self.flush();
         let reach = self.reach;

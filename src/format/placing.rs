@@ -35,6 +35,7 @@ impl UnplacedCells {
 
     /// Moves the cells so that the file's first column and row are at `corner`. Cells beyond the 64-bit coordinates
     /// wrap if `board` is the 2^64 torus, and otherwise go in a quadtree. Fails if not even a quadtree can hold them.
+    /// `self.reach` is the last column and row with a live cell, counted from the file's first.
     pub(crate) fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
         let last = BigPoint { x: &corner.x + self.reach.column, y: &corner.y + self.reach.row };
         let near = corner.to_point().is_some() && last.to_point().is_some();

@@ -50,6 +50,7 @@ fn damaged(error: DecodingError) -> ReadError {
 
 /// Reads a PNG as a pattern, with dark pixels as live cells, and the name, comments and rule from its text chunks.
 /// `rules` says where to look for that rule. Warns the user if shades or animation frames are lost.
+/// `builder.notices.partial` records that the file holds more than was read, as it does if it has colours.
 pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError> {
     let mut decoder = Decoder::new_with_limits(BufReader::new(ForwardOnly(stream)), Limits { bytes: DECODER_MEMORY });
     decoder.set_transformations(Transformations::normalize_to_color8());
@@ -86,7 +87,8 @@ struct Pixels {
 }
 
 /// Decodes a PNG's first frame to cells, live where a pixel is dark and opaque enough, and notes whether it had any
-/// shades or colours.
+/// shades or colours. `ink` is a pixel's darkness times its opacity, from 0 to 255, and `pen` draws the cells row by
+/// row.
 fn read_pixels(reader: &mut Reader<impl BufRead + Seek>) -> Result<Pixels, ReadError> {
     let channels = reader.output_color_type().0.samples();
     let mut pen = Pen::default();
@@ -119,7 +121,9 @@ fn read_pixels(reader: &mut Reader<impl BufRead + Seek>) -> Result<Pixels, ReadE
     Ok(Pixels { pen, shaded, coloured })
 }
 
-/// Passes a PNG's text chunks to `builder`: the title as the pattern's name, glidefield's metadata, and comments.
+/// Passes a PNG's text chunks to `builder`: the title as the pattern's name, glidefield's metadata, and comments. The
+/// metadata, such as the rule and board, are in the chunk whose keyword is `EXTRAS`. A comment such as `Rule: B3/S23`
+/// is also noted as a possible rule.
 fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadError> {
     let latin = info.uncompressed_latin1_text.iter().map(|chunk| (&chunk.keyword, Ok(chunk.text.clone())));
     // PNG optimisers compress text chunks, including the one with the rule, so read compressed chunks too.
@@ -154,7 +158,8 @@ fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadE
 
 /// Writes `pattern` as a one-bit PNG, black for live, with its name, comments and metadata in text chunks. Returns a
 /// warning for the user if the rule, the board, its border or its background is saved only in a text chunk that other
-/// programs ignore.
+/// programs ignore. `extras` holds the metadata, and `outline` gives the cells as horizontal runs within their bounding
+/// box.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Png)?;
     let (width, height) = outline.size();

@@ -132,7 +132,8 @@ pub(super) fn fold_instruction(line: &str) -> Option<&str> {
     after(rest, "along").or(Some(rest).filter(|rest| rest.contains('=')))
 }
 
-/// Parses the fold lines named after `fold along`: `x=N`, `y=N`, or one of each.
+/// Parses the fold lines named after `fold along`: `x=N`, `y=N`, or one of each. They are the column and the row along
+/// which a paper-folding puzzle folds its points.
 pub(super) fn parse_fold(lines: &str) -> Result<Fold, ReadError> {
     let tight: String = lines.split(is_wrapping).collect::<String>().to_ascii_lowercase();
     let expected = || malformed!("expected x=N, y=N or both after \"fold along\", found {}", quoted(lines.trim()));

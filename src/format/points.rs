@@ -16,7 +16,8 @@ use super::remarks::{LineMarks, write_remarks};
 use super::text::Text;
 
 /// Reads a list of points `x,y`, which by default lie on the 2^64 torus. With `fold along` lines, the file is a
-/// paper-folding puzzle instead.
+/// paper-folding puzzle instead. `builder.has_y_first` says that a heading put y before x, and `builder.has_data` that
+/// the file is a real pattern even if it has no cells. `Format::Sheet` is the puzzle's format.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let mut cells = Cells::new();
     let mut folds = Vec::new();

@@ -33,7 +33,8 @@ fn is_mostly_cells(line: &str) -> bool {
     line.contains('.') && !line.contains(is_blank) && cells * 2 >= line.len()
 }
 
-/// Whether `line` is text for people (words, an underline or column headings) and not data in any pattern format.
+/// Whether `line` is text for people (words, an underline or column headings) and not data in any pattern format. Words
+/// need two letters that cannot stand for cells, or three if the line has a digit.
 pub(super) fn is_title(line: &str) -> bool {
     // Count the line's letters, except those that stand for cells in RLE and in text pictures.
     let letters = line.chars().filter(|&c| c.is_alphabetic() && !"oObBaAX".contains(c)).count();
@@ -83,7 +84,8 @@ fn is_some_rle(word: &str) -> bool {
         && word.match_indices('$').any(ends_row)
 }
 
-/// Whether a whole line of prose looks like part of a pattern.
+/// Whether a whole line of prose looks like part of a pattern. That is a row of a picture, run-length (RLE) data of two
+/// or more states, or a pair of coordinates.
 pub(super) fn is_like_cells(line: &str) -> bool {
     let is_row = is_made_of(line, "O.") || (is_made_of(line, "o#.") && line.contains('.'));
     let is_runs = is_made_of(line, "0123456789bo$!") && line.contains(|c: char| c == '!' || c.is_ascii_digit());
@@ -97,7 +99,8 @@ pub(super) fn is_like_cells(line: &str) -> bool {
         || (spaced.next().is_some_and(is_cells) && spaced.all(is_cells))
 }
 
-/// Whether there may be cells anywhere in `text`, as there are when a file has lost its line ends.
+/// Whether there may be cells anywhere in `text`, as there are when a file has lost its line ends. The signs are a word
+/// like RLE data or a row of a picture, MCell's data tag `#L`, or two whole numbers in a row.
 pub(super) fn may_hold_cells(text: &str) -> bool {
     let words: Vec<&str> = text.split(|c| c == ',' || is_blank(c)).filter(|word| !word.is_empty()).collect();
     let is_solid = |word: &str| word.len() > 1 && (is_made_of(word, "O") || is_made_of(word, "*"));
@@ -106,7 +109,8 @@ pub(super) fn may_hold_cells(text: &str) -> bool {
 }
 
 /// The apgcode on `line` and the rule after it, which is empty if there is none. The line may be `xq4_153/b3s23`, or a
-/// Catagolue address: `…/object/xq4_153/b3s23` or `…/object?apgcode=xq4_153&rule=b3s23`.
+/// Catagolue address: `…/object/xq4_153/b3s23` or `…/object?apgcode=xq4_153&rule=b3s23`. An apgcode is Catagolue's name
+/// for an object. `None` if the line has no code that starts with `xs`, `xp` or `xq`, a number and `_`.
 pub(super) fn find_apgcode(line: &str) -> Option<(&str, &str)> {
     let (code, rule) = match line.split_once("/object") {
         Some((_, page)) => {

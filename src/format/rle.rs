@@ -82,7 +82,9 @@ struct DataEnd {
     is_closed: bool,
 }
 
-/// Reads RLE: an optional header, the cell data, and any comments or embedded rule file after the data.
+/// Reads RLE: an optional header, the cell data, and any comments or embedded rule file after the data. `epilogue`
+/// reads the text after the data, and its `labels` are the rules that comments there declare. `builder` collects the
+/// rule, name and comments, and `runs.pen` has drawn the cells.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
     let Some(line) = text.part()? else { return Err(malformed!("the file has no data")) };
     let FirstLine { size, data } = read_first_line(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
@@ -144,7 +146,8 @@ fn read_data(
 }
 
 /// Refuses RLE data that are cut short or hold stray letters, judging by the `size` that the header claims. Data that
-/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a warning.
+/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a warning. `runs.mark` is
+/// the error held back for the first such letter, and `end.is_closed` says that the `!` was found.
 fn check_data(
     runs: &mut RunLengthReader,
     size: Option<(u32, u32)>,
@@ -213,6 +216,8 @@ struct Epilogue {
 impl Epilogue {
     /// Handles a line of `text` after the end of RLE data: part of an embedded rule file, a comment, or the start of a
     /// second pattern, which is skipped with a notice. Fails if cells follow a `!` that came before the last row.
+    /// `self.lacks_rows` says that the data had fewer rows than their header, and `self.labels` collects the rules that
+    /// comments declare.
     fn read(&mut self, text: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
         if builder.resolver.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
@@ -260,7 +265,8 @@ pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
 
 /// Writes `pattern` as RLE, with its position and generation on a `#CXRLE` line. Returns warnings for the user if the
 /// board's border or background is saved only in a comment that other programs ignore, or if the cells are too far from
-/// the origin for Golly to read.
+/// the origin for Golly to read. `extras` holds the settings for that comment, and `shift` moves the cells to Golly's
+/// coordinates.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
     let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
@@ -286,7 +292,8 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     Ok(notices)
 }
 
-/// Writes the RLE header, the run-length data in lines of at most 70 characters, and any embedded rule file.
+/// Writes the RLE header, the run-length data in lines of at most 70 characters, and any embedded rule file. `outline`
+/// gives the cells as horizontal runs within their bounding box.
 pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn Write) -> io::Result<()> {
     let (width, height) = outline.size();
     writeln!(out, "x = {width}, y = {height}, rule = {rule}")?;

@@ -70,6 +70,7 @@ impl RuleResolver {
     }
 
     /// Records `text`, from a field on line number `line`, as the file's rule. As in Golly, the last field counts.
+    /// Blank text is ignored. `is_labelled` would mean that the rule came from a comment instead.
     pub(crate) fn state_rule(&mut self, text: &str, line: u64) {
         let text = text.trim_matches(is_blank);
         if !text.is_empty() {
@@ -98,7 +99,9 @@ impl RuleResolver {
     }
 
     /// If `text`, from `line`, starts or continues a `.rule` file embedded in the pattern, stores it and returns
-    /// `true`. `false` means that the caller must handle the line.
+    /// `true`. `false` means that the caller must handle the line. `in_table` says that the previous line belonged to
+    /// such a file, and `line.ends_block` that a forum's code block ends here, which ends the rule's text too. Fails if
+    /// the rule has lost its line ends, or is past a limit.
     pub(crate) fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
         let RuleResolver { rules, in_table, .. } = self;
         if is_run_together(text) {
@@ -122,6 +125,8 @@ impl RuleResolver {
 
     /// Takes the rule to look up now: that of a field not yet handled, or else that of a comment. A comment's counts
     /// only if no rule is set yet, and glidefield did not save the file. `None` if there is nothing new to look up.
+    /// `self.written` is the field's rule, `self.labels` are the rules from comments, `extras.rule` is the rule set so
+    /// far, and `self.is_ours` says that glidefield saved the file.
     fn next_rule(&mut self, extras: &Extras) -> Option<WrittenRule> {
         if self.written.is_some() || extras.rule.is_some() || self.is_ours {
             return self.written.take();
@@ -132,6 +137,10 @@ impl RuleResolver {
 
     /// Parses the rule named so far into `extras.rule`, before the cells are read, and returns which states they may
     /// have. Any state is allowed if the rule is not known yet, as when its table follows the cells.
+    ///
+    /// `extras` is the file's metadata. `self.rules.chosen` is a rule that the user wants in place of the file's, and
+    /// `self.tables_to_come` names the rules that the file embeds. Sets `self.pending` if the name must still be looked
+    /// up among `.rule` files after the cells.
     pub(crate) fn settle(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<States, ReadError> {
         let Some(WrittenRule { text, line }) = self.next_rule(extras) else {
             let chosen = self.rules.chosen.as_ref().filter(|_| self.name.is_none());
@@ -173,7 +182,9 @@ impl RuleResolver {
     }
 
     /// The number of states of the rule named so far, looking up its `.rule` file now if need be. If the rule cannot be
-    /// found yet, this is the most that any rule has.
+    /// found yet, this is the most that any rule has. `settle` parses the rule into the file's metadata, `extras`, and
+    /// gives `States::ANY` if the states are not known yet. `self.pending` says that the rule's name has yet to be
+    /// looked up.
     pub(crate) fn count_states(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<u32, ReadError> {
         if self.settle(extras, notices)? == States::ANY
             && self.pending
@@ -186,7 +197,9 @@ impl RuleResolver {
     }
 
     /// Sets `extras.rule` to the file's final rule, now that the whole file has been read, and checks the cells' states
-    /// against it. Returns the rule that the user has chosen in its place, if any.
+    /// against it. Returns the rule that the user has chosen in its place, if any. `body` holds the cells, and
+    /// `self.highest` their highest state with its line. Also fails if a rule cannot be found, if comments give
+    /// conflicting rules, or if the file embeds a table but names no rule.
     pub(crate) fn close(
         &mut self,
         body: &Body,
@@ -219,6 +232,8 @@ impl RuleResolver {
     }
 
     /// Refuses a file whose rule comes from comments that contradict each other, unless the user has chosen a rule.
+    /// `self.labels` are the first two different rules that comments declare, and `self.is_labelled` says that the
+    /// first is in use.
     fn check_labels_agree(&self) -> Result<(), ReadError> {
         if let [first, second] = &self.labels[..]
             && self.is_labelled
@@ -234,7 +249,9 @@ impl RuleResolver {
 
     /// Looks up the rule that the file names, or returns `None` to keep the one that [`Self::settle`] parsed. The
     /// user's `chosen` rule stands in if it has the same name, if the file's rule has no `.rule` file, or if the file
-    /// names no rule yet `body` has more than two states.
+    /// names no rule yet `body` has more than two states. `self.name` is the rule's name in the file, and
+    /// `self.pending` says that the name has yet to be looked up among `.rule` files. Warnings about the rule's file go
+    /// to `notices`.
     fn find_own_rule(
         &self,
         body: &Body,
@@ -259,7 +276,8 @@ impl RuleResolver {
     }
 
     /// Warns the user of an embedded rule table that neither the file's `own` rule nor the user's `chosen` rule uses.
-    /// If no rule is named at all, such a table is an error.
+    /// If no rule is named at all, such a table is an error. `self.name` is the rule's name in the file. A table of
+    /// that name also counts as used if the name was left to be looked up (`self.pending`).
     fn check_tables_are_used(
         &self,
         own: Option<&Rule>,
@@ -287,7 +305,8 @@ impl RuleResolver {
         Ok(())
     }
 
-    /// Makes the first `@RULE` embedded in the file, if there is one, the file's rule.
+    /// Makes the first `@RULE` embedded in the file, if there is one, the file's rule. `self.pending` marks its name to
+    /// be looked up once the whole file has been read.
     pub(crate) fn use_first_embedded_rule(&mut self) {
         if let Some(source) = self.rules.embedded.first() {
             self.name = Some(source.name.clone());

@@ -34,6 +34,9 @@ pub(super) struct RunLengthReader {
 }
 
 impl RunLengthReader {
+    /// A reader of run-length data that has drawn nothing yet. `states` says which cell states the data may hold.
+    /// `prefix` will hold the first letter of a two-letter state. `capital` and `mark` will hold errors that are put
+    /// off: for a `B` or `O`, and for a lone letter from `p` to `z`.
     pub(crate) fn new(states: States) -> Self {
         let pen = Pen::default();
         Self {
@@ -49,7 +52,9 @@ impl RunLengthReader {
     }
 
     /// Draws the run-length data of `line` from byte `at` on. Returns the offset just after the closing `!`, or `None`
-    /// if the line ends without one.
+    /// if the line ends without one. Digits are a repeat count, `b` and `o` are dead and live cells, and `$` ends a
+    /// row. `self.prefix` is set after the first letter of a two-letter state. MCell's data have no `b`, `o` or `!` in
+    /// those meanings.
     pub(crate) fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
@@ -82,6 +87,9 @@ impl RunLengthReader {
     /// Handles the character at byte `at` of run-length data. A state's letter draws a run of the pending count; the
     /// first letter of a two-letter state is kept for the next call. Anything else, or a state the rule lacks, is an
     /// error.
+    ///
+    /// Under two states, `B` and `O` are read as dead and live, and a lone letter from `p` to `z` as live. The errors
+    /// for those are held in `self.capital` and `self.mark`, to be judged at the end of the data.
     fn letter(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
         let bytes = line.text.as_bytes();
         let letter = bytes[at];
@@ -123,6 +131,7 @@ impl RunLengthReader {
     }
 
     /// At the end of two-state data, fails if `B` or `O` appeared, unless all the data are `b` and `o` in capitals.
+    /// `self.seen` flags each letter that appeared, and `self.capital` is the error for the first `B` or `O`.
     pub(crate) fn check_capitals(&mut self) -> Result<(), ReadError> {
         let seen = |letters: &[u8]| letters.iter().any(|&letter| self.seen[usize::from(letter)]);
         let all_in_capitals = seen(b"O") && !seen(b"boA") && !(seen(b"B") && seen(b"."));

@@ -116,7 +116,8 @@ fn is_plain(format: Format) -> bool {
 }
 
 /// Whether a reader of `file` would find this same `rule` from its name alone, so that its table need not be embedded.
-/// A `file` of `None` means text that is in no folder, such as the clipboard's.
+/// A `file` of `None` means text that is in no folder, such as the clipboard's. Always true for a rule that no `.rule`
+/// file defines.
 fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
     if !rule.file().is_some_and(|own| own.defines_rule) {
         return true;
@@ -131,7 +132,9 @@ fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
 }
 
 /// `rule` in a form that reads back the same from a `file` of this `format`; `None` means text in no folder. RLE and
-/// macrocell embed the rule's table if need be. Other formats use its name or its two-state base, or fail.
+/// macrocell embed the rule's table if need be. Other formats use its name or its two-state base, or fail. `is_plain`
+/// means one of those other formats, and `has_marks` a History or Super rule, whose extra states only annotate the
+/// cells of its two-state base.
 fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, WriteError> {
     if !is_plain(format) {
         return Ok(rule.clone().embedded(rule.text_to_embed().is_some() || !is_found_by_name(rule, file)));

@@ -41,6 +41,8 @@ impl<W: Write> Gzip<W> {
 }
 
 impl<W: Write> Write for Gzip<W> {
+    /// Compresses `bytes`. Fails once the bytes taken in (`self.plain`) exceed their compressed size by so much that a
+    /// reader would refuse the file as a decompression bomb.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let length = self.encoder.write(bytes)?;
         self.plain += length as u64;

@@ -106,6 +106,8 @@ impl<'a> Text<'a> {
     }
 
     /// Drops the text already returned from the buffer, then reads up to `length` more bytes and decodes them into it.
+    /// `self.taken` is the bytes already returned. Sets `exhausted` at the end of the stream, and `is_lossy` if a byte
+    /// could not be decoded.
     fn fill(&mut self, length: usize) -> Result<(), ReadError> {
         self.buffer.drain(..std::mem::take(&mut self.taken));
         let mut bytes = Vec::new();
@@ -123,7 +125,8 @@ impl<'a> Text<'a> {
     }
 
     /// The first lines, trimmed, without using them up: all the opening comments, and some of what follows them. The
-    /// last may be cut short.
+    /// last may be cut short. The buffer is filled until it has `SAMPLE` bytes outside comments, the stream ends, or
+    /// the comments pass their limit.
     pub(crate) fn head(&mut self) -> Result<Vec<String>, ReadError> {
         loop {
             let lines = self.buffered();
@@ -175,6 +178,10 @@ impl<'a> Text<'a> {
 
     /// The next line, or `None` at the end. A line comes in several parts if it is longer than [`limits::LINE`], or if
     /// forum code tags split it.
+    ///
+    /// `self.taken` is the buffered bytes already returned, and `skipped` the characters of the line before this part.
+    /// `was_cut` says that a part stopped short of its line end, and `blanks` counts consecutive blank lines. Fails if
+    /// the file has too many blank lines.
     pub(crate) fn part(&mut self) -> Result<Option<Line>, ReadError> {
         let (length, end) = self.buffer_line()?;
         if length + end == 0 {

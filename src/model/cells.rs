@@ -173,7 +173,7 @@ impl Cells {
     }
 
     /// Moves these cells right by `by.x` and down by `by.y` without holding two copies: each block of 64 × 64 cells is
-    /// freed once it has been moved.
+    /// freed once it has been moved. The `layers` (sets of cells, one for each bit of the states) are moved too.
     pub fn into_translated(self, by: Point) -> Self {
         let mut blocks: Vec<_> = self.blocks.into_iter().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
@@ -227,7 +227,8 @@ impl Cells {
     }
 
     /// Adds, removes or toggles, as `paint` says, up to 64 cells of one row. Bit n of `brush` selects the cell n to the
-    /// right of `start`. Selected cells that end up in the set are in state 1.
+    /// right of `start`. Selected cells that end up in the set are in state 1. That is done by clearing them from each
+    /// layer (a set of cells for one bit of `state ^ 1`).
     pub fn paint_word(&mut self, start: Point, brush: u64, paint: Paint) {
         self.edit_layers(|layer| layer.paint_word(start, brush, Paint::Unset));
         let wide = u128::from(brush) << (start.x & 63);
@@ -241,7 +242,7 @@ impl Cells {
 
     /// Adds, removes or toggles, as `paint` says, the cells selected by `brush`, a bitmap of 64 × 64 cells. Its top
     /// left cell lands on `origin`, which need not be a multiple of 64. Selected cells that end up in the set are in
-    /// state 1.
+    /// state 1. That is done by clearing them from each layer (a set of cells for one bit of `state ^ 1`).
     pub fn paint_block(&mut self, origin: Point, brush: &Block, paint: Paint) {
         self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
         let shift = origin.x & 63;
@@ -263,7 +264,7 @@ impl Cells {
     }
 
     /// Adds, removes or toggles every cell of `brush`, as `paint` says. Added cells take the states they have in
-    /// `brush`.
+    /// `brush`. Those are copied from its `layers`, each of which is a set of cells for one bit of the states.
     pub fn paint(&mut self, brush: &Self, paint: Paint) {
         for (pos, block) in brush.blocks() {
             self.paint_block(pos.origin(), block, paint);
@@ -330,6 +331,8 @@ impl FromIterator<Point> for Cells {
 }
 
 impl fmt::Debug for Cells {
+    /// Writes the number of cells, and then the first 100 in reading order, each as `x,y`, or as `x,y=state` if its
+    /// state is not 1.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 100;
         write!(f, "{} cells:", self.count())?;

@@ -64,7 +64,8 @@ pub struct Isometry {
 
 impl Lattice {
     /// Whether a rule that depends on these `neighbours` is on a hexagonal or a square lattice. `neighbours` is a bit
-    /// mask of the 3 × 3 cells, from 256 at the north-west to 1 at the south-east.
+    /// mask of the 3 × 3 cells, from 256 at the north-west to 1 at the south-east. It is hexagonal if the rule ignores
+    /// north-east and south-west, and reads either both other corners or three alternate neighbours of a hexagon.
     pub(crate) fn of(neighbours: usize) -> Self {
         let heeds = |dx: i64, dy: i64| neighbours & weight(Point::new(dx, dy)) != 0;
         // A tripod is three alternate neighbours of a hexagon: south-east, west and north if `way` is 1, and the
@@ -86,7 +87,8 @@ impl Lattice {
     }
 
     /// The rotations and reflections of the lattice: 8 for squares, and 12 for hexagons. Triangles get only the
-    /// identity and the left-right mirror, since their other symmetries are not linear in the stored coordinates.
+    /// identity and the left-right mirror, since their other symmetries are not linear in the stored coordinates. Each
+    /// is given by where it takes one step `east` and one step `south`.
     pub fn isometries(self) -> Vec<Isometry> {
         let (turn, turns) = match self {
             Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
@@ -127,7 +129,8 @@ impl Isometry {
 
     /// Whether `rule` is symmetric under this rotation or reflection, so that a transformed pattern evolves just as the
     /// original does. Neighbours that land outside the 3 × 3 square are dropped: for a symmetry of the rule's own
-    /// lattice, those are only neighbours that the rule ignores.
+    /// lattice, those are only neighbours that the rule ignores. `weight` gives a cell's bit in the 9-bit index of a
+    /// neighbourhood.
     pub fn keeps(self, rule: &TwoStateRule) -> bool {
         let steps = (-1..=1).flat_map(|y| (-1..=1).map(move |x| Point::new(x, y)));
         let moves = steps.map(|step| (step, self.apply(step))).filter(|&(_, to)| Lattice::Square.touches(to));

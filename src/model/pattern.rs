@@ -23,7 +23,8 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Whether the cells beyond the board's edge are live, where that edge is not joined to another.
+    /// Whether the cells beyond the board's edge are live, where that edge is not joined to another. They are if a
+    /// bounded board's border is live, and otherwise if the background (the state of empty space) is.
     pub fn outside(&self) -> bool {
         match self.topology {
             Topology::Bounded { border: Border::Live | Border::Follow { live: true }, .. } => true,
@@ -124,7 +125,8 @@ impl Body {
         if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
     }
 
-    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
+    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. Fails if the cells are a
+    /// quadtree, and its copy does not fit in memory.
     #[doc(hidden)]
     pub fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         if !self.has_states() && new(1) == 1 {
@@ -156,7 +158,7 @@ impl Body {
     }
 
     /// These cells, moved right by `by.x` and down by `by.y`. A small quadtree is expanded to plain cells, and a large
-    /// quadtree is shifted without being expanded.
+    /// quadtree is shifted without being expanded. Fails if the result is too large for the memory or the coordinates.
     #[doc(hidden)]
     pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
         if by == Point::default() {

@@ -40,7 +40,8 @@ impl Soup {
     }
 
     /// The soup's live cells within the block of 64 × 64 cells whose top left cell is `origin`. Cells outside the
-    /// soup's rectangle are dead.
+    /// soup's rectangle are dead. A soup is a rectangle of random cells. `threshold` is the chance that a cell is live,
+    /// in units of 2^−24, and `keys` are hashes of the seed.
     pub fn block(&self, origin: Point) -> Block {
         let mut block = Cells::block_mask(origin, &self.area);
         let threshold = self.threshold();
@@ -56,7 +57,9 @@ impl Soup {
         block
     }
 
-    /// The soup's live cells, each in a random state from 1 to `states` − 1.
+    /// Generates the live cells of this soup (a rectangle of random cells), each in a random state from 1 to `states`
+    /// − 1. The state is a hash of the seed (`keys`) and of the cell's position in the rectangle. `planes[n]` collects
+    /// bit n of the states in one block of 64 × 64 cells.
     pub fn in_states(&self, states: usize) -> Cells {
         let plain = self.cells();
         let mut cells = Cells::new();
@@ -75,7 +78,8 @@ impl Soup {
         cells
     }
 
-    /// Generates all of the soup's live cells. Memory use grows with the area, so let an engine generate a large soup.
+    /// Generates all the live cells of this soup (a rectangle of random cells), a block of 64 × 64 at a time. Memory
+    /// use grows with the area, so let an engine generate a large soup.
     pub fn cells(&self) -> Cells {
         let mut cells = Cells::new();
         let first = BlockPos::of(self.area.min);

@@ -74,7 +74,7 @@ impl Cells {
     }
 
     /// Puts up to 64 cells of one row in `state`. Bit n of `brush` selects the cell n to the right of `start`. State 0
-    /// removes the cells.
+    /// removes the cells. Layer n is the set of the cells in which bit n of `state ^ 1` is set.
     pub fn set_states(&mut self, start: Point, brush: u64, state: u8) {
         self.paint_word(start, brush, if state == 0 { Paint::Unset } else { Paint::Set });
         for bit in (0..MOST_PLANES).filter(|bit| state != 0 && brush != 0 && (state ^ 1) >> bit & 1 == 1) {
@@ -91,7 +91,8 @@ impl Cells {
     }
 
     /// Adds those cells of a 64 × 64 block that lie in `area`. `planes[n]` holds bit n of their states, and `origin` is
-    /// the block's top left cell. The set must not already have cells in those positions.
+    /// the block's top left cell. The set must not already have cells in those positions. Layer n is the set of the
+    /// cells in which bit n of `state ^ 1` is set.
     pub fn add_planes(&mut self, origin: Point, planes: &[Block], area: &Rect) {
         let all: Block = std::array::from_fn(|y| planes.iter().fold(0, |all, plane| all | plane[y]));
         let mut layers = std::mem::take(&mut self.layers);

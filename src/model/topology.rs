@@ -151,7 +151,8 @@ impl Topology {
         if self.is_finite() { Some(self.extent().into()) } else { bounds }
     }
 
-    /// The rectangle that the board covers. Along an axis with no edge, it spans all 64-bit coordinates.
+    /// The rectangle that the board covers. Along an axis with no edge, it spans all 64-bit coordinates. One of Golly's
+    /// bounded grids (`Grid`) is centred on the origin, and any other finite board starts at (0, 0).
     pub fn extent(&self) -> Rect {
         let span = |side: Option<u32>| match side.map(i64::from) {
             None => (i64::MIN, i64::MAX),
@@ -172,7 +173,8 @@ impl Topology {
         (x ^ y) & 1
     }
 
-    /// The number of cells on the board, live or dead, or `None` if there are infinitely many.
+    /// The number of cells on the board, live or dead, or `None` if there are infinitely many. `Wrap64` is the torus of
+    /// 2^64 × 2^64 cells.
     pub fn area(&self) -> Option<BigUint> {
         match (self, self.size()) {
             (Self::Wrap64, _) => Some(BigUint::from(1u8) << 128),
@@ -197,7 +199,9 @@ impl Topology {
     }
 
     /// Maps `cell`, which is on the board or just outside it, to the board's cell that appears there through the joined
-    /// edges. `None` if `cell` is beyond an edge that is not joined, or outside a board that is invalid.
+    /// edges. `None` if `cell` is beyond an edge that is not joined, or outside a board that is invalid. A Klein bottle
+    /// mirrors the coordinate `twist` across one pair of edges, and a cross-surface mirrors across both pairs. A sphere
+    /// joins the top to the left and the bottom to the right.
     pub fn resolve(&self, cell: Point) -> Option<Point> {
         let extent = self.extent();
         if extent.contains(cell) {

@@ -145,6 +145,8 @@ impl<T> DerefMut for ProcessBound<T> {
 }
 
 impl<T> Drop for ProcessBound<T> {
+    /// Drops the value, unless this process is a forked child of the one that made it. The child leaks the value, since
+    /// dropping it could wait for ever for threads that the child lacks.
     fn drop(&mut self) {
         if !self.is_inherited() {
             // SAFETY: this is the only place that drops the value, and nothing uses the value afterwards.

@@ -29,6 +29,8 @@ impl Notices {
 
 /// By default, messages for the user go to the process-wide handler, or to standard error if no handler has been set.
 impl Default for Notices {
+    /// Makes a receiver of messages for the user that passes each to the process-wide `HANDLER`, or prints it on
+    /// standard error if no handler is set at that moment.
     fn default() -> Self {
         Self::to(|sentence| {
             let handler = HANDLER.read().unwrap_or_else(PoisonError::into_inner).clone();

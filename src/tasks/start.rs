@@ -96,6 +96,10 @@ impl BoardOptions {
     /// Sets up a run from the `loaded` file, or else from random cells or an empty board, and applies the user's rule
     /// and board. Tells `notices` if the new rule changes cells' states. Fails if options conflict or the cells do not
     /// fit.
+    ///
+    /// `self` holds the user's options. `loaded.chosen` is the user's rule as it was looked up beside the file, and
+    /// `placement` says whether the file fixes its cells' position. `partial` means that the file holds more than the
+    /// pattern does, and `soup` is a rectangle of random cells that the engine will generate.
     pub fn start(&self, loaded: Option<Loaded>, notices: &Notices) -> Result<Start, BoardError> {
         if loaded.is_some() && self.random.is_some() {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
@@ -155,7 +159,7 @@ impl BoardOptions {
 impl Start {
     /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own. `placement`
     /// says whether the file fixes their position. `is_triangular` says that cells are triangles, which must keep
-    /// pointing the same way.
+    /// pointing the same way. `Placement::Stated` means that the file gives coordinates. Fails if the cells do not fit.
     fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
         let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
         // Under a rule on triangles, adjust the shift so that each triangular cell keeps pointing the same way. Do not
@@ -209,7 +213,8 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
 }
 
 /// Under a triangular rule, a cell points up or down by its position. Returns `shift`, or a shift one cell from it,
-/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`.
+/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`. A
+/// position's `parity` is 0 or 1, for the two directions.
 fn keeping_triangle_parity(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
     let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
     let parity = pattern.setting.topology.parity(Point::default());
@@ -230,6 +235,10 @@ fn fits(cells: &Bounds, board: &Topology) -> bool {
 
 /// The shift that takes a file's cells, `body`, onto a `board` that is not the file's own. By `placement`, cells whose
 /// coordinates the file gives stay put, and others are normally centred. Fails if they do not fit.
+///
+/// `Stated` means that the file gives coordinates, and `Whole` that it gives every cell of a rectangle. `Loose` means
+/// that it gives only a shape: `corner` is where its first column and row now lie, `size` is what an RLE header claims,
+/// and `frame` is the size that the file claims or draws.
 fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
     match (placement, body.bounds()) {
         (Placement::Whole(rect), _) => centring(&rect, board),
@@ -266,7 +275,8 @@ fn shift_of_frame(corner: Point, frame: Option<(u64, u64)>, cells: &Bounds, boar
 }
 
 /// The shift that centres the rectangle `cells` on a finite board, or takes its corner to (0, 0) on an unbounded one.
-/// Fails if the rectangle is larger than the board.
+/// Fails if the rectangle is larger than the board. One of Golly's bounded grids (`Grid`) is centred on the origin, and
+/// any other finite board starts at (0, 0).
 fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
     let along = |first: i64, length: u128, side: Option<u32>| {
         let room = side.map_or(Some(0), |side| u128::from(side).checked_sub(length))?;
@@ -280,7 +290,8 @@ fn centring(cells: &Rect, board: &Topology) -> Result<Point, BoardError> {
 }
 
 /// Moves `pattern` by `shift` onto `board`. If the pattern has a live background and the board cannot have one, the
-/// background becomes stored live cells, which fails if the board is too large.
+/// background becomes stored live cells, which fails if the board is too large. The background is the state of every
+/// cell that is not stored.
 fn move_onto(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(), BoardError> {
     let spell_out = pattern.setting.background && !board.has_background();
     if spell_out && (board.area().is_none_or(|area| area > MAX_SPELT_OUT.into()) || !has_room_for(&board.extent())) {

@@ -112,7 +112,8 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         }
     }
 
-    /// Overwrites this column with the column `from`, with each 32-bit word rotated right by `by` bits.
+    /// Overwrites this column with the column `from`, with each 32-bit word rotated right by `by` bits. That includes
+    /// `above` and `below`, the extra vectors that hold the neighbouring rows.
     #[inline(always)]
     fn rotate_right(&mut self, from: &Self, by: u32) {
         self.above = rotate_right::<S>(from.above, by);
@@ -122,8 +123,11 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         }
     }
 
-    /// Overwrites this column with the next generation of the middle one of three `columns` (west, middle and east). It
-    /// uses the machine code `jit_kernel` if there is any, and otherwise `logic`, which must not be a slow table.
+    /// Overwrites this column of cells with the next generation of the middle one of three `columns` (west, middle and
+    /// east). Then it refreshes the halo: the two extra vectors that hold the neighbouring rows above and below.
+    ///
+    /// It runs the machine code `jit_kernel` if there is any. Otherwise it computes two rows at a time with the rule's
+    /// bitwise `logic`, and panics if `L::IS_COSTLY`, which is set for a rule that needs a table of all neighbourhoods.
     #[inline(always)]
     fn step_from<L: Logic>(&mut self, columns: [&Self; 3], logic: &L, jit_kernel: Option<&JitKernel>) {
         let columns = [columns[0].whole(), columns[1].whole(), columns[2].whole()];
@@ -275,6 +279,9 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
     ///
     /// Between columns it prefetches [`FETCHED`] bytes from each address in `soon`, which the caller will read next.
     /// Prefetching them all at once would stall the CPU.
+    ///
+    /// `self.0` is a torus of `W` columns of 32 cells, in the order that `interleave` leaves: each neighbour of a cell
+    /// lies at the same bit and lane of another vector.
     #[inline(never)]
     pub fn advance<L: Logic>(
         &mut self,
@@ -321,7 +328,7 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
     }
 
     /// Sets each cell whose bit is clear in the mask `keep` to `colour`, which is all ones for live or all zeros for
-    /// dead.
+    /// dead. It then refreshes each column's halo: the extra vectors that hold the neighbouring rows above and below.
     #[inline(always)]
     fn confine(&mut self, keep: &Self, colour: Lanes<S>) {
         for (column, keep) in self.0.iter_mut().zip(&keep.0) {

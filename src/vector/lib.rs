@@ -140,7 +140,8 @@ impl Program {
         }
     }
 
-    /// Runs `kernel` with the rule `logic`, in code compiled for this program's instruction set.
+    /// Runs `kernel` with the rule `logic`, in code compiled for this program's instruction set. A kernel is a piece of
+    /// stepping work that is generic over the instruction set and the rule.
     fn run_with<K: Kernel, L: Logic>(&self, kernel: K, logic: &L) -> K::Output {
         // `$groups` is the number of pairs of vectors that hold 32 rows of cells, one row a lane.
         macro_rules! on {

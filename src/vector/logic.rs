@@ -145,7 +145,8 @@ impl Totalistic {
 
 impl Logic for Totalistic {
     /// The next state of the middle rows `b` and `c` of four, by evaluating the rule's polynomial in the bits of each
-    /// neighbourhood's sum.
+    /// neighbourhood's sum. `self.terms` are the polynomial's coefficients over GF(2), as indices into `ready`. Item 2
+    /// of a row is its cells, and `flip_pair(x, y, z)` is `x ^ (y & z)`.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();
@@ -175,6 +176,8 @@ pub struct TableLogic {
 
 impl TableLogic {
     /// Prepares any two-state `rule`, both as a polynomial over GF(2) in the cells and as a table for byte shuffles.
+    /// Bit n of `needed` says that the nth eight coefficients are not all zero, and `from_nothing` that a cell is born
+    /// with no live neighbours.
     pub fn new(rule: &TwoStateRule) -> Self {
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
         let terms = Box::new(CoefficientIndex::polynomial(values));
@@ -198,7 +201,7 @@ let all = uniform(s.token(), true);
 
     /// Evaluates a polynomial over GF(2) in four variables, the three in `low` and then `high`. The 16 terms from
     /// `self.terms[first]` on index its coefficients in `ready`. It skips the upper eight terms, or all 16, if they are
-    /// zero.
+    /// zero. `self.needed` has a bit for each eight terms, which is set if any of those is not zero.
     #[inline(always)]
     fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
         let terms = &self.terms[first..first + 16];
@@ -220,6 +223,8 @@ impl Logic for TableLogic {
 
     /// The next state of the middle rows `b` and `c` of four, each given as its west, centre and east cells. It looks
     /// the cells up by byte shuffles where that is possible and faster, and otherwise evaluates the rule's polynomial.
+    /// If all four rows are empty, every result is `self.from_nothing`: whether a cell is born with no live neighbours.
+    /// `self.needed` has a bit for each group of eight coefficients that are not all zero.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
         let simd = a[0].token();

@@ -79,7 +79,8 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// Makes each cell whose bit is clear in the mask `keep` live if `live`, and otherwise dead.
+    /// Makes each cell whose bit is clear in the mask `keep` live if `live`, and otherwise dead. The indices are the
+    /// column of 32 cells (`x`), the group of rows (`g`), and the group's even or odd rows (`half`).
     #[inline(always)]
     pub fn confine(&mut self, keep: &Self, live: bool) {
         let colour = uniform(keep.0[0][0][0].token(), live);
@@ -135,6 +136,10 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
 
     /// Writes to `next` the next generation of the first `groups` (pairs of vectors of rows) in column `x`. It walks
     /// down the column, so that only the neighbouring rows need registers, of which AVX2 has few.
+    ///
+    /// A group is one vector of even rows and one of odd rows, a row a lane. `self.rows` gives three values for each
+    /// row, such as its sums of adjacent cells, from which `logic` computes the next states. The column wraps round
+    /// from bottom to top.
     #[inline(always)]
     fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
         let first = self.rows::<L>(x, 0, 0);

@@ -98,7 +98,8 @@ impl Cases {
     }
 
     /// Interns `shape`, the unmatched remainder of a transition whose next state is `result`, and returns its id. Fails
-    /// if the table has grown too large for the limits or the memory.
+    /// if the table has grown too large for the limits or the memory. `self.rests` holds the interned remainders, and
+    /// `self.all` the table's whole transitions.
     fn rest(&mut self, shape: TransitionRest, result: u8) -> Result<RestId, ReadError> {
         let count = self.rests.len() + self.all.len();
         if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
@@ -155,7 +156,8 @@ impl Cases {
     }
 
     /// Appends to `ways` each way in which the partial transition `id` can match one more cell: a set of states for
-    /// that cell, and the partial transition that then remains.
+    /// that cell, and the partial transition that then remains. `Then` demands a set of states of the next cell, and
+    /// `Done` demands nothing more. A `Bag` has sets to match in any order, and its ways are cached.
     fn ways(&mut self, id: RestId, ways: &mut Vec<(SetId, RestId)>) -> Result<(), ReadError> {
         match &self.rests[id as usize] {
             Rest { ways: Some(known), .. } => ways.extend(&**known),
@@ -176,6 +178,8 @@ impl Cases {
 
     /// Compiles the transitions to a decision tree for a rule of `states` states. `cells` gives the 3 × 3 positions in
     /// the order in which a transition lists them, centre first. Where no transition matches, the cell keeps its state.
+    /// For that, a last transition is added for each state, which matches any neighbours. Fails if the table is too
+    /// large.
     pub(super) fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
         let any = self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>());
         let mut always_matching = FxHashSet::default();
@@ -259,6 +263,7 @@ impl TreeCompiler {
 
     /// Groups the cell states by partition refinement: each set of states in `ways` splits the classes. States that end
     /// in one class are in just the same sets, so they lead to the same child node, and the lowest stands for all.
+    /// Returns that lowest state for each state, and for each set the members that stand for a class.
     fn classify_states(&mut self, ways: &[(SetId, RestId)]) -> StateClasses {
         let states = self.tree.states();
         let mut classes = vec![0; states];
@@ -288,6 +293,8 @@ impl TreeCompiler {
 
     /// Builds the decision tree's node that picks the first match in `list`, the partial transitions still possible
     /// when `level` cells remain to be tested. Returns the node's offset in the tree, or at level 0 the next state.
+    /// Each of `ways` is a set of states for the next cell, with what then remains of a transition. `self.known` and
+    /// `self.nodes` memoise nodes, by list and by entries. `spend` counts the work, and fails past its limit.
     fn node(&mut self, level: usize, mut list: Vec<RestId>) -> Result<u32, ReadError> {
         if level == 0 {
             return Ok(self.cases.rests[list[0] as usize].result.into());

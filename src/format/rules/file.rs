@@ -153,7 +153,8 @@ impl RuleSource {
 
     /// The rule file's text, renamed to `name`, for embedding in a saved pattern. Lines that a reader would take for
     /// the end of the rule, or the start of another, are altered or dropped. `@TABLE` and `@TREE` are kept only
-    /// `with_table`.
+    /// `with_table`. `STEPPING` lists those two tags, and `first_piece` finds the email quoting and forum code tags
+    /// that a reader would strip.
     pub(super) fn carried(&self, name: &str, with_table: bool) -> String {
         let mut text = format!("@RULE {name}");
         let mut skipping = false;

@@ -147,7 +147,8 @@ impl Rules {
 
     /// Finds the rule that `name` gives as a notation or a name, with any warnings about the rule's file. A rule
     /// embedded in the pattern comes first. A `.rule` file may override a built-in name, but only adds colours and
-    /// icons to a multi-state notation.
+    /// icons to a multi-state notation. If the file defines a different rule from the built-in one, the user is warned,
+    /// and the rule is marked to be embedded in saved patterns.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
@@ -208,7 +209,8 @@ impl Rules {
         Ok(Some((rule.embedded(is_lost_by_name), notices)))
     }
 
-    /// The error for a rule `name` that has no file, which lists every place that was searched.
+    /// The error for a rule `name` that has no file, which lists every place that was searched. `self.early` and
+    /// `self.late` are the folders searched before and after the bundled rules.
     fn missing(&self, name: String) -> Cause {
         let mut places: Vec<String> = Vec::new();
         if !self.embedded.is_empty() {
@@ -243,7 +245,8 @@ impl Rules {
     }
 
     /// The rule file called `file` in the archives around the pattern, preferring the pattern's own folder. Fails if
-    /// there are differing copies and none is in that folder.
+    /// there are differing copies and none is in that folder. `self.zipped` lists the `.rule` files of each zip
+    /// archive, and `self.zipped_pattern` is the pattern's path through those archives.
     fn zipped_rule(&self, file: &str) -> Result<Option<&ZippedRule>, ReadError> {
         fn split(path: &str) -> (&str, &str) {
             path.rsplit_once('/').unwrap_or(("", path))
@@ -262,7 +265,8 @@ impl Rules {
     }
 
     /// The text of the `.rule` file for `name` among the bundled rules or Golly's, or else of a file in any rule folder
-    /// whose name differs only in case. `None` if there is none.
+    /// whose name differs only in case. `None` if there is none. `RULE_TABLES` are the bundled rules, `self.late` are
+    /// Golly's folders, and `self.early` are the user's and the pattern's.
     fn stock(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
         if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
@@ -293,7 +297,9 @@ impl Rules {
     }
 }
 
-/// The rule that the `@TABLE` or `@TREE` of `source` defines, if it has either.
+/// The rule that the `@TABLE` or `@TREE` of `source` defines, if it has either. Those two sections of a `.rule` file,
+/// listed in `STEPPING`, give a table of transitions and a decision tree. Fails if the section or the rule's name is
+/// invalid.
 fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
     if !is_valid_name(&source.name) {
         return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
@@ -307,7 +313,7 @@ fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
 impl Rules {
     /// Compiles a rule file, `source`, to a rule and any warnings about harmless mistakes in the file. A file with no
     /// `@TABLE` or `@TREE` gives only colours and icons; the rule is then found from `written`, as a notation or the
-    /// name of a bundled or Golly rule.
+    /// name of a bundled or Golly rule. `stock` finds the file of such a rule, and `STEPPING` lists the two tags.
     pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
         let rule_in = |source: &RuleSource| {
             defined_rule(source).map_err(|error| error.on_line(source.first_line).in_file(&source.file))
@@ -329,7 +335,9 @@ impl Rules {
     }
 
     /// Attaches to `rule` the colours, state names and icons of the rule file `source`, and the text to embed in saved
-    /// patterns. `defines_rule` says that the file also gave the transitions, so its name and table are kept.
+    /// patterns. `defines_rule` says that the file also gave the transitions, so its name and table are kept. Sections
+    /// that the file lacks come from a file `Prefix-shared.rule`, if the rule is called `Prefix-Something`. Also
+    /// returns warnings for the user.
     pub(super) fn with_appearance(&self, rule: Rule, source: &RuleSource, defines_rule: bool) -> Found {
         let mut notices = Vec::new();
         let shared = self.shared(&source.name).unwrap_or_else(|error| {

@@ -278,7 +278,9 @@ impl<'a> TableParser<'a> {
     }
 }
 
-/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree.
+/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree. Each
+/// of `rows` is a transition: sets of states for the cell and for its ring of neighbours, and the next state. `images`
+/// are the orders in which the symmetry reads that ring, or `None` for any order.
 pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
     let mut table = TableParser::default();
     for (number, line) in lines {

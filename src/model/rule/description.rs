@@ -120,7 +120,8 @@ impl Rule {
     }
 
     /// The neighbours that the rule reads, as a bit mask of the 3 × 3 cells, from 256 at the north-west to 1 at the
-    /// south-east. For a wider (range) rule, the mask is of the six or eight adjacent cells of its lattice.
+    /// south-east. For a wider (range) rule, the mask is of the six or eight adjacent cells of its lattice. For a table
+    /// or a function, they are the cells that its decision tree tests. `MOORE` is the mask of all eight.
     #[doc(hidden)]
     pub fn neighbours(&self) -> usize {
         let asked = |tree: &Decisions| tree.order().iter().map(|&at| 256 >> at).sum::<usize>() & MOORE;

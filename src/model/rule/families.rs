@@ -56,6 +56,9 @@ impl FromStr for Rule {
 
     /// Parses a rule of any family from its notation or a known name. No files are read, so the name of a rule that
     /// only a `.rule` file defines is an unknown name.
+    ///
+    /// It tries a two-state rule, the name of another kind of rule, the parsers in `NOTATIONS`, a suffix `History` or
+    /// `Super` (`split_marks`), and last Generations.
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let error = match text.parse::<TwoStateRule>() {
             Ok(rule) => return Ok(rule.into()),
@@ -109,7 +112,8 @@ fn print_base(base: &TwoStateRule) -> String {
 }
 
 impl fmt::Display for Rule {
-    /// Writes the rule as Golly does.
+    /// Writes the rule as Golly does. A rule that a `.rule` file defines is written as its name there. A History or
+    /// Super rule is its two-state base with that suffix, as in `LifeHistory`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let marked = |base: &TwoStateRule, suffix: &str| {
             if *base == TwoStateRule::CONWAY { format!("Life{suffix}") } else { print_base(base) + suffix }

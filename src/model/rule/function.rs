@@ -84,7 +84,9 @@ impl fmt::Debug for FunctionRule {
 }
 
 /// Builds a decision tree by calling `next` on every neighbourhood that the rule can tell apart, according to
-/// `signature`. The error says why the rule is invalid, or that it is too large.
+/// `signature`. The error says why the rule is invalid, or that it is too large. `signature.seen_as` maps a neighbour's
+/// state to the lowest state with the same effect, and `signature.neighbours` is a bit mask of the 3 × 3 cells that the
+/// rule reads.
 fn tabulate(signature: &Signature, next: &impl Fn(&[u8; 9]) -> u8) -> Result<Decisions, &'static str> {
     if !(3..=Rule::MOST_STATES).contains(&signature.states) {
         return Err("a rule that is given as a function has from 3 to 256 states");
@@ -130,7 +132,8 @@ struct Tabulator<'a, F> {
 impl<F: Fn(&[u8; 9]) -> u8> Tabulator<'_, F> {
     /// Builds the subtree that tests the last `level` cells of the tree's order, given the states already chosen in
     /// `self.cells`, and returns the offset of its top node. An equal node is reused. Fails if the function gives a
-    /// state that is out of range, or the tree is full.
+    /// state that is out of range, or the tree is full. `self.next` is the rule's function, and `self.seen_as` maps a
+    /// neighbour's state to the lowest state with the same effect.
     fn node(&mut self, level: usize) -> Result<u32, &'static str> {
         let cell = self.tree.order()[self.tree.order().len() - level];
         let states = self.tree.states();

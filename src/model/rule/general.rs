@@ -87,7 +87,8 @@ impl Rule {
     }
 
     /// Validates `family` and makes a rule of it. A rule that fits a simpler family is converted, as when a table has
-    /// only two states. The error says why the rule is invalid.
+    /// only two states. The error says why the rule is invalid. `narrow` converts a rule of range 1 to a 3 × 3 rule.
+    /// With more than two states, empty space must stay empty, so birth with no neighbours (B0) is an error.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         let family = match family {
             Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
@@ -142,7 +143,7 @@ impl Rule {
     }
 
     /// This rule, with each state in `colours` shown in the colour paired with it. The colours are not saved to any
-    /// file.
+    /// file. They are kept in the rule's record of its `.rule` file, and a blank record is made if it has none.
     pub fn recoloured(self, colours: &[(u8, super::Rgb)]) -> Self {
         let plain = || RuleFile {
             name: self.to_string(),
@@ -169,7 +170,8 @@ impl Rule {
 
     /// The state that a cell in `state` takes when the board's rule changes from `old` to this rule. The annotation
     /// states of History and Super become plain dead or live, unless this rule can use them. A dying cell dies if this
-    /// rule has no such dying state. Any other state that is too high becomes this rule's last state.
+    /// rule has no such dying state. Any other state that is too high becomes this rule's last state. `has_marks` means
+    /// a History or Super rule, whose odd states are live, and `decays` a rule whose states above 1 are dying.
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
         let fits = usize::from(state) < self.states();
         let dying = old.decays() && state > 1;

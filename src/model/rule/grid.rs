@@ -50,6 +50,7 @@ impl FromStr for RuleSpec {
 }
 
 impl fmt::Display for RuleSpec {
+    /// Writes the rule, followed by a suffix such as `:T30,20` if its board is one of Golly's bounded grids.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.grid {
             Some(grid @ Topology::Grid(_)) => write!(f, "{}{grid}", self.rule),
@@ -205,6 +206,8 @@ impl fmt::Display for Topology {
 impl FromStr for Border {
     type Err = RuleError;
 
+    /// Parses what the cells outside a bounded board are, in any case: `dead`, `live`, or `follow`, which means that
+    /// they start dead and evolve under the rule.
     fn from_str(text: &str) -> Result<Self, RuleError> {
         match text.trim().to_ascii_lowercase().as_str() {
             "dead" => Ok(Self::Dead),
@@ -216,6 +219,7 @@ impl FromStr for Border {
 }
 
 impl fmt::Display for Border {
+    /// Writes what the cells outside a bounded board are. `follow` means that they evolve under the rule.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Dead => "dead",

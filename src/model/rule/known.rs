@@ -127,8 +127,9 @@ impl Known {
 }
 
 impl Rule {
-    /// This rule's entry in the lists of named rules, or `None` if it has no name there. A range rule matches in
-    /// whichever notation it was written.
+    /// This rule's entry in the lists of named rules, or `None` if it has no name there. A range rule (one wider than
+    /// 3 × 3) matches in whichever notation it was written: `outer` converts it to the form in which a cell does not
+    /// count itself.
     pub fn known(&self) -> Option<&'static Known> {
         if let Some(rule) = self.range() {
             static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());

@@ -21,7 +21,8 @@ fn entry(order: &[usize], index: usize) -> usize {
 }
 
 /// Parses the base64 text that follows `MAP` in a rule. Its length tells which neighbourhood it is for. The error says
-/// what is wrong with the text.
+/// what is wrong with the text. `MAP` is Golly's notation that lists a rule's next states, a bit each. `ORDERS` gives,
+/// for the von Neumann, hexagonal and Moore neighbourhoods, the cells that make up a position in that list.
 pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
     let text = text.strip_suffix("==").unwrap_or(text);
     if let Some(stray) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
@@ -41,7 +42,8 @@ pub(super) fn print_map(rule: &TwoStateRule) -> String {
 }
 
 /// Writes `rule` in Golly's `MAP` notation, using the smallest neighbourhood (von Neumann, hexagonal or Moore) that
-/// holds every neighbour on which the rule `other` depends.
+/// holds every neighbour on which the rule `other` depends. `MAP` lists the next states in base64, a bit each, and
+/// `ORDERS` gives each neighbourhood's cells as bits of a 3 × 3 index.
 pub(super) fn print_map_in(rule: &TwoStateRule, other: &TwoStateRule) -> String {
     let needed = other.neighbours();
     let order = ORDERS.into_iter().find(|order| needed & !order.iter().sum::<usize>() == 0).unwrap_or(ORDERS[2]);

@@ -9,7 +9,9 @@ use super::{Known, RuleError, TwoStateRule, counts, map, names};
 impl FromStr for TwoStateRule {
     type Err = RuleError;
 
-    /// Parses a two-state rule from any notation, ignoring case and whitespace, or from a known name.
+    /// Parses a two-state rule from any notation, ignoring case and whitespace, or from a known name. The notations are
+    /// birth and survival counts (`B3/S23`), Golly's `MAP`, a Wolfram number (`W30`), and a table of 512 `.` and `#`. A
+    /// rule of more states or of a wider neighbourhood gives the error `OtherFamily`.
     fn from_str(text: &str) -> Result<Self, RuleError> {
         let tight: String = text.split_whitespace().collect();
         let lower = tight.to_ascii_lowercase();
@@ -64,7 +66,8 @@ fn has_counts(text: &str) -> bool {
 
 impl fmt::Display for TwoStateRule {
     /// Writes a rule that only counts its eight neighbours in the style of `B3/S23`, and any other rule in the shortest
-    /// notation that can express it.
+    /// notation that can express it. The candidates are counts of four or six neighbours, a Wolfram number, and
+    /// Hensel's letters. Golly's `MAP` is the last resort.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.as_totalistic().is_some() {
             return f.pad(&counts::print_isotropic(self));

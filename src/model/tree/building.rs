@@ -270,7 +270,9 @@ impl Tree {
 
     /// Builds a quadtree of the positions of `cells`, without their states, moved by `origin` rounded down to multiples
     /// of 64. It makes a node for each block of 64 × 64 cells, and then joins the nodes in fours, a level at a time,
-    /// until one square around (0, 0) holds them all. Fails if that takes more than about `bytes` of memory.
+    /// until one square around (0, 0) holds them all. Fails if that takes more than about `bytes` of memory. A node's
+    /// level is the base-2 logarithm of its side, and `squares` lists each node of the current level with its row and
+    /// column.
     fn from_set(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         if !machine::has_room(cells.block_count() as u64 * LISTED_BYTES) {
             return Err(TooLarge);
@@ -312,7 +314,7 @@ impl Tree {
     }
 
     /// Builds the quadtree of the union of the horizontal `runs` and of `cells`, whose coordinates are read as
-    /// unsigned. Fails if memory runs short.
+    /// unsigned. Fails if memory runs short. The root, of level 65, has a side of 2^65 cells.
     pub fn from_runs(runs: &[CellRun], cells: &Cells) -> Result<Self, TooLarge> {
         let mut builder = TreeBuilder::new(u64::MAX);
         let blocks: Vec<_> = cells.blocks().map(|(pos, block)| (pos.origin(), block)).collect();
@@ -324,7 +326,8 @@ impl Tree {
     }
 
     /// A copy of the tree, moved right by `by.x` and down by `by.y` cells. Fails if memory runs short, or the root
-    /// would exceed the largest size allowed.
+    /// would exceed the largest size allowed. A level is the base-2 logarithm of a node's side. The layers (further
+    /// trees, one for each bit of the cells' states) are moved too.
     pub fn moved(&self, by: &BigPoint) -> Result<Self, TooLarge> {
         let Some(Bounds { x, y, width, height }) = self.bounds() else { return Ok(Self::default()) };
         let bounds = Bounds { x: x + &by.x, y: y + &by.y, width, height };

@@ -72,7 +72,8 @@ impl Tree {
     }
 
     /// Assembles a tree with states from `sets`: first the tree of all cells, and then a layer for each bit of their
-    /// states. Layers are resized to match the first tree's root, and empty layers at the end are dropped.
+    /// states. Layers are resized to match the first tree's root, and empty layers at the end are dropped. Returns the
+    /// first error in `sets`, or fails if there is no memory to resize a layer.
     pub fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
         let mut tree = sets.next().transpose()?.unwrap_or_default();
         for layer in sets {
@@ -166,7 +167,8 @@ impl Tree {
         counts
     }
 
-    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
+    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. A quadtree leaf's
+    /// `planes[n]` holds bit n of the states of its 8 × 8 cells. Fails if memory runs short.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         let mut builder = StateTreeBuilder::default();
         let root = self.fold_states(&mut |square| match square {

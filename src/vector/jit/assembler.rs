@@ -36,7 +36,8 @@ struct Assembler<'a> {
 }
 
 /// Returns x86-64 machine code that runs the operations of `listing` in a loop, on vectors of `width` bytes. It fails
-/// if an instruction cannot be encoded, or if more values must be spilled than there is memory for.
+/// if an instruction cannot be encoded, or if more values must be spilled than there is memory for. `readers` lists,
+/// for each wire of the circuit, the operations that read it, the latest first.
 pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<u8>> {
     let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
@@ -53,7 +54,9 @@ pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<
 
 impl Assembler<'_> {
     /// Generates the whole function as machine code: a loop that computes and stores `ROWS` rows of cells, moves the
-    /// column pointers on, and repeats until its counter is zero.
+    /// column pointers on, and repeats until its counter is zero. `listing` has the rule's gates as operations of one
+    /// instruction each. Its signals (wires) below `CELLS` are the input cells, and its `outputs` are the signals of
+    /// the rows' next states.
     fn function(&mut self) -> Result<Vec<u8>, IcedError> {
         let listing = self.listing;
         // An output that is just an input cell, as when a rule copies one neighbour, has no gate, so it is stored here.
@@ -81,7 +84,8 @@ impl Assembler<'_> {
     }
 
     /// Emits the AVX2 instruction for one gate, with any loads and spills that it needs. Returns the number of the
-    /// register that holds the result.
+    /// register that holds the result. A signal is a wire of the rule's circuit, and `self.readers` lists the
+    /// operations that have yet to read each.
     fn binary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
         let (code, mut first, mut second) = match self.listing.gate(operation.signal) {
             Gate::And(a, b) => (Code::VEX_Vpand_ymm_ymm_ymmm256, a, b),
@@ -118,7 +122,8 @@ impl Assembler<'_> {
 
     /// Emits the AVX-512 instruction for a function of up to three inputs, with any loads and spills that it needs. The
     /// instruction overwrites its first operand, and its last may be in memory. Returns the number of the register that
-    /// holds the result.
+    /// holds the result. A signal is a wire of the rule's circuit, and `self.readers` lists the operations that have
+    /// yet to read each.
     fn ternary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
         const CODE: Code = Code::EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8;
         let all = &operation.operands;
@@ -187,7 +192,8 @@ impl Assembler<'_> {
 
     /// Frees the register whose value is next read furthest in the future, and returns its number. Emits a spill if
     /// that value is still needed and is not already in memory. The circuit's wires in `kept` keep their spill memory,
-    /// and also their registers if they are still to be read.
+    /// and also their registers if they are still to be read. `self.readers` lists the operations that have yet to read
+    /// each wire. Wires below `CELLS` are input cells, which are never spilled, since they can be loaded again.
     fn evict(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
         let next_read = |held: Option<Signal>| match held.and_then(|held| Some((held, self.readers[held].last()?))) {
             Some((held, _)) if kept.contains(&held) => 0,

@@ -46,9 +46,10 @@ pub struct JitKernel {
 }
 
 impl JitKernel {
-    /// Compiles `rule` to machine code for `set`, which takes a few milliseconds. `None` if `set` is neither AVX2 nor
-    /// AVX-512, if the precompiled [`super::logic`] is as fast, if the code cannot be assembled or made executable, or
-    /// if it gives wrong cells in its check.
+    /// Compiles `rule` to machine code for the instruction set `set`, which takes a few milliseconds. `None` if `set`
+    /// is neither AVX2 nor AVX-512, if the code cannot be assembled or made executable, or if it gives wrong cells in
+    /// its check. Also `None` where the precompiled [`super::logic`] is as fast: for Conway's rule, and for a rule
+    /// whose circuit needs too many instructions.
     #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         use fearless_simd::Level;
@@ -88,7 +89,9 @@ impl JitKernel {
     }
 
     /// Runs the machine code to fill `next` with the next generation of the middle one of three `columns`, which hold
-    /// the west neighbours, the cells and the east neighbours. Each has one more row than `next` at each end.
+    /// the west neighbours, the cells and the east neighbours. Each has one more row than `next` at each end. Panics
+    /// unless the code was compiled for vectors of this width, and the length of `next` is a positive multiple of
+    /// `ROWS`, the rows that one turn of the code's loop steps.
     #[inline(always)]
     pub fn step<S: Simd>(&self, columns: [&[Lanes<S>]; 3], next: &mut [Lanes<S>]) {
         let [west, own, east] = columns;

@@ -92,6 +92,9 @@ impl RangeProgram {
     ///
     /// If totals need 16-bit lanes, but differ from the row above by a signed byte at most, the running sum down the
     /// columns is put off until last, so that the terms can be added in bytes.
+    ///
+    /// The thresholds, `stencil.flips`, are the totals at which a dead or a live cell's next state changes. Each
+    /// interval is stored as its first total and the number of further totals.
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         for terms in &mut stencil.terms {
             terms.sort_by_key(term_kind);
@@ -117,7 +120,9 @@ impl RangeProgram {
         [self.stencil.margin[0].next_multiple_of(64), self.stencil.margin[1]]
     }
 
-    /// About how many bytes it takes to step a rectangle (a [`Patch`]) of `columns` × `rows` cells.
+    /// About how many bytes it takes to step a rectangle (a [`Patch`]) of `columns` × `rows` cells under a range rule.
+    /// That is the bitmaps of its cells and results, the rows of running (prefix) sums, and an index (`places`) for
+    /// each term of a neighbour count. `lane` is the bytes of one sum, and `SPARE` the cells that pad each row.
     pub fn patch_bytes(&self, [columns, rows]: [usize; 2]) -> u64 {
         let [left, above] = self.margin();
         let width = columns + 2 * left + SPARE;
@@ -130,7 +135,9 @@ impl RangeProgram {
     }
 
     /// Clears the input and output bitmaps of `patch`, and sizes them for a rectangle of `size[0]` words of 64 cells
-    /// across and `size[1]` rows down. The input bitmaps also get a margin on each side.
+    /// across and `size[1]` rows down. The input bitmaps also get a margin on each side. The inputs, `values`, hold the
+    /// bits of what each cell adds to a neighbour count. The outputs, `verdicts`, say where a dead cell is born and
+    /// where a live cell survives.
     pub fn begin(&self, patch: &mut Patch, size: [usize; 2]) {
         let margin = self.margin();
         patch.size = size;
@@ -155,6 +162,9 @@ impl RangeProgram {
     /// writes that to `patch.verdicts`. `empty` is what a cell of empty space adds to a neighbourhood's total.
     ///
     /// The rectangle's first cell must have an even x + y, as every tile's has.
+    ///
+    /// The sums use the narrowest integers that hold `stencil.bits`, the bits of the largest total. If
+    /// `self.sums_last`, they are only changes from the row above, and so use bytes.
     #[inline(never)]
     pub fn decide(&self, patch: &mut Patch, empty: u8) {
         fearless_simd::dispatch!(self.set.0, simd => {
@@ -175,6 +185,9 @@ impl RangeProgram {
     ///
     /// `empty` is what a cell of empty space adds to a total. If `SUMS_LAST`, the terms give only each total's change
     /// from the row above, which is accumulated in `patch.totals`.
+    ///
+    /// `patch` is the rectangle of cells with its working memory. A total is `stencil.bias` plus each of
+    /// `stencil.terms`: a factor times the running sum at some offset from the cell.
     #[inline(always)]
     fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
         let stencil = &self.stencil;

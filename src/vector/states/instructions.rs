@@ -119,7 +119,8 @@ struct StepPlan {
 
 impl StepPlan {
     /// Lists the instructions that compute the outputs of `network`. Input bit n is given buffer n, and the outputs are
-    /// given the buffers that follow the inputs'.
+    /// given the buffers that follow the inputs'. Each buffer holds one bit of every cell, and `homes` gives the buffer
+    /// of each signal (wire of the circuit), or `None` if it has none yet.
     fn new(network: &Network) -> Self {
         let netlist = &network.netlist;
         let planes = network.outputs.len();
@@ -154,7 +155,9 @@ impl StepPlan {
 
 impl Instructions {
     /// Compiles the circuit `network` to instructions for rectangles of cells of size `shape`. Each intermediate value
-    /// gets a buffer (a "line"), which is reused after the value's last read.
+    /// gets a buffer (a "line"), which is reused after the value's last read. `homes` gives the buffer of each signal
+    /// (wire of the circuit). `ways` holds the program twice, since the buffers of the current and of the next state
+    /// swap roles each generation.
     pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
         let planes = network.outputs.len();
         let pitch = shape.pitch();
@@ -199,6 +202,8 @@ impl Instructions {
     }
 
     /// Steps the cells in `windows` by `generations`, working on only the first `chunks` × 64 bytes of each bit plane.
+    /// `self.ways` holds the instructions twice, since two sets of buffers take turns to hold the cells.
+    /// `windows.first` is the first buffer of the set that holds the cells now.
     #[inline(always)]
     pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
         assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
@@ -215,6 +220,7 @@ impl Instructions {
     }
 }
 
+/// Applies the bitwise operation `logic` to the vectors `a` and `b`.
 #[inline(always)]
 fn gate<S: Simd>(logic: BitOp, a: u32x16<S>, b: u32x16<S>) -> u32x16<S> {
     match logic {

@@ -72,7 +72,9 @@ pub(super) struct StateTable {
 }
 
 impl StateTable {
-    /// Prepares the table of `lookup` for stepping rectangles of cells of size `shape`.
+    /// Prepares the table of `lookup` for stepping rectangles of cells of size `shape`. `shape.stride` is the bytes in
+    /// a row, at eight cells a byte. `offsets` becomes the distance in cells to each neighbour that the rule reads, and
+    /// `depths` the rows from each eight cells to the nearer of their rectangle's top and bottom.
     pub(super) fn new(lookup: &LookupRule, shape: WindowShape) -> Self {
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
@@ -131,6 +133,10 @@ impl StateTable {
     /// Steps the first `bytes` entries of eight cells in `scratch` by one generation, looking up only cells beside a
     /// change. It skips `rim` rows at the top and bottom of each rectangle of cells, which would come out wrong.
     /// Returns `false` if no cell needed looking up, so that later generations will change nothing either.
+    ///
+    /// `changed` has flags for the entries that changed in the last generation, `dirty` flags the entries beside those,
+    /// and `places` lists the dirty entries. `self.offsets` has one item for each cell that the rule reads, and
+    /// `self.depths` gives each entry's distance in rows from the nearer of the top and bottom.
     #[inline(always)]
     fn step(&self, scratch: &mut LookupScratch, bytes: usize, rim: u8) -> bool {
         let LookupScratch { cells, changed, dirty, places, indices, results } = scratch;
@@ -191,7 +197,8 @@ impl StateTable {
     }
 
     /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
-    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits.
+    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits. `self.offsets` gives
+    /// the distance, in cells, from a cell to each of the `N`.
     #[inline(always)]
     fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
         let offsets: [isize; N] = std::array::from_fn(|at| self.offsets[at]);

@@ -96,7 +96,9 @@ impl StateProgram {
     }
 
     /// Lends `work` this thread's buffers for the cells to step, grown to suit this rule but not cleared. `work` runs
-    /// in a function that is compiled for the instruction set.
+    /// in a function that is compiled for the instruction set. `windows.memory` gets room for `lines` bit planes (one
+    /// bit of every cell each), which lie `pitch` chunks of 64 bytes apart, and `windows.first` is the plane with bit 0
+    /// of the states.
     #[inline(always)]
     pub fn with_windows<T>(&self, work: impl FnOnce(&mut Windows) -> T) -> T {
         thread_local! {

@@ -62,7 +62,9 @@ impl RangeRule {
         self.bounds().1 as u32
     }
 
-    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation.
+    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation. `below` and
+    /// `above` are the sums of the neighbourhood's negative and positive weights, and `value` is what each cell adds
+    /// before weighting.
     pub fn next_uniform(&self, live: bool) -> bool {
         let (below, above) = self.neighbourhood.totals();
         let value = self.neighbourhood.value(live.into());
@@ -116,7 +118,9 @@ impl RangeRule {
         Topology::Grid(Grid { width: width.max(least), height: height.max(least), join })
     }
 
-    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can.
+    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can. A board's join
+    /// says how its edges meet, and `Grid` is one of Golly's bounded grids. The reach, in columns, is twice the range
+    /// for triangles.
     pub(super) fn flaw(&self, board: &Topology) -> Option<&'static str> {
         let (width, height) = board.size();
         let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();
