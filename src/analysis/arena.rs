@@ -88,7 +88,8 @@ impl Arena {
     pub const REACH: i64 = 1 << 40;
 
     /// An empty plane at generation 0, stepped under `rule` with the given SIMD `instructions`. Its cache of known
-    /// objects starts empty.
+    /// objects starts empty. `lifted` holds escaping spaceships that are taken off the board, and `activity` holds
+    /// counts of changed cells. The last four fields schedule the attempts to prove that a pattern has settled.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
         Self {
             rule,
@@ -105,7 +106,8 @@ impl Arena {
     }
 
     /// Replaces the pattern by the live `cells`, and sets the current generation to `generation`. The cache of known
-    /// objects is kept.
+    /// objects is kept. The escaping spaceships (`lifted`), the counts of changed cells (`activity`), and the schedule
+    /// of attempts to prove that the pattern has settled are all reset.
     pub fn load(&mut self, cells: &[Point], generation: u64) {
         self.field.clear();
         self.lifted.clear();
@@ -157,7 +159,9 @@ impl Arena {
     }
 
     /// Steps until the pattern is proved to have settled, until generation `last`, or until cancelled, and says which
-    /// happened. `last` must be a multiple of four, since four generations are stepped at a time.
+    /// happened. `last` must be a multiple of four, since four generations are stepped at a time. Every `LOOK`
+    /// generations it records how many cells are changing (`activity`), and every second time it takes escaping
+    /// spaceships off the board (`lift`).
     pub fn settle(&mut self, last: u64, cancel: &Cancel) -> Fate {
         while self.generation < last {
             self.pass();
@@ -186,7 +190,8 @@ impl Arena {
 
     /// Decides whether to try now to prove that the pattern has settled, and returns how many generations the proof
     /// should watch. A proof is due at certain fixed generations, when the board has stopped changing, and when the
-    /// count of changed cells repeats. `None` means that no proof is due.
+    /// count of changed cells repeats. `None` means that no proof is due. `activity` has that count for every `LOOK`
+    /// generations, and `rhythm` finds its period, in samples.
     fn due_proof_span(&mut self) -> Option<u64> {
         if self.generation >= self.next_forced_proof {
             self.next_forced_proof = self.next_forced_proof.saturating_mul(2);
@@ -221,7 +226,8 @@ impl Arena {
 
     /// Tries to prove that the pattern has settled by now, into objects that never meet and whose periods are at most
     /// `span` generations. Returns those objects, or `None` if the proof fails. Either way, the pattern is stepped by
-    /// at least `span` generations.
+    /// at least `span` generations. `bodies` are the clusters of cells that repeat alone, and a `stamp` is a small
+    /// cluster's bitmap.
     pub fn prove(&mut self, span: u64) -> Option<Ash> {
         let since = self.generation;
         let mut bodies = Vec::with_capacity(64);
@@ -275,7 +281,7 @@ impl Arena {
     }
 
     /// An endless series of populations: the one now, and then one every four generations. Taking an item steps the
-    /// pattern.
+    /// pattern. `self.lifted` holds the escaping spaceships that `lift` has taken off the board, whose cells count too.
     pub(super) fn populations(&mut self) -> impl Iterator<Item = i64> {
         let mut on_field = self.field.population() as i64;
         std::iter::repeat_with(move || {
@@ -291,7 +297,8 @@ impl Arena {
 
     /// The first generation from which a pattern holds nothing but `ash`, the objects that it settles into. The
     /// pattern's cells were `start` in generation `from`, and if it had settled by then, the answer is 0. This replaces
-    /// the pattern that the arena held.
+    /// the pattern that the arena held. `pass` steps four generations, and `lift` takes escaping spaceships off the
+    /// board to save time.
     pub fn lifespan(&mut self, start: &[Point], mut from: u64, ash: &Ash) -> u64 {
         let differs = |generation: u64, cells: &mut Vec<Point>| {
             if cells.len() != ash.population(generation) {

@@ -40,7 +40,8 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// An empty cache of repeating clusters, which is valid only under `rule`.
+    /// An empty cache of repeating clusters, which is valid only under `rule`. `small` is keyed by 16 × 16 bitmaps and
+    /// `large` by lists of cells. `ships` lists the small clusters that move, and `cells` counts the cached cells.
     pub fn new(rule: TwoStateRule) -> Self {
         Self {
             rule,
@@ -168,7 +169,8 @@ impl Catalogue {
     }
 
     /// Caches the repeating cluster that has the phases `cycle` and consists of `objects`, keyed by its first phase,
-    /// and returns the cached entry.
+    /// and returns the cached entry. A first phase that fits a `Stamp` (a 16 × 16 bitmap) goes in `self.small`, and is
+    /// also listed in `self.ships` if it is new and moves.
     fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<PeriodicCluster> {
         let everywhere = cycle.phases.concat();
         self.cells += everywhere.len() + cycle.phases[0].len();

@@ -79,7 +79,9 @@ impl Field {
         }
     }
 
-    /// Steps by [`super::kernel::PASS`] generations.
+    /// Steps the board by [`super::kernel::PASS`] (four) generations. If nothing is changing (`is_asleep`), it only
+    /// clears the record of the rows that the last step computed. While `is_tracing`, each cell that is live in any of
+    /// the generations is added to `envelope`.
     pub(crate) fn pass(&mut self) {
         if self.is_asleep() {
             return self.queue.visits.clear();
@@ -154,7 +156,8 @@ impl Field {
     }
 
     /// Whether the last four-generation step changed a cell that is within `area`, and not within `except`. Whole bands
-    /// of four rows are tested, which errs towards yes.
+    /// of four rows are tested, which errs towards yes. Each `visit` says which bands of a tile the step computed, one
+    /// in each SIMD lane, and its `group` has their changed cells.
     pub(crate) fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let about = &self.tiles.about[tile as usize];
@@ -190,7 +193,8 @@ impl Field {
         self.list(&self.tiles.bits)
     }
 
-    /// The coordinates of the set cells in `all`, which has a bitmap for each tile of the board.
+    /// The coordinates of the set cells in `all`, which has a bitmap for each tile of the board. Only the rows that a
+    /// tile has `touched` (ever scheduled for stepping) are read, since no others can have cells.
     fn list(&self, all: &[Bits]) -> Vec<Point> {
         let mut cells = Vec::new();
         for (about, bits) in self.tiles.about.iter().zip(all) {

@@ -274,7 +274,8 @@ impl Observer<'_> {
     }
 
     /// The answer for a pattern that was watched for `generations` with no certain result: `Falls` if its population
-    /// grew regularly and then fell, and otherwise `Unknown`.
+    /// grew regularly and then fell, and otherwise `Unknown`. `self.law` is the latest regular growth that the
+    /// population followed, if any.
     fn undecided(&self, generations: u64) -> Identity {
         let series = &self.populations;
         match self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series))) {
@@ -292,7 +293,8 @@ impl Observer<'_> {
 
     /// Classifies a pattern whose whole board, in `engine`, has just repeated after `period` generations, moved by
     /// `displacement`. It finds when the repetition began, and so whether the pattern repeats from the start or only
-    /// later. `first` is the board in generation 0.
+    /// later. `first` is the board in generation 0. `self.ash` gets the separate objects that the pattern has settled
+    /// into, if that can be proved.
     fn cycle(
         &mut self,
         engine: &mut dyn Engine,
@@ -405,7 +407,8 @@ impl Observer<'_> {
     /// Otherwise `None`.
     ///
     /// The snapshots are the board in generation 0, at the previous test, and now. `budget` is the number of
-    /// generations that the caller asked to watch.
+    /// generations that the caller asked to watch. A `Law` is a linear or quadratic growth of the population, and
+    /// `self.broken_by` is a generation by which an earlier prediction is known to fail.
     fn growth(
         &mut self,
         engine: &mut dyn Engine,

@@ -127,6 +127,9 @@ impl Identity {
 }
 
 impl fmt::Display for Identity {
+    /// Writes what the pattern was found to be, in words for the user. An apgcode is an object's standard name. For a
+    /// pattern that settles, the `census` follows: a line for each of up to `MAX_LISTED_KINDS` kinds of object, with
+    /// its count.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Repeats { period, displacement: Point { x, y }, apgcode } => {

@@ -44,6 +44,7 @@ impl Sort {
 }
 
 impl std::fmt::Debug for Inventory {
+    /// Writes the list of objects in a few words, such as `a traffic light and 2 gliders`.
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.summary())
     }
@@ -143,7 +144,9 @@ impl Inventory {
         (!words.is_empty()).then(|| listed(&words))
     }
 
-    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`.
+    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`. A `sort` is one kind of object, or
+    /// if it has no apgcode (standard name), one kind of familiar group. Only the first `MAX_NAMED_SORTS` kinds are
+    /// named, and the rest are counted as "more".
     pub fn summary(&self) -> String {
         const MAX_NAMED_SORTS: usize = 3;
         let mut is_counted = vec![false; self.objects.len()];

@@ -132,7 +132,8 @@ impl Placed {
     }
 
     /// An evenly moving box that contains the cluster from generation `now` on. The cluster's own bounding box jumps
-    /// once a period, so the evenly moving box is larger by that jump on each side.
+    /// once a period, so the evenly moving box is larger by that jump on each side. `reach` gives the cluster's
+    /// bounding box, and `shift` is how far it moves in one period.
     pub(super) fn path_from(&self, now: u64) -> MovingBox {
         let Rect { min, max } = self.reach(now, now);
         let shift = self.body.cycle.shift;

@@ -118,6 +118,7 @@ impl PlacementTrial {
     /// What the paste does, in a few words, such as `Leaves a blinker`. `horizons` are rising numbers of generations,
     /// and the result is judged at the first by which the reaction has settled. If it has settled by none of those
     /// reached, the words say that it is still reacting. `None` if the `budget` ends before the first is judged.
+    /// `self.piece` is the pasted pattern, which is run alone, as is the board, to compare with both `together`.
     pub fn outcome(&self, horizons: &[u64], budget: &Budget) -> Result<Option<String>, EngineError> {
         let mut engines = [self.open(&self.board)?, self.open(&self.piece)?, self.open(&self.together)?];
         let mut reached = None;
@@ -196,7 +197,8 @@ impl PlacementTrial {
     }
 
     /// Names the objects in `cells` in a few words, by running them alone on the plane. `background` is whether the
-    /// background is live. `None` if the cells have not settled, or are too many.
+    /// background is live. `None` if the cells have not settled, or are too many. An apgcode (standard name) that
+    /// starts with `xq` is a spaceship's.
     fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
         if cells.count() > MAX_WATCHED_CELLS {
             return Ok(None);

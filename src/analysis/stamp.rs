@@ -10,6 +10,7 @@ use super::tiles::{BAND, Bits, FieldTiles, HEIGHT, OWN, WIDTH};
 pub struct Stamp(pub [u64; 4]);
 
 impl std::hash::Hash for Stamp {
+    /// Hashes the four words of this 16 × 16 bitmap one by one, with no length prefix.
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
         for &word in &self.0 {
             hasher.write_u64(word);

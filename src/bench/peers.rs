@@ -44,6 +44,7 @@ print(time.perf_counter(), 'pop', pattern.population)
 ";
 
 impl Peer {
+    /// The name of this other simulator in `bench --only` and in the results. "ltl" is Golly's Larger than Life.
     pub fn name(self) -> &'static str {
         match self {
             Self::QuickLife => "golly-quicklife",

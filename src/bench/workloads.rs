@@ -50,7 +50,8 @@ const GOSPER_GUN: &str =
 
 impl Workload {
     /// A benchmark that steps `pattern`, with any random `soup` laid over it, for `generations`, on every engine and
-    /// program that suits its rule.
+    /// program that suits its rule. A `range` rule, which has a wide neighbourhood, gets no HashLife. `about` is a
+    /// description for the report, and `area` is the cells that one generation is taken to update.
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
         let runners = match pattern.setting.rule.range() {

@@ -99,6 +99,8 @@ pub(crate) const SUBMISSION_SWEEP: TestSoup =
     TestSoup { name: "generations-a-submission", generations: 2048, largest_side: 16_384, ..CONWAY };
 
 impl TestSoup {
+    /// The rule of this benchmark: either looked up by name, or for `UniformTable`, a table of 512 random entries.
+    /// Fails if the name is unknown.
     fn rule(&self) -> Result<Rule, StepError> {
         Ok(match self.rule {
             TrialRule::Named(name) | TrialRule::InAllStates(name) => Rules::default().find(name)?.0.rule,
@@ -118,7 +120,8 @@ impl TestSoup {
     }
 
     /// Opens an engine on the board of `workload`, and steps it a sixteenth of this benchmark's generations, so that
-    /// its code is compiled and it is at full speed before it is timed.
+    /// its code is compiled and it is at full speed before it is timed. On a GPU, the `UniformTable` benchmark uses the
+    /// generic kernel, which reads the rule from a uniform buffer.
     fn warm_engine(&self, workload: &Workload, options: &Options) -> Result<Box<dyn Engine>, StepError> {
         let mut options = options.clone();
         if self.rule == TrialRule::UniformTable && options.gpu.is_some() {

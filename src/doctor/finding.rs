@@ -164,7 +164,8 @@ impl Finding {
 }
 
 /// The JSON object for one check or measurement on the graphics adapter called `adapter`: its name, and then either
-/// that it was skipped, or whether it passed, with any speeds and error.
+/// that it was skipped, or whether it passed, with any speeds and error. `comparison.size` describes the work in words,
+/// and `setting` is the value of a GPU setting that was tried.
 fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
     let mut line = json!({"adapter": adapter});
     match name {
@@ -199,6 +200,7 @@ fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
 }
 
 impl fmt::Display for StepName {
+    /// Writes the name of the check or measurement, followed in brackets by the value of any GPU setting that it tries.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Check(name) | Self::Measurement { measure: name, setting: None } => f.write_str(name),
@@ -208,6 +210,9 @@ impl fmt::Display for StepName {
 }
 
 impl fmt::Display for Comparison {
+    /// Writes the result of one benchmark for the text report: its speed on the graphics adapter and on the CPU's
+    /// `simd` engine, in the first of its units only, and then `self.size`, which describes the work in words, such as
+    /// "512x512 for 64 generations". "In software" means that the adapter is emulated on the CPU.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(&Speeds { unit, gpu, cpu }) = self.speeds.first() {
             let place = if self.is_software { "in software" } else { "on the GPU" };
@@ -218,6 +223,8 @@ impl fmt::Display for Comparison {
 }
 
 impl fmt::Display for Finding {
+    /// Writes this entry of the `doctor` command's text report: the system with its relevant environment variables, a
+    /// graphics adapter, the outcome of one check or measurement (a `Step`), or the adapter's speed.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::System => {

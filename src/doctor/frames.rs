@@ -64,7 +64,8 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
 }
 
 /// Draws the same board from the `gpu` engine and from the `simd` engine, each for at most about `limit`. Returns both
-/// speeds, and whether the pixels agree. A frame of one colour is an error.
+/// speeds, and whether the pixels agree. A frame of one colour is an error. The result's `size` describes the picture
+/// in words, for the report.
 pub(crate) fn compare(engines: &EnginePair, limit: Duration) -> Result<Comparison, StepError> {
     let renderer = Renderer::new(&engines.gpu, Renderer::RGBA);
     let on_gpu = draw_frames(&renderer, &engines.on_gpu, limit.min(LONGEST_TIMING))?;

@@ -90,7 +90,8 @@ impl Supervisor<'_> {
 
     /// Sends `request` to the worker process, which is started if there is none, and waits a share of the remaining
     /// time for the reply. `Err` is the outcome to report instead: skipped for lack of time, stopped as slow, or failed
-    /// by a crash or a hang. A worker that gives no reply is killed.
+    /// by a crash or a hang. A worker that gives no reply is killed. It counts as hung only if it was given at least
+    /// `HANG_THRESHOLD`. `steps_left` is the number of checks and measurements still to run.
     fn ask<T: DeserializeOwned>(&mut self, request: &WorkerRequest) -> Result<T, CheckOutcome> {
         let left = self.time_left();
         if left.is_zero() || self.cancel.is_cancelled() {

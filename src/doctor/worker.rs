@@ -174,6 +174,7 @@ impl WorkerProcess {
 }
 
 impl Drop for WorkerProcess {
+    /// Kills the worker process, and waits up to `EXIT_TIMEOUT` for it to exit. A failure is only logged.
     fn drop(&mut self) {
         match self.process.kill().and_then(|()| self.await_end()) {
             Ok(Some(_)) => {}

@@ -304,6 +304,8 @@ impl Recovery {
     }
 
     /// Reads the autosaved pattern: its macrocell file, and then any cells that were stored beside that as raw blocks.
+    /// A block is 64 × 64 cells, and the manifest's `layers` count the blocks of each further bit plane of the cells'
+    /// states.
     pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
         let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
         let mut pattern = format::Rules::default().read_path(&macrocell, None)?.pattern;

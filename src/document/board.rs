@@ -207,7 +207,7 @@ impl UndoableBoard {
 
     /// Applies `change` to the board and records it for undo: in a new entry called `label`, or in the latest entry if
     /// that is still being added to. A change that fails part way is rolled back, or else the board is rebuilt from
-    /// history.
+    /// history. The rebuild is needed only for a list of several edits, since no other change can be left half made.
     pub(crate) fn change(&mut self, label: &'static str, change: Change) -> Result<(), DocumentError> {
         let began = Instant::now();
         let inverse = change.inverse(&mut self.current.engine)?;
@@ -250,7 +250,8 @@ impl UndoableBoard {
     }
 
     /// Replaces the board by `opened`, which was built from the checkpoint `first`, and its name and comments by
-    /// `about`. The undo list calls this `label`.
+    /// `about`. The undo list calls this `label`. The undo history starts a new era (span between edits) here, and
+    /// `self.work` is the total time spent stepping and editing.
     pub(crate) fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
         let before = self.here.era;
         self.current.engine = opened.engine;
@@ -282,7 +283,8 @@ impl UndoableBoard {
     }
 
     /// Whether the next `generations` must be stepped one at a time: to update the trails (cell ages), or to count each
-    /// for the population graph where that is cheap.
+    /// for the population graph where that is cheap. `self.series` is the graph, and is set only while the graph is in
+    /// view.
     fn is_watched(&self, generations: &BigUint) -> bool {
         let engine = &self.current.engine;
         let cheap = is_small(&**engine)
@@ -292,7 +294,9 @@ impl UndoableBoard {
     }
 
     /// Steps up to `generations`, one at a time, updating the trails (cell ages) and the population graph after each.
-    /// Stops early when the time `budget` is spent, and returns the number of generations done.
+    /// Stops early when the time `budget` is spent, and returns the number of generations done. `differing` is the
+    /// number of cells that differ from the background, and `counted` leaves out dead cells that only carry an
+    /// annotation, as under a History rule.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         let engine = &mut *self.current.engine;
         let mut done = BigUint::ZERO;
@@ -430,7 +434,7 @@ impl UndoableBoard {
     }
 
     /// Queues a run of `generations` forward from the present generation. The stepping is done later, by the method
-    /// `travel`.
+    /// `travel`. The queued run is called a trip. It stays in the same era (span of history between edits).
     pub(crate) fn run(&mut self, generations: &BigUint) {
         self.start_trip(
             StepPurpose::Run,
@@ -440,7 +444,8 @@ impl UndoableBoard {
 
     /// Queues a move to `generation`. If the history covers that generation, the board is found by replay, and the undo
     /// list calls the move `label`. Otherwise the board runs forward. It also runs forward if trails (cell ages) are
-    /// kept and no edit lies ahead.
+    /// kept and no edit lies ahead. `tip` is the farthest position that the history has reached, and an `era` is the
+    /// span between two edits.
     pub(crate) fn go_to(&mut self, label: &'static str, generation: &BigUint) {
         let tip = &self.history.entry().tip;
         if *generation > self.here.generation
@@ -471,6 +476,7 @@ impl UndoableBoard {
 
     /// Puts the board on an engine of this `kind` after a fault of the GPU: by copying it if the old engine still
     /// works, and otherwise by replaying history. A run, seek or undo that was under way then continues to its goal.
+    /// `self.trip` is that run, seek or undo, and `onward` is the generation to run on to after the replay.
     pub(crate) fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
             if let Some(trip) = &mut self.trip {
@@ -509,7 +515,7 @@ impl UndoableBoard {
     }
 
     /// The progress of the run or replay that is under way. `None` if there is none, or it has not yet lasted
-    /// `patience`.
+    /// `patience`. `self.trip` is that run or replay. The fraction done is measured in generations.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
         let Trip { first_generation: from, goal: Position { generation: to, .. }, purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
@@ -521,6 +527,7 @@ impl UndoableBoard {
 
     /// Stops the run or replay at the board that it has reached, and makes the undo list agree. A rebuild that has not
     /// yet restored its checkpoint keeps that one step to do, because the engine cannot be trusted until then.
+    /// `self.trip` is that run or replay, and a `Turn` is an undo or a redo.
     pub(crate) fn stop(&mut self) {
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
@@ -544,7 +551,8 @@ impl UndoableBoard {
     }
 
     /// Continues the queued run or replay until it ends or the time `budget` is spent. An error ends the move, except
-    /// that after a fault of the GPU it stays queued, so that it can go on with another engine.
+    /// that after a fault of the GPU it stays queued, so that it can go on with another engine. `self.trip` is the
+    /// move, and its `onward` is a generation to run on to afterwards, if a GPU fault had cut a run short.
     pub(crate) fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
         let replaying = self.is_replaying();
         while let Some(mut trip) = self.trip.take() {

@@ -138,7 +138,8 @@ impl Change {
     }
 
     /// Applies this change to `board`. After an error the board is unchanged, except that some of a list of edits may
-    /// have been made.
+    /// have been made. The count of generations in which the tracked cell (one that the user watches) has been live is
+    /// corrected to match.
     pub(crate) fn apply(&self, board: &mut Board) -> Result<(), DocumentError> {
         let was_live = tracked_is_live(&mut board.engine)?;
         match self {

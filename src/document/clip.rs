@@ -165,7 +165,8 @@ impl Clip {
 
     /// Flips and rotates the clip as `pose` says, and then advances it by `pose.phase` generations under `rule`.
     /// Returns the result, and how far advancing has moved its top left corner. Fails if the cells cannot be advanced
-    /// or rewound, or die out.
+    /// or rewound, or die out. It also fails for a nonzero phase under a rule with B0, in which empty space comes
+    /// alive.
     pub fn posed(self: &Arc<Self>, pose: Pose, rule: &Rule) -> Result<(Arc<Self>, Point), DocumentError> {
         use Turn::*;
         let quarters: &[Turn] =

@@ -46,7 +46,7 @@ impl Drift {
     }
 
     /// Returns `view` shifted by as far as the ship has moved at the generation in `setting`, so that it follows the
-    /// ship.
+    /// ship. The view's origin is in units of 2^`view.shift` cells.
     pub(super) fn carried(&self, view: View, setting: &Setting) -> View {
         let BigPoint { x, y } = self.offset(setting);
         View { origin: BigPoint { x: view.origin.x + (x >> view.shift), y: view.origin.y + (y >> view.shift) }, ..view }

@@ -78,6 +78,7 @@ impl UndoableBoard {
 
     /// Applies the planned edit of the selection, records it for undo, and updates the selection. `made` is a copy of
     /// the board on which the edit has already been made, if there is one. That copy then replaces the board.
+    /// `floating` keeps a moved selection's own cells apart from the cells under it.
     pub(crate) fn carry_out(&mut self, plan: SelectionEdit, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
@@ -94,7 +95,9 @@ impl UndoableBoard {
     }
 
     /// Describes a new board with this board's shape and rule, at generation 0. `random` is the density (the chance
-    /// that a cell is live) and the seed of a random fill. With `None` the new board is empty.
+    /// that a cell is live) and the seed of a random fill. With `None` the new board is empty. Along an unbounded axis
+    /// the fill is `SOUP_SIDE` cells long. `marked` is the cell whose live generations the user is counting, which the
+    /// new board counts afresh.
     pub(crate) fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
         let Setting { rule, mut topology, .. } = self.setting().clone();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {

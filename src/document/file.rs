@@ -58,7 +58,8 @@ pub(super) enum FileFingerprint {
 }
 
 impl FileFingerprint {
-    /// The fingerprint of the file at `path`, if it is an ordinary file that can be read.
+    /// A fingerprint by which a change to the file at `path` can be detected: a hash of its contents, or if it has over
+    /// `MOST_HASHED` bytes, its size and modification time. `None` unless it is an ordinary file that can be read.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
         Some(match metadata.len() {
@@ -95,7 +96,9 @@ impl BoardFile {
         Self { path, contents: Contents { stamp, partial: start.partial, generation } }
     }
 
-    /// Describes the file at `path`, to which the board has just been saved at `generation`.
+    /// Describes the file at `path`, to which the board has just been saved at `generation`. `stamp` is a fingerprint
+    /// by which a later change to the file is detected, and `partial: false` says that the file holds nothing that the
+    /// board lacks.
     pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
         Self {
             contents: Contents {
@@ -108,7 +111,8 @@ impl BoardFile {
     }
 
     /// Why Save must ask for a file name, whatever the board shows and whatever is on the disk: there is no `file` that
-    /// can be written back, or only part of it was read. `None` if neither is so.
+    /// can be written back, or only part of it was read. `None` if neither is so. A file has a `stamp` (a fingerprint
+    /// of its contents) only if it can be written back.
     pub(crate) fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
         match file.filter(|file| file.contents.stamp.is_some()) {
             Some(file) => file.contents.partial.then(|| Doubt::PartlyRead(file.path.clone())),
@@ -118,6 +122,7 @@ impl BoardFile {
 
     /// The path to which Save may write without asking the user, or else the reason to ask. `shown` is the board's
     /// present generation. `since` is the earliest generation to which the board can go back without losing an edit.
+    /// `stamp` is the file's fingerprint from when it was last read or written.
     pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
         if let Some(doubt) = Self::lasting_doubt(file) {
             return Err(doubt);

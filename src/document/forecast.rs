@@ -32,6 +32,8 @@ pub struct Prospect {
 }
 
 impl PartialEq for Prospect {
+    /// Whether two requests for a forecast hold the same cells at the same place, and ask for the same number of
+    /// generations and the same view. Pasted cells are compared by pointer, and not cell by cell.
     fn eq(&self, other: &Self) -> bool {
         let holds_the_same = match (&self.held, &other.held) {
             (Held::Paste(a, mode), Held::Paste(b, other)) => Arc::ptr_eq(a, b) && mode == other,

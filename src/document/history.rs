@@ -167,7 +167,8 @@ pub(super) struct History {
 
 impl History {
     /// Starts a history whose only undo entry is the board `first`, with the name and comments in `about`. The history
-    /// may take `budget` bytes.
+    /// may take `budget` bytes. The entry's `tip` is the end of its timeline, and `described` numbers the edits of the
+    /// name and comments.
     pub(crate) fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
@@ -377,7 +378,8 @@ impl History {
     }
 
     /// Plans the way back from `from` to `to` by applying the stored inverses of changes, with no stepping. `None` if a
-    /// change has no inverse, or if `to` cannot be reached that way.
+    /// change has no inverse, or if `to` cannot be reached that way. An era is the span of history that one change
+    /// began, and its `origin` has that change and its inverse.
     fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<ReplayStep>> {
         let mut steps = VecDeque::new();
         let mut at = from;

@@ -63,7 +63,8 @@ impl fmt::Debug for Prepared {
 
 impl Prepared {
     /// Puts the starting board `start` on an engine, ready to replace the document's board. `file` is where it was read
-    /// from, and `context` has the engine's options.
+    /// from, and `context` has the engine's options. `marked` is a cell whose live generations are to be counted, and
+    /// `soup` is a random fill to lay over the pattern.
     pub(crate) fn new(
         start: Start,
         file: Option<BoardFile>,

@@ -127,7 +127,8 @@ pub(super) struct Publisher {
 impl Publisher {
     /// Stores which part of the board the window shows. If that has changed, a new picture is due. If the size of the
     /// overview (the small picture of the whole pattern) has changed, a new count of the cells is due, because the
-    /// overview is drawn with the count.
+    /// overview is drawn with the count. `drift` is the motion of a spaceship that the view follows, `holds_all` widens
+    /// the view to the whole pattern, and `awaited` means that the user is waiting for the picture.
     pub(crate) fn watch(&mut self, watch: Viewport) {
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             self.picture.position = None;
@@ -159,7 +160,8 @@ impl Publisher {
     }
 
     /// Takes a picture of the watched view for the status if one is due, and returns whether it did. While the board is
-    /// `running`, pictures are spaced out. Otherwise an outdated picture is replaced at once.
+    /// `running`, pictures are spaced out. Otherwise an outdated picture is replaced at once. The view follows a
+    /// spaceship if `drift` is set, and is widened to the whole pattern if `holds_all` is.
     pub(crate) fn take_picture(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.picture.is_due(board.here(), if running { self.picture_rest() } else { 0 }) {
             return Ok(false);
@@ -197,7 +199,8 @@ impl Publisher {
     }
 
     /// Counts the board's cells for the status if that is due, and returns whether it did. While the board is
-    /// `running`, counts are spaced out. Otherwise an outdated count is replaced at once.
+    /// `running`, counts are spaced out. Otherwise an outdated count is replaced at once. `self.census` times the
+    /// counts. The pause between them is about `CENSUS_REST` times what a count costs.
     pub(crate) fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
@@ -235,7 +238,8 @@ impl Publisher {
     }
 
     /// Drops the population graph's readings of generations that are no longer on the timeline. Seeking drops none. An
-    /// edit or an undo drops the readings after the generation at which it happened.
+    /// edit or an undo drops the readings after the generation at which it happened. `tip` is the end of the timeline,
+    /// and its `era` is an id that changes with each edit.
     fn trim_series(&mut self, board: &UndoableBoard) {
         let tip = &board.history.entry().tip;
         let now = &board.setting().generation;

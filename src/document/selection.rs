@@ -59,6 +59,7 @@ impl Planner<'_> {
     }
 
     /// A copy of the selected cells, without any cells that the selection was moved on top of. The board is unchanged.
+    /// `self.floating` is set after such a move, and its `own` cells are the selection's. Fails if nothing is selected.
     pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
         let area = self.area()?;
         let rule = Some(self.engine.setting().rule.clone());
@@ -161,7 +162,7 @@ impl Planner<'_> {
     }
 
     /// The cells that would be in `area` if the selected cells were removed from the board, relative to the area's
-    /// corner.
+    /// corner. `self.floating` has the cells that lie under the selection, if it was moved on top of any.
     fn under(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
         let old = self.area()?;
         let whole = Clip::rect(area)?;

@@ -41,7 +41,8 @@ impl Series {
 
     /// Stores the population of the generation in `setting`, in place of any earlier reading of that generation.
     /// `differing` is the number of cells that differ from the background. `counted` is that number less the dead cells
-    /// that only carry a mark, as under a History rule.
+    /// that only carry a mark, as under a History rule. A graph that has `MOST_READINGS` readings first drops every
+    /// second reading.
     pub(super) fn record(&self, setting: &Setting, counted: &BigUint, differing: BigUint) {
         let mut readings = self.readings();
         if readings.len() >= Self::MOST_READINGS {

@@ -27,6 +27,8 @@ pub struct Setup {
 }
 
 impl Default for Setup {
+    /// The default engine options and rule folders, 512 MiB for the undo history, no autosaving, and at least 16 ms
+    /// between pictures.
     fn default() -> Self {
         Self {
             engine: Options::default(),

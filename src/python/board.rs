@@ -113,6 +113,9 @@ impl PyBoard {
 #[pymethods]
 impl PyBoard {
     /// With no `origin`, the cells start at (0, 0) on the plane, and are centred on a finite board.
+    // Makes a board from an array of `width` × `height` cells. `planes` has one bitmap for each bit of a cell's state,
+    // with rows padded to whole bytes. `origin` is the top left cell, and `choices` has the rule, the board's shape and
+    // the engine.
     #[staticmethod]
     fn from_planes(
         py: Python<'_>,
@@ -152,6 +155,7 @@ impl PyBoard {
         Self::build(py, choices, |files| Some(files.read_bytes(text.as_bytes(), "the text")), |_| Ok(()))
     }
 
+    // Makes an independent copy of the board, with the same engine options and rule folders.
     fn copy(&mut self, py: Python<'_>) -> PyResult<Self> {
         self.detach(py, |board| {
             Self::holding(&board.pattern()?, board.options.clone(), board.files.clone(), board.warnings.clone())
@@ -178,6 +182,8 @@ impl PyBoard {
         self.board().comments = comments;
     }
 
+    // Steps the board by `generations`, which must not be negative, with Python's global interpreter lock released. If
+    // a signal handler raises an exception, as on Ctrl-C, the stepping stops and that exception is returned.
     fn advance(&mut self, py: Python<'_>, generations: Int) -> PyResult<()> {
         let generations = generations.count()?;
         let mut raised = None;
@@ -230,6 +236,8 @@ impl PyBoard {
         RuleSpec::of(self.engine().setting()).to_string()
     }
 
+    // Changes the board's rule to the one that `text` names. If `text` also gives a different bounded grid, as in
+    // "B3/S23:T64,64", the pattern is moved to that grid.
     fn set_rule(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
         self.detach(py, |board| {
             let RuleSpec { rule, grid } = board.files.find_rule(text).raise()?;
@@ -243,6 +251,8 @@ impl PyBoard {
     }
 
     /// The planes of the cells that differ from the background in a rectangle.
+    // The rectangle's top left cell is (`x`, `y`). The planes are one bitmap for each bit of a cell's state, with rows
+    // padded to whole bytes. Too large a rectangle is a `MemoryError`.
     fn read<'py>(
         &mut self,
         py: Python<'py>,
@@ -267,6 +277,8 @@ impl PyBoard {
     }
 
     /// Replaces the cells of a rectangle by those of `planes`.
+    // `corner` is the rectangle's top left cell. `planes` has one bitmap for each bit of a cell's state, with rows
+    // padded to whole bytes. Cells off the board are an `IndexError`.
     fn write(
         &mut self,
         py: Python<'_>,
@@ -283,6 +295,7 @@ impl PyBoard {
         })
     }
 
+    // Saves the board to `path`, in the format that the path's extension names.
     fn save(&mut self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         self.detach(py, |board| {
             let pattern = board.pattern()?;
@@ -290,6 +303,7 @@ impl PyBoard {
         })
     }
 
+    // Returns the board as text in Life's run-length format, RLE.
     fn rle(&mut self, py: Python<'_>) -> PyResult<String> {
         self.detach(py, |board| {
             let pattern = board.pattern()?;
@@ -298,6 +312,8 @@ impl PyBoard {
     }
 
     /// What the pattern is, as JSON.
+    // Finds whether the pattern repeats, dies, settles or grows, by watching a copy for at most `generations`. `None`
+    // chooses a number that suits the pattern's size. Ctrl-C cancels it.
     fn identify(&mut self, py: Python<'_>, generations: Option<u64>) -> PyResult<String> {
         interruptibly(py, &self.warnings.clone(), |cancel| {
             let pattern = self.pattern()?;

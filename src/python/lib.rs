@@ -78,6 +78,8 @@ struct ScriptState {
 
 #[pymethods]
 impl ScriptHost {
+    // Makes the host that answers a Golly script's requests, with one empty board. The engines' messages for the user
+    // become Python warnings.
     #[new]
     fn new() -> Self {
         let warnings = Warnings::default();
@@ -87,6 +89,9 @@ impl ScriptHost {
     }
 
     /// Carries out some requests, and returns any reply.
+    // `requests` are a Golly script's calls, encoded as bytes, and the result is the encoded reply. Python's global
+    // interpreter lock is released meanwhile. If a signal handler raises an exception, as on Ctrl-C, a long run stops
+    // and that exception is returned.
     fn exchange<'py>(&mut self, py: Python<'py>, mut requests: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
         let ScriptState { session, answerer } = self.script.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut raised = None;
@@ -101,6 +106,9 @@ impl ScriptHost {
 }
 
 /// The census of a search, as JSON.
+// Runs `soups` random starting patterns under `rule` until they settle, and counts the objects that they leave (the
+// census). Each soup is made from the hash of `seed` followed by its number. `symmetry` is a name such as "C1". Each
+// `round` is about a second of searching, and Ctrl-C cancels the search.
 #[pyfunction]
 fn search(
     py: Python<'_>,
@@ -126,6 +134,9 @@ fn search(
 }
 
 /// One of a search's soups, as RLE.
+// A soup is a random starting pattern, made from the hash of `text`, which is a search's seed followed by the soup's
+// number. `symmetry` is a name such as "C1", and an unknown name is a `ValueError`. The RLE text always names Conway's
+// rule, since the cells do not depend on the rule.
 #[pyfunction]
 fn soup(text: &str, symmetry: &str) -> PyResult<String> {
     let symmetry = symmetry.parse().map_err(PyValueError::new_err)?;
@@ -140,6 +151,7 @@ fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
     Files::new(if folders.is_empty() { USUAL.clone() } else { Rules::installed(folders) }, warnings.sink())
 }
 
+// Fills in the Python module `glidefield._native` on import, with its version, classes and functions.
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;

@@ -66,7 +66,8 @@ pub struct ScriptLayer {
 
 impl ScriptLayer {
     /// Makes a layer (a script's board) called `name`. `fetch` supplies its pattern, and is not called until the script
-    /// first needs the board.
+    /// first needs the board. Its `outlook` is its view and step size, and `start` will hold the copy that the script's
+    /// `reset` restores.
     pub fn new(
         name: String,
         options: &Options,
@@ -127,6 +128,8 @@ impl ScriptLayer {
         Ok(())
     }
 
+    /// Replaces the contents of this layer's board (one of a script's boards) by `pattern`, and flags the layer as
+    /// changed. Unlike `begin`, it keeps the starting point to which the script's `reset` returns.
     fn replace_board(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
         self.board()?.replace(pattern)?;
         self.is_changed = true;
@@ -152,6 +155,7 @@ impl ScriptLayer {
         Ok(Pattern::new(as_in_golly(Setting { rule, topology, ..Setting::default() }), Body::default()))
     }
 
+    /// Applies `edit` to the cells of this layer (one of a script's boards), and flags the layer as changed.
     pub(super) fn edit(&mut self, edit: &Edit) -> Result<(), ScriptError> {
         self.engine()?.edit(edit)?;
         self.is_changed = true;
@@ -291,7 +295,8 @@ impl ScriptLayer {
         Ok(())
     }
 
-    /// Replaces the cells in `soup.area` by random cells. As in Golly, they take all the live states of the rule.
+    /// Replaces the cells in `soup.area` by random cells. As in Golly, they take all the live states of the rule. It
+    /// fails if a fill of more than two states would not fit in memory.
     pub(super) fn fill(&mut self, soup: Soup) -> Result<(), ScriptError> {
         let states = self.setting()?.rule.states();
         if states == 2 {

@@ -54,7 +54,8 @@ impl Session {
     }
 
     /// Carries out one request from the script, chosen by its name, and returns the reply. A long run fails with
-    /// `Interrupted` once `keep_going` returns `false`.
+    /// `Interrupted` once `keep_going` returns `false`. The request's arguments are its `numbers` and its `text`. A
+    /// `layer` is one of the script's boards, and its `outlook` is its view and step size.
     pub fn serve(
         &mut self,
         request: &ScriptRequest<'_>,

@@ -164,7 +164,9 @@ impl Census {
         }
     }
 
-    /// Adds a census of other soups.
+    /// Adds `other`, the counts from a different set of soups (random starting patterns), to these counts. `long_lived`
+    /// lists the soups that took longest to settle, and `first_release` is the part of the counts that the program's
+    /// first release made.
     pub fn add(&mut self, other: Self) {
         self.soups = self.soups.saturating_add(other.soups);
         for (apgcode, seen) in other.objects {
@@ -189,7 +191,9 @@ impl Census {
     }
 
     /// The notable results: the rarest or growing objects, the longest-lived soups, and the first explosive and first
-    /// unsettled soup. Each comes with the number of a soup that shows it.
+    /// unsettled soup. Each comes with the number of a soup that shows it. An object is rare if it was seen at most
+    /// once, or once in `RARE` soups, and at most `KEPT` objects are listed. The code of a growing object starts with
+    /// `y` or `z`.
     pub fn finds(&self) -> Vec<(Find<'_>, u64)> {
         let mut rare = self.ranked();
         let grows = |apgcode: &str| apgcode.starts_with(['y', 'z']);

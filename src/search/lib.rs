@@ -170,6 +170,8 @@ impl Shard {
 impl FromStr for Shard {
     type Err = String;
 
+    /// Parses `I/M`, which means part I of a search that is cut into M parts (shards). Fails unless I is from 1 to M,
+    /// and M is at most `Self::MOST`.
     fn from_str(text: &str) -> Result<Self, String> {
         let pair =
             text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));

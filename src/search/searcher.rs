@@ -131,7 +131,8 @@ impl GpuFeeder<'_> {
     /// Sends new soups to `gpu` and collects its results, until the `round` (about a second of searching) is over and
     /// `is_cpu_busy` returns false, or no work is left. Finished soups are counted in their batches, and the others are
     /// queued for the CPU. No soups are begun while the CPU is behind with that queue. An error means that the GPU has
-    /// failed.
+    /// failed. A `turn` is a soup's index within this part of the search. `self.quota` is the most soups that the GPU
+    /// may begin in the round, and is raised if the GPU is idle only for that limit.
     fn feed(
         &mut self,
         gpu: &mut GpuSearch,
@@ -220,7 +221,8 @@ impl Searcher {
 
     /// Runs the next soups of the search in `results`, usually for about a second, and adds each complete batch of
     /// soups to `results`, in order. If cancelled, it adds nothing and drops all unfinished work. If the GPU fails
-    /// while it runs, the CPU reruns the unfinished soups in later calls.
+    /// while it runs, the CPU reruns the unfinished soups in later calls. `turns` are soups' indices within the shard
+    /// (this process's part of the search).
     pub fn round(&mut self, results: &mut Results, cancel: &Cancel) -> Result<(), SearchError> {
         self.seek_gpu(results, cancel)?;
         let first = self.batches.back().map_or(results.census.soups, |batch| batch.turns.end);

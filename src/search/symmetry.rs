@@ -151,6 +151,9 @@ impl SoupLayout {
 impl FromStr for Symmetry {
     type Err = String;
 
+    /// Parses the name of a soup's symmetry, as on Catagolue (the online census), such as `C1` or `iiD4_+1`, in either
+    /// case. Each leading `i`, up to `MOST_DOUBLINGS`, inflates every cell to 2 × 2 cells. The suffix `MIRRORED` asks
+    /// for the soups' left-right mirror images.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let names = NAMES.map(|(name, ..)| name);

@@ -87,7 +87,8 @@ impl Tally {
         self.wild[wild as usize].add(Sightings { count: 1, soup });
     }
 
-    /// Adds all the counts of `other`, which covers different soups.
+    /// Adds all the counts of `other`, which covers different soups. `wild` counts the soups (random starting patterns)
+    /// that exploded or never settled, and `late_soups` lists those that may be long-lived.
     pub(crate) fn add(&mut self, other: Self) {
         self.soups += other.soups;
         for (apgcode, seen) in other.sightings() {

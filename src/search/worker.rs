@@ -50,7 +50,9 @@ impl SoupWorker {
     }
 
     /// Runs soup `number` from its start until it settles, is seen to grow for ever, explodes or reaches the last
-    /// generation, and counts the result in `tally`. A run that is cancelled stops early.
+    /// generation, and counts the result in `tally`. A run that is cancelled stops early. A soup is a random starting
+    /// pattern, and `ash` is the objects that it settles into. It has exploded if it has over `MAX_POPULATION` cells at
+    /// a power-of-two generation and is not seen to grow steadily, or over `PRECHECK_MAX_POPULATION` just before one.
     pub(crate) fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
         self.load(number);
         let arena = &mut self.arena;
@@ -109,7 +111,8 @@ impl SoupWorker {
     }
 
     /// Reruns soup `number`, which is known to have settled by generation `by`, to find the exact generation at which
-    /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled.
+    /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled. `ash` is the objects that the
+    /// soup settles into, and `moment` gives the current cells.
     pub(crate) fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
         // Look for the exact generation at which the soup settled in about the last 1,024 generations before `by`, when
         // it was proved to have settled. Few soups are proved settled much later than they settle, so one run is mostly

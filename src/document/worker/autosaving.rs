@@ -17,7 +17,9 @@ use crate::status::Activity;
 
 impl DocumentWorker {
     /// Starts a background job that autosaves the board, if it has unsaved edits and an autosave is due. If one is not
-    /// due yet, records when it will be. Deletes the autosave once nothing is unsaved, or autosaving is off.
+    /// due yet, records when it will be. Deletes the autosave once nothing is unsaved, or autosaving is off. A
+    /// `revision` identifies a version of the edits, `recovery` is the autosave's folder, and `opened` counts the
+    /// boards opened so far.
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
         let revision = Some(self.board.revision());
         let opened = self.storage.opened;

@@ -24,6 +24,8 @@ const KEPT_AT_REST: u64 = 32 << 20;
 impl DocumentWorker {
     /// Carries out an urgent command at once, and queues any other. A save, or an edit of the name and comments, may
     /// also be carried out at once in the middle of a run. A command that opens a board first stops the present board.
+    /// A queued `Scrub` (a drag of the timeline) is replaced by a `Scrub` that directly follows it. Setting `self.news`
+    /// has the status sent to the window again.
     pub(crate) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
             (Kind::Urgent, Command::Watch(_) | Command::Foresee(Some(_)) | Command::SetHistoryBudget(_)) => {
@@ -169,6 +171,7 @@ impl DocumentWorker {
 
     /// Whether the series of commands that is being recorded as one undo entry continues past `command`. Nudges of the
     /// selection, and edits of the name and comments, end at any other command except an urgent one or a call.
+    /// `self.gesture` says which kind of series is under way, if any.
     fn gesture_survives(&self, command: &Command) -> bool {
         if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) {
             return true;
@@ -198,6 +201,7 @@ impl DocumentWorker {
     }
 
     /// Starts to take the board to `generation` while the user drags the timeline. The whole drag is one undo entry.
+    /// `self.gesture` records that the drag is under way, so only the drag's first call stops play.
     fn scrub(&mut self, generation: BigUint) {
         if self.gesture != Some(Gesture::Scrub) {
             self.interrupt();
@@ -215,7 +219,8 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Moves an idle HashLife board to a fresh engine, which frees its memoised results.
+    /// Moves a HashLife board to a fresh engine, which frees its memoised results. Does nothing if the board is playing
+    /// (`self.pace` is set) or busy, or if the engine uses at most `KEPT_AT_REST` bytes.
     fn shed_memory(&mut self) -> Result<(), DocumentError> {
         let is_idle = self.pace.is_none() && self.is_available();
         if is_idle
@@ -237,7 +242,8 @@ impl DocumentWorker {
         self.publisher.watch(watch);
     }
 
-    /// Stops the board and the background jobs that can be given up, except exports and forecasts.
+    /// Stops the board and the background jobs that can be given up, except exports and forecasts. Queued commands that
+    /// would make a random board, or move the board through time, are dropped too.
     fn stop_work(&mut self) {
         // Cancel the background jobs that can be stopped, except forecasts and exports. An export may be an hour's
         // work.
@@ -246,7 +252,8 @@ impl DocumentWorker {
         self.halt();
     }
 
-    /// Sets the pattern's name and comments. Consecutive calls share one undo entry.
+    /// Sets the pattern's name and comments. Consecutive calls share one undo entry. `self.gesture` records that such a
+    /// series of edits is under way, and `finish` ends the previous undo entry.
     fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
         if self.gesture != Some(Gesture::Describe) {
             self.finish();
@@ -299,7 +306,7 @@ impl DocumentWorker {
 
     /// Paints one segment of a brush stroke. The stroke's first segment decides whether the whole stroke draws or
     /// erases. It erases if it was asked to, if the brush's state is 0, or if it is a `Flip` that starts on a cell in
-    /// the brush's state.
+    /// the brush's state. `self.gesture` remembers that decision until the stroke ends.
     fn stroke(&mut self, stroke: BrushStroke) -> Result<(), DocumentError> {
         let paint = match (self.gesture, stroke.paint) {
             (Some(Gesture::Stroke(paint)), _) => paint,
@@ -342,8 +349,9 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Switches a two-state rule to its History form, which also shows where cells have lived, or a rule with marks
-    /// back to its two-state rule. Fails for any other rule.
+    /// Switches a two-state rule to its History form, or a History or Super rule back to its two-state `base` rule.
+    /// Those rules have `Marks`: extra states that annotate cells, such as where cells have lived. Fails for any other
+    /// rule.
     fn toggle_history(&mut self) -> Result<(), DocumentError> {
         let rule = &self.board.setting().rule;
         let family = match (rule.state_meaning(), rule.base()) {
@@ -357,7 +365,8 @@ impl DocumentWorker {
     }
 
     /// Carries out an `edit` that the board's own file asks for, such as a puzzle's fold. It adds 1 to the count of
-    /// such edits (`stage`), and keeps the old revision, so that the edit does not count as unsaved work.
+    /// such edits (`stage`), and keeps the old revision, so that the edit does not count as unsaved work. An era is the
+    /// span of undo history that one edit begins, so a new era shows that the board was changed.
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
         let era_state = EraState { stage: self.board.era_state().stage + 1, ..self.board.era_state().clone() };
         let before = self.board.here().era;
@@ -370,7 +379,7 @@ impl DocumentWorker {
     }
 
     /// Starts or stops recording trails (each cell's age and past activity), as `keep` says. Starting fails without a
-    /// GPU.
+    /// GPU. The trails' `focus`, the centre of the recorded area, starts at the middle of the latest picture's view.
     fn keep_trails(&mut self, keep: bool) -> Result<(), DocumentError> {
         if keep == self.board.trails.is_some() {
             return Ok(());

@@ -78,7 +78,9 @@ impl DocumentWorker {
 
     /// When to start the requested forecast, or to cancel a running forecast that a newer request has replaced. `None`
     /// if there is nothing to do yet: no forecast is wanted, it is up to date, the board is busy, or a job must end
-    /// first.
+    /// first. A forecast shows what a paste or a move would lead to. `begun` is the position in history for which the
+    /// latest forecast was started, or `None` if the request has changed since, and `began` is the time at which it was
+    /// started.
     pub(super) fn forecast_due(&self) -> Option<Instant> {
         let Forecaster { wanted, begun, began } = &self.forecaster;
         if wanted.is_none() || begun.as_ref() == Some(self.board.here()) || !self.is_available() {
@@ -131,7 +133,9 @@ impl DocumentWorker {
     }
 
     /// Copies what is needed to forecast the paste or move in `prospect`: all of a small board, or else the part that
-    /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board.
+    /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board. `piece` is the
+    /// pasted or moved cells, and `removal` erases a moved selection from its old place. `exact` is the area in which a
+    /// forecast from a partial copy is right. `MOST_SQUARES` counts blocks of 64 × 64 cells.
     fn surroundings(&mut self, prospect: &Prospect) -> Result<Surroundings, DocumentError> {
         const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
         let setting = self.board.setting().clone();
@@ -169,7 +173,9 @@ impl DocumentWorker {
 impl Surroundings {
     /// Puts the held cells down on this copy of the board, and steps it `prospect.ahead` generations. Returns a picture
     /// of the result with the cell at its top left (`None` if no cells are in view), and words on the outcome. Fails if
-    /// the time `budget` ends before that generation is reached.
+    /// the time `budget` ends before that generation is reached. The held cells, `piece`, are a paste or a dragged
+    /// selection. `exact` is the area in which a partial copy of the board gives the right result, and `horizons` are
+    /// the generations at which the outcome is judged.
     fn look_ahead(
         self,
         prospect: &Prospect,

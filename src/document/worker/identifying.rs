@@ -18,8 +18,8 @@ use crate::status::Activity;
 const LONGEST_FOLLOWED: u64 = 8192;
 
 impl DocumentWorker {
-    /// The selected cells as a pattern alone on an unbounded plane, and the board's coordinates of that pattern's (0,
-    /// 0).
+    /// The selected cells as a pattern alone on an unbounded plane, and the board's coordinates of that pattern's
+    /// origin. `lift` only copies the selection, so the board is unchanged. Fails if nothing is selected.
     pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
         let cells = planner.lift()?.cells;
@@ -28,7 +28,8 @@ impl DocumentWorker {
     }
 
     /// Starts a background job that finds out what the selected cells are, or what the whole board is if nothing is
-    /// selected. The window gets the result as `Event::Identified`. Any earlier such job is cancelled.
+    /// selected. The window gets the result as `Event::Identified`. Any earlier such job is cancelled. The result
+    /// carries the board's `era`, an id that changes with each edit, to show when it is out of date.
     pub(super) fn identify(&mut self) -> Result<(), DocumentError> {
         let is_of_selection = self.board.selection.is_some();
         let (pattern, origin) = if is_of_selection { self.isolated()? } else { (self.pattern()?, BigPoint::default()) };
@@ -49,7 +50,9 @@ impl DocumentWorker {
     }
 
     /// Starts a background job that finds out whether the selected cells are a spaceship. The window gets
-    /// `Event::Ship`, with the ship's motion and speed, or with `None` if they are not one.
+    /// `Event::Ship`, with the ship's motion and speed, or with `None` if they are not one. Periods of up to
+    /// `LONGEST_FOLLOWED` generations are tried. Marks (the annotating states of a History or Super rule) are left out
+    /// when the ship's centre is found.
     pub(super) fn find_ship(&mut self) -> Result<(), DocumentError> {
         let (pattern, origin) = self.isolated()?;
         let generation = self.board.setting().generation.clone();

@@ -203,7 +203,8 @@ impl DocumentWorker {
         }
     }
 
-    /// Ends the thread: autosaves, frees the board, and waits for any shader that is still being compiled.
+    /// Ends the thread: autosaves, frees the board, and waits for any shader that is still being compiled. `share` is
+    /// this board's part of the memory cap that all open documents share, and is given back.
     fn shut_down(mut self, inbox: &Receiver<Message>) {
         self.quit(inbox);
         let Options { gpu, share, .. } = self.board.current.options.clone();
@@ -241,6 +242,7 @@ impl DocumentWorker {
     }
 
     /// Handles the end of the background job with the id `job`: runs its `completion`, unless the job was cancelled.
+    /// Setting `self.news` has the status sent to the window again.
     fn complete_job(&mut self, job: u64, completion: Completion) {
         self.news = true;
         if self.jobs.returned(job) {
@@ -249,7 +251,8 @@ impl DocumentWorker {
     }
 
     /// Whether all work is done: no command is queued, no run, replay or job is under way, the window has the latest
-    /// status, and no forecast is due on a paused board.
+    /// status, and no forecast is due on a paused board. `self.news` means that the status has yet to be sent, and
+    /// `self.pace` is set while the board plays.
     fn is_settled(&self) -> bool {
         self.waiting.is_empty()
             && !self.board.is_travelling()
@@ -285,6 +288,8 @@ impl DocumentWorker {
 
     /// When the thread must next wake if no message comes: for queued work, play, a forecast, a check of the rule's
     /// file, a picture or count, a job's progress, or an autosave. `None` if it can sleep until a message comes.
+    /// `self.news` means that the status has yet to be sent to the window, `self.pace` is set while the board plays,
+    /// and `self.gesture` is set during a series of commands such as a brush stroke.
     fn due(&self) -> Option<Instant> {
         let now = Instant::now();
         if self.is_ready() || self.board.is_travelling() || self.news {
@@ -322,7 +327,7 @@ impl DocumentWorker {
     }
 
     /// Stops play and any run or replay, and ends the current undo entry, with any brush stroke or other series of
-    /// commands.
+    /// commands. `self.pace` is the clock of play, and `self.gesture` is the series that was under way.
     pub(crate) fn interrupt(&mut self) {
         self.board.stop();
         self.board.history.seal();
@@ -331,7 +336,8 @@ impl DocumentWorker {
     }
 
     /// Does one time slice of work: carries out queued commands, and then continues any run or replay, or else steps a
-    /// playing board if that is due.
+    /// playing board if that is due. The board is "travelling" during a run or replay, `self.pace` is the clock of
+    /// play, and `self.news` has the status sent to the window again.
     fn work(&mut self) -> Result<(), DocumentError> {
         let budget = Budget::lasting(SLICE);
         while self.is_ready() && !budget.is_spent() {
@@ -371,7 +377,8 @@ impl DocumentWorker {
 
     /// Takes a picture of the board and counts its cells, if either is due, and posts the status to the window if it
     /// has changed. A running board is shown at most once a frame unless there is other news, and a brief replay is not
-    /// shown.
+    /// shown. `self.news` means that more than the picture and counts has changed. `self.pace` is set while the board
+    /// plays, and `self.gesture` during a series of commands such as a brush stroke.
     fn publish(&mut self) -> Result<(), DocumentError> {
         let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
@@ -410,6 +417,9 @@ impl DocumentWorker {
     }
 
     /// Publishes the present status for the window, sends the events that were held until then, and wakes the window.
+    /// In the status, `doubt` is why Save would ask for a file name, `era` is an id that changes with each edit,
+    /// `stage` counts the edits (such as folds) that the board's file asked for, and `pinned` is the engine that the
+    /// user chose.
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
         let doubt = BoardFile::lasting_doubt(self.file());

@@ -92,7 +92,8 @@ impl DocumentWorker {
     }
 
     /// Replaces the board and its undo history by `prepared`. If that would lose unsaved edits that were made while it
-    /// was being read, `prepared` is sent to the window in `Event::Postponed` instead.
+    /// was being read, `prepared` is sent to the window in `Event::Postponed` instead. A `revision` identifies a
+    /// version of the user's edits, and `series` is the population graph.
     pub(super) fn install(&mut self, mut prepared: Box<Prepared>) -> Result<(), DocumentError> {
         let revision = self.board.revision();
         if prepared.context.revision.take().is_some_and(|old| old != revision) && self.storage.saved != Some(revision) {
@@ -117,7 +118,8 @@ impl DocumentWorker {
     }
 
     /// Replaces the board by `pattern`, which was made elsewhere, as an undo entry called `label`. Unless `is_new`, the
-    /// pattern is a later version of the same board, and so keeps the board's file and trails (cell ages).
+    /// pattern is a later version of the same board, and so keeps the board's file and trails (cell ages). The file is
+    /// kept by keeping `root`, the id under which the board's file is recorded.
     pub(super) fn adopt(
         &mut self,
         mut pattern: Pattern,

@@ -73,7 +73,8 @@ impl DocumentWorker {
 
     /// Makes the edit that `plan` works out. `squares` is about how many blocks of 64 × 64 cells it touches. If memory
     /// allows, a large edit is made by a background job on a copy of the board, so that it can be cancelled. Any other
-    /// is made at once.
+    /// is made at once. Large means over `LARGE_EDIT_SQUARES` blocks. `floating` has the cells that lie under a moved
+    /// selection, and `device` counts the replacements of the GPU.
     fn edit_by(
         &mut self,
         squares: u64,

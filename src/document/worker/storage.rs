@@ -124,7 +124,9 @@ impl DocumentWorker {
 
     /// Starts a background job that saves the board to the `chosen` file, which the user has agreed to replace. With
     /// `None` it saves to the board's own file. If the user must be asked first, nothing is saved, and the window is
-    /// sent a [`Doubt`] that says why.
+    /// sent a [`Doubt`] that says why. `revision` identifies the version of the edits that is saved, and `root` is the
+    /// id under which the board's file is recorded. Neither is recorded if another board is opened before the save
+    /// ends.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
         let &EraState { root, ref edited_at, .. } = self.board.era_state();
         let revision = self.board.revision();

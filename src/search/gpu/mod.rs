@@ -161,6 +161,8 @@ impl GpuSearch {
 }
 
 impl Drop for GpuSearch {
+    /// Logs how many soups (random starting patterns) the GPU finished, and how many it handed back to the CPU for each
+    /// of the `FALLBACK_REASONS`. Then waits for the work that is still queued on the GPU.
     fn drop(&mut self) {
         log::info!(
             "soups on the GPU: {:?}",

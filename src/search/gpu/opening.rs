@@ -63,7 +63,7 @@ fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
 
 /// Sets a GPU up for the search in `results`, and checks that it counts the first soups just as the CPU does. A
 /// mismatch is an error. `None` if cancelled, or if the `auto` engine finds no GPU or has soups too wide for the GPU's
-/// boards.
+/// boards. `strokes` map the bits of a soup's hash to cells, and `forms` are the shapes that the GPU recognises.
 fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let Results { search, shard, .. } = results;
     let Some(strokes) = seeds::strokes(search) else {
