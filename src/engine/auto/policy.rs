@@ -365,7 +365,8 @@ mod tests {
             });
             seconds = (time / 16.0_f64).max(1e-4);
             generations = speed(engine, total - left) * seconds;
-            (time, left) = (time + seconds, left - generations);
+            time += seconds;
+            left -= generations;
         }
         (time, engine)
     }
