@@ -9,7 +9,7 @@ pub fn instance() -> wgpu::Instance {
     super::fork::claim_driver();
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // Turn off wgpu's optional checks, including that of indirect dispatch arguments. Our own shaders write those
-    // within bounds, and checking them would double the dispatches.
+    // arguments within bounds, and checking them would double the dispatches.
     descriptor.flags = wgpu::InstanceFlags::empty();
     wgpu::Instance::new(descriptor.with_env())
 }

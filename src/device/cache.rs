@@ -47,7 +47,7 @@ pub struct CachedPipeline {
 }
 
 impl CachedPipeline {
-    /// Loads the disk cache's entry for the entry point `entry` of the WGSL `source`, on this adapter, driver and
+    /// Loads the disk cache's entry for the entry point `entry` of the WGSL `source`, on `gpu`'s adapter, driver and
     /// program version. A missing or damaged file gives an entry with no compiled code and no test result.
     pub fn open(gpu: &Gpu, source: &str, entry: &str) -> Self {
         // Metal's driver has no version of its own and comes with the system, so the kernel's version goes in the key.
@@ -75,8 +75,7 @@ impl CachedPipeline {
     }
 
     /// Saves the compiled code and the self-test result to disk, if they differ from what was loaded. A failure to
-    /// write is only logged, once in a process. `verdict` is the self-test result. An entry with no result and no code
-    /// is not written.
+    /// write is only logged, once in a process. An entry with no self-test result and no code is not written.
     pub fn store(self) {
         let verdict = VERDICTS.iter().position(|&each| each == self.verdict).unwrap_or(0) as u8;
         let contents = [vec![verdict], self.code.and_then(|code| code.get_data()).unwrap_or_default()].concat();

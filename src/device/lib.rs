@@ -182,12 +182,12 @@ impl Gpu {
     }
 
     /// Returns the device's shared value of type `T`, such as a set of pipelines, and calls `make` to create it on
-    /// first use. If `make` fails, nothing is kept, and the next call tries again. A `place` is the locked cell that
-    /// holds the value of one type.
+    /// first use. If `make` fails, nothing is kept, and the next call tries again.
     pub fn resource<T: Any + Send + Sync>(
         &self,
         make: impl FnOnce() -> Result<T, DeviceError>,
     ) -> Result<Arc<T>, DeviceError> {
+        // A `place` is the locked cell that holds the value of one type.
         let place = {
             let mut places = self.resources.lock().unwrap_or_else(PoisonError::into_inner);
             places.iter().find_map(|place| Arc::clone(place).downcast().ok()).unwrap_or_else(|| {

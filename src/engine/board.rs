@@ -126,8 +126,8 @@ impl Board {
         Ok(self.engine.read(&area.into())?.into_translated(area.min))
     }
 
-    /// Replaces all that is within `area` by those of `cells` that lie there. If the area passes the edge of a finite
-    /// board, or the rule lacks one of the states, nothing changes.
+    /// Replaces the board's cells within `area` by the part of `cells` that lies there. If the area passes the edge of
+    /// a finite board, or the rule lacks one of the states, nothing changes.
     pub fn set_cells(&mut self, area: Rect, cells: &Cells) -> Result<(), EngineError> {
         self.overwrite(area.into(), cells.cropped(&area).into_translated(area.min.opposite()))
     }

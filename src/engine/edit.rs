@@ -11,7 +11,7 @@ pub enum Edit {
         origin: BigPoint,
         /// The cells to paint (the brush), with their states. Any that fall outside the board are ignored.
         cells: Cells,
-        /// Whether the cells under the brush are set, unset or flipped.
+        /// Whether the board's cells at the painted positions are set, unset or flipped.
         paint: Paint,
     },
     /// Resets every cell of a rectangle to the background. The time taken depends on the number of cells stored there,

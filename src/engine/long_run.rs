@@ -56,8 +56,8 @@ impl LongRun {
 
     /// Steps `engine` towards the end of the run until `budget` runs out, and returns whether the run is complete. On a
     /// finite board, or a small one with a tracked cell, it looks for a cycle, and skips whole periods if it finds one.
-    /// Here `watching` means comparing the board with an earlier one every `STRIDE` generations.
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
+        // `watching` means comparing the board with an earlier generation every `STRIDE` generations.
         while !self.remaining.is_zero() {
             let finite = engine.setting().topology.is_finite();
             // Decide whether to look for a cycle, so as to skip whole periods. On an unbounded board HashLife skips
@@ -102,9 +102,10 @@ impl LongRun {
     }
 
     /// One step of Brent's cycle detection: compares the board with an earlier one, and skips whole periods if the two
-    /// are equal. `differing` is the number of cells that differ from the background. The cells themselves are compared
-    /// only if those counts match. `tracked` counts the generations in which one chosen cell was live.
+    /// are equal. The cells themselves are compared only if the two boards' counts of cells match.
     fn compare(&mut self, engine: &mut dyn Engine) -> Result<(), EngineError> {
+        // `differing` is the number of cells that differ from the background, and `tracked` counts the generations in
+        // which one chosen cell was live.
         let setting = engine.setting().clone();
         let differing = engine.differing()?;
         let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);

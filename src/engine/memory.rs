@@ -8,8 +8,7 @@ use glidefield_process::machine;
 
 use super::{EngineError, EngineKind, Options};
 
-/// An amount of memory, in bytes, that is less than the process takes for itself. A brief use of this much is allowed
-/// under any memory cap.
+/// The bytes that may be used briefly under any memory cap, since the process takes more than that for itself.
 pub(crate) const SLIGHT: u64 = 2 << 20;
 
 /// The highest memory cap for a board, as a percentage of the system's limit on this process's memory. The rest is left

@@ -28,12 +28,13 @@ impl View {
         }
     }
 
-    /// A view that contains the whole rectangle `cells`. It is this view if that already does, and otherwise one
-    /// centred on `cells` and zoomed out no further than necessary. The size in pixels is kept, but raised to at least
-    /// 3 × 3.
+    /// A view that contains the whole rectangle `cells`. It is `self` if that already contains them, and otherwise a
+    /// view centred on `cells` and zoomed out no further than necessary. The size in pixels is kept, but raised to at
+    /// least 3 × 3.
     pub fn holding(mut self, cells: &Bounds) -> Self {
         let middle = BigPoint { x: (&cells.x + cells.last().x) >> 1, y: (&cells.y + cells.last().y) >> 1 };
-        // A narrower view could not hold cells on both sides of the origin at any scale.
+        // Make the view at least 3 pixels each way, since a narrower view could not hold cells on both sides of the
+        // origin at any scale.
         self.width = self.width.max(3);
         self.height = self.height.max(3);
         let mut shift = self.shift;

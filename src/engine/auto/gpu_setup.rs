@@ -9,7 +9,7 @@ use glidefield_process::machine;
 use crate::{Options, gpu};
 
 /// A GPU driver maps hundreds of megabytes as it opens. If the process's address space is limited to this many bytes or
-/// fewer, the board needs that room, so no adapter is opened.
+/// fewer, no GPU is opened, since the board needs that room.
 const LEAST_LIMIT: u64 = 1 << 30;
 
 /// Opens the GPU to step on, or takes the one in `options`. Returns `None` if it is a software adapter, or if there is

@@ -46,16 +46,16 @@ const RACING_INTERVAL: Duration = Duration::from_millis(130);
 /// there later would be slow.
 const HUGE_SOUP_SQUARES: u64 = 1 << 18;
 
-/// The generations a second at which an interactive board is taken to be watched, until the caller sets a pace.
+/// The generations a second at which a board on screen is assumed to be played, until the caller sets a speed.
 const USUAL_PACE: u32 = 30;
 
 /// The bytes that a block of 64 × 64 cells takes in a `Pattern`.
 const PATTERN_SQUARE_BYTES: u64 = Cells::BYTES_A_BLOCK;
 /// The bytes that a block of 64 × 64 cells takes on an engine that stores tiles, such as `simd`.
 const TILED_SQUARE_BYTES: u64 = 1200;
-/// The most quadtree nodes in a square of 64 × 64 cells.
+/// The most quadtree nodes in a block of 64 × 64 cells.
 const MAX_NODES_PER_SQUARE: u64 = 85;
-/// The most quadtree nodes above one cell, within its square of 64 × 64 cells.
+/// The most quadtree nodes above one cell, within the cell's block of 64 × 64 cells.
 const MAX_NODES_PER_CELL: u64 = 4;
 
 /// The time spent stepping, and the generations done, since the choice of engine was last made.
@@ -113,9 +113,9 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 
 impl Auto {
     /// Opens `pattern` on its first engine. A quadtree starts on HashLife if HashLife can run it. Any other pattern
-    /// starts on `simd`, or failing that on HashLife. A watched board then moves from `simd` to an open hardware GPU.
-    /// "Watched" means `options.interactive`: someone views the board at a set speed. The GPU is ruled out if it would
-    /// have to be opened under a memory cap below `DRIVER_BYTES`.
+    /// starts on `simd`, or failing that on HashLife. If `options.interactive` is set (someone is viewing the board),
+    /// the board then moves from `simd` to an open hardware GPU. The GPU is ruled out if it would have to be opened
+    /// under a memory cap below `DRIVER_BYTES`.
     pub(crate) fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = hashlife::suits(&pattern.setting);
@@ -147,7 +147,7 @@ impl Auto {
         Ok(auto)
     }
 
-    /// Whether the board is being watched at a set speed, and a usable hardware GPU is already open.
+    /// Whether the board is being played on screen at a set speed, and a usable hardware GPU is already open.
     fn is_watched_on_hardware_gpu(&mut self) -> bool {
         self.pace.is_some() && self.options.gpu.is_some() && self.has_gpu()
     }
@@ -204,9 +204,9 @@ impl Auto {
     }
 
     /// The most bytes of main memory that moving the board to the engine `kind` takes, on top of what the current
-    /// engine uses: a copy of the board, plus the new engine's storage. `squares` counts occupied blocks of 64 × 64
-    /// cells, once for each bit of a state.
+    /// engine uses: a copy of the board, plus the new engine's storage.
     fn bytes_to_move(&mut self, kind: EngineKind) -> u128 {
+        // `squares` counts occupied blocks of 64 × 64 cells, once for each bit of a state.
         let squares = u128::from(self.engine.footprint()) * self.setting().rule.planes() as u128;
         let arrived = if kind == EngineKind::HashLife {
             let cells = self.engine.differing().ok().and_then(|cells| cells.to_u64()).unwrap_or(u64::MAX);
@@ -320,12 +320,14 @@ impl Auto {
     }
 
     /// Gathers what the policy needs to choose an engine: the board's size, the stepping `measured` since the last
-    /// choice, and the generations `left` to do. `footprint` is in occupied blocks of 64 × 64 cells, and `pace` is the
-    /// generations a second at which the board is watched.
+    /// choice, and the generations `left` to do.
     fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
+        // `footprint` is in occupied blocks of 64 × 64 cells, and `pace` is the generations a second at which the board
+        // is watched.
         let footprint = self.engine.footprint();
         let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
-        // Check whether the board is crowded with cells only on `simd`, the one engine that can count cells at no cost.
+        // The board is crowded if its occupied 64 × 64 blocks average at least `CROWDED_CELLS` cells. Check that only
+        // on `simd`, the one engine that can count cells at no cost.
         let is_crowded = self.kind() == EngineKind::Simd
             && hashlife_suits
             && self.engine.differing().is_ok_and(|cells| cells >= (CROWDED_CELLS * footprint).into());
@@ -344,13 +346,14 @@ impl Auto {
 
     /// Asks the policy which engine should hold the board, with `left` generations to go, and moves the board there if
     /// there is room. Until the GPU's kernels are ready, `simd` stands in for the GPU. The policy is told how long the
-    /// move took. A board that is watched at a set speed (`pace`) does not wait for the kernels. `footprint` is the
-    /// board's size in occupied blocks of 64 × 64 cells.
+    /// move took. A board that is watched at a set speed (`pace`) does not wait for the kernels.
     fn checkpoint(&mut self, left: &BigUint) {
+        // `footprint` is the board's size in occupied blocks of 64 × 64 cells.
         let measured = std::mem::take(&mut self.unreported);
         self.earlier_time += measured.time;
         self.checkpoint_due = false;
-        // If the board has left the GPU by itself, the GPU has failed, and must not be chosen again.
+        // Rule out the GPU if the board was sent there but is now on another engine, since that means that the GPU has
+        // failed.
         self.policy.gpu_barred |= self.sent_to_gpu && self.kind() != EngineKind::Gpu;
         let observation = self.observe(&measured, left);
         let was_slower = self.policy.has_cpu_won();
@@ -365,8 +368,8 @@ impl Auto {
         {
             choice = EngineKind::Simd;
         }
-        // A quadtree with too many blocks of 64 × 64 cells to expand into tiles cannot leave HashLife, so no move to
-        // another engine is tried.
+        // Leave the board where it is if it is already on the chosen engine, or if it is on HashLife with too many
+        // blocks of 64 × 64 cells to expand into tiles.
         if choice == observation.engine
             || (observation.engine == EngineKind::HashLife && observation.footprint > Tree::MAX_BLOCKS)
         {
@@ -427,8 +430,8 @@ impl Engine for Auto {
         self.engine.skip(generations, tracked);
     }
 
-    /// Changes the rule, on another engine if this one meets a limit. Timings and prepared GPU kernels were for the old
-    /// rule, and are forgotten.
+    /// Changes the rule, on another engine if the current engine meets a limit, such as a lack of memory. Timings and
+    /// prepared GPU kernels were for the old rule, and are forgotten.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
         self.reset_policy(&rule);
         self.prepared = false;
@@ -437,8 +440,9 @@ impl Engine for Auto {
 
     /// Applies `edit`, after moving the board to an engine that suits it. A soup (a random fill) larger than the board
     /// moves it to the GPU if the soup is big enough, and otherwise off HashLife. Painting beyond the 64-bit
-    /// coordinates of the plane moves it to HashLife. `squares` and `footprint` count blocks of 64 × 64 cells.
+    /// coordinates of the plane moves it to HashLife.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        // `squares` and `footprint` count blocks of 64 × 64 cells.
         self.simd_outgrown_at = None;
         if let Edit::Soup(soup) = edit {
             let squares =
@@ -457,7 +461,8 @@ impl Engine for Auto {
                 }
             }
         }
-        // Only HashLife can hold cells beyond the 64-bit coordinates.
+        // Move the board to HashLife before painting beyond the 64-bit coordinates, since only HashLife can hold such
+        // cells.
         if let Edit::Paint { origin, cells, .. } = edit
             && self.setting().topology == glidefield_model::Topology::Plane
             && cells.bounds().is_some_and(|area| Bounds::placed(area, origin).to_rect().is_none())

@@ -32,8 +32,8 @@ const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
 /// A board is crowded if its occupied blocks of 64 × 64 cells hold at least this many cells on average. A settled soup
 /// of Conway's rule has 118, but the gliders that leave it lower the average.
 pub(crate) const CROWDED_CELLS: u64 = 48;
-/// HashLife is never much slower on a small board, so trials of it there may lose this larger share of the estimated
-/// remaining time.
+/// HashLife is never much slower on a small board, so trying HashLife there may waste this larger share of the
+/// estimated remaining time.
 const SMALL_BOARD_TRIAL_SHARE: f64 = 0.25;
 /// The most seconds that [`SMALL_BOARD_TRIAL_SHARE`] may allow trials of HashLife to lose on a small board.
 const SMALL_BOARD_TRIAL_SECONDS: f64 = 0.03;
@@ -45,7 +45,7 @@ const TABLE_TRIAL_SHARE: f64 = 0.5;
 const SECONDS_PER_SQUARE: f64 = 60e-9;
 /// From this many occupied blocks of 64 × 64 cells, a second core is likely to halve [`SECONDS_PER_SQUARE`].
 const SHARED_SQUARES: u64 = 48;
-/// HashLife gains nothing on runs of fewer generations than this.
+/// HashLife is not tried when fewer generations than this are left, since it gains nothing on so short a run.
 const LEAST_JUMP: f64 = 256.0;
 /// The number of occupied blocks of 64 × 64 cells from which a GPU is worth trying under any rule.
 pub(crate) const GPU_SQUARES: u64 = 1024;
@@ -158,10 +158,10 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    /// A policy with no timings yet, whose first guesses at the cost of stepping come from `rule`. The costs are in
-    /// seconds a generation for a block of 64 × 64 cells. `trial_share` is the part of a run that trying HashLife may
-    /// waste, and `race` times the CPU against the GPU.
+    /// A policy with no timings yet, whose first guesses at the cost of stepping come from `rule`.
     pub(super) fn new(rule: &Rule) -> Self {
+        // The costs are in seconds a generation for a block of 64 × 64 cells. `trial_share` is the part of a run that
+        // trying HashLife may waste, and `race` times the CPU against the GPU.
         let cost = SECONDS_PER_SQUARE * (relative_cost(rule) + 2.0 * (rule.planes() - 1) as f64);
         Self {
             trial_share: if rule.base().is_some() { TRIAL_SHARE } else { TABLE_TRIAL_SHARE },
@@ -199,8 +199,8 @@ impl Policy {
 
     /// The engine that should hold the board from now on. A watched board goes to the GPU while that is fast enough,
     /// and afterwards back to HashLife if it came from there. Otherwise the engine is the one likely to be fastest.
-    /// `self.race`, the timing of the CPU against the GPU, is abandoned while the GPU keeps up with a watched board.
     pub(super) fn choose(&mut self, observation: &Observation) -> EngineKind {
+        // `self.race`, the timing of the CPU against the GPU, is abandoned while the GPU keeps up with a watched board.
         if self.gpu_keeps_pace(observation) {
             self.race.start_afresh();
             self.lent_by_hashlife |= observation.engine == EngineKind::HashLife;
@@ -213,10 +213,10 @@ impl Policy {
     }
 
     /// Whether the board is being watched at a set speed (the pace, in generations a second), and belongs on the GPU
-    /// because the GPU is fast enough for that. It also updates how far the GPU has fallen behind. `self.behind` is
-    /// that lag in seconds. Once it passes `MOST_BEHIND`, this pace and all faster ones are ruled out. `footprint` is
-    /// in occupied blocks of 64 × 64 cells.
+    /// because the GPU is fast enough for that. It also updates how far the GPU has fallen behind. Once that lag passes
+    /// `MOST_BEHIND` seconds, this pace and all faster ones are ruled out.
     fn gpu_keeps_pace(&mut self, observation: &Observation) -> bool {
+        // `self.behind` is the GPU's lag in seconds, and `footprint` counts occupied blocks of 64 × 64 cells.
         let Some(pace) = observation.pace.filter(|&pace| !self.gpu_barred && pace < self.failed_pace) else {
             return false;
         };
@@ -237,10 +237,10 @@ impl Policy {
 
     /// The engine that is likely to finish the run soonest. It updates the estimates of cost from `observation`.
     /// HashLife's speed cannot be predicted, so HashLife is tried when the time allowed for such trials permits, and is
-    /// dropped once it has lost that time against `simd` or `gpu`. `brute_force` is the better of those two. `squares`
-    /// counts occupied blocks of 64 × 64 cells, `cost` is the seconds to step one such block by a generation, and
-    /// `ahead` is the estimated seconds left in the run.
+    /// dropped once it has lost that time against `simd` or `gpu`.
     fn fastest(&mut self, observation: &Observation) -> EngineKind {
+        // `brute_force` is the better of `simd` and `gpu`. `squares` counts occupied blocks of 64 × 64 cells, `cost` is
+        // the seconds to step one such block by a generation, and `ahead` is the estimated seconds left in the run.
         let Observation { engine, seconds, generations, left, footprint, .. } = *observation;
         let squares = footprint.max(1) as f64;
         self.elapsed += seconds;
@@ -305,9 +305,10 @@ impl Policy {
     }
 
     /// Chooses between `simd` and `gpu`, for a run that is estimated to last `ahead` more seconds. Where a GPU could
-    /// pay off, the two engines are timed in turn. `self.race` does that timing. `squares` counts occupied blocks of
-    /// 64 × 64 cells, and `planes` the bits in a state.
+    /// pay off, the two engines are timed in turn.
     fn brute_force(&mut self, observation: &Observation, ahead: f64) -> EngineKind {
+        // `self.race` times the CPU against the GPU. `squares` counts occupied blocks of 64 × 64 cells, and `planes`
+        // the bits in a state.
         if self.gpu_barred {
             self.race.start_afresh();
             return EngineKind::Simd;
@@ -327,9 +328,10 @@ impl Policy {
 
     /// Whether the board is enough work, and the run long enough, for a GPU to have a chance of being faster. `ahead`
     /// is the estimated seconds left. A board already on the GPU has lower thresholds, so that it does not move back
-    /// and forth. `footprint` and `GPU_SQUARES` count occupied blocks of 64 × 64 cells, and `cpu_generation` is the
-    /// CPU's seconds a generation.
+    /// and forth.
     fn gpu_may_pay(&self, observation: &Observation, ahead: f64) -> bool {
+        // `footprint` and `GPU_SQUARES` count occupied blocks of 64 × 64 cells, and `cpu_generation` is the CPU's
+        // seconds a generation.
         let cpu_generation = self.cpu_cost * observation.footprint as f64;
         if observation.engine == EngineKind::Gpu {
             return observation.footprint >= GPU_SQUARES / 4 || cpu_generation >= GPU_GENERATION / 4.0;

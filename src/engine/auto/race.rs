@@ -27,9 +27,9 @@ const TIMING_SECONDS: f64 = 0.25;
 /// The least number of passes (sweeps over the board, of one or more generations) that a timing must cover. Generations
 /// are counted a whole pass at a time, so a few passes say little.
 const TIMING_PASSES: f64 = 16.0;
-/// The time between two trials of the other engine, as a multiple of the time that one trial takes.
+/// The time between two timed comparisons of the CPU and the GPU, as a multiple of the time that one comparison takes.
 const CHALLENGE_GAP: f64 = 20.0;
-/// An engine that is this many times as fast as the other has won clearly.
+/// When the CPU and the GPU are timed against each other, a speed ratio of at least this counts as a clear win.
 const CLEAR_LEAD: f64 = 4.0;
 
 /// The times, in seconds, that bear on the choice between the CPU and the GPU for the board as it is now.
@@ -96,9 +96,9 @@ enum Phase {
     /// The board has not needed the GPU yet. The GPU is tried as soon as the board would gain from it.
     #[default]
     Open,
-    /// The other engine should be given the board, to be timed.
+    /// Whichever of the CPU and the GPU does not have the board should be given it, to be timed.
     Challenging,
-    /// The engine that has the board now is being timed against the other engine's last figure.
+    /// Whichever of the CPU and the GPU has the board is being timed against the other's last measured speed.
     Trial,
     /// The engine on trial was slower. The other engine should have the board back, and keep it for `wait` seconds.
     Conceding { wait: f64 },
@@ -114,7 +114,7 @@ pub(crate) struct Race {
     phase: Phase,
     /// The timings of the engine that has the board, since it got the board.
     stint: Option<Stint>,
-    /// Seconds a generation on the other engine, when it last had the board.
+    /// Seconds a generation on whichever of the CPU and the GPU does not have the board, as of when it last did.
     rival: Option<f64>,
     /// Whether a timed comparison of the two engines has ended. Until then the CPU's figure is rough: a guess, or timed
     /// while kernels were being compiled.
@@ -159,10 +159,10 @@ impl Race {
     }
 
     /// Records that `engine` stepped `generations` in `seconds`. If the board has changed engine since the last call,
-    /// the previous engine's speed becomes the figure to beat, and a new timing starts. HashLife is ignored. A `stint`
-    /// holds the timings of one engine since it got the board, and `rival` is the figure to beat, in seconds a
-    /// generation.
+    /// the previous engine's speed becomes the figure to beat, and a new timing starts. HashLife is ignored.
     pub(super) fn note(&mut self, engine: EngineKind, seconds: f64, generations: f64) {
+        // A `stint` holds the timings of one engine since it got the board, and `rival` is the previous engine's
+        // seconds a generation.
         if engine == EngineKind::HashLife {
             return;
         }
@@ -182,9 +182,9 @@ impl Race {
     }
 
     /// Advances the comparison of the CPU and the GPU, and returns the engine that should have the board now: `simd` or
-    /// `gpu`. `holder` is the engine that has the board, and the other engine challenges it when the wait is over.
-    /// `stakes` has the estimated times that bear on the choice.
+    /// `gpu`. `stakes` has the estimated times that bear on the choice.
     pub(super) fn choose(&mut self, stakes: Stakes) -> EngineKind {
+        // `holder` is the engine that has the board, and the other engine challenges it when the wait is over.
         let holder = self.stint.as_ref().map_or(EngineKind::Simd, |stint| stint.engine);
         self.phase = match self.phase {
             Phase::Open => Phase::Challenging,
@@ -199,8 +199,9 @@ impl Race {
     }
 
     /// The seconds per generation of the engine on trial, or `None` until it is known whether that is more than
-    /// `rival`, the other engine's seconds per generation. `stint` holds that engine's timings since it got the board.
+    /// `rival`, the other engine's seconds per generation.
     fn trial_result(&self, rival: f64) -> Option<f64> {
+        // `stint` holds the timings of the engine being timed, since it got the board.
         let stint = self.stint.as_ref()?;
         if let Some(timing) = stint.complete {
             return timing.seconds_a_generation();
@@ -213,9 +214,9 @@ impl Race {
 
     /// Compares `challenger`, the engine now being timed, with the other engine, and returns the next phase: go on
     /// timing, keep the board, or give the board back. The clearer the result, the longer the wait until the next
-    /// trial. `own` and `rival` are the two engines' seconds a generation, and `stakes` has the time to move the board
-    /// and a guess at the CPU's speed.
+    /// trial. `stakes` has the time to move the board and a guess at the CPU's speed.
     fn judge(&mut self, challenger: EngineKind, stakes: Stakes) -> Phase {
+        // `own` and `rival` are the two engines' seconds a generation.
         let rival = self.rival.unwrap_or(stakes.cpu_guess);
         let Some(own) = self.trial_result(rival) else { return Phase::Trial };
         let is_first = !std::mem::replace(&mut self.has_result, true);

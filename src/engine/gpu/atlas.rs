@@ -93,10 +93,9 @@ impl Atlas {
             / u64::from(self.planes)
     }
 
-    /// Allocates empty textures and buffers for at least `slots` tiles of `planes` bit planes each, rounded up to whole
-    /// texture rows. If it replaces an `old` atlas, it shares that one's control and seam buffers, but copies no tiles.
-    /// An atlas is the GPU's storage for all of a board's tiles, in two ping-pong copies (`sides`). The seam buffer
-    /// holds cells copied across joined edges.
+    /// Allocates empty textures and buffers (an atlas) for at least `slots` tiles of `planes` bit planes each, rounded
+    /// up to whole texture rows. If it replaces an `old` atlas, it shares that one's control and seam buffers, but
+    /// copies no tiles.
     pub(super) fn new(
         gpu: &Gpu,
         kernels: &Kernels,
@@ -104,6 +103,8 @@ impl Atlas {
         planes: u32,
         old: Option<&Self>,
     ) -> Result<Self, DeviceError> {
+        // The seam buffer holds cells copied across joined edges, and `sides` are the two ping-pong copies of the
+        // tiles.
         let shift = Self::columns_shift(gpu);
         let rows = (slots * planes).div_ceil(1 << shift);
         let slots = (rows << shift) / planes;
@@ -128,9 +129,10 @@ impl Atlas {
         })
     }
 
-    /// Records in `encoder` the commands that copy the tiles, statuses and directory entries of a smaller atlas into
-    /// this one. An atlas is the GPU's storage for a board's tiles, and `sides` are its two ping-pong copies.
+    /// Records in `encoder` the commands that copy the tiles, statuses and directory entries of `old`, a smaller atlas
+    /// (the GPU's storage for a board's tiles), into `self`.
     pub(crate) fn copy_from(&self, old: &Self, encoder: &mut wgpu::CommandEncoder) {
+        // `sides` are the two ping-pong copies of the tiles.
         encoder.copy_buffer_to_buffer(&old.entries, 0, &self.entries, 0, old.entries.size());
         for (from, to) in old.sides.iter().zip(&self.sides) {
             encoder.copy_buffer_to_buffer(&from.status, 0, &to.status, 0, from.status.size());
@@ -148,7 +150,7 @@ impl Atlas {
         self.seams = seams;
     }
 
-    /// Swaps the two ping-pong copies of the board, so that the copy just written becomes the current one.
+    /// Swaps the two ping-pong copies of the board, so that the copy just written becomes the current copy.
     pub(super) fn swap_copies(&mut self) {
         self.sides.swap(0, 1);
         self.groups.swap(0, 1);

@@ -109,9 +109,10 @@ impl Batch {
     }
 
     /// Encodes the queued dispatches in one compute pass and submits them. The GPU's reports of what ran, and any
-    /// buffer that was asked for, are copied to a staging buffer. Returns a handle to wait on. A `part` is a group of
-    /// dispatches that share one set of shader parameters, and `atlas` is the board's tile storage.
+    /// buffer that was asked for, are copied to a staging buffer. Returns a handle to wait on. `atlas` is the board's
+    /// tile storage.
     pub(super) fn submit(mut self, gpu: &Gpu, stages: &Stages, atlas: &Atlas) -> Result<Sent, DeviceError> {
+        // A `part` is a group of dispatches that share one set of shader parameters.
         let Control { params: params_buffer, reports, sizes, sizes_group } = &atlas.control;
         if self.part_params.is_empty() {
             // Copy and draw commands cannot report that they ran. So dispatch the shader that lists the tiles to step,

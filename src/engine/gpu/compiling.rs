@@ -25,9 +25,9 @@ pub(super) type CompileResult = Result<StepKernel, DeviceError>;
 
 /// Describes the step kernels to try for `role` and `rule`, in order: the variant that suits this adapter, then the
 /// portable fallback. If `options` forces a variant, only that one is listed. `role` says which tiles the kernel takes,
-/// such as those away from edges. A `shape` is how a tile is spread over shader invocations; one found by benchmarking
-/// this adapter is preferred.
+/// such as those away from edges.
 pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Recipe> {
+    // Prefer a `shape` (how a tile is spread over shader invocations) that was found by benchmarking this adapter.
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
     let usual = Variant::usual(gpu, role, rule, tuned.map(|&(_, shape)| shape));
     let portable =
@@ -79,8 +79,9 @@ pub(super) fn best_roles(special: bool) -> &'static [Role] {
 
 /// Compiles and tests the fastest kernels for `setting` now, so that an engine opened afterwards starts at full speed.
 /// `tracking` says whether that engine will count the live generations of one cell. A range rule (one with a wide
-/// neighbourhood) has kernels of its own. `has_rim` says whether the board has edges, whose tiles need a second kernel.
+/// neighbourhood) has kernels of its own.
 pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
+    // `has_rim` says whether the board has edges, whose tiles need a second kernel.
     Kernels::of(gpu)?.stages(gpu)?;
     if setting.rule.range().is_some() {
         return RangeStages::tested(gpu).map(drop);

@@ -45,7 +45,8 @@ impl GpuTiles {
             return Err(refusal(most));
         }
         self.allowance.check(bytes(needed))?;
-        // The whole new size must be free, since the old tile storage is held until it has been copied into the new.
+        // Check that the GPU has free memory for the whole new size, not just the increase, since the old tile storage
+        // is held until it has been copied into the new.
         let free = self.check_budget(bytes(needed))?;
         let roomy = needed.max(held + held / 2).min(most.min(free / self.atlas.bytes_a_slot()).into());
         let slots = self.allowance.slots(needed, roomy, self.atlas.bytes_a_slot());
@@ -85,9 +86,10 @@ impl GpuTiles {
     }
 
     /// Creates each of `tiles` that does not exist yet. The list must have no duplicates. On an error, such as a lack
-    /// of memory, no tile is added. For a new tile at a joined edge, as on a torus, it also lists the `strips`: runs of
-    /// cells to copy across that edge.
+    /// of memory, no tile is added.
     pub(super) fn add(&mut self, mut tiles: Vec<TilePos>) -> Result<(), EngineError> {
+        // For a new tile at a joined edge, as on a torus, it also lists the `strips`: runs of cells to copy across that
+        // edge.
         tiles.retain(|&tile| self.directory.find(tile) == EMPTY);
         self.reserve(tiles.len() as u128)?;
         let layout = self.directory.layout;

@@ -71,7 +71,7 @@ use super::view::Projection;
 use super::{Budget, EngineError, EngineKind, Options, Sample, View};
 
 /// A finite board of up to this many tiles gets all its tiles when it is opened. The CPU then never has to read back
-/// where the live cells are in order to add more.
+/// where the live cells are in order to add more tiles.
 const SMALL_BOARD: u128 = 64;
 
 /// How many blocks of 64 × 64 cells make one tile. A board's footprint (its occupied area) is counted in such blocks.
@@ -200,7 +200,7 @@ impl TileBackend for GpuTiles {
         }
     }
 
-    /// Switches to `rule`, and forgets the timings and sleeping tiles that were learned under the old rule.
+    /// Switches to `rule`, and forgets the old rule's timings and which tiles could be skipped as unchanging.
     fn set_rule(&mut self, rule: &Rule) {
         self.params.set_rule(&rule.base().unwrap_or_default());
         self.steppers.set_rule(rule.clone());

@@ -53,8 +53,8 @@ impl Quota {
         self.least
     }
 
-    /// Lowers the submission size to what is safe if every tile must be stepped. Call it when that may be about to
-    /// happen, since a slow GPU must still finish before its driver's timeout.
+    /// Lowers the submission size to what is safe if every tile must be stepped. Call it when every tile may be about
+    /// to need stepping, since a slow GPU must still finish before its driver's timeout.
     pub(crate) fn wake_all(&mut self) {
         self.usual = self.usual.min(self.awake);
     }

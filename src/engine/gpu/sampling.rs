@@ -13,7 +13,7 @@ use crate::view::Projection;
 /// The format of a two-state picture, in which a texel is the fraction of its cells that are live. It is the narrowest
 /// that every device can blend, and in which the tiny fraction of a lone cell survives.
 const SHARES: wgpu::TextureFormat = wgpu::TextureFormat::R16Float;
-/// The format of a picture under a rule of more than two states, in which the cells' colours are summed.
+/// The format of a picture under a rule of more than two states, where each texel sums its cells' colours.
 const COLOURS: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 /// The uniform for drawing a view of the board, laid out as `SampleParams` in `sample.wgsl`.

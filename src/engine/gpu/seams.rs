@@ -31,8 +31,8 @@ pub(crate) struct Seams {
     pub(crate) stale: bool,
     /// The uploaded list of cell runs to copy across joined edges. `None` if there is nothing to copy.
     pub sent: Option<SentStrips>,
-    /// Whether the halo buffers at joined edges have been zeroed since the board was last stepped. If so they cannot
-    /// show what has changed, so the tiles at those edges must be stepped regardless.
+    /// Whether the halo buffers at joined edges have been zeroed since the board was last stepped. If so the buffers
+    /// cannot show what has changed, so the tiles at those edges must be stepped regardless.
     pub cleared: bool,
 }
 

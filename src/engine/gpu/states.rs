@@ -127,9 +127,10 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
 
 /// Generates the WGSL function `look_up` for `rule_lookup.wgsl`, which finds cells' next states by indexing a flat
 /// table, or walking a decision tree, with the states of their neighbours. Only the method and the order of neighbours
-/// are compiled in. The rest is data from [`table`], so one kernel serves many rules. In the WGSL, `head` is the
-/// table's header: the number of states, the tree's root, and the offset of the next states.
+/// are compiled in. The rest is data from [`table`], so one kernel serves many rules.
 pub(crate) fn look_up(lookup: &LookupRule) -> String {
+    // In the generated WGSL, `head` is the lookup table's header: the number of states, the tree's root, and the offset
+    // of the next states.
     let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
     let mut cells = lookup.tree.order().iter().map(cell);
     let first = cells.next().unwrap_or_default();

@@ -177,8 +177,8 @@ impl Steppers {
     fn role_sets(&self, special: bool) -> Vec<&'static [Role]> {
         let best = best_roles(special);
         if self.rule.states() > 2 {
-            // The general kernel, which reads the rule as data, runs only two-state rules. So this rule has no
-            // fallback.
+            // Offer only the kernels compiled for this rule, since the general kernel, which reads the rule as data,
+            // runs only two-state rules.
             return vec![best];
         }
         let edges: &[Role] = &[Role::Special];

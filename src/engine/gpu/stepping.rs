@@ -128,8 +128,8 @@ impl GpuTiles {
         if self.schedule.unfinished.is_some_and(|begun| begun.pass != pass) {
             self.interrupt();
         }
-        // Unchanged stored cells prove a period only if the background and the border also come back to the same
-        // colour.
+        // Check whether the background and the cells beyond the board's edges are in the same state after this sweep of
+        // the board as before it. Only then do unchanged stored cells prove that the board repeats.
         let recurs = pass.then(setting, pass.generations) == pass;
         if self.schedule.unfinished.is_none() && self.ensure_tiles(pass, limit)? && recurs && !tracking {
             return Ok(Stepped { period: Some(pass.generations), ..Stepped::default() });
@@ -143,10 +143,10 @@ impl GpuTiles {
 
     /// Makes sure that every tile exists that the pattern can reach during `pass` (the next sweep of the board),
     /// waiting for the GPU's report of where cells are if need be. `limit` is the generations still to run. Returns
-    /// true if a report showed that an identical pass changed no cell. Such a report is a `readback`,
-    /// `schedule.horizon` is the generation up to which the needed tiles exist, and `stretch` estimates the generations
-    /// in one submission.
+    /// true if a report showed that an identical pass changed no cell.
     fn ensure_tiles(&mut self, pass: Pass, limit: u64) -> Result<bool, EngineError> {
+        // A `readback` is the GPU's report of where cells are, `schedule.horizon` is the generation up to which the
+        // needed tiles exist, and `stretch` estimates the generations in one submission.
         let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
         let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
         let mut changes_nothing = false;
@@ -181,9 +181,7 @@ impl GpuTiles {
 
     /// Builds and sends one submission that should take about `aim`, with the `chosen` kernels. It holds as many passes
     /// (sweeps of the board, each up to 16 generations) as fit, or part of one pass on a large board. Returns the
-    /// generations completed, which is at most `limit`, and 0 if the pass is left unfinished. `slots` counts places in
-    /// the GPU's tile storage, `quota` is how many of them one submission may process, and a `part` is a group of
-    /// dispatches over a range of them.
+    /// generations completed, which is at most `limit`, and 0 if the pass is left unfinished.
     fn send_passes(
         &mut self,
         setting: &Setting,
@@ -191,6 +189,8 @@ impl GpuTiles {
         chosen: &ChosenKernels,
         aim: Duration,
     ) -> Result<u64, DeviceError> {
+        // `slots` counts places in the GPU's tile storage, `quota` is how many of them one submission may process, and
+        // a `part` is a group of dispatches over a range of them.
         let mut batch = self.batch();
         self.send_directory(&mut batch)?;
         let depth = u64::from(self.directory.layout.depth());

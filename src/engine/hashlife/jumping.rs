@@ -33,8 +33,8 @@ impl<L: Leaf> HashLife<L> {
         exponent: u32,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<[Root; 2], Stop> {
-        // Doubling the root's side twice puts the cells in its middle quarter, from which they cannot escape the middle
-        // half that the step returns.
+        // Choose the quadtree level to which the root is padded with blank space. Doubling its side at least twice puts
+        // the cells in its middle quarter, from which they cannot escape the middle half that the step returns.
         let level = (root.level + 2).max(exponent + 3);
         let root = if torus && level > Root::TORUS {
             // Tile a plane with copies of the torus, at least four across, so that the plane's middle half begins at
@@ -55,10 +55,10 @@ impl<L: Leaf> HashLife<L> {
 
     /// Steps the board by 2^`exponent` generations, growing the node pools or collecting garbage as needed. Returns
     /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps must be
-    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep. `store.strain`
-    /// counts garbage collections that had to drop memoised results, `self.stepped` limits the length of the next step,
-    /// and `shown` is the root from which the board is read.
+    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
     pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
+        // `store.strain` counts garbage collections that had to drop memoised results, `self.stepped` limits the length
+        // of the next step, and `shown` is the root from which the board is read.
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
         }

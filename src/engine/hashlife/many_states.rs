@@ -140,10 +140,11 @@ impl Leaf for Planes {
     }
 
     /// For each quadtree node in `batch`, made of four 8 × 8 leaves, computes its central 8 × 8 cells after
-    /// `generations`, and memoises them with `jump.file`. `jump` is this thread's working state, and `windows` is a
-    /// buffer with a 16 × 16 bitmap for each node and each bit of a state. Fails if there is no room for a new leaf.
+    /// `generations`, and memoises them with `jump.file`. `jump` is this thread's working state. Fails if there is no
+    /// room for a new leaf.
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
+        // `windows` is a buffer with a 16 × 16 bitmap for each node and each bit of a state.
         let store = jump.builder.squares();
         let program = jump.task.program;
         let mut middles = [([0; MOST_PLANES], 0); BATCH];

@@ -63,8 +63,8 @@ struct HashLife<L: Leaf> {
     /// The number of changes of rule so far. Memoised results are tagged with it, so none is reused under another rule.
     epoch: u32,
     parallel: ParallelStepper,
-    /// Generations stepped since the last edit or change of rule. Past the first 16, no step is longer than this, so
-    /// progress shows; and as steps double, they add up to a power of two with none left over.
+    /// Generations stepped since the last edit or change of rule. Past the first 16, no step is longer than this count,
+    /// so progress shows; and as steps double, they add up to a power of two with none left over.
     stepped: BigUint,
     tracked: Option<LiveCount>,
     count: Option<CachedCount>,
@@ -260,10 +260,11 @@ impl<L: Leaf> Engine for HashLife<L> {
         }
     }
 
-    /// Changes the rule and keeps the cells. Memoised results are tagged with `epoch`, the count of rule changes, so
-    /// raising it makes them stale. The cache of colours for drawing (`densities`) is cleared, and steps become short
-    /// again. Fails if the rule does not suit HashLife or the stored cells, or if `EPOCHS` is reached.
+    /// Changes the rule and keeps the cells. Fails if the rule does not suit HashLife or the stored cells, or if the
+    /// number of rule changes reaches `EPOCHS`.
     fn set_rule(&mut self, rule: Rule) -> Result<(), EngineError> {
+        // Memoised results are tagged with `epoch`, the count of rule changes, so raising `epoch` makes them stale. The
+        // cache of colours for drawing (`densities`) is cleared, and steps become short again.
         check(&rule, &self.setting.topology)?;
         super::check_rule(self, &rule)?;
         if rule != self.setting.rule {
@@ -280,7 +281,7 @@ impl<L: Leaf> Engine for HashLife<L> {
     }
 
     /// Applies `edit` by building a new quadtree: paints cells, clears a rectangle, or replaces a rectangle by a soup
-    /// (random cells). On the 2^64 torus, `wind` wraps the change round the edges.
+    /// (random cells). On the 2^64 torus, the change wraps round the edges.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         super::check_edit(edit, &self.setting.rule)?;
         // Go back to short steps: an edit may make the pattern chaotic, and a step of as many generations as the last

@@ -63,9 +63,10 @@ impl ParallelPolicy {
     }
 
     /// How many node results each thread may compute before it pauses, so that the number of threads can be chosen
-    /// again. `shares` says that several threads are in use, `has_gained` that they last proved faster, and
-    /// `alone_until` is the count of results up to which one thread works alone.
+    /// again.
     fn most_work(&self) -> usize {
+        // `shares` says that several threads are in use, `has_gained` that they last proved faster, and `alone_until`
+        // is the count of results up to which one thread works alone.
         let work = if !self.shares() {
             self.alone_until.saturating_sub(self.work)
         } else if self.has_gained {
@@ -89,7 +90,8 @@ impl ParallelPolicy {
         if self.trial_work >= TRIAL_RESULTS {
             let work = std::mem::take(&mut self.trial_work);
             let repeated = std::mem::take(&mut self.trial_repeated);
-            // Each thread must add a third of one thread's speed, to make up for the traffic between their caches.
+            // Count several threads as a gain only if each extra thread adds a third of one thread's speed, to make up
+            // for the traffic between their caches.
             self.has_gained = 3 * threads * (work - repeated) >= (threads + 2) * work;
             self.alone_until = if self.has_gained { 0 } else { self.work + (self.work / 2).max(8 * TRIAL_RESULTS) };
         }
@@ -102,7 +104,8 @@ pub(crate) struct ParallelStepper {
     /// Whether to use all threads even for slight work, as tests and benchmarks may ask.
     always_shares: bool,
     policy: ParallelPolicy,
-    /// The number of attempts at a step so far. It tells one attempt's claims on nodes from another's.
+    /// The number of attempts at a step so far. A thread marks the nodes that it is working on with this number, so
+    /// that marks from earlier attempts are ignored.
     attempts: u32,
 }
 

@@ -162,7 +162,7 @@ impl<T: Item> Pool<T> {
     }
 
     /// The next range of up to `most` indices whose values are not yet in the rebuilt hash table. The caller must now
-    /// enter them. The range is empty once all have been handed out.
+    /// enter those values. The range is empty once all indices have been handed out.
     pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
         // In a large new hash table, nearly every early entry touches a new huge page, which the system must clear. So
         // hand out the first indices to be rehashed at most 8 at a time.

@@ -22,8 +22,8 @@ impl<T: Zeroable> Space<T> {
         let map = MmapOptions::new().len(length * size_of::<T>()).no_reserve_swap().map_anon()?;
         #[cfg(target_os = "linux")]
         if map.len() > 2 * SMALL {
-            // Nearly every access is to a new page, so huge pages save a third of the time. This is only advice to the
-            // system, so a failure is ignored.
+            // Ask for huge pages: nearly every access is to a new page, so they save a third of the time. This is only
+            // advice to the system, so a failure is ignored.
             let _ = map.advise_range(memmap2::Advice::HugePage, SMALL, map.len() - SMALL);
         }
         let _ = SMALL;
@@ -56,7 +56,7 @@ impl<T: Zeroable> Space<T> {
 
     /// # Safety
     ///
-    /// Nothing else may refer to this item meanwhile.
+    /// Nothing else may refer to the item at `index` while this call overwrites it.
     #[inline(always)]
     pub(super) unsafe fn set(&self, index: usize, item: T) {
         assert!(index < self.length);

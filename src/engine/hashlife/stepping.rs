@@ -112,7 +112,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// nodes that another thread has marked. Returns whether it skipped any.
     fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
         let store = self.builder.squares();
-        // All the nodes of a batch are in use at once, so a pool of nodes that must stay small gets smaller batches.
+        // Choose how many quadtree nodes to step in one batch. They are all in use at once, so a pool of nodes that
+        // must stay small gets smaller batches.
         let room = store.branches.limit().max(store.branches.most() / 64);
         let size = (room as usize / 4096).clamp(1, BATCH);
         // `tag` labels a node's memoised result, and `claim` labels a node that a thread is still working on. A claim

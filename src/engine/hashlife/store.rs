@@ -196,9 +196,9 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Whether there is room for `threads` threads to add nodes at once. Each holds nodes and free indices of its own,
-    /// which a store at its memory cap may need for even a single thread to make progress. `self.strain` counts recent
-    /// garbage collections that had to drop memoised results.
+    /// which a store at its memory cap may need for even a single thread to make progress.
     pub(super) fn has_room_for(&self, threads: usize) -> bool {
+        // `self.strain` counts recent garbage collections that had to drop memoised results.
         let least = self.branches.limit().min(self.leaves.limit()) as usize;
         self.collections == 0 || (self.strain == 0 && least >= 4096 * threads)
     }
@@ -214,7 +214,8 @@ impl<L: Leaf> Store<L> {
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
         }
-        // The memory cap is for the whole process, so the quadtree's nodes must leave a little of the cap unused.
+        // Find the spare bytes for quadtree nodes. The memory cap is for the whole process, so hold back a quarter of
+        // it, or 8 MiB if that is less.
         let cap = self.allowance.bytes();
         let spare = (cap - (cap / 4).min(8 << 20)).saturating_sub(self.bytes());
         if cause == Stop::LeavesFull { grow(&mut self.leaves, spare) } else { grow(&mut self.branches, spare) }
@@ -241,9 +242,10 @@ impl<L: Leaf> Store<L> {
     }
 
     /// Continues any pending garbage collection and rebuilding of the hash tables, until `budget` runs out. Returns
-    /// whether all is done; no node may be added until it is. Fails if a collection frees too little memory. `marking`
-    /// is the collection's mark phase, and `self.strain` counts collections that had to drop memoised results.
+    /// whether all is done; no node may be added until it is. Fails if a collection frees too little memory.
     pub(crate) fn upkeep(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> Result<bool, EngineError> {
+        // `marking` is the garbage collection's mark phase, and `self.strain` counts collections that had to drop
+        // memoised results.
         while let Some(mut marking) = self.marking.take() {
             if !self.mark(&mut marking, budget) {
                 self.marking = Some(marking);

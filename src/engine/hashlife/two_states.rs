@@ -47,11 +47,11 @@ struct LeafQuad<'a> {
 impl Kernel for LeafQuad<'_> {
     type Output = ();
 
-    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells. `ring` is
-    /// that grid. Stored cells are differences from the background, and `against` converts them to actual states and
-    /// back.
+    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
+        // `ring` is the 64 × 64 grid. Stored cells are differences from the background, and `against` converts them to
+        // actual states and back.
         let mut ring = Ring::<S, 2, G64>::filled(simd, false);
         for at in 0..4 {
             ring.load(simd, at % 2, at / 2 * G32, self.leaves[at]);

@@ -63,8 +63,8 @@ impl Reference {
         }
     }
 
-    /// Whether a cell can come to differ from the background even with no such cell nearby, so that every cell of the
-    /// board must be stepped.
+    /// Whether a cell can come to differ from the background even when all the cells near it are background, so that
+    /// every cell of the board must be stepped.
     fn changes_when_empty(&self) -> bool {
         let Setting { topology, rule, background, .. } = &self.setting;
         self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false))
@@ -260,9 +260,10 @@ impl Engine for Reference {
         edit::read(area, &self.setting.topology, |part| Ok(self.differing.cropped(part)))
     }
 
-    /// Draws a picture of `view`, one cell at a time. `self.differing` holds the cells that differ from the background,
-    /// and a `Projection` maps one rectangle of the board to pixels.
+    /// Draws a picture of `view`, one cell at a time.
     fn sample(&mut self, view: &View) -> Result<Sample, EngineError> {
+        // `self.differing` holds the cells that differ from the background, and a `Projection` maps one rectangle of
+        // the board to pixels.
         let mut canvas = SampleCanvas::new(view, &self.setting.rule);
         for projection in Projection::of(view, &self.setting.topology) {
             for cell in self.differing.cropped(&projection.area).iter() {

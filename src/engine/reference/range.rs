@@ -15,7 +15,7 @@ struct WeightRun {
 pub(crate) struct Definition<'a> {
     rule: &'a RangeRule,
     runs: Vec<WeightRun>,
-    /// The board's top left cell. On a triangular grid, a cell an odd number of steps from this one is upside down.
+    /// The board's top left cell. On a triangular grid, a cell an odd number of steps from this corner is upside down.
     corner: Point,
 }
 
@@ -42,7 +42,8 @@ impl<'a> Definition<'a> {
         let width = area.width() as i32;
         let height = area.height() as i32;
         let at = |x: i32, y: i32| area.min.offset(x.into(), y.into());
-        // Prefix sums: for each row within reach of the area, the total value of its first 0, 1, 2… cells.
+        // Prefix sums: for each row within reach of the area, what its first 0, 1, 2… cells add to a neighbour count,
+        // before weighting by position.
         let sums: Vec<Vec<i32>> = (-down..height + down)
             .map(|y| {
                 let mut sums = vec![0];

@@ -88,11 +88,12 @@ impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
     /// Steps each of this job's chosen tiles, and writes its new cells and its summary. A tile with few cells first
-    /// tries stepping only a small square, and then a cache of earlier outcomes. The job covers tiles stored from the
-    /// index `first`, and `awake` has a bit for each chosen one. `nine` is a tile with its neighbours, and `memo` is
-    /// the cache. A tile that `is_special` lies at an edge, or holds the cell whose live generations are counted.
+    /// tries stepping only a small square, and then a cache of earlier outcomes.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
+        // The job covers tiles stored from the index `first`, and `awake` has a bit for each tile to step. `nine` is a
+        // tile with its neighbours, and `memo` is the cache of earlier outcomes. A tile that `is_special` lies at an
+        // edge, or holds the cell whose live generations are counted.
         let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
         let Stepping { tile_set, from, pass, .. } = stepping;
         // Whether empty space stays empty. The shortcuts for tiles with few or no cells are valid only then.
@@ -120,8 +121,7 @@ impl Kernel for RunKernel<'_, '_> {
                 if quiet_background && pass.generations > 1 && count <= FEW {
                     let outline = outline(from, &slots);
                     let has_cells = step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next);
-                    // The new tile is empty, and so is the copy that it would overwrite, so there are no cells to
-                    // write.
+                    // If the new tile is empty, and so is the copy that it would overwrite, skip writing the cells.
                     if has_cells == Some(false) && summary.count == 0 {
                         *summary = Summary::default();
                         continue;
@@ -218,8 +218,7 @@ pub(super) fn restore<S: Simd, const W: usize, const G: usize, const N: usize>(
 }
 
 /// Steps the middle tile of `nine`, with its border of neighbouring cells, by the generations in `stepping`, and writes
-/// the new tile to `next`. The tile must not be at an edge of the board or hold the tracked cell. A `Ring` holds those
-/// cells in vector registers, and an `Interleaver` holds them in a bit layout that is faster over several generations.
+/// the new tile to `next`. The tile must not be at an edge of the board or hold the tracked cell.
 #[inline(always)]
 fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     simd: S,
@@ -228,6 +227,8 @@ fn step_whole<S: Simd, L: Logic, const G64: usize, const G96: usize>(
     nine: &Nine<'_>,
     next: &mut Tile,
 ) {
+    // A `Ring` holds the tile and its border in vector registers, and an `Interleaver` holds them in a bit layout that
+    // is faster over several generations.
     let lanes = Lanes::<S>::LEN;
     let pass = stepping.pass;
     if stepping.interleaves::<S, L>() {

@@ -145,8 +145,10 @@ impl TileBackend for Simd {
 
     /// Steps by at most `limit` generations within `budget`, and reports what was done. First checks that the stepper's
     /// scratch memory (`workspace`) fits under the memory cap, and creates every tile if cells can appear far from any
-    /// other. `self.layers` are the two copies of the tiles.
+    /// other.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
+        // `self.layers` are the two copies of the tiles.
+
         // Reserving room for 0 new tiles reallocates the buffer for the next generation, if the method `copy` freed it.
         self.tile_set.reserve(&mut self.layers, 0)?;
         if self.tile_set.allowance.workspace > 0 {
@@ -170,8 +172,8 @@ impl TileBackend for Simd {
     }
 
     /// Sets, clears or flips `cells` on the board, as `paint` says. Missing tiles are created, except when clearing.
-    /// `self.layers[0]` is the current generation, in which a tile has one bitmap (plane) for each bit of a state.
     fn paint(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
+        // `self.layers[0]` is the current generation, in which a tile has one bitmap (plane) for each bit of a state.
         let mut blocks: Vec<(TilePos, &Block)> =
             cells.blocks().map(|(at, block)| (TilePos { x: at.x, y: at.y }, block)).collect();
         blocks.retain(|&(tile, _)| paint != Paint::Unset || self.tile_set.directory.find(tile) != EMPTY);
@@ -195,9 +197,10 @@ impl TileBackend for Simd {
     }
 
     /// Replaces the cells of `area` by the random cells of `soup`, or clears them if `soup` is `None`. Many tiles are
-    /// filled on several threads. `self.layers[0]` is the current generation, in which a tile has one bitmap (plane)
-    /// for each bit of a state.
+    /// filled on several threads.
     fn fill(&mut self, area: &Rect, soup: Option<&Soup>) -> Result<(), EngineError> {
+        // `self.layers[0]` is the current generation, in which a tile has one bitmap (plane) for each bit of a state.
+
         /// The fewest tiles that are filled on several threads. Fewer are filled in less time than threads take to
         /// start.
         const WORTH_SHARING: usize = 4096;

@@ -72,11 +72,11 @@ impl Stepper for RangeStepper {
         self.done = 0;
     }
 
-    /// Continues the current generation, a batch of rectangles at a time, until the budget runs out. Returns whether
-    /// the generation is complete. The rectangles are `self.patches`, and cover the tiles whose bits are set in
-    /// `awake`. `room` is how many tiles to step between checks of the budget, and `self.workspaces` are the threads'
-    /// scratch buffers.
+    /// Continues the current generation, a batch of rectangles of tiles at a time, until the budget runs out. Returns
+    /// whether the generation is complete.
     fn step(&mut self, work: PassWork<'_>) -> bool {
+        // `self.patches` are rectangles that cover the tiles whose bits are set in `awake`. `room` is how many tiles to
+        // step between checks of the budget, and `self.workspaces` are the threads' scratch buffers.
         let PassWork { tile_set, from, to, pass, awake, threads, budget } = work;
         let room = 4 * BETWEEN_BUDGET_CHECKS * threads / self.cost_of_a_tile();
         let threads = threads.min(self.workspaces.len());
@@ -104,8 +104,9 @@ impl Stepper for RangeStepper {
 /// The greatest width and height, in cells, of a rectangle of tiles that is stepped as one under this rule.
 fn largest_patch(program: &RangeProgram) -> [usize; 2] {
     let side = program.stencil.patch_side().max(SIDE);
-    // A rectangle's left and right margins are rounded up to whole words, so wide rectangles waste least. But a
-    // rectangle `WIDEST` cells across is quick enough to step only under a rule that costs little for each cell.
+    // Use the widest rectangles of tiles only under a cheap rule. A rectangle's left and right margins are rounded up
+    // to whole words, so wide rectangles waste least. But a rectangle `WIDEST` cells across is quick enough to step
+    // only under a rule that costs little for each cell.
     if program.stencil.cost() < 256 { [WIDEST, WIDEST.min(2 * side)] } else { [side, side] }
 }
 
@@ -283,8 +284,8 @@ impl Generation<'_> {
             .map(|bits| bits.column(at.x as usize / SIDE, at.y as usize..at.y as usize + SIDE));
         let [before, after] = [self.pass.backgrounds.0, self.pass.backgrounds.1].map(|live| u64::MAX * u64::from(live));
         let live = cells_in(old, &[1]);
-        // `carry` marks the cells whose state goes up by one: births, and cells that die or decay. With two states,
-        // that flips them.
+        // `carry` marks the cells whose state goes up by one: births, and cells that die or decay. With two states, it
+        // marks the cells whose stored bit (their difference from the background) flips.
         let mut carry: Block = if rule.states() == 2 {
             std::array::from_fn(|y| ((live[y] ^ before) & stays[y] | !(live[y] ^ before) & born[y]) ^ after ^ live[y])
         } else {

@@ -58,8 +58,8 @@ impl Slab {
         let mut busy = 0;
         let first = directory.position(corner);
         let last = directory.layout.last_tile;
-        // On a torus, a square of 4 × 4 tiles that starts this near the last row or column of tiles would wrap round
-        // the edge and overlap another square.
+        // Refuse a square of 4 × 4 tiles that starts fewer than 3 tiles before the last row or column of tiles. On a
+        // torus it would wrap round the edge and overlap another square.
         if last.x.abs_diff(first.x).min(last.y.abs_diff(first.y)) < TILES as u64 - 1 {
             return None;
         }
@@ -117,11 +117,11 @@ pub(crate) struct SlabKernel<'a, 'layer> {
 impl Kernel for SlabKernel<'_, '_> {
     type Output = ();
 
-    /// Steps the 4 × 4 tiles as one grid, and writes out those that needed stepping, with their summaries. `slab` names
-    /// those tiles, `following` is the square likely to be stepped next, and `target` is the copy of the board to
-    /// write.
+    /// Steps the 4 × 4 tiles as one grid, and writes out those that needed stepping, with their summaries.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
+        // `slab` names the 4 × 4 tiles, `following` is the square of tiles likely to be stepped next, and `target` is
+        // the copy of the board to write.
         let Self { stepping: Stepping { tile_set, from, pass, jit_kernel }, slab, following, target } = self;
         let mut tiles = [[&from.tiles[EMPTY as usize]; TILES + 2]; TILES + 2];
         for (y, line) in tiles.iter_mut().enumerate() {

@@ -85,8 +85,7 @@ impl Simd {
 
     /// Sweeps over the tiles repeatedly, on up to `threads` threads, until `limit` generations are done, the budget
     /// runs out, the board repeats, or the choice of threads or of kernel should be made again. An error is returned
-    /// only if no generation was done. A `pass` is one such sweep, of up to `depth` generations. `awake` counts the
-    /// tiles that it steps, and `self.layers` are the current and the spare copy of the tiles.
+    /// only if no generation was done.
     fn run_batch(
         &mut self,
         setting: &Setting,
@@ -94,6 +93,8 @@ impl Simd {
         budget: &Budget,
         threads: usize,
     ) -> Result<Stepped, EngineError> {
+        // A `pass` is one sweep over the tiles, of up to `depth` generations. `awake` counts the tiles that it steps,
+        // and `self.layers` are the current and the spare copy of the tiles.
         let depth = self.layout().depth().min(self.stepper.depth());
         let length = |left: u64| left.min(depth.into()) as u32;
         let mut stepped = Stepped::default();
@@ -118,8 +119,8 @@ impl Simd {
                 stepped.tracked += u64::from(self.layers[0].summaries[slot as usize].tracked);
             }
             let left = limit - stepped.generations;
-            // No tile needed stepping, and the parameters of the sweeps over the board repeat too, so the board repeats
-            // every two sweeps.
+            // If no tile needed stepping, and the parameters of the sweeps over the board repeat too, report that the
+            // board repeats every two sweeps.
             if awake == 0 && Some(pass.then(setting, pass.generations)) == self.schedule.history[1] {
                 stepped.period = Some(2 * pass.generations);
             }

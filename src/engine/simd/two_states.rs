@@ -95,9 +95,9 @@ impl TwoStates {
 impl Stepper for TwoStates {
     /// Records that `tiles` tiles were stepped by `generations`, and compiles the rule once that work, plus the work
     /// foreseen in the `left` generations, would repay it. Returns whether a compiled kernel has just become available.
-    /// The work so far is `self.waited`, and must reach `COMPILE_COST` with the foreseen work. `waited` is `None` if no
-    /// compiling is to be tried.
     fn note(&mut self, tiles: usize, generations: u32, left: u64) -> bool {
+        // `self.waited` is the work so far, in tiles times generations, and must reach `COMPILE_COST` with the foreseen
+        // work. It is `None` if no compiling is to be tried.
         let Some(waited) = &mut self.waited else { return false };
         *waited += tiles as u64 * u64::from(generations);
         if left < INTERLEAVED.into() || *waited + tiles as u64 * left.min(MAX_FORESEEN_GENERATIONS) < COMPILE_COST {

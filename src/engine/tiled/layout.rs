@@ -49,9 +49,10 @@ pub(crate) struct TileLayout {
 }
 
 impl TileLayout {
-    /// Divides `topology` into tiles of `width` × `height` cells. Both must be powers of two. A `seamless` board is an
-    /// unshifted torus whose sides are whole numbers of tiles, so that its edges need no special handling.
+    /// Divides `topology` into tiles of `width` × `height` cells. Both must be powers of two.
     pub(crate) fn new(topology: Topology, width: u32, height: u32) -> Self {
+        // A `seamless` board is an unshifted torus whose sides are whole numbers of tiles, so that its edges need no
+        // special handling.
         let board = topology.extent();
         let (columns, rows) = topology.size();
         let origin = Point::new(columns.map_or(0, |_| board.min.x), rows.map_or(0, |_| board.min.y));

@@ -147,9 +147,9 @@ impl<T: TileBackend> Engine for Tiled<T> {
     }
 
     /// Applies `edit` to the tiles: paints cells, clears a rectangle, or replaces a rectangle by a soup (random cells).
-    /// Whatever is off the board is dropped. `inward` converts to the tiles' coordinates, in which a finite board
-    /// starts at (0, 0).
+    /// Whatever is off the board is dropped.
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
+        // The `inward` methods convert to the tiles' coordinates, in which a finite board starts at (0, 0).
         super::check_edit(edit, &self.setting.rule)?;
         let layout = *self.tiles.layout();
         let topology = self.setting.topology;
@@ -180,9 +180,9 @@ impl<T: TileBackend> Engine for Tiled<T> {
         self.tiles.count(true).map(BigUint::from)
     }
 
-    /// The bounding box of the cells that differ from the background, or `None` if there are none. `outward` converts
-    /// from the tiles' coordinates to the board's.
+    /// The bounding box of the cells that differ from the background, or `None` if there are none.
     fn bounds(&mut self) -> Result<Option<Bounds>, EngineError> {
+        // `outward` converts from the tiles' coordinates to the board's.
         let layout = *self.tiles.layout();
         Ok(self
             .tiles

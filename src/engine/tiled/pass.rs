@@ -20,9 +20,9 @@ pub(crate) struct Pass {
 /// How the uniform state of the cells beyond the board's edge behaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Beyond {
-    /// Whether the state never changes. Otherwise it follows the rule.
+    /// Whether the state of the cells beyond the board's edge never changes. Otherwise that state follows the rule.
     is_fixed: bool,
-    /// Whether the state is also the board's background.
+    /// Whether the state of the cells beyond the board's edge is also the board's background.
     is_background: bool,
 }
 
@@ -41,7 +41,7 @@ impl Pass {
         )
     }
 
-    /// The parameters of the sweep over the tiles that follows this one, and advances `generations` more.
+    /// The parameters of the sweep over the tiles that follows `self`, and advances `generations` more.
     pub(crate) fn then(&self, setting: &Setting, generations: u32) -> Self {
         Self::from_colour(setting, self.outside_after(self.generations), self.beyond, generations)
     }

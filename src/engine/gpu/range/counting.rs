@@ -147,9 +147,10 @@ impl Counting {
 
     /// The words of the uniform `SlideHeader` in `slide.wgsl`: a header, the positions of the cells that enter and
     /// leave the neighbourhood at each row, and the totals at which a cell's fate changes. If the rule does not count
-    /// by sliding window, it is all zeros, since the uniform must be bound anyway. `flips` are those totals, for dead
-    /// and for live cells, and `stencil` describes the rule's neighbourhood.
+    /// by sliding window, it is all zeros, since the uniform must be bound anyway.
     pub(super) fn uniform(&self) -> Vec<u32> {
+        // `flips` are the neighbour totals at which a dead or a live cell's fate changes, and `stencil` describes the
+        // rule's neighbourhood.
         let mut words = Vec::new();
         if let Some(Slide { runs, cells }) = &self.slide {
             let flips = &self.stencil.flips;

@@ -116,15 +116,15 @@ impl Ranges {
 impl GpuTiles {
     /// Sends the GPU one submission that advances a range rule (one with a wide neighbourhood) by at most `limit`
     /// generations. First chooses the tiles to step if the last choice has run out. If nothing can change any more, it
-    /// sends no stepping work and reports a period of 1. `schedule.horizon` is the generation at which that choice runs
-    /// out. Fails if the rule `is_too_costly` for a GPU. `is_on_trial` means that the kernels' own self-test is
-    /// running.
+    /// sends no stepping work and reports a period of 1. Fails if the rule `is_too_costly` for a GPU.
     pub(super) fn submit_range(
         &mut self,
         setting: &Setting,
         limit: u64,
         budget: &Budget,
     ) -> Result<Stepped, EngineError> {
+        // `schedule.horizon` is the generation at which the choice of tiles to step runs out. `is_on_trial` means that
+        // the kernels' own self-test is running.
         if self.ranges.as_ref().is_some_and(|ranges| ranges.counting.is_too_costly()) {
             let what = "step a neighbourhood or lists of counts this irregular; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });

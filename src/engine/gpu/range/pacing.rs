@@ -4,7 +4,8 @@
 //! that a change could reach in two rounds is stepped, so short rounds spare the GPU. The length doubles or halves
 //! after each round.
 
-/// The distance around a change, in cells, within which it is always worth stepping, since it is less than a tile.
+/// The distance around a change, in cells, within which tiles are always worth stepping, since that distance is less
+/// than a tile's width.
 const FREE_MARGIN: usize = 96;
 
 /// The most generations in a round (a run with one fixed set of stepped tiles) on a software adapter. A tile that has

@@ -192,10 +192,10 @@ impl<'a> Cut<'a> {
     }
 
     /// A kernel header with only the fields that all batches share filled in: the geometry and the rule. `states` is
-    /// the rule's number of states, and `images` is the number of arrays of running sums in a full batch. `stencil`
-    /// describes the rule's neighbourhood. `size` is a patch (a rectangle of tiles), `window` is a patch with its
-    /// margin, and `lanes` is how many patches share one array of sums.
+    /// the rule's number of states, and `images` is the number of arrays of running sums in a full batch.
     fn shared_header(&self, states: usize, images: usize) -> PatchBatchHeader {
+        // `stencil` describes the rule's neighbourhood. `size` is a patch (a rectangle of tiles), `window` is a patch
+        // with its margin, and `lanes` is how many patches share one array of sums.
         let stencil = &self.counting.stencil;
         let lane_bits = 32 / self.lanes;
         PatchBatchHeader {

@@ -104,7 +104,8 @@ impl GpuTiles {
         lookahead: Lookahead,
     ) -> Result<bool, EngineError> {
         self.note_footprint(&readback.statuses);
-        // A tile with no change nearby may be skipped only if every generation has the same background and border.
+        // Check whether every generation has the same background and the same state beyond the board's edges. Only then
+        // may a tile with no change nearby be skipped.
         let is_steady = readback.last == Some(pass) && pass.then(setting, 1) == pass;
         let active = self.active_areas(readback, is_steady);
         let reached = self.reached_tiles(setting, &active, lookahead.travel)?;
@@ -193,7 +194,8 @@ impl GpuTiles {
         is_steady: bool,
         awake: &mut [bool],
     ) {
-        // Only after a complete generation is an unchanged, empty tile known to be clear in both ping-pong textures.
+        // Allow tiles to be freed only after a complete generation: only then is an unchanged, empty tile known to be
+        // clear in both ping-pong textures.
         let may_free = readback.last.is_some() && !TileLayout::needs_every_tile(setting);
         let unreached: Vec<Slot> = self.directory.used().filter(|&slot| !awake[slot as usize]).collect();
         for slot in unreached {
