@@ -183,8 +183,7 @@ pub fn playing(side: u32, time: Duration, options: &Options, gpu: &Gpu) -> Resul
     let undrawn = HeadlessWindow::new(side, options, gpu)?.play(false, |now, _| *now >= drawn.generation)?;
 
     let mut engine = soup(side).start(None, &options.notices)?.open(options)?.engine;
-    // `differing` counts the cells. It is called before and after the timed run only to make the engine finish any
-    // queued steps.
+    // Count the cells (`differing`) only to make the engine finish any queued work, here and after the timed run.
     engine.differing()?;
     let began = Instant::now();
     engine.advance(&drawn.generation, &Budget::default())?;

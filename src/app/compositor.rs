@@ -12,7 +12,7 @@ pub(crate) struct Compositor {
     gpu: Gpu,
     /// egui's renderer, or `None` if the GPU device failed while the renderer was being made.
     renderer: Option<egui_wgpu::Renderer>,
-    /// What has been put into each of egui's textures, so that a new device can be given them again.
+    /// What has been put into each of egui's textures, so that the textures can be uploaded again to a new GPU device.
     uploads: FxHashMap<TextureId, Vec<ImageDelta>>,
     /// The textures that egui released in the last frame. They are freed one frame later, because a frame may still
     /// draw with the textures that it releases.

@@ -90,9 +90,8 @@ impl Chooser {
         self.complaint = None;
     }
 
-    /// The path that the typed name stands for, relative to the dialog's folder, or to the home folder after `~/`. If
-    /// the file is to be written and has no suitable extension, the usual extension is added. The typed name is
-    /// `self.name`, and `self.purpose` says what the file is being chosen for.
+    /// The path that the typed name (`self.name`) stands for, relative to the dialog's folder, or to the home folder
+    /// after `~/`. If the file is to be written and has no suitable extension, the usual extension is added.
     pub(crate) fn path(&self) -> PathBuf {
         let name = self.name.trim().trim_matches('"');
         let at_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));

@@ -8,7 +8,7 @@ use glidefield_render::export::{Animation, Shot};
 
 use crate::script::ScriptQuestion;
 
-/// What to export: a PNG of `shot`, or a GIF if there is an `animation`.
+/// What to export: a PNG with the camera, size and style in `shot`, or a GIF if there is an `animation`.
 #[derive(Clone)]
 pub(crate) struct ExportSpec {
     pub shot: Shot,
@@ -24,7 +24,7 @@ pub(crate) enum FilePurpose {
     Sprite,
     /// A folder to add to the pattern library.
     Folder,
-    /// The folder of a soup search, whose finds are to be listed.
+    /// The folder of a search of random starting patterns, whose notable results are to be listed.
     Results,
     Save,
     /// A CSV file to write the population graph to.
@@ -74,8 +74,8 @@ impl FilePurpose {
         matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
     }
 
-    /// The file extensions that suit this purpose, without dots, the usual one first. Empty for a folder or a script's
-    /// question.
+    /// The file extensions that suit the purpose `self`, without dots, the usual one first. Empty for a folder or a
+    /// script's question.
     pub(crate) fn extensions(&self) -> Vec<&'static str> {
         match self {
             Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
@@ -88,8 +88,8 @@ impl FilePurpose {
         }
     }
 
-    /// Whether `file` has an extension that suits this purpose, in upper or lower case. Any file suits a script's
-    /// question. A script's question is `Self::Answer`.
+    /// Whether `file` has an extension that suits the purpose `self`, in upper or lower case. Any file suits a script's
+    /// question (`Self::Answer`).
     pub(crate) fn suits(&self, file: &Path) -> bool {
         matches!(self, Self::Answer(_))
             || file

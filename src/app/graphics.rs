@@ -33,8 +33,6 @@ impl Graphics {
 
     /// Draws `picture`, the cells of the document whose status is `status`, into `rect`. Returns false, and draws
     /// nothing, if there are no cells to draw, the GPU has failed, or the document is still on an earlier GPU device.
-    /// `device` numbers the GPU devices, and goes up each time that a lost one is replaced. `trails` is the record of
-    /// each cell's age and activity.
     pub(crate) fn board(
         &self,
         painter: &Painter,
@@ -45,6 +43,7 @@ impl Graphics {
         style: &Style,
     ) -> bool {
         let gpu = self.renderer.gpu();
+        // `device` numbers the GPU devices, and goes up each time that a lost device is replaced.
         let Some(picture) = picture.filter(|_| status.device == self.device && gpu.check().is_ok()) else {
             return false;
         };

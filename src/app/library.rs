@@ -96,18 +96,18 @@ impl Folder {
         folder
     }
 
-    /// The number of patterns in this folder and its subfolders.
+    /// The number of patterns in the folder `self` and its subfolders.
     fn count(&self) -> usize {
         self.entries.len() + self.folders.iter().map(Self::count).sum::<usize>()
     }
 
-    /// Whether every pattern in this folder and its subfolders has failed to open.
+    /// Whether every pattern in the folder `self` and its subfolders has failed to open.
     fn is_refused(&self) -> bool {
         self.entries.iter().all(|entry| entry.is_refused) && self.folders.iter().all(Self::is_refused)
     }
 
-    /// Test-reads the pattern files in this folder and its subfolders until `deadline`. Files that cannot be opened are
-    /// flagged and sorted last, as are folders that hold nothing else.
+    /// Test-reads the pattern files in the folder `self` and its subfolders until `deadline`. Files that cannot be
+    /// opened are flagged and sorted last, as are folders that hold nothing else.
     fn check_files(&mut self, rules: &Rules, deadline: Instant) {
         for entry in self.entries.iter_mut().take_while(|_| Instant::now() < deadline) {
             if let Some(Err(_)) = entry.origin.read(rules, LARGEST_CHECKED_FILE) {
@@ -121,7 +121,7 @@ impl Folder {
         self.folders.sort_by_cached_key(Self::is_refused);
     }
 
-    /// Calls `visit` on every pattern in this folder and its subfolders.
+    /// Calls `visit` on every pattern in the folder `self` and its subfolders.
     fn each_entry<'a>(&'a self, visit: &mut impl FnMut(&'a Arc<LibraryEntry>)) {
         for entry in &self.entries {
             visit(entry);
@@ -131,9 +131,9 @@ impl Folder {
         }
     }
 
-    /// Appends this folder's row to `rows`, with its `depth` in the tree, and then its contents if it is expanded.
-    /// Top-level folders start expanded and others collapsed. `toggled` has the paths of the folders that the user has
-    /// switched from that.
+    /// Appends the row of the folder `self` to `rows`, with its `depth` in the tree, and then its contents if it is
+    /// expanded. Top-level folders start expanded and others collapsed. `toggled` has the paths of the folders that the
+    /// user has switched from that starting state.
     fn add_rows(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
         let is_open = (depth == 0) != toggled.contains(&self.path);
         let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };

@@ -37,7 +37,8 @@ pub(super) enum Request {
     Fold(glidefield_format::Fold),
     /// Opens the built-in file dialog in place of the system's.
     BuiltInChooser(Box<Chooser>),
-    /// Opens the dialog that lists what was found by the soup search whose files are in this folder.
+    /// Opens the dialog that lists what was found by a search of random patterns. The field is the folder of the
+    /// search's files.
     ListFinds(PathBuf),
     /// Asks the user for a file or a folder.
     Choose(FilePurpose),
@@ -99,7 +100,7 @@ pub(super) struct Scope<'a> {
     pub settings: &'a mut Settings,
     pub(crate) graphics: Option<&'a Graphics>,
     pub sprite: Option<&'a (PathBuf, Sprite)>,
-    /// The letters that the dots of a paper folding puzzle spell, once all its folds are made.
+    /// The letters that the live cells of a paper folding puzzle spell, once all its folds are made.
     pub letters: Option<&'a str>,
     pub(crate) tool: Tool,
     pub(crate) pasting: bool,
@@ -110,7 +111,7 @@ pub(super) struct Scope<'a> {
     pub tabs: usize,
     /// Whether two tabs are shown side by side.
     pub split: bool,
-    /// The latest result of the Identify command.
+    /// The latest result of the Identify command, which tells what the pattern is and lists its objects.
     pub(crate) findings: Option<Arc<Findings>>,
     /// The index, in the list in `findings`, of the kind of object that is highlighted on the board.
     pub(crate) shown_sort: Option<usize>,
@@ -135,9 +136,8 @@ impl Scope<'_> {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
     }
 
-    /// Whether `action` can be used now. If not, its button or menu item is greyed out. `has_marks` is true of a
-    /// History or Super rule, whose extra states annotate cells. While a script runs, only actions that leave the
-    /// boards alone can be used.
+    /// Whether `action` can be used now. If not, its button or menu item is greyed out. While a script runs, only
+    /// actions that leave the boards alone can be used.
     pub(crate) fn is_enabled(&self, action: Action) -> bool {
         use Action::*;
         let status = self.status;
@@ -146,6 +146,7 @@ impl Scope<'_> {
         }
         match action {
             PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
+            // `has_marks` is true of a History or Super rule, whose extra states annotate cells.
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
@@ -161,17 +162,18 @@ impl Scope<'_> {
     }
 
     /// Whether `action` is a setting that is turned on, or the chosen tool, so that its button or menu item is
-    /// highlighted. `Future` is the preview of what a paste will become, and `has_marks` is true of a History or Super
-    /// rule.
+    /// highlighted.
     pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
+            // `Future` is the preview of what a paste will become.
             Action::Future => self.settings.future,
             Action::SidePanel => self.settings.side_panel,
             Action::SideBySide => self.split,
             Action::Grid => self.settings.grid,
             Action::Hexagons => self.settings.hexagons,
             Action::Icons => self.settings.icons,
+            // `has_marks` is true of a History or Super rule, whose extra states annotate cells.
             Action::History => self.status.setting.rule.has_marks(),
             Action::Minimap => self.settings.minimap,
             Action::Graph => self.settings.graph,
@@ -215,8 +217,8 @@ impl Scope<'_> {
     /// out while the action cannot be used.
     pub(crate) fn icon_button(&mut self, ui: &mut Ui, icon: Icon, action: Action) {
         let chosen = self.is_checked(action);
-        // An enabled button is added directly: `add_enabled` would put it in a child `Ui`, which keeps it from wrapping
-        // onto the next row.
+        // Add an enabled button directly. `add_enabled` would put the button in a child `Ui`, which keeps the button
+        // from wrapping onto the next row.
         let button = |ui: &mut Ui| icon.button(ui, action.label(), chosen);
         let response = if self.is_enabled(action) { button(ui) } else { ui.add_enabled(false, button) };
         self.bind(response, action);

@@ -172,8 +172,7 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 
 impl Script {
     /// Starts the Python script in `file`, and a thread that serves its requests. The script gets a layer (a copy of
-    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`. An
-    /// `outlook` is a tab's view and step size, and a `Note` is a message from the serving thread to the window.
+    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
     pub(crate) fn start(
         file: &Path,
         tabs: Vec<TabSnapshot>,
@@ -191,6 +190,7 @@ impl Script {
         let notices = Notices::to(move |sentence| teller.send(Note::Notice(sentence.into())));
         let options = Options { notices, ..setup.engine.clone() };
         let ids = tabs.iter().map(|tab| (tab.id, LayerTab { id: tab.id, opened_by_script: false })).collect();
+        // An `outlook` is a tab's view and step size.
         let seen = tabs.iter().map(|tab| (tab.id, (tab.name.clone(), tab.outlook.clone()))).collect();
         let mut files = Files::new(setup.rules.clone(), options.notices.clone());
         for path in tabs.iter().filter_map(|tab| tab.path.as_deref()).chain([file]) {
@@ -243,7 +243,7 @@ impl Drop for Script {
     /// Stops the script, and waits for the thread that serves it to end.
     fn drop(&mut self) {
         self.stop();
-        // The script's thread may be waiting for the window to answer a message. Dropping the queued messages ends that
+        // The script's thread may be waiting for the window to answer a message. Drop the queued messages to end that
         // wait, so that the thread can be joined.
         self.notes = mpsc::channel().1;
         drop(self.thread.take().map(JoinHandle::join));
@@ -356,8 +356,7 @@ impl ScriptRunner {
 
     /// Replies to the script with the oldest key or click in its queue, or with empty text if there is none. If
     /// `wanted` is true, the window queues input for the script from now on. If false, the queue is dropped and input
-    /// is handled as usual. Once the script gets an event, the text that it last copied (`self.copied`) is forgotten,
-    /// since the user may have copied something else.
+    /// is handled as usual.
     fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
         // Show the script's boards in the window if an earlier update of the display was put off. `false` means that no
         // new update is asked for.
@@ -370,14 +369,15 @@ impl ScriptRunner {
             None
         };
         if event.is_some() {
+            // Once the script gets a key or a click, forget the text that the script last copied, since the user may
+            // have copied something else.
             self.copied = None;
         }
         Ok(event.unwrap_or_default().into())
     }
 
     /// Has the window act on `event`, a key in Golly's text form, and copies the view that results to the script's
-    /// current layer (board). An `Outlook` is a view and a step size. `display.seen` records what the window already
-    /// has, so that the view is not sent back.
+    /// current layer (board).
     fn pass_event(&mut self, event: &str) -> Result<(), ScriptError> {
         self.show()?;
         let Outlook { centre, zoom, viewport, .. } =
@@ -385,6 +385,8 @@ impl ScriptRunner {
         let layer = self.session.layer();
         layer.outlook = Outlook { centre, zoom, viewport, step: layer.outlook.step.clone() };
         if let Some(id) = layer.id {
+            // Record the view and step size (the outlook) as already known to the window, so that they are not sent
+            // back.
             self.display.seen.insert(id, (layer.name.clone(), layer.outlook.clone()));
         }
         Ok(())
@@ -400,9 +402,7 @@ impl ScriptRunner {
     }
 
     /// Sends the window all of the script's layers (boards) now, each with its cells and its view only if they have
-    /// changed since they were last sent. Also sets the earliest time for the next update. `display.seen` has each
-    /// layer's name and `outlook` (view and step size) as last sent. The window holds `update_guard` until its
-    /// documents have taken the boards in.
+    /// changed since they were last sent. Also sets the earliest time for the next update.
     fn show(&mut self) -> Result<(), ScriptError> {
         let began = Instant::now();
         let display = &mut self.display;
@@ -410,6 +410,8 @@ impl ScriptRunner {
         for layer in &mut self.session.layers {
             display.made += 1;
             let key = *layer.id.get_or_insert(FIRST_SCRIPT_LAYER_KEY + display.made);
+            // `seen` has the name and the outlook (view and step size) of each of the script's boards, as last sent to
+            // the window.
             let (name, outlook) = display.seen.insert(key, (layer.name.clone(), layer.outlook.clone())).unzip();
             if name.as_ref() != Some(&layer.name) && layer.path.is_none() {
                 layer.rename()?;
@@ -429,6 +431,7 @@ impl ScriptRunner {
             all.push(LayerUpdate { key, board, selection: layer.selection.clone(), outlook });
         }
         display.seen.retain(|key, _| all.iter().any(|shown| shown.key == *key));
+        // The window holds `update_guard` until its documents have taken the script's boards in.
         let update_guard = UpdateGuard::default();
         display.is_owed = false;
         display.update_guard = Arc::downgrade(&update_guard);

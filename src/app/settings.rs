@@ -28,7 +28,8 @@ impl Folders {
         Some(Self { settings: folders.config_dir().to_owned(), autosaves: folders.data_local_dir().join("autosave") })
     }
 
-    /// The folder in which the results of soup searches are saved, which is beside the folder of autosaves.
+    /// The folder in which the results of searches of random starting patterns are saved, which is beside the folder of
+    /// autosaves.
     pub(crate) fn searches(&self) -> PathBuf {
         self.autosaves.with_file_name("searches")
     }
@@ -48,7 +49,7 @@ pub(super) struct Settings {
     /// Whether to show the forecast of what a paste or a moved selection will become. The window calls it the live
     /// future.
     pub future: bool,
-    /// How many generations ahead the forecast of a paste looks.
+    /// How many generations ahead the preview of what a paste will become looks.
     pub(crate) ahead: u32,
     /// The picture with which live cells are drawn: a file, or the name of a built-in picture.
     pub sprite: Option<PathBuf>,
@@ -67,8 +68,7 @@ pub(super) struct Settings {
 }
 
 impl Default for Settings {
-    /// The settings of a first run. `future` and `ahead` turn on the preview of what a paste will become, and set how
-    /// many generations ahead it looks. `density` is the share of live cells in a random fill.
+    /// The settings of a first run.
     fn default() -> Self {
         Self {
             version: VERSION,
@@ -79,10 +79,13 @@ impl Default for Settings {
             minimap: true,
             graph: false,
             side_panel: true,
+            // Turn on the preview of what a paste will become.
             future: true,
+            // How many generations ahead the preview of a paste looks.
             ahead: 100,
             sprite: None,
             brush: 1,
+            // The share of live cells in a random fill.
             density: 0.35,
             history_mib: 512,
             window: None,
@@ -99,8 +102,7 @@ impl Settings {
     pub(crate) const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
     /// Reads settings from JSON, and brings values that are out of range back into range. The error says why the file
-    /// is malformed or of another version. `ahead` is how many generations ahead the preview of a paste looks, and
-    /// `density` is the share of live cells in a random fill.
+    /// is malformed or of another version.
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let mut settings: Self = serde_json::from_str(&text).map_err(|error| error.to_string())?;
@@ -109,7 +111,9 @@ impl Settings {
         }
         settings.brush = settings.brush.clamp(*Self::BRUSHES.start(), *Self::BRUSHES.end());
         settings.history_mib = settings.history_mib.clamp(*Self::HISTORIES.start(), *Self::HISTORIES.end());
+        // `ahead` is how many generations ahead the preview of a paste looks.
         settings.ahead = settings.ahead.clamp(*Self::AHEAD.start(), *Self::AHEAD.end());
+        // `density` is the share of live cells in a random fill.
         settings.density = settings.density.clamp(0.0, 1.0);
         settings.window = settings.window.filter(|size| size.iter().all(|side| (200..=4096).contains(side)));
         Ok(settings)
@@ -136,8 +140,8 @@ pub(super) struct SettingsFile {
 
 impl SettingsFile {
     /// Reads `settings.json` in `folder`. Returns the handle for later writes, the settings, and any message for the
-    /// user. With no folder or no file, the settings are the defaults. So they are if the file cannot be read, and then
-    /// it is renamed so as not to be overwritten. If that fails too, settings will not be saved.
+    /// user. With no folder or no file, the settings are the defaults. The defaults are also used if the file cannot be
+    /// read, and then the file is renamed so as not to be overwritten. If that fails too, settings will not be saved.
     pub(crate) fn open(folder: Option<&Path>) -> (Self, Settings, Option<String>) {
         let mut path = folder.map(|folder| folder.join("settings.json"));
         let read = match path.as_ref().map(fs::read) {

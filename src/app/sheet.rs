@@ -13,7 +13,7 @@ use num_bigint::BigUint;
 
 /// The time between two folds, while a paper folding puzzle plays.
 const FOLD_TIME: Duration = Duration::from_millis(700);
-/// A folded puzzle with this many dots or more is not read as letters.
+/// The finished board of a paper folding puzzle is not read as letters if it has this many live cells or more.
 const MOST_READ: u32 = 10_000;
 
 const ALL_FOLDED: &str = "every fold is made; to run these dots under a rule, copy them to a new tab";
@@ -86,18 +86,21 @@ fn step(board: &mut CallAccess<'_>, fold: Option<Fold>) -> Result<(), DocumentEr
     make(board, fold.ok_or(DocumentError::Refused(ALL_FOLDED))?)
 }
 
-/// A tab's state for a paper folding puzzle: the timer that plays the folds, and the letters that the dots end up
-/// spelling.
+/// A tab's state for a paper folding puzzle: the timer that plays the folds, and the letters that the board's live
+/// cells end up spelling.
 #[derive(Default)]
 pub(super) struct Sheet {
     clock: Clock,
-    /// The letters that the dots spell, once all the puzzle's folds are made.
+    /// The letters that the board's live cells spell, once all the folds of a paper folding puzzle are made.
     pub letters: Option<String>,
-    /// The board's `era` (a number that changes with every edit) when its dots were last read as letters.
+    /// The board's `era` (a number that changes with every edit) when the shapes of its live cells were last read as
+    /// letters, which are the answer to a paper folding puzzle.
     read_era: u64,
-    /// The board's generation when its dots were last read as letters.
+    /// The board's generation when the shapes of its live cells were last read as letters, which are the answer to a
+    /// paper folding puzzle.
     read_generation: BigUint,
-    /// The channel on which the document will send the letters that it reads, while a reading is pending.
+    /// The channel on which the document will send the letters that the board's live cells spell, while a reading is
+    /// pending.
     reply: Option<CallReply<Option<String>>>,
 }
 
@@ -108,11 +111,12 @@ impl Sheet {
 
     /// Translates `command` for a board that is a paper folding puzzle: Step and Play make folds, and going to a later
     /// generation is refused. On any other board the command is returned unchanged. A command that pauses, moves in
-    /// time or opens a board also ends the playing of folds. `self.clock` holds the time of the next fold while the
-    /// folds are playing.
+    /// time or opens a board also ends the playing of folds.
     pub(crate) fn interpret(&mut self, command: Command, status: &DocumentStatus) -> Command {
         let stops =
             matches!(command.kind(), Kind::Moves | Kind::Opens) || matches!(command, Command::Pause | Command::Stop);
+        // `self.clock` holds the time of the next fold while a paper folding puzzle plays. Clearing that time ends the
+        // play.
         let was_playing = self.clock.due().take_if(|_| stops).is_some();
         let clock = self.clock.clone();
         if !matches!(status.about.puzzle, Some(Puzzle::Fold(_))) {
@@ -138,8 +142,8 @@ impl Sheet {
         }
     }
 
-    /// Advances a paper folding puzzle for this frame: makes the next fold if it is due, and reads the dots as letters
-    /// once no fold is left.
+    /// Advances a paper folding puzzle for this frame: makes the next fold if it is due, and reads the shapes of the
+    /// live cells as letters once no fold is left.
     pub(crate) fn update(&mut self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
         self.fold_if_due(document, status, context);
         self.update_letters(document, status);
@@ -164,10 +168,11 @@ impl Sheet {
     }
 
     /// Keeps `self.letters` up to date. Once every fold of a paper folding puzzle is made, asks the document to read
-    /// the dots as letters, and again whenever the board changes. Until then there are no letters. `status.stage` is
-    /// the number of folds made, and `era` is an id that changes with every edit. A board of `MOST_READ` dots or more
-    /// is not read.
+    /// the shapes of the live cells as letters, and again whenever the board changes. Until then there are no letters.
+    /// A board of `MOST_READ` live cells or more is not read.
     fn update_letters(&mut self, document: &Document, status: &DocumentStatus) {
+        // `status.stage` is the number of the puzzle's folds that have been made. `census.differing` is the number of
+        // live cells.
         let is_legible = status.stage > 0 && next_fold(status).is_none() && status.census.differing < MOST_READ.into();
 
         if !is_legible {
@@ -183,6 +188,7 @@ impl Sheet {
                 }
             }
         }
+        // `era` is an id that changes with every edit of the board.
         let is_read = self.read_era == status.era && self.read_generation == status.setting.generation;
         if is_legible && self.reply.is_none() && !is_read {
             self.reply = Some(document.call(|board| Ok(read_letters(&*board.pattern()?.body.cells()?))));

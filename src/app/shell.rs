@@ -96,11 +96,12 @@ struct ScreenRecovery {
 impl ScreenRecovery {
     /// Decides which graphics adapter to try after the screen `old` has failed with `failure`. The same adapter is
     /// retried, unless it failed before it was known to work, either twice in a row or with an `Invalid` error. Then
-    /// the search moves on to the next adapter. `place` and `first` are indices in the list of adapters, and `unproven`
-    /// counts the devices in a row that failed before they were known to work.
+    /// the search moves on to the next adapter.
     fn begin(&mut self, old: &Screen, failure: &DeviceError) {
+        // `unproven` counts the GPU devices in a row that failed before they were known to work.
         self.unproven = if old.is_proven() { 0 } else { self.unproven + 1 };
         if old.is_proven() {
+            // `place` is an index in the list of graphics adapters.
             self.worked = Some(old.place);
         }
         if self.unproven > 1 || (self.unproven == 1 && matches!(failure, DeviceError::Invalid(_))) {
@@ -151,7 +152,8 @@ impl Open {
     /// Creates the window, finds a graphics adapter that can draw on it, starts the app, and shows the window at its
     /// remembered size.
     fn new(events: &ActiveEventLoop, launch: Launch, proxy: &EventLoopProxy<ShellEvent>) -> Result<Self, AppError> {
-        // The window starts hidden, because AccessKit (for screen readers) must be attached before it is first shown.
+        // Create the window hidden, because AccessKit (for screen readers) must be attached before the window is first
+        // shown.
         let attributes = Window::default_attributes()
             .with_title("glidefield")
             .with_window_icon(icon())
@@ -209,12 +211,13 @@ impl Open {
 
     /// Replaces the GPU device if it has failed: on the same adapter while its driver may recover, and otherwise on the
     /// next. Retries are spaced out, so this may return `Ok` while there is still no device. An error means that no
-    /// adapter is left. `self.search` holds the state of the retries: the index of the `first` adapter to try, the
-    /// `tries` left on it, and the `faults` to report.
+    /// adapter is left.
     fn replace_failed_device(&mut self) -> Result<(), AppError> {
         if let Some(failure) = self.screen.as_ref().and_then(|screen| screen.gpu.check().err()) {
             // Close the old surface before opening another, because a window can have only one at a time.
             if let Some(old) = self.screen.take() {
+                // `self.search` holds the state of the retries: the index of the `first` adapter to try, the `tries`
+                // left on that adapter, and the `faults` to report.
                 self.search.begin(&old, &failure);
                 old.close();
             }
@@ -367,7 +370,8 @@ impl ApplicationHandler<ShellEvent> for Shell {
 
     /// Closes the window and its drawing surface, as the event loop ends.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The clipboard and the surface must be dropped before the connection to the display closes.
+        // Drop the window's state (with its clipboard) and close its surface now. Both must go before the connection to
+        // the display closes.
         let screen = self.open.take().and_then(|mut open| open.screen.take());
         if let Some(screen) = screen {
             screen.close();

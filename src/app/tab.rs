@@ -38,14 +38,14 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    /// Makes the tab numbered `id` for `document`, with a default view and plain colouring. `sheet` is the state of a
-    /// paper folding puzzle, which is unused on other boards.
+    /// Makes the tab numbered `id` for `document`, with a default view and plain colouring.
     pub(crate) fn new(id: TabId, document: Document) -> Self {
         Self {
             id,
             status: document.status(),
             document,
             canvas: Canvas::new(egui::Rect::ZERO, 1.0, Camera::default()),
+            // The state of a paper folding puzzle, which is unused on other boards.
             sheet: Sheet::default(),
             colouring: Colouring::default(),
             true_colours: false,
@@ -73,11 +73,11 @@ impl Tab {
     }
 
     /// Fetches the document's latest status, advances any paper folding puzzle, and returns the document's events since
-    /// the last call. `self.sheet` is the puzzle's state. While its folds are playing, the status is made to say that
-    /// the board is playing.
+    /// the last call. While the puzzle's folds are playing, the status is made to say that the board is playing.
     pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
+        // `self.sheet` is the state of a paper folding puzzle.
         self.sheet.update(&self.document, &self.status, context);
         if self.sheet.is_playing() {
             Arc::make_mut(&mut self.status).playing = true;
@@ -86,8 +86,9 @@ impl Tab {
     }
 
     /// How to draw this tab's board: the shared settings, the tab's own colouring, and how much to brighten a sparse
-    /// pattern. `census.differing` is the number of cells whose state differs from that of empty space.
+    /// pattern.
     pub(crate) fn style(&self, &Settings { theme, grid, hexagons, icons, .. }: &Settings) -> Style {
+        // `census.differing` is the number of cells whose state differs from that of empty space.
         let sparseness =
             Style::sparseness(&self.status.census.differing, self.status.area().as_ref(), &self.canvas.camera);
         Style { sparseness, theme, grid, hexagons, icons, colouring: self.colouring, true_colours: self.true_colours }
@@ -115,19 +116,20 @@ impl Tab {
     }
 
     /// Applies an event of the document to this tab's view. Returns the event for the rest of the window to act on, or
-    /// `None` if it concerns only the tab. `Reshaped` reports a new shape of board, `Lifted` brings the cells of a
-    /// selection that is being dragged, `Cluster` is a group of cells to go to, and `Ship` is the spaceship to follow,
-    /// or `None` if the selection is not one.
+    /// `None` if it concerns only the tab.
     pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
             Event::Reshaped(area) => self.canvas.fit(area.clone()),
+            // `Lifted` brings the cells of a selection that is being dragged.
             Event::Lifted(clip) => self.canvas.carry(Arc::clone(clip)),
+            // `Cluster` is a group of cells for the view to go to.
             Event::Cluster { area, .. } => self.canvas.fit(Some(area.clone())),
             Event::Identified(findings) => {
                 self.canvas.findings = Some(Arc::clone(findings));
                 self.canvas.sighting = None;
             }
+            // `Ship` holds the spaceship for the camera to follow, or `None` if the selection is not a spaceship.
             Event::Ship(Some((drift, _))) => {
                 self.canvas.lock_on(drift.clone());
                 self.send(Command::Select(None));
@@ -142,8 +144,8 @@ impl Tab {
     }
 
     /// Resets the tab for a board that has just been opened: the step size, the speed unless the user has chosen one,
-    /// and the view. `area` is the part of the board to show, and `None` shows the origin. `self.sheet` is the state of
-    /// a paper folding puzzle. The start-up demonstration is shown zoomed in, and any other board is fitted whole.
+    /// and the view. `area` is the part of the board to show, and `None` shows the origin. The start-up demonstration
+    /// is shown zoomed in, and any other board is fitted whole.
     fn opened(&mut self, area: Option<Bounds>) {
         self.document.send(Command::SetStepSize(StepSize::default()));
         self.speed_chosen &= self.status.speed != Speed::Exponential;
@@ -154,6 +156,7 @@ impl Tab {
             self.document.send(Command::SetSpeed(if large { Speed::Rate(30) } else { Speed::default() }));
         }
         self.true_colours = false;
+        // Reset the state of any paper folding puzzle.
         self.sheet = Sheet::default();
         self.canvas.forget_board();
         match area {

@@ -22,7 +22,8 @@ use crate::look;
 const LARGEST_PICTURED: u64 = 4 << 20;
 /// The longest side of a thumbnail, in texels.
 const THUMBNAIL: usize = 44;
-/// The most thumbnails that are cached. Past this, all are dropped, and made again as they come into view.
+/// The most thumbnails that are cached. Past this number, all thumbnails are dropped, and made again as they come into
+/// view.
 const MOST_THUMBNAILS: usize = 1024;
 
 /// Where a pattern can be read from: text in memory, or a file. It is also the key of the pattern's thumbnail.
@@ -51,7 +52,7 @@ impl PatternLocation {
         }
     }
 
-    /// Converts this location to the `PatternSource` from which a document can open the pattern.
+    /// Converts `self`, the location of a pattern, to the `PatternSource` from which a document can open the pattern.
     pub(crate) fn source(&self) -> PatternSource {
         match self {
             Self::Text(text) => PatternSource::Text(text.to_string()),

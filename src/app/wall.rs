@@ -54,10 +54,11 @@ struct RulePreviews {
 impl RulePreviews {
     /// Animates the explorer's boards. Uploads the pictures that the stepping thread has finished, and when the next
     /// generation is due, starts a thread that steps and draws the boards that are in view. The boards preview one rule
-    /// each, and `self.wall` holds their engines. They start again after `LOOP` generations.
+    /// each, and start again after `LOOP` generations.
     fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         let in_view = std::mem::take(&mut self.in_view);
         if let Some((wall, pictures)) = self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()? {
+            // Take the engines of the rule explorer's small boards (`wall`) back from the thread that stepped them.
             self.wall = Some(wall);
             self.stepping = None;
             for (board, picture) in pictures {
@@ -100,7 +101,8 @@ pub(super) struct WallView {
     /// Receives the next set of rules, while another thread sorts them by behaviour.
     pending: Option<Receiver<Result<RulePreviews, EngineError>>>,
     cancel: Cancel,
-    /// The filter: only rules with this behaviour are shown, or all rules if it is `None`.
+    /// The filter: only rules under which a random pattern has this behaviour (such as dying or exploding) are shown.
+    /// `None` shows all rules.
     only: Option<Behaviour>,
     chosen: Option<Rule>,
 }
@@ -153,14 +155,14 @@ impl WallView {
     }
 
     /// Shows the rule explorer for one frame, and gives the user's board any rule that is adopted. Returns false when
-    /// the explorer should close: after Close, after adopting a rule, or on an error. A `brood` is a kind of rules to
-    /// preview, and Breed switches to variations of the chosen rule.
+    /// the explorer should close: after Close, after adopting a rule, or on an error.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
         if let Err(error) = self.update(scope) {
             scope.request(Request::Error(error.to_string()));
             return false;
         }
         ui.ctx().request_repaint_after(GENERATION_TIME);
+        // A `brood` is a kind of rules to preview, such as the variations of one rule.
         let mut brood = None;
         let mut adopted = None;
         let mut closed = false;
@@ -204,8 +206,7 @@ impl WallView {
     }
 
     /// Shows the buttons for the kinds of rules to explore, and the filter by behaviour. Returns the kind that was
-    /// clicked in this frame, if any. A `Brood` is such a kind. A behaviour is what becomes of a random pattern under a
-    /// rule, and `self.only` is the behaviour to show, or `None` for all.
+    /// clicked in this frame, if any. A behaviour is what becomes of a random pattern under a rule.
     fn show_choices(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> Option<Brood> {
         let mut brood = None;
         ui.horizontal_wrapped(|ui| {
@@ -233,6 +234,8 @@ impl WallView {
         });
         ui.horizontal_wrapped(|ui| {
             let rules = self.previews.as_ref().map_or(&[][..], |previews| &previews.rules);
+            // `self.only` is the behaviour (such as dying or exploding) of the rules to show, or `None` to show all
+            // rules.
             ui.selectable_value(&mut self.only, None, format!("All {}", rules.len()));
             for behaviour in Behaviour::ALL {
                 let count = rules.iter().filter(|(_, its)| *its == behaviour).count();

@@ -144,8 +144,7 @@ fn print_hardware(hardware: &Hardware, json: bool) -> Result<(), Failure> {
 }
 
 /// Times each runner (an engine or another program) on `workload`, and prints the results with their speed relative to
-/// Golly. It fails if the runners end with different cell counts, or on Ctrl-C. `differing` is the number of cells that
-/// a runner ended with.
+/// Golly. It fails if the runners end with different cell counts, or on Ctrl-C.
 fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let runners = if args.only.is_empty() { &workload.runners } else { &args.only };
     if !args.json {
@@ -159,6 +158,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
     let mut golly_times = Vec::new();
     let mut counts: Vec<&BigUint> = Vec::new();
     for (runner, outcome) in &results {
+        // `differing` is the number of non-empty cells that an engine or program ended the benchmark with.
         if let RunnerOutcome::Finished { time, differing } = outcome {
             counts.push(differing);
             if runner.name().starts_with("golly") {
@@ -192,7 +192,7 @@ fn time(workload: &Workload, conditions: &Conditions, args: &Args) -> Result<(),
 
 /// Formats the benchmark result of the engine or program called `name`, as JSON and as text. `updates` is the
 /// workload's cells times its generations, `golly` is Golly's best time in seconds, and `limit` is the seconds that a
-/// run was allowed. `differing` is the number of cells that the run ended with.
+/// run was allowed.
 fn describe(
     name: &str,
     outcome: &RunnerOutcome,
@@ -201,6 +201,7 @@ fn describe(
     limit: u32,
 ) -> (Value, String) {
     match outcome {
+        // `differing` is the number of non-empty cells that the benchmark run ended with.
         RunnerOutcome::Finished { time, differing } => {
             let seconds = time.as_secs_f64();
             let rate = updates.map(|updates| updates / seconds);

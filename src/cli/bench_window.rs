@@ -12,10 +12,10 @@ use super::{Failure, print_line};
 const HISTORY_MIB: u64 = 32;
 
 /// Benchmarks the graphical window, and prints its memory use, its time for a frame, its stepping speed beside that
-/// with no window, and its CPU use when idle. It fails if `options` has no GPU. A soup is a random board, and a paste's
-/// future is the preview of what the paste will become.
+/// with no window, and its CPU use when idle. It fails if `options` has no GPU.
 pub(super) fn run(options: &Options) -> Result<(), Failure> {
     let gpu = options.gpu.as_ref().ok_or(DeviceError::NoAdapter)?;
+    // A soup is a random board.
     print_line(format!("\nPlaying and drawing on a 1024² soup, with {HISTORY_MIB} MiB of history"))?;
     print_line("  strokes  history MiB  process MiB")?;
     for (strokes, history, process) in benchmark::memory(HISTORY_MIB << 20, options, gpu)? {
@@ -23,6 +23,7 @@ pub(super) fn run(options: &Options) -> Result<(), Failure> {
     }
 
     let failure = |error: Box<dyn std::error::Error>| Failure::message(error.to_string());
+    // A paste's future is the preview of what the paste will become.
     print_line("\nA frame's own work while a paste is dragged with its future: the median, and the 99th in 100")?;
     for side in [512, 8192] {
         let frames = benchmark::dragging(side, options, gpu).map_err(failure)?;

@@ -44,7 +44,8 @@ pub(crate) struct BoardArgs {
 }
 
 impl BoardArgs {
-    /// A copy of these options for each `--rule` that was given, with only that rule; or one copy if none was given.
+    /// A copy of the options `self` for each `--rule` that was given, with only that rule; or one copy if none was
+    /// given.
     pub(super) fn for_each_rule(&self) -> Vec<Self> {
         let with = |rule: &String| Self { rule: vec![rule.clone()], ..self.clone() };
         if self.rule.is_empty() { vec![self.clone()] } else { self.rule.iter().map(with).collect() }
@@ -95,14 +96,14 @@ impl BoardArgs {
         })
     }
 
-    /// Builds the starting board from these options, and from the pattern in `file` if there is one.
+    /// Builds the starting board from the options `self`, and from the pattern in `file` if there is one.
     pub(crate) fn start(&self, file: Option<&Path>) -> Result<Start, Failure> {
         self.start_from(file, None)
     }
 
-    /// Builds the starting board from these options, and from the pattern in `file` if there is one. `contents` are
-    /// that file's bytes if they have been read already, as from a pipe. `--rule` chooses the rule with which the file
-    /// is read.
+    /// Builds the starting board from the options `self`, and from the pattern in `file` if there is one. `contents`
+    /// are that file's bytes if they have been read already, as from a pipe. `--rule` chooses the rule with which the
+    /// file is read.
     pub(super) fn start_from(&self, file: Option<&Path>, contents: Option<&[u8]>) -> Result<Start, Failure> {
         let options = self.options(file)?;
         let files = self.files()?.choosing(options.rule_text.as_deref());

@@ -18,8 +18,8 @@ pub(super) struct Args {
     json: bool,
 }
 
-/// The `fold` command: makes every fold of a paper-folding puzzle. It prints the number of dots after the first fold
-/// and after the last, a picture of the dots, and any letters that they spell.
+/// The `fold` command: makes every fold of a paper-folding puzzle. It prints the number of dots (live cells) after the
+/// first fold and after the last, a picture of the dots, and any letters that they spell.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let loaded = board::load(&args.file, Some(Format::Sheet))?;
     let Some(Puzzle::Fold(folds)) = loaded.puzzle else { unreachable!("the reader demands a fold") };
@@ -48,7 +48,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     Ok(print_line(lines.join("\n"))?)
 }
 
-/// Draws `area` as a string for each row, with `#` for each of the `dots` and `.` elsewhere.
+/// Draws `area` as a string for each row, with `#` for each of the `dots` (live cells) and `.` elsewhere.
 fn rows(dots: &Cells, area: &Rect) -> Vec<String> {
     let row = |y| (area.min.x..=area.max.x).map(|x| if dots.contains(Point::new(x, y)) { '#' } else { '.' }).collect();
     (area.min.y..=area.max.y).map(row).collect()

@@ -41,10 +41,10 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
 }
 
 /// Runs the board `start` to tell what it is, such as an oscillator or a spaceship, and prints the answer as text or
-/// JSON. `label` names the board's file and rule. `start.soup` is a random fill that has yet to be generated, `budget`
-/// is the most generations to watch, and `inventory` lists the objects that the pattern settles into.
+/// JSON. `label` names the board's file and rule.
 fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), Failure> {
     let options = args.engine.options();
+    // `start.soup` is a random fill that has yet to be generated.
     let pattern = match start.soup {
         // Have an engine generate the board's random cells, because an engine keeps within the memory limit.
         Some(_) => Pattern {
@@ -53,7 +53,9 @@ fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), F
         },
         None => start.pattern,
     };
+    // `budget` limits how long the pattern is watched.
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
+    // `inventory` lists the objects that the pattern settles into.
     let (identity, inventory) = examine(&pattern, budget, &options, &Cancel::default())?;
     if args.json {
         return Ok(print_line(label.json(identity.json(inventory.as_ref())))?);

@@ -75,13 +75,12 @@ fn border(board: &Topology) -> Option<Border> {
     }
 }
 
-/// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object. `differing` is the number
-/// of cells whose state differs from the `background`, the state of empty space.
+/// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object.
 fn as_json(loaded: &Loaded) -> Value {
     let Pattern { setting, body, name, comments } = &loaded.pattern;
     let counts = CellCounts::of(setting, body);
     // The two nulls are placeholders that fix the order of the JSON object's keys. `fill_in` later sets them to the
-    // cell counts.
+    // population, and to the number of cells whose state differs from that of empty space (`differing`).
     let mut fields = json!({
         "format": loaded.format.name(),
         "name": name,

@@ -111,8 +111,8 @@ fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
 }
 
 impl Args {
-    /// The picture's size, style and sprite, as the options ask, on the lattice of `rule`. The camera is not yet aimed
-    /// at the pattern. A sprite is an image that is drawn for each live cell, and the lattice is square or hexagonal.
+    /// The picture's size, style and sprite (an image that is drawn for each live cell), as the options ask, on the
+    /// square or hexagonal lattice of `rule`. The camera is not yet aimed at the pattern.
     fn shot(&self, rule: &Rule) -> Result<Shot, Failure> {
         let theme = Theme::ALL[self.theme as usize];
         let colouring = Colouring::ALL[self.colour as usize];
@@ -162,8 +162,7 @@ impl Args {
 }
 
 /// The `render` command: steps the board, and writes a PNG of the last generation or a GIF of the whole run. It refuses
-/// to overwrite its own input files. `shot` holds the picture's camera, size and style, and `trails` is the record of
-/// each cell's age and activity.
+/// to overwrite its own input files.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let Output { file, animated } = &args.output;
     if args.file.iter().chain(&args.sprite).any(|input| format::is_same_file(input, file)) {
@@ -175,6 +174,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     }
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
+    // `shot` holds the picture's camera, size and style.
     let mut shot = args.shot(&start.pattern.setting.rule)?;
     // If the colours show the cells' history, such as their age, then even a still PNG needs the earlier generations.
     // So step the board, and choose the area to draw, as for a GIF of a few frames.
@@ -207,6 +207,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let written = if *animated {
         export::gif(&gpu, engine, (&shot, &animation), file, &cancel, || report("frames"))
     } else {
+        // `trails` is the record of each cell's age and activity.
         let mut trails = shot.trails(&gpu, engine)?;
         let run = animation
             .gaps()?

@@ -45,10 +45,10 @@ pub(super) struct CellCounts {
 }
 
 impl CellCounts {
-    /// Counts the cells of `body`, a pattern's cells, under the rule and background in `setting`. `differing` counts
-    /// every cell that is unlike the background (empty space). The population counts only the states that the rule
-    /// takes to be live.
+    /// Counts the cells of `body`, a pattern's cells, under the rule and background in `setting`. The population counts
+    /// only the states that the rule takes to be live.
     pub(super) fn of(setting: &Setting, body: &Body) -> Self {
+        // `differing` counts every cell that is unlike the background (empty space).
         let differing = body.count();
         let states = (setting.rule.states() > 2).then(|| body.state_counts());
         let live = states.as_ref().map_or_else(
@@ -59,12 +59,12 @@ impl CellCounts {
     }
 
     /// Counts the cells of the board that `engine` holds. With more than two states, that takes a copy of the board.
-    /// `differing` counts the cells that are unlike the background (empty space).
     pub(super) fn on(engine: &mut dyn Engine) -> Result<Self, EngineError> {
         let setting = engine.setting().clone();
         if setting.rule.states() > 2 {
             return Ok(Self::of(&setting, &engine.snapshot()?));
         }
+        // `differing` counts the cells that are unlike the background (empty space).
         let differing = engine.differing()?;
         Ok(Self { population: setting.population(&differing), background: setting.background, differing, states: None })
     }
@@ -115,8 +115,8 @@ impl BoardReport {
         })
     }
 
-    /// The report as one JSON object, with the bytes that hold the board if `memory` is wanted. `differing` is the
-    /// number of cells that are unlike the background (empty space), and `tracked` is the number of generations in
+    /// The report as one JSON object, with the bytes that hold the board if `memory` is wanted. The key `differing` is
+    /// the number of cells that are unlike the background (empty space), and `tracked` is the number of generations in
     /// which the `--track` cell was live.
     pub(super) fn json(&self, memory: bool) -> Value {
         let mut report = json!({

@@ -53,8 +53,7 @@ pub(super) struct Reporting {
     show: ShowArgs,
 }
 
-/// The `run` command: steps each file under each rule, and reports the board at each of `--generations`. A `soup` is
-/// the random fill that `--random` asks for.
+/// The `run` command: steps each file under each rule, and reports the board at each of `--generations`.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
     let files = &args.files;
     let reporting = &args.reporting;
@@ -64,6 +63,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let mut is_first = true;
     batch::each_board(files, &args.board, |start, label| {
         if std::mem::take(&mut is_first) {
+            // A `soup` is the random fill that `--random` asks for.
             if files.is_empty() && start.soup.is_none() {
                 notice("there is no file and no --random, so the board starts empty");
             }
@@ -97,7 +97,7 @@ impl Reporting {
 
     /// Steps the board `start` to each generation in `targets`, counted from its start, and prints a report at each.
     /// `label` names its file and rule. It then saves the board to any `--output`, even if the run failed or was
-    /// interrupted. `start.soup` is a random fill, and `only_read` means that no generation is to be run.
+    /// interrupted.
     pub(super) fn run(
         &self,
         mut start: Start,
@@ -105,7 +105,9 @@ impl Reporting {
         engine: &EngineArgs,
         targets: &[CountRange],
     ) -> Result<(), Failure> {
+        // `only_read` means that no generation is to be run.
         let only_read = CountRange::highest(targets).is_zero();
+        // `start.soup` is a random fill.
         let had_input = !start.pattern.is_blank() || start.soup.is_some();
         let mut board = start.open(&Options { only_read, ..engine.options() })?;
         let engine = &mut *board.engine;

@@ -151,7 +151,7 @@ enum ScriptEnding {
 }
 
 impl ScriptEnding {
-    /// The command's result for this way of ending: `Ok` only if the script finished.
+    /// The command's result for `self`, the way in which the script ended: `Ok` only if the script finished.
     fn outcome(&self) -> Result<(), Failure> {
         match self {
             Self::Finished => Ok(()),

@@ -114,7 +114,8 @@ fn merge(places: &[PathBuf]) -> Result<(Merged, Result<(), Failure>), Failure> {
     Ok((sum, Err(Failure::message(format!("the sum is incomplete; {}", gaps.join("; "))))))
 }
 
-/// Creates `folder` if need be, and fails now, before the search, if notable soups could not be saved in it.
+/// Creates `folder` if need be, and fails now, before the search, if notable soups (random starting patterns) could not
+/// be saved in it.
 fn check_folder(folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| Failure::message(format!("{}: {error}", folder.display())))?;
     Ok(format::check_writable(&folder.join("find.rle"))?)
@@ -171,8 +172,8 @@ fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
     }
 }
 
-/// Saves as RLE in `folder` the starting soup of each find (notable result) in `census`. No different pattern is
-/// overwritten. A soup is a random starting pattern, which its `number` identifies within the search.
+/// Saves as RLE in `folder` the soup (random starting pattern) of each find (notable result) in `census`. No different
+/// pattern is overwritten.
 fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Failure> {
     for (find, number) in census.finds() {
         let soup = search.soup(number);
@@ -190,9 +191,9 @@ fn save_finds(search: &Search, census: &Census, folder: &Path) -> Result<(), Fai
 }
 
 /// The results of a soup search as lines of text: the totals, the commonest objects, and the notable soups. A soup is a
-/// random starting pattern, `census` counts what the soups left, and an `apgcode` is the standard code for an object.
-/// At most `LISTED` kinds of object are listed.
+/// random starting pattern, and `census` counts what the soups left. At most `LISTED` kinds of object are listed.
 fn for_people(search: &Search, census: &Census) -> Vec<String> {
+    // An `apgcode` is the standard code for an object's shape.
     let named = |apgcode: &str| with_name(apgcode, &search.rule);
     let ranked = census.ranked();
     let total: f64 = ranked.iter().map(|(_, seen)| seen.count as f64).sum::<f64>().abs();

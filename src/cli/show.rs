@@ -90,16 +90,17 @@ impl TerminalScreen {
     }
 
     /// Prints the board of `engine` in half-block characters, under a caption with its generation and population. On a
-    /// terminal it waits out the frame interval, and overwrites the previous frame. `has_marks` is true of a History or
-    /// Super rule, whose extra states annotate cells.
+    /// terminal it waits out the frame interval, and overwrites the previous frame.
     pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
         let room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
         let population = report::CellCounts::on(engine)?;
         let (view, mut cells) = self.choose_view(engine, room, &population.differing)?;
         let setting = engine.setting();
         let part = if population.differing == cells.count().into() { "" } else { "part of it, " };
+        // `has_marks` is true of a History or Super rule, whose extra states annotate cells.
         if setting.rule.has_marks() {
-            // Under this rule only odd states are live. The even ones are annotations, and are not drawn.
+            // Under a History or Super rule only odd states are live. Reduce each state modulo 2, so that the even
+            // states, which are annotations, are not drawn.
             cells = cells.restated(|state| state % 2);
         }
         let caption =

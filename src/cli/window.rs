@@ -80,10 +80,11 @@ fn open(args: &Args) -> Result<(), Failure> {
 }
 
 /// Stands in for the graphical window: steps the board for up to a second, and prints its counts before and after, and
-/// the speed. With no file or soup on the plane, it runs the pattern that the window would open with. A soup is the
-/// random fill that `--random` asks for. At most `BRIEF_RUN_GENERATIONS` are run.
+/// the speed. With no file or `--random` fill on the plane, it runs the pattern that the window would open with. At
+/// most `BRIEF_RUN_GENERATIONS` are run.
 fn run_briefly(args: &Args) -> Result<(), Failure> {
     let mut start = args.board.start(args.file.as_deref())?;
+    // A `soup` is the random fill that `--random` asks for.
     if args.file.is_none() && start.soup.is_none() && start.pattern.setting.topology == Topology::Plane {
         let rule = start.pattern.setting.rule;
         start = opening();

@@ -79,11 +79,12 @@ impl Camera {
     }
 
     /// The offset from the camera's centre to the top left corner of `cell`, in pixels along the board's own axes
-    /// (which are slanted on a hexagonal lattice). A very large offset is clamped. The limit is `FAR`. `self.fraction`
-    /// is where the centre lies within its cell, and distances are counted in units of 2^`self.unit()` cells.
+    /// (which are slanted on a hexagonal lattice). A very large offset is clamped to `FAR`.
     pub fn distance_to(&self, cell: &BigPoint) -> [f64; 2] {
         // The limit on a distance, in pixels: far enough to be off any screen, and small enough that two can be added.
         const FAR: f64 = 1e12;
+        // `self.fraction` is where the camera's centre lies within its cell. Distances are counted in units of
+        // 2^`self.unit()` cells.
         let along = |to: &BigInt, from: &BigInt, fraction: f64| {
             let units = ((to - from) >> self.unit()).to_f64().unwrap_or(0.0);
             ((units - if self.unit() == 0 { fraction } else { 0.0 }) * self.pixels_a_unit()).clamp(-FAR, FAR)
@@ -104,11 +105,12 @@ impl Camera {
     }
 
     /// Moves the camera's centre to the place on the board that is now under `pixel`, counted from the viewport's
-    /// centre. The centre is stored as a whole `cell`, and the `fraction` of a cell by which it lies beyond that cell's
-    /// corner.
+    /// centre.
     pub fn pan(&mut self, pixel: [f64; 2]) {
         let place = self.place(pixel);
         self.cell = self.offset(place.map(f64::floor));
+        // The camera's centre is stored as a whole cell, and the `fraction` of a cell by which the centre lies beyond
+        // that cell's corner.
         self.fraction = place.map(|along| along - along.floor());
     }
 
@@ -131,11 +133,12 @@ impl Camera {
         self.fraction = [0.5; 2];
     }
 
-    /// Centres on the middle of `area`. The centre is stored as a whole `cell` and a `fraction` of a cell, which is a
-    /// half along a side of odd length.
+    /// Centres on the middle of `area`.
     pub fn centre_on(&mut self, area: &Bounds) {
         self.cell =
             BigPoint { x: &area.x + BigInt::from(&area.width >> 1), y: &area.y + BigInt::from(&area.height >> 1) };
+        // The camera's centre is stored as a whole cell and a `fraction` of a cell, which is a half along a side of odd
+        // length.
         self.fraction = [&area.width, &area.height].map(|side| if side.bit(0) { 0.5 } else { 0.0 });
     }
 
@@ -169,14 +172,14 @@ impl Camera {
 
     /// The area and resolution at which to sample the board, so as to cover `viewport` (width and height in pixels) and
     /// `margin` pixels around it. A sampled pixel is never much smaller than a screen pixel, so that no cell is lost
-    /// between two screen pixels. The resolution is lowered if the sample would not fit in a texture. Each sampled
-    /// pixel covers 2^`shift` × 2^`shift` cells.
+    /// between two screen pixels. The resolution is lowered if the sample would not fit in a texture.
     pub fn view(&self, viewport: [f64; 2], margin: f64) -> View {
         // The longest side of a texture that every adapter allows.
         const LONGEST: u32 = 8192;
         let area = self.visible(viewport.map(|side| side + 2.0 * margin));
         let least = (-self.zoom - 0.5).ceil().max(0.0) as u32;
         let too_wide = (&area.width).max(&area.height) / BigUint::from(LONGEST - 4);
+        // Each sampled pixel covers 2^`shift` × 2^`shift` cells.
         let shift = least.max(too_wide.bits() as u32);
         let side = |cells: &BigUint| (cells >> shift).to_u32().unwrap_or(0) + 4;
         let origin = BigPoint { x: (&area.x >> shift) - 1, y: (&area.y >> shift) - 1 };

@@ -154,8 +154,8 @@ pub struct Style {
 }
 
 impl Default for Style {
-    /// The dark theme with plain colouring, grid lines, hexagons and icons. Lone cells are not brightened
-    /// (`sparseness`), and a flashing background is held steady (`true_colours` is off).
+    /// The dark theme with plain colouring, grid lines, hexagons and icons. Lone cells are not brightened (`sparseness`
+    /// is 0), and a flashing background is held steady (`true_colours` is off).
     fn default() -> Self {
         Self {
             sparseness: 0,

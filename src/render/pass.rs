@@ -158,14 +158,15 @@ impl Renderer {
             .clone()
     }
 
-    /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it. `DETAILED` draws hexagons,
-    /// colouring by the cells' history (`trails`), images for cells (`sprite`) and rules of many states. `SQUARES`
-    /// draws plain cells with grid lines, and `DISTANT` draws them without.
+    /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it.
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
         let parameters = Parameters::new(scene, self.sprite.is_some());
         let detailed =
             parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0 || parameters.states != 0;
         let stage = if detailed {
+            // The `DETAILED` shader draws hexagons, colouring by the cells' history (`trails`), images for cells
+            // (`sprite`) and rules of many states. `SQUARES` draws plain cells with grid lines, and `DISTANT` draws
+            // plain cells without.
             DETAILED
         } else if parameters.grid > 0.0 {
             SQUARES

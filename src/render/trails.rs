@@ -174,20 +174,20 @@ impl Trails {
         let copy = self.gpu.device.create_texture(&descriptor);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(texture.as_image_copy(), copy.as_image_copy(), texture.size());
-        // The error can be dropped here: the GPU device records its failure, and the next call that checks the device
-        // reports the failure.
+        // Submit the copy, and drop any error: the GPU device records its failure, and the next call that checks the
+        // device reports the failure.
         self.gpu.submit(encoder).ok()?;
         Some(OverlayTexture { view: view.clone(), texture: copy })
     }
 
     /// Chooses the region in which to record history, and restarts the count of generations since the last choice. It
     /// is the whole of a finite board. Otherwise it covers the region so far and all that the pattern can reach before
-    /// the next choice. A side longer than `SIDE` is cut down to that, around `focus`. `travel` is the farthest, in
-    /// cells, that the pattern can spread between two choices.
+    /// the next choice. A side longer than `SIDE` is cut down to that, around `focus`.
     fn region(&mut self, engine: &mut dyn Engine) -> Result<View, EngineError> {
         self.since_bounds_check = 0;
         let topology = engine.setting().topology;
         let kept = self.textures.as_ref().map(|textures| textures.past.view.area());
+        // `travel` is the farthest, in cells, that the pattern can spread between two choices of the recorded region.
         let travel = stride(engine).travel;
         let area = if topology.is_finite() {
             Bounds::from(topology.extent())

@@ -63,9 +63,9 @@ impl Stack {
 
 impl Canvas {
     /// Shows the toolbars that float over the board: the tools, the zoom buttons, the palette of states, and, when they
-    /// apply, the bars for a running script, a paste, the selection, the brush and the forecast. The forecast
-    /// ("future") previews what the paste or the moved selection (`in_hand`) will become. If a paste was made for
-    /// another rule, a further bar offers to switch to that rule.
+    /// apply, the bars for a running script, a paste, the selection, the brush and the forecast. The forecast previews
+    /// what the paste or the moved selection will become. If a paste was made for another rule, a further bar offers to
+    /// switch to that rule.
     pub(super) fn bars(&mut self, scope: &mut Scope<'_>, ui: &Ui) {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         let tools = bar(ui, self.rect, "tools", Align2::LEFT_TOP, vec2(10.0, 10.0), |ui| {
@@ -113,6 +113,7 @@ impl Canvas {
                 });
             }
         }
+        // `in_hand` is the paste or the selection that the user is positioning, if any.
         if self.in_hand(scope).is_some() {
             stack.add(ui, "future", |ui| self.forecast_bar(scope, ui));
         }

@@ -34,7 +34,7 @@ pub(super) struct Preview {
 pub(super) struct PosedClip {
     pub clip: Arc<Clip>,
     pose: Pose,
-    /// The board's rule at the time when the pose was applied.
+    /// The board's rule at the time when the cells were rotated, flipped and advanced.
     rule: Rule,
     /// The offset of the top left corner from the middle cell, by which the pointer holds the paste.
     corner: Point,
@@ -50,7 +50,8 @@ pub(super) struct Floating {
     /// The cells to paste, with the latest rotation, flip and advance in generations that has been computed. That may
     /// lag behind `pose`, which the user asked for. `None` until the first result is ready.
     pub shape: Option<PosedClip>,
-    /// The result of the thread that is applying a newer pose, while that thread runs.
+    /// The result of the thread that is applying a newer rotation, flip or advance to the cells, while that thread
+    /// runs.
     next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
 
@@ -89,8 +90,7 @@ impl Floating {
 
     /// Keeps the picture of the floating cells up to date. Takes the result of the background thread, if that is ready.
     /// Then, if the wanted pose (rotation, flip and advance in generations) or the board's rule has changed, starts a
-    /// thread that applies the pose and draws the cells. The result is kept in `self.shape`, and a `clip` is a
-    /// rectangle of copied cells.
+    /// thread that applies the pose and draws the cells. The result is kept in `self.shape`.
     fn update(&mut self, scope: &mut Scope<'_>) {
         if let Some(result) = self.next.as_ref().and_then(|next| next.try_recv().ok()) {
             self.next = None;
@@ -176,10 +176,11 @@ impl Canvas {
 
     /// Makes `floating` the paste that the user is positioning, in place of any other. Zooms out if the paste would not
     /// fit the view. The paste starts under the pointer, or at the centre of the view if the pointer is off the board
-    /// or the keyboard was used last. `fills` is the zoom at which the copied cells (`clip`) would just fill the view.
+    /// or the keyboard was used last.
     fn take_paste(&mut self, floating: Floating) {
         self.drop_paste();
         let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
+        // `fills` is the zoom at which the copied cells (`clip`) would just fill the view.
         let fills = self.camera.zoom_to_fill(&floating.clip.area.into(), self.viewport());
         let mut zoomed_out = None;
         if fills < self.camera.zoom() {

@@ -19,15 +19,16 @@ use crate::settings::Settings;
 use crate::thumbnails::texture_of;
 use crate::{look, numbers};
 
-/// The state of the forecast, which previews what a paste or a moved selection will become.
+/// The state of the forecast: a preview of what a paste or a moved selection will become.
 #[derive(Default)]
 pub(super) struct ForecastOverlay {
-    /// The forecast that the document was last asked for, or `None` if none is wanted.
+    /// The forecast (a preview of what a paste will become) that the document was last asked for, or `None` if none is
+    /// wanted.
     asked: Option<Prospect>,
     shown: Option<ShownForecast>,
 }
 
-/// The latest forecast from the document, with a texture of the cells that it predicts.
+/// The document's latest forecast of what a paste will become, with a texture of the cells that it predicts.
 struct ShownForecast {
     forecast: Arc<Forecast>,
     picture: Option<Preview>,
@@ -104,7 +105,8 @@ impl Canvas {
     /// future, previews what a paste or a moved selection will become.
     pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
         if scope.settings.future {
-            // The forecast's bar has a fixed width, so that the bar stays still as its text changes.
+            // Give the toolbar that previews what a paste will become a fixed width, so that the bar stays still as its
+            // text changes.
             ui.set_width(ui.max_rect().width().min(500.0));
         }
         ui.add_space(4.0);

@@ -37,7 +37,8 @@ const LARGEST_FITTED_CELL: f64 = 24.0;
 /// The largest side of a cell, in points, when the view zooms to fit the whole of a finite board.
 const LARGEST_FITTED_BOARD_CELL: f64 = 72.0;
 
-/// A pattern of fewer cells than this has no fine detail to lose, so from far away it may be drawn in larger dots.
+/// A pattern of fewer cells than this has no fine detail to lose, so when zoomed out it may be drawn at half the
+/// resolution, which makes its cells easier to see.
 const HANDFUL: u32 = 2000;
 
 /// What the camera follows as the board runs.
@@ -68,7 +69,7 @@ pub(super) struct Canvas {
     pub(crate) following: Following,
     /// Whether the arrow keys have just moved the selection.
     pub(crate) nudging: bool,
-    /// The latest result of the Identify command.
+    /// The latest result of the Identify command, which tells what the pattern is and lists its objects.
     pub(crate) findings: Option<Arc<Findings>>,
     /// Which of the objects that Identify found are highlighted on the board.
     pub(crate) sighting: Option<Sighting>,
@@ -83,7 +84,7 @@ pub(super) struct Canvas {
     pub density: f32,
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
-    /// Whether the keyboard moved the view last, so that the centre cell is marked.
+    /// Whether the keyboard moved the view last, in which case the centre cell is drawn as the keyboard's cursor.
     pub(crate) keyboard_moved_last: bool,
     drag: Option<Drag>,
     paste: Option<Paste>,
@@ -171,9 +172,9 @@ impl Canvas {
 
     /// Drops what belonged to a board that has been replaced: the paste, the results of Identify, the corner of a
     /// keyboard selection, and the following of a spaceship. Identify is the command that lists the objects on a board.
-    /// `findings` is its result, and `sighting` is the kind of object that is highlighted.
     pub(crate) fn forget_board(&mut self) {
         self.paste = None;
+        // Drop the Identify command's list of objects (`findings`), and the highlight on those objects (`sighting`).
         self.findings = None;
         self.sighting = None;
         self.anchor = None;
@@ -183,9 +184,9 @@ impl Canvas {
     }
 
     /// Resets the canvas when its tab goes out of sight. Returns the commands that tell the document to stop sending
-    /// pictures and forecasts. `watch` is the area of which pictures are requested, and `future` is the preview of what
-    /// a paste will become.
+    /// pictures, and forecasts of what a paste will become.
     pub(crate) fn hide(&mut self) -> [Command; 2] {
+        // Forget the area of the board of which pictures were requested (`watch`).
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
         self.drag = None;
@@ -270,11 +271,11 @@ impl Canvas {
     }
 
     /// Makes this frame's automatic camera moves: fits the area that was asked to be shown, and keeps up with the
-    /// pattern or the spaceship that is being followed. `self.fitted` is the area to show. For a spaceship, `drift` is
-    /// its motion, and `gone` is how far the camera has moved with it so far.
+    /// pattern or the spaceship that is being followed.
     fn aim(&mut self, status: &DocumentStatus) {
         // Leave 70 points of the width unused, because the toolbars cover a little of the board.
         let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
+        // `self.fitted` is the area that was asked to be kept in view, if any.
         if let Some(area) = &self.fitted {
             let whole_board = *area == status.setting.topology.extent().into();
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
@@ -299,20 +300,20 @@ impl Canvas {
     }
 
     /// Describes the picture of the board that the document should send for the present view. The area that was last
-    /// requested is reused while it has the right scale, covers the viewport and is not far too wide. `overview` is the
-    /// side of the minimap in pixels, or `None` if the minimap is hidden. The last request is `self.watch`. While the
-    /// camera follows a spaceship, the area is given without the distance travelled so far (`gone`), and the ship's
-    /// motion (`drift`) is sent with it.
+    /// requested (`self.watch`) is reused while it has the right scale, covers the viewport and is not far too wide.
+    /// `overview` is the side of the minimap in pixels, or `None` if the minimap is hidden.
     fn wanted(&self, scope: &Scope<'_>, overview: Option<u32>) -> Viewport {
         let viewport = self.viewport();
         let mut camera = self.camera.clone();
         let mut drift = None;
+        // While the camera follows a spaceship, the area is requested without the distance travelled so far (`gone`),
+        // and the ship's motion (`drift`) is sent with the request.
         if let Following::Ship(own, gone) = &self.following {
             camera.shift(&-&gone.x, &-&gone.y);
             drift = Some(own.clone());
         }
-        // When zoomed out, a sparse pattern of few cells is fetched at half the resolution, so its dots are twice the
-        // size.
+        // When zoomed out, a sparse pattern of few cells is fetched at half the resolution, so that each lone cell is
+        // drawn twice as wide.
         let is_handful = scope.style.sparseness == u8::MAX && scope.status.census.differing < HANDFUL.into();
         let coarseness = if is_handful && camera.zoom() < 0.0 { 2.0f64 } else { 1.0 };
         camera.zoom_about([0.0; 2], camera.zoom() - coarseness.log2());

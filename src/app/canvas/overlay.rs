@@ -86,14 +86,15 @@ impl Canvas {
 
     /// Draws all that lies over the cells: the forecast, highlighted objects, the selection, fold lines, the tracked
     /// cell, the keyboard's cursor, the tool's outline, any paste, and the hint for a file that is dragged over the
-    /// window. `mark` is the theme's colour for these markers, and `ghost` draws the cells that a paste is predicted to
-    /// become.
+    /// window.
     pub(super) fn overlays(&mut self, scope: &mut Scope<'_>, ui: &Ui, painter: &Painter) {
         let status = scope.status;
         let accent = look::accent(ui);
         let topology = &status.setting.topology;
+        // `mark` is the theme's colour for the markers that are drawn over the cells.
         let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
         let cell_width = self.camera.scale() as f32 / self.density;
+        // Draw faintly the cells that a paste or a moved selection is predicted to become.
         self.ghost(scope, painter);
         self.mark_objects(status, painter, mark);
         if let Some(area) = self.selection(status.selection.as_ref()) {
@@ -166,8 +167,8 @@ impl Canvas {
     /// in pixels, of the picture that the minimap needs, or `None` if the minimap is hidden.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
         let visible = self.visible();
-        // While the camera follows the whole pattern, treat the pattern as all in view. Its last measured bounds may
-        // say otherwise, but they may be of another generation.
+        // While the camera follows the whole pattern, treat the pattern as all in view. The pattern's last measured
+        // bounds may say otherwise, but those bounds may be of another generation.
         let shows_all = scope.status.pictured.is_some() && !scope.status.setting.topology.is_finite();
         let area = scope.status.area().filter(|area| {
             scope.settings.minimap

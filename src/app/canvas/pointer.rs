@@ -144,8 +144,7 @@ impl Canvas {
     /// Handles a button press at `position` on the board. Any button but the primary starts to pan. The primary button
     /// places a paste if there is one (with Shift, the paste stays for another copy), and otherwise uses the chosen
     /// tool. The Pick tool chooses the cell's state to draw in, Track counts the generations in which the cell is live,
-    /// and Fold folds the board like paper. `Selected::Lift` asks for a copy of the selected cells, to show while they
-    /// are dragged.
+    /// and Fold folds the board like paper.
     fn press(&mut self, scope: &mut Scope<'_>, position: Pos2, button: PointerButton, modifiers: Modifiers) {
         let cell = self.cell_at(position);
         // Stop refitting the camera to an area whenever the view is resized. The cells must stay under the pointer,
@@ -180,6 +179,7 @@ impl Canvas {
             Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {
                     if &area.width * &area.height <= MOST_PREVIEWED_CELLS.into() {
+                        // `Selected::Lift` asks for a copy of the selected cells, to show while they are dragged.
                         scope.request(Command::Selection(Selected::Lift));
                     }
                     Drag::Move { from: cell.clone(), to: cell, area, carried: None }

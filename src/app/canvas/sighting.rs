@@ -31,13 +31,13 @@ struct DatedInventory<'a> {
 
 /// Pairs the objects that Identify found with the generation at which to show them: the one on screen, or the one at
 /// which the objects form if that is later. Returns `None` if Identify listed no objects, or if the board has since
-/// been edited or has run too far. `findings` is the result of the Identify command, and its `inventory` lists the
-/// objects, which exist from `since` generations after Identify was run. `era` is an id that changes with every edit of
-/// the board.
+/// been edited or has run too far. `findings` is the result of the Identify command.
 fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInventory<'a>> {
+    // `era` is an id that changes with every edit of the board.
     let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
     let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
     let Some(elapsed) = shown.generation.checked_sub(&findings.generation) else {
+        // The objects that Identify listed exist from `since` generations after Identify was run.
         return Some(DatedInventory { inventory, generation: inventory.since, is_reached: false });
     };
     let elapsed = elapsed.to_u64().filter(|&elapsed| elapsed <= Inventory::LAST)?;
@@ -47,7 +47,6 @@ fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInv
 impl Canvas {
     /// Highlights the objects of one kind that Identify found, and brings them all into view. `sort` is the index of
     /// that kind in Identify's list. Each further call with the same `sort` zooms to the next object of the kind.
-    /// `self.sighting` records the highlighted kind, and which of its objects (`member`) the view last went to.
     pub(crate) fn show_objects(&mut self, sort: usize, status: &DocumentStatus) {
         let findings = self.findings.clone();
         let Some(DatedInventory { inventory, generation, .. }) = findings.as_ref().and_then(|it| dated(it, status))
@@ -55,6 +54,8 @@ impl Canvas {
             return;
         };
         let Some(count) = inventory.sorts.get(sort).map(|sort| sort.count()) else { return };
+        // `self.sighting` records the highlighted kind of object, and which object of that kind (`member`) the view
+        // last went to.
         let again = self.sighting.take().filter(|sighting| sighting.sort == sort);
         let member = again.map(|sighting| sighting.member.map_or(0, |last| (last + 1) % count));
         let mut places = inventory.places(sort, generation);
@@ -71,9 +72,9 @@ impl Canvas {
     }
 
     /// Outlines the visible objects of the kind that the user chose from Identify's list. If the board has not yet run
-    /// far enough to form them, their future cells are drawn faintly too. `self.sighting` holds the index of that kind
-    /// (`sort`). At most `MOST` objects are outlined.
+    /// far enough to form them, their future cells are drawn faintly too. At most `MOST` objects are outlined.
     pub(super) fn mark_objects(&self, status: &DocumentStatus, painter: &Painter, colour: Color32) {
+        // `self.sighting` holds the index (`sort`) of the kind of object that the user chose to highlight.
         let (Some(Sighting { sort, .. }), Some(findings)) = (&self.sighting, &self.findings) else { return };
         let Some(DatedInventory { inventory, generation, is_reached }) = dated(findings, status) else { return };
         let visible = self.visible();
@@ -82,8 +83,8 @@ impl Canvas {
         else {
             return;
         };
-        // The outline is about 5 points, and at least one cell, larger than its object, so that it shows when zoomed
-        // far out.
+        // Make the outline about 5 points, and at least one cell, larger than its object, so that the outline shows
+        // when zoomed far out.
         let margin = (5.0 * f64::from(self.density) / self.camera.scale()).clamp(1.0, 1e9) as u32;
         let places =
             inventory.places(*sort, generation).enumerate().filter(|(_, place)| place.intersection(&seen).is_some());

@@ -17,7 +17,8 @@ use crate::scope::Scope;
 
 /// The side of a state's button, in points.
 const SWATCH: f32 = 24.0;
-/// The palette lists the states with their names if the rule has at most this many. Otherwise it shows a grid.
+/// The most cell states that the palette lists with their names. With more states, or too little room, the palette is a
+/// grid.
 const LISTED: usize = 10;
 /// The states in each row, when the palette is a grid.
 const COLUMNS: usize = 6;
@@ -100,10 +101,11 @@ impl Swatches {
 
 impl Canvas {
     /// Shows the palette from which the user picks the state to draw in, at the right of the board and `top` points
-    /// below its top. A rule of two states has no palette. `pen` is the state that is chosen now. Up to `LISTED` states
-    /// are listed with their names if there is room, and otherwise they form a grid.
+    /// below its top. A rule of two states has no palette. Up to `LISTED` states are listed with their names if there
+    /// is room, and otherwise they form a grid.
     pub(super) fn state_bar(&mut self, scope: &mut Scope<'_>, ui: &Ui, top: f32) {
         let rule = &scope.status.setting.rule;
+        // `pen` is the cell state that the user has chosen to draw in.
         let pen = scope.status.pen;
         if rule.states() == 2 {
             return;
@@ -111,7 +113,8 @@ impl Canvas {
         self.swatches.follow(rule, ui.ctx());
         let states: Vec<u8> = (0..=(rule.states() - 1) as u8).collect();
         let listed = rule.states() <= LISTED && self.rect.width() > 640.0 && self.rect.height() > 400.0;
-        // The palette must fit below the toolbar for the brush or the selection, and above the minimap.
+        // Limit the height of the palette of cell states, so that the palette fits below the toolbar for the brush or
+        // the selection, and above the minimap.
         let height = (self.rect.height() - top - 204.0).max(3.0 * SWATCH);
         bar(ui, self.rect, "states", Align2::RIGHT_TOP, vec2(-10.0, top), |ui| {
             ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));

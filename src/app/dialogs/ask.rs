@@ -19,7 +19,7 @@ pub(crate) enum Prompt {
     Fold,
     StepSize,
     Speed,
-    /// How many generations ahead the forecast of a paste looks.
+    /// How many generations ahead the preview of what a paste will become looks.
     Ahead,
 }
 

@@ -50,8 +50,8 @@ pub(crate) fn choose(
     };
     let start = last.unwrap_or(Path::new(".")).to_owned();
     let chooser = Chooser::new(purpose, name, start, context);
-    // Windows and macOS always have a file dialog. On other systems the dialog is reached over D-Bus, which may be
-    // absent.
+    // Check whether the system has a file dialog. Windows and macOS always do. On other systems the dialog is reached
+    // over D-Bus, which may be absent.
     let exists = cfg!(any(windows, target_os = "macos")) || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some();
     if !(system && exists && settings.system_dialogs) {
         return Dialog::Choose(chooser);

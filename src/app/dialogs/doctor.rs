@@ -10,7 +10,7 @@ use glidefield_engine::{Cancel, Options};
 use super::{buttons, title};
 use crate::look;
 
-/// A running or finished test of the GPU, with the report that its dialog shows. Dropping it cancels the test.
+/// A running or finished test of the GPU, with the report that its dialog shows. Dropping this value cancels the test.
 pub(crate) struct Examination {
     findings: Receiver<Finding>,
     cancel: Cancel,
@@ -19,7 +19,7 @@ pub(crate) struct Examination {
     done: bool,
 }
 
-/// The threads that run GPU tests, which may outlast their dialog. Dropping this waits for the threads, because a
+/// The threads that run GPU tests, which may outlast their dialog. Dropping this value waits for the threads, because a
 /// process that ends while a driver compiles may crash.
 #[derive(Default)]
 pub(crate) struct Examiners(Vec<JoinHandle<()>>);
@@ -61,9 +61,10 @@ impl Drop for Examination {
 
 impl Examination {
     /// Adds any new results of the GPU test to the report, and shows the report. Returns true when the dialog should
-    /// close. A finding is the result of one check. The test has ended when its channel closes.
+    /// close.
     pub(crate) fn show(&mut self, ui: &mut Ui) -> bool {
         while !self.done {
+            // Each message is the result of one check of the GPU. The test has ended when the channel closes.
             match self.findings.try_recv() {
                 Ok(finding) => {
                     self.failures += usize::from(finding.is_failure());

@@ -61,8 +61,7 @@ fn unsaved(scope: &mut Scope<'_>, ui: &mut Ui, intent: Intent) -> Option<Intent>
 }
 
 /// Asks whether a save should overwrite its file, when `doubt` gives a reason not to: the file holds another
-/// generation, has changed on disk, or would lose something. Returns true when the dialog should close. The buttons
-/// are, by index: Save As, Cancel, Replace, and if the board can return to the saved generation, Go Back and Save.
+/// generation, has changed on disk, or would lose something. Returns true when the dialog should close.
 pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool {
     let mut labels = vec!["Save As…", "Cancel", "Replace"];
     let (file, heading, text) = match doubt {
@@ -81,6 +80,8 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
     };
     title(ui, heading);
     ui.label(format!("{} {text}.", file_name(file)));
+    // The buttons are, by index: Save As, Cancel, Replace, and if the board can return to the saved generation, Go Back
+    // and Save.
     match (buttons(ui, &labels, false), doubt) {
         (None, _) => return false,
         (Some(0), _) => scope.request(Request::Choose(FilePurpose::Save)),

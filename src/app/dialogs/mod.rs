@@ -33,12 +33,13 @@ use crate::look;
 use crate::scope::{Intent, Request, Scope};
 
 pub(super) enum Dialog {
-    /// Asks whether to save the unsaved changes that this action (opening a board, closing a tab or quitting) would
+    /// Asks whether to save the unsaved changes that the `Intent` (opening a board, closing a tab or quitting) would
     /// discard.
     Unsaved(Intent),
     /// Offers to restore the autosaves of an earlier run.
     Recover(Vec<Recovery>),
-    /// Asks whether a save should overwrite its file, despite this reason not to.
+    /// Asks whether a save should overwrite its file, although the `Doubt` gives a reason not to, such as a change on
+    /// disk.
     Replace(Doubt),
     /// Holds back a quit, or the closing of a tab, until a save or an export is written.
     Writing(Intent),

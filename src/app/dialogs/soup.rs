@@ -19,9 +19,9 @@ use crate::{background, look, numbers};
 
 const HINT: &str = "The seed followed by the soup's number";
 const ROW: f32 = Thumbnails::LINE;
-/// The most files that are listed from a folder in which `search --finds` has saved soups.
+/// The most files that are listed from a folder in which `search --finds` has saved soups (random starting patterns).
 const MOST_FILES: usize = 5000;
-/// The largest file, in bytes, that is read as a soup that a search has saved.
+/// The largest file, in bytes, that is read as a soup (random starting pattern) that a search has saved.
 const LARGEST_FIND: u64 = 1 << 16;
 
 #[derive(Default)]
@@ -44,11 +44,12 @@ struct FindList {
 struct FindRow {
     /// The description of what was found.
     find: String,
-    /// The text that identifies the soup: the search's seed, followed by the soup's number.
+    /// The text that identifies the soup (random starting pattern): the search's seed, followed by the soup's number.
     soup: String,
     rule: TwoStateRule,
     source: PatternSource,
-    /// The pattern for the row's thumbnail: the rare object if it can be drawn, or else the whole soup.
+    /// The pattern for the row's thumbnail: the rare object if it can be drawn, or else the whole random starting
+    /// pattern that produced the find.
     picture: PatternLocation,
 }
 
@@ -113,8 +114,7 @@ impl SoupForm {
     }
 
     /// Shows the list of a search's finds, after moving the highlight by `down` rows (up if negative). Returns whether
-    /// a row was clicked. A find is a notable result of a search of random patterns (soups). `self.text` is the seed
-    /// and soup number that the user has typed. No row is highlighted while it has text, and a click clears it.
+    /// a row was clicked. A find is a notable result of a search of random patterns (soups).
     fn list(&mut self, scope: &Scope<'_>, ui: &mut Ui, down: isize) -> bool {
         let Some(FindList { rows, thumbnails }) = &mut self.finds else { return false };
         let height = look::list_height(ui, ROW * 6.0).min(ROW * rows.len().max(1) as f32);
@@ -127,6 +127,8 @@ impl SoupForm {
         ui.spacing_mut().item_spacing.y = 0.0;
         area.show_rows(ui, ROW, rows.len(), |ui, shown| {
             for (at, row) in shown.clone().zip(&rows[shown]) {
+                // `self.text` is the search seed and pattern number that the user has typed. No row is highlighted
+                // while there is such text, and a click on a row clears the text.
                 let is_chosen = at == self.cursor && self.text.is_empty();
                 if thumbnails.line(ui, &row.picture, [&row.find, &row.soup], is_chosen, scope.settings.theme).clicked()
                 {
@@ -144,8 +146,7 @@ impl SoupForm {
 }
 
 /// Shows the dialog that opens one soup (random start) of a search: the one whose seed and number are typed in, or else
-/// the one highlighted in the list of finds. Returns true when the dialog should close. The typed seed and number are
-/// `form.text`.
+/// the one highlighted in the list of finds. Returns true when the dialog should close.
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> bool {
     if let Some(rows) = form.reading.as_ref().and_then(|reading| reading.try_recv().ok()) {
         form.reading = None;
@@ -161,6 +162,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> b
     let chosen = |form: &SoupForm| form.finds.as_ref()?.rows.get(form.cursor).map(|row| (row.rule, row.source.clone()));
     let rule = chosen(form).map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| rule);
     let down = look::arrows(ui, ui.make_persistent_id(HINT));
+    // `form.text` is what the user has typed: a search's seed, followed by the number of one of its random patterns.
     let entered = main_field(ui, &mut form.text, HINT);
     look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
     if !form.text.is_empty() || form.finds.is_none() {

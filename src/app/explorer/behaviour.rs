@@ -9,11 +9,11 @@ use super::{soup_side, start};
 /// What becomes of a small random pattern (a soup) under a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Behaviour {
-    /// The soup goes on changing or moving, and stays small.
+    /// The random starting pattern goes on changing or moving, and stays small.
     Lively,
-    /// The soup grows to several times as many live cells as its starting square has cells.
+    /// The random starting pattern grows to several times as many live cells as its starting square has cells.
     Explodes,
-    /// The soup soon ends in still lifes and oscillators of short period.
+    /// The random starting pattern soon ends in still lifes and oscillators of short period.
     Freezes,
     Dies,
 }
@@ -45,14 +45,16 @@ impl Behaviour {
 
     /// Runs the random pattern of `seed` under `rule` on an unbounded plane, and tells whether it dies, explodes, soon
     /// freezes into still lifes and oscillators, or stays lively. The pattern is checked `CHECKS` times, `REPEAT`
-    /// generations apart. `differing` counts its cells, and `soup_side` is the side of its starting square.
+    /// generations apart.
     fn of(rule: &Rule, seed: u64) -> Result<Self, EngineError> {
         let engine = &mut *start(rule, Topology::Plane, seed)?;
         for look in 0..CHECKS {
             let earlier = (look == FROZEN_BY).then(|| engine.snapshot()).transpose()?;
             advance_by(engine, REPEAT)?;
+            // `differing` counts the cells that are not empty.
             match u32::try_from(engine.differing()?) {
                 Ok(0) => return Ok(Self::Dies),
+                // `soup_side` is the side, in cells, of the square in which the random pattern starts.
                 Ok(count) if count < GROWTH * soup_side(rule).pow(2) => {}
                 _ => return Ok(Self::Explodes),
             }

@@ -19,7 +19,7 @@ pub(crate) enum Brood {
     Generations,
     /// Larger than Life rules, which count the cells of a wide neighbourhood.
     Range,
-    /// This rule itself, and rules that differ from it a little.
+    /// The rule that this variant holds, and rules that differ from that rule a little.
     Near(Rule),
 }
 
@@ -31,14 +31,15 @@ fn neighbours(index: usize) -> u32 {
 impl Brood {
     /// Chooses the variations of `rule` as the rules to explore. A rule that cannot be varied as it is gives way to the
     /// closest that can. Too wide a neighbourhood is scaled down to `MOST_RANGE`. Extra states other than those of
-    /// decay are dropped, and a rule with no two-state base becomes the default rule. The closest rule is wrapped in
-    /// `Self::Near`. A range rule is one with a neighbourhood wider than 3 × 3.
+    /// decay are dropped, and a rule with no two-state base becomes the default rule. The closest rule is returned in
+    /// `Self::Near`.
     pub(crate) fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
             let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
             Rule::new(Family::Range(rule.rescaled(shape).into())).ok()
         };
+        // A range rule is a rule with a neighbourhood wider than 3 × 3.
         Self::Near(match rule.range() {
             Some(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
             _ if rule.decays() => rule.clone(),
@@ -46,8 +47,8 @@ impl Brood {
         })
     }
 
-    /// Generates `count` different rules of this kind at random from `seed`, or fewer if the attempts run out. No rule
-    /// gives birth on an empty plane, unless it is a variation of a rule that does.
+    /// Generates `count` different rules of the kind `self` at random from `seed`, or fewer if the attempts run out. No
+    /// rule gives birth on an empty plane, unless it is a variation of a rule that does.
     pub(crate) fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
         let random = &mut Rng::with_seed(seed);
         let mut rules = Vec::new();
@@ -137,9 +138,10 @@ fn generations(random: &mut Rng) -> Family {
     Family::Generations(rule, [3, 3, 4, 4, 5, 6, 8, 12, 24][random.usize(..9)])
 }
 
-/// A random rule that depends only on the number of live neighbours. The array is the percent chance of birth on 0 to 8
-/// neighbours. Birth on one or two nearly always explodes, so it is made rare.
+/// A random rule that depends only on the number of live neighbours.
 fn life_like(random: &mut Rng) -> TwoStateRule {
+    // The array is the percent chance of birth on 0 to 8 live neighbours. Birth on one or two neighbours nearly always
+    // explodes, so it is made rare.
     totalistic([0, 2, 8, 85, 25, 35, 40, 45, 45], random)
 }
 

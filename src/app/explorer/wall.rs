@@ -35,8 +35,8 @@ impl Wall {
         let behind = generation.saturating_sub(u32::try_from(&engine.setting().generation).unwrap_or(u32::MAX));
         advance_by(engine, behind)?;
         let shift = (side / Self::SIDE).ilog2();
-        // Boards under the Green vs. Red rule are drawn in the default rule's colours too, because the explorer's
-        // boards are easier to compare in one pair of colours.
+        // Draw the Green vs. Red rule in the default rule's colours, because the rule explorer's boards are easier
+        // to compare in one pair of colours.
         let Palette { dead, live, .. } =
             Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
         let inks = rule.colours();

@@ -48,11 +48,12 @@ impl Default for BoardForm {
 }
 
 impl BoardForm {
-    /// Fills the form in from the board's `topology`, if that has changed since the last call. Otherwise the user's
-    /// edits are kept. `self.of` is the topology that the form was last filled in from.
+    /// Fills the form in from the board's `topology`, if that has changed since the last call (which left it in
+    /// `self.of`). Otherwise the user's edits are kept.
     fn follow(&mut self, mut topology: Topology) {
         // A finite board's border can be set to evolve under the rule, and may then flip between live and dead as the
-        // board runs. The form must not take such a flip for a change of the board's shape.
+        // board runs. Ignore the border's present state, so that the form does not take such a flip for a change of the
+        // board's shape.
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }
@@ -133,7 +134,6 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
 }
 
 /// Shows the fields for the board's shape, size and border, and an Apply button while they differ from the board's.
-/// `form.of` is the board's present topology.
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     form.follow(scope.status.setting.topology);
     // The list offers only the first 4 of `SHAPES`. The fifth stands for one of Golly's bounded grids, which the user
@@ -155,6 +155,7 @@ fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
     if form.shape == TopologyChoice::Rectangle {
         choice(ui, "Border", &mut form.border, &BORDERS, 3);
     }
+    // `form.of` is the board's present topology.
     if form.topology() != form.of {
         let apply = ui.add_sized([ui.available_width(), 26.0], look::primary(ui, "Apply"));
         if apply.on_hover_text("Move the cells to this board").clicked() {
@@ -164,10 +165,10 @@ fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
 }
 
 /// Shows the drop-down list that chooses the engine, and the memory that the board and its undo history take.
-/// `status.pinned` is the engine that the user chose, which may be `Auto`, and `status.engine` is the one that is
-/// running.
 fn engine_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
+    // `status.pinned` is the engine that the user chose, which may be `Auto`, and `status.engine` is the engine that is
+    // running.
     let auto = if status.pinned == EngineKind::Auto { format!("auto, now {}", status.engine) } else { "auto".into() };
     let name = |&kind: &EngineKind| (kind, if kind == EngineKind::Auto { &*auto } else { kind.name() });
     let names: Vec<_> = EngineKind::ALL.iter().map(name).collect();

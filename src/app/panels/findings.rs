@@ -11,10 +11,11 @@ use crate::{look, numbers};
 const LISTED: usize = 60;
 
 /// Shows the latest result of the Identify command, if there is one: what the pattern is, the objects that it settles
-/// into, and buttons to copy or close the result. `inventory` lists those objects, which exist from `inventory.since`
-/// generations after Identify was run.
+/// into, and buttons to copy or close the result.
 pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(findings) = scope.findings.clone() else { return };
+    // `inventory` lists the objects that the pattern settles into, which exist from `inventory.since` generations after
+    // the Identify command was run.
     let Findings { identity, inventory, rule, generation, .. } = &*findings;
     look::section(ui, if findings.is_of_selection { "The selection, alone" } else { "What it is" });
     look::card(ui).show(ui, |ui| {
@@ -54,12 +55,13 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
 }
 
 /// Lists the kinds of object that the Identify command found, with their counts. A click on a row highlights those
-/// objects on the board. A `sort` is one kind of object, and its `apgcode` is the standard code for its shape. After
-/// `LISTED` rows, the kinds that have a code are only counted.
+/// objects on the board. After `LISTED` rows, the kinds that have an apgcode (the standard code for a shape) are only
+/// counted.
 fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.spacing_mut().button_padding.x = 5.0;
     let mut unlisted = 0;
+    // A `sort` is one kind of object that the Identify command found.
     for (at, sort) in inventory.sorts.iter().enumerate() {
         let code: String = sort.apgcode.iter().flat_map(|code| code.chars()).take(80).collect();
         if at >= LISTED && sort.apgcode.is_some() {

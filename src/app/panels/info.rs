@@ -31,11 +31,11 @@ pub(super) struct InfoForm {
 
 impl InfoForm {
     /// Replaces the text of the name and comment fields with that of `about`. `about` holds the pattern's name and
-    /// comments. Comments of over `MOST_EDITED` bytes are cut short. `fillings` is part of the fields' egui ids, so
-    /// raising it resets undo within the fields.
+    /// comments. Comments of over `MOST_EDITED` bytes are cut short.
     fn fill(&mut self, about: &Arc<About>) {
         self.of = Arc::clone(about);
         self.name = about.name.clone().unwrap_or_default();
+        // `fillings` is part of the text fields' egui ids, so raising it resets undo within the fields.
         self.fillings += 1;
         self.comments = about.comments.join("\n");
         self.is_cut = self.comments.len() > MOST_EDITED;
@@ -43,11 +43,13 @@ impl InfoForm {
     }
 
     /// Shows the Info page: fields for the pattern's name and comments, and a table of facts. Each change of a field is
-    /// sent to the document at once. `self.of` is the name and comments that the fields were last filled in from.
+    /// sent to the document at once.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let ids = |fillings: u64| ["name", "comments"].map(|field| ui.make_persistent_id((field, fillings)));
-        // While the user types, the document's name and comments lag behind the fields, and must not replace them.
+        // Check whether the user is typing in a field. If so, the fields are not refilled, because the document's name
+        // and comments lag behind what is typed.
         let is_typing = ui.memory(|memory| ids(self.fillings).into_iter().any(|id| memory.has_focus(id)));
+        // `self.of` is the pattern's name and comments from which the text fields were last filled in.
         if !is_typing && !Arc::ptr_eq(&self.of, &scope.status.about) {
             self.fill(&scope.status.about);
         }
@@ -86,9 +88,10 @@ impl InfoForm {
 }
 
 /// Shows a table of the board's file, rule, shape, generation, population and bounds. The last two are left out while
-/// the cells are being counted. The `census` is the latest count of the board's cells.
+/// the cells are being counted.
 fn facts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
+    // The `census` is the latest count of the board's cells.
     let census = Some(&scope.status.census).filter(|_| !scope.status.counting);
     let bounds = census.and_then(|census| census.bounds.as_ref()).map(|bounds| {
         let [width, height] = [&bounds.width, &bounds.height].map(|side| numbers::brief(side, 20));

@@ -103,8 +103,7 @@ impl SidePanel {
 }
 
 /// Shows the generation, the population and, if the window is tall enough, the cells stepped each second. Tooltips give
-/// the counts in full. `differing` is the number of cells whose state differs from that of empty space. It is shown
-/// when empty space is live, since the population is then infinite.
+/// the counts in full.
 fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     let status = scope.status;
     let line = |ui: &mut Ui, name: &str, value: String, tip: &dyn Fn() -> String| {
@@ -119,6 +118,8 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     ui.spacing_mut().interact_size.y = 20.0;
     ui.spacing_mut().item_spacing.y = 2.0;
     let generation = &status.setting.generation;
+    // `differing` is the number of cells whose state differs from that of empty space. That number is shown when empty
+    // space is live, since the population is then infinite.
     let differing = &status.census.differing;
     line(ui, "Generation", numbers::brief(generation, 15), &|| numbers::grouped(generation));
     if status.counting {

@@ -49,10 +49,11 @@ fn is_same(a: &LibraryRow, b: &LibraryRow) -> bool {
 }
 
 /// Opens a pattern of the library in place of the board. With Shift the pattern is pasted onto the board instead, and
-/// with Ctrl it opens in a new tab. `Command::ReadClip` is the command that starts a paste.
+/// with Ctrl it opens in a new tab.
 fn take(scope: &mut Scope<'_>, entry: &LibraryEntry, modifiers: Modifiers) {
     let source = entry.origin.source();
     if modifiers.shift {
+        // `Command::ReadClip` reads the pattern to start a paste.
         scope.request(Command::ReadClip(source));
     } else if modifiers.command {
         scope.request(Request::OpenInTab(source));
@@ -80,9 +81,10 @@ impl Browser {
     }
 
     /// Rebuilds the library's rows and their positions. The highlight stays on the same folder or pattern, unless the
-    /// search text has changed or the highlight is on the first row. `self.shown` is the search text that the rows were
-    /// last made for, and `self.cursor` is the highlighted row.
+    /// search text has changed or the highlight is on the first row.
     fn refresh(&mut self) {
+        // `self.shown` is the search text that the library's rows were last made for, and `self.cursor` is the
+        // highlighted row.
         let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
         let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
         let kept = old.get(self.cursor).filter(|_| is_same_query && self.cursor > 0);
@@ -229,7 +231,7 @@ impl Browser {
         let mut text = ui.new_child(UiBuilder::new().max_rect(room));
         text.spacing_mut().item_spacing.y = 1.0;
         let first_line = entry.about.lines().next().unwrap_or_default();
-        // The start of the description, up to any "that", says what kind of pattern this is.
+        // Take the kind of pattern from the start of the pattern's description, up to any "that".
         let kind = first_line.split(" that ").next().unwrap_or_default().trim_end_matches('.');
         let (name, credit) = if refusal.is_some() || entry.is_refused {
             (RichText::new(&entry.name).weak(), "Cannot be opened")

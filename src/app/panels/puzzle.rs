@@ -77,7 +77,7 @@ fn enhancement(scope: &mut Scope<'_>, ui: &mut Ui) {
 }
 
 /// Shows the controls for the paper folding puzzle: a button for the next fold, or after the last fold the letters that
-/// the dots spell.
+/// the live cells spell.
 fn folding(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(fold) = sheet::next_fold(scope.status) else {
         ui.label(scope.letters.map_or("Every fold is made.".into(), |text| format!("The sheet reads {text}.")));

@@ -13,8 +13,8 @@ const MOST_INTERVALS: usize = 3;
 /// The height of the neighbourhood's picture, in points.
 const PICTURE: f32 = 112.0;
 
-/// The most squares across the picture of a neighbourhood. In a wider neighbourhood, one square stands for several
-/// cells.
+/// The most drawn squares across the picture of a neighbourhood. In a wider neighbourhood, one square stands for
+/// several cells.
 const MOST_SQUARES: usize = 101;
 
 /// The values on the sliders that edit a rule with a wide neighbourhood.
@@ -60,8 +60,8 @@ struct NeighbourhoodPicture {
 }
 
 impl RangeForm {
-    /// The board's `rule` as a range rule (one with a wide neighbourhood), if it is one or these sliders made it from
-    /// one. `None` means that the sliders do not apply.
+    /// The board's `rule` as a range rule (one with a wide neighbourhood), if it is one or the sliders of `self` made
+    /// it from one. `None` means that the sliders do not apply.
     pub(super) fn rule(&self, rule: &Rule) -> Option<RangeRule> {
         let made = || self.made.iter().rfind(|made| made.running == *rule).map(|made| made.range_rule.clone());
         rule.range().map(|rule| RangeRule::clone(rule)).or_else(made)
@@ -73,9 +73,9 @@ impl RangeForm {
     }
 
     /// Shows the controls for `rule`, which has a wide neighbourhood: its shape and range, its birth and survival
-    /// counts, and its states. Each change is sent to the board at once. `self.dragged` keeps the sliders' values
-    /// during a drag, and `self.made` keeps the last few rules that the sliders made.
+    /// counts, and its states. Each change is sent to the board at once.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, rule: &RangeRule) {
+        // `self.dragged` keeps the sliders' values during a drag, when the board's rule may lag behind.
         let was_dragging = self.dragged.is_some();
         let shown = self.dragged.take().unwrap_or_else(|| SliderValues::of(rule.clone()));
         let old = shown.rule.clone();
@@ -99,6 +99,8 @@ impl RangeForm {
         }
         if new != old {
             let running = Rule::new(Family::Range(new.clone().into()));
+            // `self.made` keeps the last few rules that the sliders made, so that the sliders stay when the board runs
+            // one of those rules.
             self.made.drain(..self.made.len().saturating_sub(8));
             if let Ok(running) = &running {
                 self.made.push(MadeRule { range_rule: new.clone(), running: running.clone() });
@@ -113,10 +115,9 @@ impl RangeForm {
 
     /// Shows the controls for the neighbourhood's shape and range (radius). If the user changed either, returns `rule`
     /// with its counts scaled to the new neighbourhood. Returns `None` if nothing changed or the choice is invalid.
-    /// Each shape is known by its `letter` in the rule's notation. `self.source` is the rule from which the counts are
-    /// scaled. It is kept between changes, so that rounding errors do not add up.
     fn shape(&mut self, scope: &Scope<'_>, ui: &mut Ui, rule: &RangeRule) -> Option<RangeRule> {
         let old = &rule.neighbourhood;
+        // Each shape of neighbourhood is known by its `letter` in the rule's notation.
         let mut letter = old.letter();
         let mut range = old.range();
         let name = SHAPES.iter().find(|&&(shape_letter, _)| shape_letter == letter).map(|&(_, name)| name);
@@ -139,6 +140,8 @@ impl RangeForm {
         if (letter, range) == (old.letter(), old.range()) {
             return None;
         }
+        // `self.source` is the rule from which the birth and survival counts are scaled. That rule is kept between
+        // changes of the neighbourhood, so that rounding errors do not add up.
         let source = self.source.take().filter(|source| source.rescaled(old.clone()) == *rule);
         let source = self.source.insert(source.unwrap_or_else(|| rule.clone()));
         let neighbourhood = Neighbourhood::named(letter, range.min(most));

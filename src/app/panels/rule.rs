@@ -54,8 +54,7 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
 
 impl RuleForm {
     /// Shows the Rule page: the known rules, the rule as text, and then the controls that suit the rule. Those are
-    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one. `counted` is the bit mask
-    /// of the neighbours that the rule heeds, and `letters` are the toggles for single arrangements of neighbours.
+    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         ui.add_space(4.0);
         known_rules(scope, ui);
@@ -74,6 +73,7 @@ impl RuleForm {
         }
         family::show(scope, ui);
         let Some(rule) = scope.status.setting.rule.base() else { return };
+        // `counted` is the bit mask of the neighbours that the rule heeds.
         let counted = rule.counted();
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
@@ -83,6 +83,7 @@ impl RuleForm {
                 }
             });
         }
+        // Show the toggles for single arrangements of neighbours (the letters of Hensel's notation).
         letters::show(scope, ui, rule, &mut self.survival);
         ui.add_space(2.0);
         scope.text_button(ui, "Explore other rules", Action::Explore);
@@ -93,10 +94,11 @@ impl RuleForm {
     }
 
     /// Shows the text field for the rule. What is typed is checked at once, and applied on Enter. An unknown name is
-    /// looked for as a `.rule` file, and Escape restores the board's rule. `self.text` is what is typed, and `self.of`
-    /// is the rule that the field was last filled in from. A `grid` is a board's shape, typed as a suffix of the rule.
+    /// looked for as a `.rule` file, and Escape restores the board's rule.
     pub(super) fn field(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         let current = RuleSpec::of(&scope.status.setting);
+        // `self.text` is what is typed in the rule's field, and `self.of` is the rule that the field was last filled in
+        // from.
         if self.of.as_ref() != Some(&current) {
             self.text = current.to_string();
             self.of = Some(current.clone());
@@ -120,6 +122,7 @@ impl RuleForm {
         }
         match self.text.parse::<RuleSpec>() {
             Ok(typed) => {
+                // A `grid` is a board's shape, typed as a suffix of the rule.
                 let is_same_grid = typed.grid.is_none_or(|grid| grid == scope.status.setting.topology);
                 if typed.rule == current.rule && is_same_grid {
                     return;
@@ -179,7 +182,7 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
             }
         })
     });
-    // The rule's description has a fixed height, so that the toggle buttons below stay under the pointer as the rule
+    // Give the rule's description a fixed height, so that the toggle buttons below stay under the pointer as the rule
     // changes.
     ui.scope(|ui| {
         ui.set_height(30.0);

@@ -37,28 +37,28 @@ struct CensusLine {
     soup: u64,
 }
 
-/// The results of a soup search so far, with the rows that the panel shows for them.
+/// The results so far of a search of random starting patterns, with the rows that the panel shows for them.
 struct SearchProgress {
     results: Results,
     /// The rows of the two lists: every kind of object at index 0, and the notable finds at index 1.
     lines: [Vec<CensusLine>; 2],
-    /// The soups searched each second, on average since the search was last started.
+    /// The soups (random starting patterns) searched each second, on average since the search was last started.
     rate: f64,
 }
 
-/// A message from the soup search's thread to the search panel.
+/// A message from the thread that searches random starting patterns to the search panel.
 enum News {
     Notice(String),
     Error(String),
 }
 
-/// The handle on a soup search's thread. Dropping it stops the search.
+/// The handle on the thread that searches random starting patterns. Dropping the handle stops the search.
 struct Running {
     thread: Option<JoinHandle<()>>,
     cancel: Cancel,
     news: Receiver<News>,
-    /// The soup search's newest results, until the panel takes them. New results replace older results and do not
-    /// queue, because the panel may be out of sight for long.
+    /// The newest results of the search of random patterns, until the panel takes them. New results replace older
+    /// results and do not queue, because the panel may be out of sight for long.
     progress: Arc<Mutex<Option<SearchProgress>>>,
 }
 
@@ -91,9 +91,10 @@ pub(crate) struct SearchPanel {
 
 impl SearchProgress {
     /// Makes the panel's rows from a search's `results`: one list of all kinds of object, and one of the notable finds.
-    /// `rate` is in soups a second. The `census` counts the objects that the search's soups (random starting patterns)
-    /// have left, by `apgcode`, the standard code for an object.
+    /// `rate` is in soups a second.
     fn of(results: Results, rate: f64) -> Self {
+        // The `census` counts the objects that the search's random starting patterns have left, by `apgcode`, the
+        // standard code for an object.
         let Results { search, census, .. } = &results;
         let line = |find: Find<'_>, soup: u64| {
             let picture = PatternLocation::of_find(find, || PatternLocation::of_pattern(&search.soup(soup)));
@@ -116,7 +117,7 @@ impl SearchProgress {
 
 /// Continues the soup search in `results` until it is cancelled or fails. If there is a `searches` folder, the search
 /// resumes from what is saved under it, and is saved there as it goes and at the end. `show` is given the results so
-/// far after each batch of soups. A soup is a random starting pattern, and `searcher.round` runs one batch.
+/// far after each batch of soups (random starting patterns).
 fn run(
     mut results: Results,
     searches: Option<&Path>,
@@ -132,6 +133,7 @@ fn run(
     let before = results.census.soups;
     let mut outcome = Ok(());
     while outcome.is_ok() && !cancel.is_cancelled() {
+        // `round` runs one batch of random starting patterns.
         outcome = searcher.round(&mut results, cancel);
         let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
         show(SearchProgress::of(results.clone(), rate));
@@ -145,7 +147,7 @@ fn run(
     outcome
 }
 
-/// Describes a search in one line: how many soups it has run, their symmetry, and the rule.
+/// Describes a search in one line: how many soups (random starting patterns) it has run, their symmetry, and the rule.
 fn summary(Results { search, census, .. }: &Results) -> String {
     let soups = numbers::grouped(&census.soups.into());
     format!("{soups} {} soups under {}", search.symmetry, rule_name(&search.rule.into()))
@@ -220,9 +222,8 @@ impl SearchPanel {
         }
     }
 
-    /// Makes `results` the search on show, and copies its seed and symmetry to the fields. The search that was on show
-    /// moves to the list of earlier searches, if it has run any soups. The search on show is `self.progress`, and a
-    /// soup is one random starting pattern.
+    /// Makes `results` the search on show (`self.progress`), and copies its seed and symmetry to the fields. The search
+    /// that was on show moves to the list of earlier searches, if it has run any soups (random starting patterns).
     fn take_up(&mut self, results: Results) {
         if let Some(SearchProgress { results: shown, .. }) =
             self.progress.take().filter(|it| it.results.census.soups > 0)
@@ -236,8 +237,8 @@ impl SearchPanel {
     }
 
     /// Adds the saved searches of earlier runs to the list of earlier searches, once another thread has read them. The
-    /// latest is put on show if no search is. The search on show is `self.progress`. Searches that have run no soups
-    /// (random starting patterns) are left out.
+    /// latest is put on show (in `self.progress`) if no search is. Searches that have run no soups (random starting
+    /// patterns) are left out.
     fn receive_earlier(&mut self, scope: &mut Scope<'_>) {
         let Some(kept) = self.reading.as_ref().and_then(|reading| reading.try_recv().ok()) else { return };
         self.reading = None;
@@ -328,9 +329,9 @@ impl SearchPanel {
     }
 
     /// Shows how far the search has got, and a list of either all the kinds of object that it has counted or its
-    /// notable finds. A click on a row opens a soup that produced that row's object. A soup is a random starting
-    /// pattern, and the `census` is the count of what the soups left.
+    /// notable finds. A click on a row opens a soup (random starting pattern) that produced that row's object.
     fn show_census(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        // The `census` counts the objects that the search's random starting patterns have left.
         let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
         else {
             look::note(ui, "Runs random soups under the board's rule, and counts what they leave.");
@@ -369,13 +370,14 @@ impl SearchPanel {
 
     /// Shows the buttons that start, stop and resume a search, and that copy its results. Start continues an earlier
     /// search if that has the same rule, seed and symmetry. A search needs a two-state rule. Under a History or Super
-    /// rule (`has_marks`), it uses the two-state rule beneath the extra states. `typed` is the search that the fields
-    /// describe, and `shown` is the one whose results are on show.
+    /// rule (`has_marks`), it uses the two-state rule beneath the extra states.
     fn buttons(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
         let rule = &scope.status.setting.rule;
         let rule = rule.two_states().or(rule.base().filter(|_| rule.has_marks()));
+        // `typed` is the search that the panel's fields describe.
         let typed =
             rule.map(|rule| Search { rule, seed: self.seed.clone(), symmetry: self.symmetry, soups: Search::ENDLESS });
+        // `shown` is the search whose results are on show.
         let shown = self.progress.as_ref().map(|progress| &progress.results);
         let mut chosen = None;
         if let Some(Running { cancel, .. }) = &self.running {

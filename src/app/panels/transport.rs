@@ -65,9 +65,9 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
 }
 
 /// A generic "working" progress, if the document has been busy with one command for `SLOW_COMMAND_DELAY`, and otherwise
-/// `None`. If the delay has not passed yet, a frame is requested for when it will have. `status.working` is the time at
-/// which that command began.
+/// `None`. If the delay has not passed yet, a frame is requested for when it will have.
 fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
+    // `status.working` is the time at which the document began the command that it is busy with.
     let wait = SLOW_COMMAND_DELAY.saturating_sub(scope.status.working?.elapsed());
     if !wait.is_zero() {
         scope.context.request_repaint_after(wait + SLOW_COMMAND_DELAY / 4);
@@ -105,7 +105,7 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     let ticks = span.to_u32().unwrap_or(TICKS).min(TICKS);
     let mut tick =
         if ticks == 0 { 0 } else { ((now.clamp(first, last) - first) * ticks / &span).to_u32().unwrap_or(0) };
-    // The labels at the two ends of the timeline's slider have fixed widths, whatever their text, so that the slider
+    // Give the labels at the two ends of the timeline's slider fixed widths, whatever their text, so that the slider
     // holds still as the board runs.
     let (digits, width) = if ui.available_width() > 280.0 { (7, 58.0) } else { (4, 40.0) };
     let end = |ui: &mut Ui, generation: &BigUint, width: f32| {

@@ -24,7 +24,7 @@ impl App {
     /// discard unsaved changes. Quitting goes to each unsaved tab in turn to ask.
     pub(super) fn guard(&mut self, intent: Intent) {
         self.after_save = None;
-        // Opening a `.rule` file changes only the rule and keeps the cells, so there is no need to ask about unsaved
+        // Opening a `.rule` file changes only the rule and keeps the cells, so open it without asking about unsaved
         // changes.
         if let Intent::Open(command) = &intent
             && let Command::Open(PatternSource::File(file, _)) = &**command
@@ -86,7 +86,7 @@ impl App {
     }
 
     /// Saves the settings, with the window's size unless it is full screen, removes every tab's autosave, and marks the
-    /// app as having quit. `Command::Abandon` is what removes a document's autosave.
+    /// app as having quit.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
@@ -96,6 +96,7 @@ impl App {
             log::warn!("{error}");
         }
         for document in self.documents() {
+            // `Command::Abandon` removes a document's autosave.
             document.send(Command::Abandon);
         }
         self.quit = true;
@@ -119,7 +120,6 @@ impl App {
 
     /// Fetches each tab's status, and acts on its document's events. If a tab has a question waiting and no dialog is
     /// open, switches to that tab and asks it. `density` is the display's physical pixels for each of egui's points.
-    /// The tabs are the active one, `self.tab`, and those in `self.others`.
     pub(super) fn poll_tabs(&mut self, density: f32) {
         let mut heard = Vec::new();
         for tab in self.others.tabs.iter_mut().chain([&mut self.tab]) {
@@ -197,9 +197,7 @@ impl App {
     }
 
     /// Acts on an event from the active tab's document, mostly by showing a message, opening a dialog or starting a
-    /// paste. Opening a board or starting a paste also closes the rule explorer (`self.wall`). A `clip` holds cells to
-    /// paste, a `doubt` is a reason to ask before saving, and `Postponed` carries a board that was read but not yet
-    /// opened.
+    /// paste. Opening a board or starting a paste also closes the rule explorer (`self.wall`).
     fn handle_event(&mut self, event: Event) {
         match event {
             Event::Opened { file, .. } => {
@@ -211,6 +209,7 @@ impl App {
                     self.context.memory_mut(|memory| memory.stop_text_input());
                 }
             }
+            // `Postponed` carries a board that was read but not yet opened.
             Event::Postponed(prepared) => self.guard(Intent::Open(Command::Install(prepared).into())),
             Event::Reshaped(_) | Event::Lifted(_) => {}
             Event::Archive { file, members } => {
@@ -223,7 +222,9 @@ impl App {
                     self.guard(intent);
                 }
             }
+            // A `doubt` is a reason to ask the user before saving.
             Event::Doubt(doubt) => self.raise(doubt),
+            // A `clip` holds cells to paste.
             Event::Copied { text, clip, described } => {
                 if described {
                     self.toasts.notice("Copied as RLE, with its name and comments.");

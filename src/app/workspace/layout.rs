@@ -16,19 +16,20 @@ use crate::{look, menus};
 /// the side panel.
 const NARROW: f32 = 1040.0;
 
-/// The width of the side panel, and of the soup search's panel, in points.
+/// The width of the side panel, and of the panel for searching random starting patterns, in points.
 const PANEL_WIDTH: f32 = 304.0;
 
 impl App {
     /// Shows the menus, the panels, the board and any dialog, and returns the requests that they made. `covered` means
     /// that a dialog or a menu is open, so that the board ignores clicks. The rule explorer (`self.wall`), while open,
-    /// replaces the board and all panels but the menus and the status line. `beside` is the tab that is shown side by
-    /// side with the active one, and `sheet` is the state of a paper folding puzzle.
+    /// replaces the board and all panels but the menus and the status line.
     pub(super) fn lay_out(&mut self, ui: &mut Ui, covered: bool) -> Vec<Request> {
         let style = self.tab.style(&self.settings);
         let labels = self.labels();
+        // `beside` is the tab that is shown side by side with the active tab.
         let beside = self.others.tabs.iter_mut().find(|tab| Some(tab.id) == self.others.beside);
         let beside = beside.map(|tab| (tab.style(&self.settings), tab));
+        // `sheet` is the state of a paper folding puzzle.
         let Tab { id, status, canvas, sheet, .. } = &mut self.tab;
         let scope = &mut Scope {
             context: &self.context,

@@ -86,9 +86,9 @@ pub(crate) struct App {
     scrubbing: Option<BigUint>,
     /// The rule explorer, while it is shown in place of the board.
     wall: Option<WallView>,
-    /// The soup search's panel, which is made when it is first shown.
+    /// The panel for searching random starting patterns, which is made when it is first shown.
     search: Option<SearchPanel>,
-    /// The folder in which the results of soup searches are saved.
+    /// The folder in which the results of searches of random starting patterns are saved.
     searches: Option<PathBuf>,
     dialog: Option<Dialog>,
     toasts: Toasts,
@@ -125,15 +125,16 @@ fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, setting
         rules: launch.rules.clone(),
         history: u64::from(settings.history_mib) << 20,
         autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
-        // A repaint request with any delay makes egui draw one frame, while a request with no delay makes it draw two.
+        // Request the repaint with a delay of 1 ns. With any delay egui draws one frame, while with no delay it draws
+        // two.
         wake: Arc::new(move || waker.request_repaint_after(Duration::from_nanos(1))),
     }
 }
 
 impl App {
     /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
-    /// `launch` names, or else one starting board. `self.offers` gets the autosaves that are ready to be restored.
-    /// Autosaves that another process still holds are waited for on other threads.
+    /// `launch` names, or else one starting board. Autosaves that another process still holds are waited for on other
+    /// threads.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
@@ -163,6 +164,7 @@ impl App {
             toasts: Toasts::default(),
             keyboard: Keyboard::default(),
             examiners: Examiners::default(),
+            // `offers` holds the autosaves that are ready to be restored.
             offers: abandoned,
             held_autosaves: held
                 .into_iter()
@@ -259,12 +261,13 @@ impl App {
     }
 
     /// Switches the drawing, and every tab's document, to the GPU device `gpu` after the old one was lost. Closes the
-    /// rule explorer. The rule explorer is `self.wall`. `device` counts the replacements, so that pictures from an
-    /// older device are not drawn.
+    /// rule explorer.
     pub(crate) fn replace_device(&mut self, gpu: &Gpu, format: wgpu::TextureFormat) {
+        // `device` counts the replacements of the GPU device, so that pictures from an older device are not drawn.
         let device = self.graphics.as_ref().map_or(0, |old| old.device) + 1;
         let graphics = self.graphics.insert(Graphics::new(gpu, format, device));
         graphics.renderer.set_sprite(self.sprite.as_ref().map(|(_, sprite)| sprite));
+        // Close the rule explorer.
         self.wall = None;
         self.setup.engine.gpu = Some(gpu.clone());
         self.setup.device = device;
@@ -307,14 +310,14 @@ impl App {
     }
 
     /// Runs one frame: takes in what the documents and other threads have sent, handles the input, lays the window out,
-    /// carries out the requests that this made, and saves any changed settings. `covered` means that a dialog or a menu
-    /// is open over the board.
+    /// carries out the requests that this made, and saves any changed settings.
     pub(crate) fn show(&mut self, ui: &mut Ui) {
         self.poll_tabs(ui.pixels_per_point());
         self.share_history();
         self.serve_script();
         self.receive_sprite();
         self.offer_recoveries();
+        // `covered` means that a dialog or a menu is open over the board.
         let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
         self.take_dropped(
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()),

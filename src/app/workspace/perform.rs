@@ -96,10 +96,6 @@ impl App {
     }
 
     /// Does what the user asked for. While a script runs, only actions that leave the boards alone are done.
-    ///
-    /// The `match` is one table of every action, so that the compiler asks for the arm of a new one. `self.wall` is the
-    /// rule explorer, `self.toasts` are the messages that float over the board, and `density` is the share of live
-    /// cells in a random fill.
     pub(crate) fn perform(&mut self, action: Action) {
         use Action::*;
         self.context.request_repaint();
@@ -124,6 +120,9 @@ impl App {
         let seed = fastrand::u64(..);
         let status = tab.status.clone();
         let is_running = status.progress.as_ref().is_some_and(|progress| progress.operation == Activity::Running);
+        // This `match` is one table of every action, so that the compiler asks for the arm of a new action. In the
+        // arms, `self.wall` is the rule explorer, `self.toasts` are the messages that float over the board, and
+        // `density` is the share of live cells in a random fill.
         match action {
             New | NewTab => {
                 if action == NewTab {
@@ -289,9 +288,10 @@ impl App {
     }
 
     /// Opens `page` of the side panel, and gives its text field the keyboard focus. Shows the panel if it was hidden,
-    /// and closes the rule explorer. The rule explorer is `self.wall`.
+    /// and closes the rule explorer.
     fn turn_to(&mut self, page: Page) {
         self.panel.focus(page);
+        // Close the rule explorer.
         self.wall = None;
         self.settings.side_panel = true;
     }

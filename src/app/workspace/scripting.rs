@@ -139,7 +139,7 @@ impl App {
     }
 
     /// Acts on one message from the running script's thread. A script that has been stopped gets no dialog and no
-    /// clipboard text. A layer is the script's copy of a tab's board, and an outlook is a tab's view and step size.
+    /// clipboard text.
     fn handle_note(&mut self, note: Note) {
         let Some(script) = &mut self.script else { return };
         match note {
@@ -153,6 +153,7 @@ impl App {
                     tab.document.send(Command::Call(fetch.clone()));
                 }
             }
+            // A layer is the script's copy of a tab's board.
             Note::Show(layers, current, update_guard) => self.show_layers(layers, current, &update_guard),
             Note::Ask(question) => {
                 self.dismiss_dialog();
@@ -164,6 +165,7 @@ impl App {
             }
             Note::Event(event, reply) => {
                 self.perform_script_event(&event);
+                // An outlook is a tab's view and step size.
                 drop(reply.send(outlook(&self.tab)));
             }
             Note::ReadClipboard(reply) => {

@@ -67,9 +67,10 @@ impl App {
     }
 
     /// Opens a new tab with an empty plane, and makes it the active tab. The new tab's engine draws on the same memory
-    /// allowance (`share`) as the other tabs' engines.
+    /// allowance as the other tabs' engines.
     pub(super) fn add_tab(&mut self) {
         let mut setup = self.setup.clone();
+        // `share` is the memory allowance on which the engines of all tabs draw.
         setup.engine.share = setup.engine.share.map(|share| share.another());
         self.others.opened += 1;
         let mut tab = Tab::new(self.others.opened, Document::new(setup));

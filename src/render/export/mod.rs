@@ -24,7 +24,7 @@ pub enum ExportError {
     /// The GPU could not draw the picture or hand it back.
     #[error(transparent)]
     Device(#[from] DeviceError),
-    /// This width and height are not both from 1 to [`Shot::LONGEST`].
+    /// The picture's width and height, which the field holds, are not both from 1 to [`Shot::LONGEST`].
     #[error("a picture has from 1 to {} pixels a side, not {} × {}", Shot::LONGEST, .0[0], .0[1])]
     Size([u32; 2]),
     /// A picture of this width and height would not fit in memory.
@@ -75,8 +75,8 @@ impl Shot {
         self.size = [width, -height].map(|side| (side.round() as u32).max(1));
     }
 
-    /// Samples the cells of `engine` that this shot's camera sees, with a copy of `trails` (the cells' history) if that
-    /// is given. Fails if the picture's size is not allowed, or if the sample would not fit in memory.
+    /// Samples the cells of `engine` that `self.camera` sees, with a copy of `trails` (the cells' history) if that is
+    /// given. Fails if the picture's size is not allowed, or if the sample would not fit in memory.
     pub fn take(&self, engine: &mut dyn Engine, trails: Option<&Trails>) -> Result<Picture, ExportError> {
         self.check()?;
         let view = self.camera.view(self.size.map(f64::from), 0.0);
@@ -96,7 +96,7 @@ impl Shot {
         if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
     }
 
-    /// Makes a renderer that draws RGBA pixels on `gpu`, with this export's image for live cells (`sprite`), if it has
+    /// Makes a renderer that draws RGBA pixels on `gpu`, with the image for live cells (`self.sprite`), if there is
     /// one.
     fn renderer(&self, gpu: &Gpu) -> Renderer {
         let mut renderer = Renderer::new(gpu, Renderer::RGBA);
@@ -104,17 +104,18 @@ impl Shot {
         renderer
     }
 
-    /// Describes how to draw `picture` with this shot's camera and style, centred, and with cell edges aligned to
-    /// pixels. `cells` is the picture's sampled cells as a GPU texture. A shot is the settings of an exported picture.
-    /// `trails` is the record of each cell's age and activity, and `density` is the display's scale factor.
+    /// Describes how to draw `picture` with the camera and style of `self`, centred, and with cell edges aligned to
+    /// pixels. `cells` is the picture's sampled cells as a GPU texture.
     pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a OverlayTexture) -> Scene<'a> {
         let mut scene = Scene {
             setting: &picture.setting,
             cells,
+            // The record of each cell's age and activity.
             trails: picture.trails.as_ref(),
             camera: &self.camera,
             style: &self.style,
             centre: self.size.map(|side| side as f32 / 2.0),
+            // The display's scale factor.
             density: 1.0,
         };
         scene.snap();
