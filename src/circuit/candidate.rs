@@ -50,13 +50,13 @@ impl Goal {
         self.live | self.dead
     }
 
-    /// This goal, restricted to the neighbourhoods in `part`.
+    /// The requirement `self`, restricted to the neighbourhoods in `part`.
     pub(crate) fn within(&self, part: Truth) -> Self {
         Self { live: self.live & part, dead: self.dead & part }
     }
 
-    /// The requirement on a signal `x` such that `x ^ other` meets this requirement. If `other` is all ones, that is
-    /// this requirement inverted.
+    /// The requirement on a signal `x` such that `x ^ other` meets the requirement `self`. If `other` is all ones, that
+    /// is `self` inverted.
     pub(crate) fn less(&self, other: Truth) -> Self {
         Self::new(self.live ^ other, self.care())
     }
@@ -110,9 +110,10 @@ impl CandidateCircuit {
 
     /// Calls `found` with each gate on two of `signals` that has the values required by `goal`. If one signal has those
     /// values by itself, `found` is called only once, with the AND of that signal with itself. `goal.live` and
-    /// `goal.dead` are the sets of 3 × 3 neighbourhoods on which the gate must be 1 and 0. A truth table `holds` a set
-    /// if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
+    /// `goal.dead` are the sets of 3 × 3 neighbourhoods on which the gate must be 1 and 0.
     pub(crate) fn gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
+        // A truth table `holds` a set if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
+
         // Signals that are 1 wherever the result must be 1: possible operands for an AND.
         let mut over = Vec::new();
         // Signals that are 0 wherever the result must be 0: possible operands for an OR.
@@ -156,10 +157,12 @@ impl CandidateCircuit {
     /// Calls `found` with XOR gates on two of `signals` that have the values required by `goal`. A collision in the
     /// hash table may hide such a gate.
     ///
-    /// The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs. A digest
-    /// is a hash of a truth table. `goal.care()` is the set of neighbourhoods on which the value matters, and
-    /// `goal.live` those on which it must be 1.
+    /// `goal.care()` is the set of neighbourhoods on which the value matters, and `goal.live` those on which it must be
+    /// 1.
     fn xor_gates_for(&self, goal: &Goal, signals: &[Signal], mut found: impl FnMut(Gate)) {
+        // The digest of an XOR is the XOR of the digests, so each signal can look up the partner that it needs. A
+        // digest is a hash of a truth table.
+
         /// An entry of the hash table: a signal, and 16 more bits of its hash.
         #[derive(Clone, Copy)]
         struct Slot {

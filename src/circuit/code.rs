@@ -73,9 +73,9 @@ impl Code {
     }
 
     /// Prints all that has been added as the body of a WGSL function. A gate that is read at most once is inlined into
-    /// its reader, up to a limit on nesting. Every other value gets a `let`. Each node's `form` is WGSL text in which
-    /// each `$` stands for the next operand.
+    /// its reader, up to a limit on nesting. Every other value gets a `let`.
     pub fn wgsl(&self) -> String {
+        // Each node's `form` is WGSL text in which each `$` stands for the next operand.
         let texts: Vec<WgslTemplate> = self.netlist.nodes().iter().map(|&node| self.text(node)).collect();
         let mut uses = vec![0; texts.len()];
         for &operand in texts.iter().flat_map(|text| &text.operands) {

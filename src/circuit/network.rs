@@ -44,9 +44,9 @@ impl Network {
     }
 
     /// Returns a signal that computes `gate`. Constants are folded and Boolean identities applied first, so the result
-    /// may be an existing signal or a simpler gate. A signal is the number of a wire in the circuit, and `NEVER` and
-    /// `ALWAYS` are the constant signals 0 and 1.
+    /// may be an existing signal or a simpler gate. A signal is the number of a wire in the circuit.
     pub(super) fn gate(&mut self, gate: Gate) -> Signal {
+        // `NEVER` and `ALWAYS` are the constant signals 0 and 1.
         use Gate::{And, AndNot, Choose, Not, Or, Xor};
         let opposite =
             |signal: Signal| if let NetlistNode::Gate(Not(other)) = self.netlist[signal] { Some(other) } else { None };
@@ -83,8 +83,9 @@ impl Network {
 
     /// A signal for the value that `signal` has in one cell of the 3 × 3 neighbourhood. `cell` counts in reading order:
     /// 0 is north-west, 4 the cell itself, and 8 south-east. A signal is a wire of the circuit, with one bit for each
-    /// cell. The signals up to `ALWAYS` are constants, which need no shift.
+    /// cell.
     pub(super) fn at(&mut self, cell: usize, signal: Signal) -> Signal {
+        // The signals up to `ALWAYS` are constants, which need no shift to be read from a neighbouring cell.
         let across = cell as i8 % 3 - 1;
         let down = cell as i8 / 3 - 1;
         let beside = if across == 0 || signal <= ALWAYS {

@@ -47,10 +47,11 @@ const PATTERNLESS_GATES: usize = 160;
 /// several initial circuits and shortens the best by random gate replacements. The random seed is fixed, so the same
 /// rule and `effort` always give the same circuit.
 ///
-/// `effort.starts` is the number of initial circuits, and `effort.moves` the replacements tried on the best. A
-/// `RandomWalk` is one circuit being shortened, and its `cost` is its number of gates. The search stops early if that
-/// stays at `PATTERNLESS_GATES` or more.
+/// `effort.starts` is the number of initial circuits, and `effort.moves` the replacements tried on the best.
 pub(super) fn build(rule: &TwoStateRule, effort: Effort) -> (Netlist, Signal) {
+    // A `RandomWalk` is one circuit being shortened, and its `cost` is its number of gates. The search stops early if
+    // the cost stays at `PATTERNLESS_GATES` or more.
+
     // A candidate circuit gives 0 on the empty neighbourhood, so a rule that gives 1 there is built inverted.
     let inverted = rule.next(0);
     let rng = &mut Rng::with_seed(1);
@@ -104,9 +105,10 @@ impl RandomWalk {
     /// Starts a search from a copy of the circuit `from`, keeping only the gates that `output` needs, and counts its
     /// cost. The gates of `from` may be in any order. `candidate` is only storage to reuse for the copy.
     ///
-    /// The cost is the number of gates to evaluate for each row of cells. Signals 0 to 8 are the cells, and the others
-    /// below `FIXED` are the gates that every circuit starts with.
+    /// The cost is the number of gates to evaluate for each row of cells.
     fn new(mut candidate: CandidateCircuit, from: &CandidateCircuit, output: Signal) -> Self {
+        // Signals 0 to 8 are the cells, and the others below `FIXED` are the gates that every circuit starts with.
+
         /// Copies the gate of `signal` into `to`, operands first, and returns its number there. `copies` maps old
         /// numbers to new, with `Signal::MAX` for "not copied yet". Signals below `FIXED` are the same in both.
         fn copy(signal: Signal, from: &CandidateCircuit, to: &mut CandidateCircuit, copies: &mut [Signal]) -> Signal {
@@ -136,8 +138,9 @@ impl RandomWalk {
     }
 
     /// The finished circuit: a netlist of the gates that are in use, and its output signal. If `inverted`, a NOT is
-    /// added at the end. Signals 0 to 8 are the input cells, and `self.uses` counts the reads of each signal.
+    /// added at the end.
     fn built(&self, inverted: bool) -> (Netlist, Signal) {
+        // Signals 0 to 8 are the input cells, and `self.uses` counts the reads of each signal.
         let mut builder = Builder::new(Inputs::Cells);
         let mut signals = Vec::from_iter(0..self.uses.len());
         for signal in (9..self.uses.len()).filter(|&signal| self.uses[signal] > 0) {
@@ -185,8 +188,9 @@ impl RandomWalk {
 
     /// The values that any replacement for `signal` must have: the same as now, on those neighbourhoods where inverting
     /// `signal` would change the circuit's output. Fills `free` with the signals that do not depend on `signal`.
-    /// `flipped` is a scratch buffer. A `Truth` is a signal's value on all 512 neighbourhoods of 3 × 3 cells.
+    /// `flipped` is a scratch buffer.
     fn goal(&self, signal: Signal, flipped: &mut Vec<Truth>, free: &mut Vec<Signal>) -> Goal {
+        // A `Truth` is a signal's value on all 512 neighbourhoods of 3 × 3 cells.
         let truths = &self.candidate.truths;
         let mut depends = vec![false; truths.len()];
         flipped.resize(truths.len().max(flipped.len()), Truth::NEVER);
@@ -249,8 +253,7 @@ impl RandomWalk {
     /// The outer gate takes one existing signal, and what is left of the goal falls to the inner gate. The outer gate
     /// refers to the inner one by the first unused signal number.
     ///
-    /// `goal.live` and `goal.dead` are the sets of 3 × 3 neighbourhoods on which the result must be 1 and 0. A truth
-    /// table `holds` a set if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
+    /// `goal.live` and `goal.dead` are the sets of 3 × 3 neighbourhoods on which the result must be 1 and 0.
     fn two_gate_replacement(
         &self,
         old: [Signal; 2],
@@ -259,6 +262,7 @@ impl RandomWalk {
         rank: impl Fn(Gate) -> u32,
         rng: &mut Rng,
     ) -> Option<(Gate, Gate)> {
+        // A truth table `holds` a set if it is 1 on all of the set, and `avoids` it if it is 0 on all of it.
         let inner = self.uses.len();
         let mut outers = Vec::new();
         for &at in free {

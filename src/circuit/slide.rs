@@ -32,10 +32,9 @@ impl Slide {
     /// Lists the cells that enter and leave a range rule's neighbourhood when it moves down a row, so that neighbour
     /// counts can be updated row by row. `None` if a cell's value before weighting can exceed 1, if the `stencil` has
     /// no list of such cells (as for triangles), or if the stencil's running sums are cheaper.
-    ///
-    /// `stencil.changes` lists the cells, with weights, by which a count differs from the count above. At least
-    /// `LONG_RUN` such cells side by side are stored as a run, by its two ends, and the rest as single cells.
     pub fn new(stencil: &Stencil) -> Option<Self> {
+        // `stencil.changes` lists the cells, with weights, by which a count differs from the count above. At least
+        // `LONG_RUN` such cells side by side are stored as a run, by its two ends, and the rest as single cells.
         let terms = stencil.changes.as_ref().filter(|_| stencil.value_bits.len() == 1)?;
         // Index 0 holds what enters the neighbourhood, and index 1 what leaves. A cell of weight n is listed n times.
         let mut runs: [Vec<[Place; 2]>; 2] = Default::default();

@@ -86,8 +86,8 @@ impl CandidateCircuit {
     /// require a 1 on the all-dead neighbourhood, where every signal is 0.
     ///
     /// `goal.live` and `goal.dead` are the sets of 3 × 3 neighbourhoods on which the signal (wire) must be 1 and 0.
-    /// `within` restricts a goal to some neighbourhoods, and `less` XORs its required values with a truth table.
     pub(crate) fn meet(&mut self, goal: &Goal, rng: &mut Rng) -> Signal {
+        // `within` restricts a goal to some neighbourhoods, and `less` XORs its required values with a truth table.
         let signals: Vec<Signal> = self.usable().collect();
         let mut simple = Best::new();
         self.gates_for(goal, &signals, |gate| simple.offer(0, gate, rng));
@@ -127,9 +127,9 @@ impl CandidateCircuit {
     }
 
     /// The existing signal that best separates the neighbourhoods where `goal` requires 1 from those where it requires
-    /// 0: the split with the least entropy left. A little random noise makes each attempt differ. `PART_COST` is a
-    /// penalty, in bits, for each side that still mixes both results.
+    /// 0: the split with the least entropy left. A little random noise makes each attempt differ.
     fn splitter(&self, goal: &Goal, rng: &mut Rng) -> Signal {
+        // `PART_COST` is a penalty, in bits, for each side of a split that still mixes live and dead results.
         let mut best = Best::new();
         let live = goal.live.count();
         let dead = goal.dead.count();

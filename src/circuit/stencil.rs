@@ -70,7 +70,8 @@ pub struct Stencil {
     pub bias: u32,
     /// The number of bits needed for the largest total (weighted neighbour count plus bias).
     pub bits: u32,
-    /// The total (weighted neighbour count plus bias) of a cell if every cell around has all its value bits set.
+    /// The total (weighted neighbour count plus bias) of a cell if every cell around adds the most that it can: a
+    /// number of all ones, as many bits wide as the largest that any state adds.
     pub full: u32,
     /// The cells, with factors, to add to the neighbour count of the cell above to get this cell's count. `None` if
     /// they are very many, or the lattice is triangular.
@@ -114,9 +115,10 @@ struct Factors {
 
 impl Factors {
     /// A grid of the weights of the neighbourhood `shape`, with a rim of zeros. `down` is 1, or −1 to turn the weights
-    /// upside down, as alternate triangles need. The rim, `CHOICES.len()` wide, leaves room for the weights to spread
-    /// when they are differenced. The cell's own weight comes from `middle`, which replaces a 0 by an adjacent weight.
+    /// upside down, as alternate triangles need.
     fn new(shape: &Neighbourhood, down: i32) -> Self {
+        // The rim, `CHOICES.len()` wide, leaves room for the weights to spread when they are differenced. The cell's
+        // own weight comes from `middle`, which replaces a 0 by an adjacent weight.
         let centre = shape.reach().map(|reach| reach as usize + CHOICES.len());
         let width = 2 * centre[0] + 1;
         let mut values = vec![0; width * (2 * centre[1] + 1)];
@@ -186,8 +188,8 @@ impl DirectionChoice {
         Self { directions, cost }
     }
 
-    /// Searches recursively for the cheapest list of running-sum directions: this list, or this list extended by some
-    /// of `more`. The grids of factors in `lists` are changed during the search, and restored afterwards.
+    /// Searches recursively for the cheapest list of running-sum directions: the list in `self`, or that list extended
+    /// by some of `more`. The grids of factors in `lists` are changed during the search, and restored afterwards.
     fn cheapest(self, lists: &mut [Factors], more: &[Direction]) -> Self {
         let mut best = Self { directions: self.directions.clone(), cost: self.cost };
         for (index, &direction) in more.iter().enumerate().filter(|&(index, it)| !more[..index].contains(it)) {
@@ -228,18 +230,18 @@ fn middle(shape: &Neighbourhood) -> i32 {
 impl Stencil {
     /// Works out how to count the neighbours of `rule` from running sums (prefix sums). It tries the combinations of
     /// directions to sum in, and keeps the one that leaves the least work for each cell.
-    ///
-    /// `lists` holds the grid of neighbour weights, or two grids for triangles, which point two ways. `bias` is added
-    /// to every count to keep it from being negative, and `flips` are the counts at which birth or survival starts or
-    /// stops. `changes` gives a count's difference from that of the cell above.
     pub fn new(rule: &RangeRule) -> Self {
+        // `lists` holds the grid of neighbour weights, or two grids for triangles, which point two ways. `bias` is
+        // added to every count to keep it from being negative, and `flips` are the counts at which birth or survival
+        // starts or stops. `changes` gives a count's difference from that of the cell above.
         let shape = &rule.neighbourhood;
         let own = rule.weight(0, 0);
         let middle = middle(shape);
         let ways_up: &[i32] = if shape.is_triangular() { &[1, -1] } else { &[1] };
         let mut lists: Vec<Factors> = ways_up.iter().map(|&down| Factors::new(shape, down)).collect();
-        // Round a cell's largest value up to all ones. Totals must not overflow for any bit pattern, since a GPU leaves
-        // rubbish in the cells that no active cell reads.
+        // Take the largest number that one cell can add to a neighbour count, before weighting, and round it up to all
+        // ones in binary. Totals must not overflow for any bit pattern, since a GPU leaves rubbish in cells whose
+        // contents cannot affect the result.
         let most_value = (2 << rule.most_value().max(1).ilog2()) - 1;
         let total = |part: fn(i32) -> i32| {
             lists[0].values.iter().map(|&factor| i64::from(part(factor))).sum::<i64>() * most_value

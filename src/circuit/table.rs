@@ -122,9 +122,10 @@ struct TreeToGates<'a> {
 impl TreeToGates<'_> {
     /// Adds gates for bit number `bit` of the next state, as the decision tree gives it from `node` down. `level` is
     /// the number of cells still to be tested, and at 0 `node` is the next state itself. `None` if the gates are
-    /// becoming too many. A signal is a wire of the circuit `self.net`, `NEVER` is the constant 0, and `self.bits`
-    /// memoises the results.
+    /// becoming too many.
     fn bit(&mut self, level: usize, node: u32, bit: u32) -> Option<Signal> {
+        // A signal is a wire of the circuit `self.net`, `NEVER` is the constant 0, and `self.bits` memoises the
+        // results.
         if level == 0 {
             // Signals 0 and 1 are the constants false and true.
             return Some((node >> bit & 1) as Signal);

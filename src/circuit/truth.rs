@@ -28,19 +28,19 @@ impl Truth {
         self.0[index / 64] >> (index % 64) & 1 == 1
     }
 
-    /// The number of neighbourhoods on which this function is true.
+    /// The number of neighbourhoods on which the Boolean function `self` is true.
     #[inline]
     pub(crate) fn count(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// Whether this function is true wherever `other` is true.
+    /// Whether the Boolean function `self` is true wherever `other` is true.
     #[inline]
     pub(crate) fn holds(&self, other: &Self) -> bool {
         other.avoids(&!*self)
     }
 
-    /// Whether this function is false wherever `other` is true.
+    /// Whether the Boolean function `self` is false wherever `other` is true.
     #[inline]
     pub(crate) fn avoids(&self, other: &Self) -> bool {
         (*self & *other).0.iter().fold(0, |any, word| any | word) == 0
@@ -60,7 +60,7 @@ impl Truth {
         }))
     }
 
-    /// Whether this function is independent of the cell at bit number `bit` of a neighbourhood's index.
+    /// Whether the Boolean function `self` is independent of the cell at bit number `bit` of a neighbourhood's index.
     pub(crate) fn ignores(&self, bit: usize) -> bool {
         self.given(bit, false) == *self
     }

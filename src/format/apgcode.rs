@@ -19,8 +19,8 @@ const STRIP_HEIGHT: i64 = 5;
 /// The most empty columns that the letter `y` and the digit after it can stand for in an apgcode.
 const LONGEST_GAP: i64 = 39;
 
-/// A live cell, as one bit of a column of a strip (a band five rows high). Sorting by these fields gives the order in
-/// which an apgcode lists columns.
+/// A live cell, as one bit of a column of a strip (a band five rows high). Sorting by the struct's fields gives the
+/// order in which an apgcode lists columns.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct StripCell {
     strip: i64,

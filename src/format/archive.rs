@@ -45,9 +45,10 @@ pub(super) fn damaged(error: ZipError) -> ReadError {
 
 impl ZipDirectory {
     /// Reads the directory of the archive in `source`, which messages call `name`. It also unpacks the archive's
-    /// `.rule` files. `patterns` lists the entries whose extensions are likeliest to be those of patterns, which is the
-    /// lowest `rank`.
+    /// `.rule` files.
     pub(crate) fn read(source: impl Read + Seek, name: &str) -> Result<Self, ReadError> {
+        // `patterns` lists the entries whose extensions are likeliest to be those of patterns, which is the lowest
+        // `rank`.
         let mut archive = ZipArchive::new(source).map_err(damaged)?;
         let names = archive.file_names().map(|name| name.map(String::from));
         let names = names.collect::<Result<Vec<String>, _>>().map_err(damaged)?;
@@ -90,10 +91,10 @@ impl ZipDirectory {
     }
 
     /// The index of the zip entry at the path `wanted`, or of the only pattern if no path is given. The second value is
-    /// the path to look for inside that entry, when the entry is itself an archive. `self.patterns` lists the entries
-    /// that are likeliest to be patterns. Fails if there is no such entry, or if there are several patterns and no path
-    /// is given.
+    /// the path to look for inside that entry, when the entry is itself an archive. Fails if there is no such entry, or
+    /// if there are several patterns and no path is given.
     pub(crate) fn choose<'a>(&self, wanted: Option<&'a str>) -> Result<(usize, Option<&'a str>), ReadError> {
+        // `self.patterns` lists the entries that are likeliest to be patterns.
         let Some(wanted) = wanted else {
             return match self.patterns[..] {
                 [] => Err(malformed!("the archive holds no pattern file")),

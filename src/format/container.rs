@@ -107,10 +107,10 @@ impl<'a> ReadRequest<'a> {
     }
 
     /// Opens any gzip and zip layers of `stream`, recursively, and reads the pattern inside. `packed` counts the
-    /// compressed bytes read from the outermost stream, against which decompression bombs are measured. `self.member`
-    /// is the path wanted within an archive, and `self.format` the format expected, if any. Fails if there are too many
-    /// layers.
+    /// compressed bytes read from the outermost stream, against which decompression bombs are measured. Fails if there
+    /// are too many layers.
     fn decompress_and_read(mut self, mut stream: &mut dyn Read, packed: &Cell<u64>) -> Result<Loaded, ReadError> {
+        // `self.member` is the path wanted within an archive, and `self.format` the format expected, if any.
         if self.layers > limits::LAYERS {
             return Err(past_limit!("it is compressed more than {} times over", limits::LAYERS));
         }

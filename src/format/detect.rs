@@ -71,8 +71,8 @@ pub(super) fn read(mut text: Text<'_>, name: &str, wanted: Option<Format>, rules
         }
         Format::Png => Err(Cause::Unrecognised.into()),
     }?;
-    // Warn of bytes that could not be decoded as text. They can only be in a comment, since every format's parser
-    // refuses them anywhere else.
+    // Warn the user of bytes that could not be decoded as text. They can only be in a comment, since every format's
+    // parser refuses them anywhere else.
     if let Some(line) = text.first_undecodable_line() {
         loaded.partial = true;
         loaded
@@ -119,8 +119,9 @@ fn detect(head: &[String], name: &str, wanted: Option<Format>) -> Result<Detecte
 
 /// The format that a signature, an RLE header or a line `@RULE` declares in `head`, a text's first lines, or `None`.
 /// `first_data` is the index of the first line of data, after which no signature is looked for. A signature is a
-/// format's opening mark, such as `[M2]`. `start` is the index of the line at which the format's reader begins.
+/// format's opening mark, such as `[M2]`.
 fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
+    // `start` is the index of the line at which the format's reader begins.
     let opening = &head[..head.len().min(first_data + 1)];
     let signature = opening.iter().enumerate().find_map(|(start, line)| {
         let without_blanks: String = line.chars().filter(|&c| !is_blank(c)).take(SIGNATURE_LENGTH).collect();
@@ -161,8 +162,8 @@ fn first_data(head: &[String]) -> usize {
 
 /// Guesses the format of a text with no signature from `head`, its first lines, whose data begin at index `start`. A
 /// `name` that ends in `.cells` favours a picture. `None` if no format fits; an error if the text is ambiguous.
-/// `Enhancement` and `GreenRed` are the inputs of two puzzles, and an apgcode is Catagolue's name for an object.
 fn recognise(head: &[String], start: usize, name: &str) -> Result<Option<Format>, ReadError> {
+    // `Enhancement` and `GreenRed` are the inputs of two puzzles, and an apgcode is Catagolue's name for an object.
     let lines = &head[start..];
     if life::is_xlife(head) {
         return Ok(Some(Format::Xlife));
@@ -229,9 +230,10 @@ fn rle_within_comment(head: &[String], start: usize, format: Option<Format>) -> 
 }
 
 /// Records in `builder` a line that comes before the cells: a comment, a title, a rule, part of an embedded rule file,
-/// or the column headings of a list of points. `take_table` stores a line of an embedded rule file. `state_rule`
-/// records the rule of a `rule =` field, and `label_rule` a rule that counts only if no field names one.
+/// or the column headings of a list of points.
 fn read_preamble_line(line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+    // `take_table` stores a line of an embedded rule file. `state_rule` records the rule of a `rule =` field, and
+    // `label_rule` a rule that counts only if no field names one.
     let text = line.trimmed();
     // If a rule file is embedded at the top of the text, the pattern's own comments may follow it. Recognise those
     // comments by their tags.

@@ -45,7 +45,8 @@ fn table_rows(lines: &[String]) -> Option<(Vec<usize>, Option<usize>)> {
 /// well be one picture with an empty row.
 pub(super) fn resembles(lines: &[String]) -> Result<bool, ReadError> {
     let Some((lengths, image_width)) = table_rows(lines) else { return Ok(false) };
-    // All lines of a rule table but the last have one length, which has nothing to do with the image's width.
+    // Check whether all lines of the supposed rule table but the last have one length, as they do when a table is
+    // wrapped. That length has nothing to do with the image's width.
     let is_wrapped = lengths[..lengths.len() - 1].iter().all(|&length| length == lengths[0]);
     let is_one_rectangle = lengths.iter().all(|&length| Some(length) == image_width);
     if is_wrapped && !is_one_rectangle {
@@ -99,9 +100,9 @@ fn read_table(text: &mut Text<'_>) -> Result<TwoStateRule, ReadError> {
 }
 
 /// Reads an image-enhancement puzzle: a rule table, then a rectangular image of `.` and `#` on a dead background. The
-/// puzzle steps the image under the table's two-state rule, and asks how many pixels are lit. `builder.extras` holds
-/// the pattern's settings, and `pen` draws its cells row by row.
+/// puzzle steps the image under the table's two-state rule, and asks how many pixels are lit.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    // `builder.extras` holds the pattern's settings, and `pen` draws its cells row by row.
     let rule = read_table(text)?;
     let mut pen = Pen::default();
     let mut width = None;

@@ -103,8 +103,8 @@ fn parse_question(line: &str, width: u32, height: u32) -> Result<Puzzle, ReadErr
 
 /// Reads a Green vs. Red puzzle: the size `X, Y`, then Y rows of X digits, then `x, y, N` (a cell to watch and a number
 /// of generations). Lines with words after that become comments. Green vs. Red is the rule B36/S236 on a bounded board.
-/// `builder` collects the file's comments and settings (`extras`), and `pen` draws its cells row by row.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    // `builder` collects the file's comments and settings (`extras`), and `pen` draws its cells row by row.
     let mut line =
         next_content_line(text, &mut builder)?.ok_or_else(|| malformed!("the width and height, X, Y, are missing"))?;
     let (width, height) = parse_size(line.uncommented()).map_err(|error| error.on_line(line.number))?;

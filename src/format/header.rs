@@ -28,7 +28,7 @@ fn any_field(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start_matches(is_separator);
     let (key, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphabetic())?);
     let value = rest.trim_start_matches(is_blank).strip_prefix('=')?.trim_start_matches(is_blank);
-    // A rule in MAP notation is base64 and may end in `==`, which must not be taken for `key=`.
+    // Reject a second `=`: a rule in MAP notation is base64 and may end in `==`, which must not be taken for `key=`.
     (!key.is_empty() && !value.starts_with('=')).then_some((key, value))
 }
 
@@ -44,9 +44,10 @@ fn size_field<'a>(text: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
 }
 
 /// Whether `text`, which follows a blank in an RLE header field's value, starts the cell data. `after_rule` says that
-/// the field is the rule; the values of other fields may hold ordinary words. `NW` and `N@` start a rule's list of
-/// neighbour weights, which is not data even if it has `DATA_WIDTH` bytes or more.
+/// the field is the rule; the values of other fields may hold ordinary words.
 fn starts_data(text: &str, after_rule: bool) -> bool {
+    // `NW` and `N@` start a rule's list of neighbour weights, which is not data even if it has `DATA_WIDTH` bytes or
+    // more.
     let word = text.split(is_blank).next().unwrap_or_default();
     let runs = word.split('!').next().unwrap_or_default();
     if !after_rule && !runs.chars().all(|c| c.is_ascii_digit() || c.is_ascii_uppercase() || "bo.$".contains(c)) {

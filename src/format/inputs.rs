@@ -54,9 +54,9 @@ fn embedded_table(rule: &Rule) -> Option<EmbeddedTable> {
 
 impl Holdings {
     /// Summarises what the file of `pattern` holds. `unread` describes any part of the file that `pattern` lacks.
-    /// `has_marks` means a History or Super rule, whose extra states annotate the cells, and `table` identifies any
-    /// rule table embedded in the file.
     fn of(pattern: &Pattern, unread: Option<&'static str>) -> Self {
+        // `has_marks` means a History or Super rule, whose extra states annotate the cells, and `table` identifies any
+        // rule table embedded in the file.
         let rule = &pattern.setting.rule;
         Self {
             unread,
@@ -73,7 +73,8 @@ impl Holdings {
         if let Some(unread) = self.unread {
             return Some(unread.into());
         }
-        // Marks (annotating states, as in LifeHistory) mean nothing to other rules, even those with as many states.
+        // Count the states above 1 as lost if only one of the old and the new rule has marks (annotating states, as in
+        // LifeHistory). Marks mean nothing to other rules, even those with as many states.
         let changes_meaning = self.highest_state > 1 && self.has_marks != rule.has_marks();
         if usize::from(self.highest_state) >= rule.states() || changes_meaning {
             return Some(format!("the states that {rule} lacks"));
@@ -108,9 +109,9 @@ pub fn is_same_file(input: &Path, output: &Path) -> bool {
 }
 
 /// Records what the file `input` holds, in the process-wide list that is checked before a save, if saving a plain
-/// two-state pattern over the file would lose something. `loaded.partial` says that the file holds more than its
-/// pattern, such as a puzzle's question.
+/// two-state pattern over the file would lose something.
 pub(super) fn note_read(input: &Path, loaded: &Loaded) {
+    // `loaded.partial` says that the file holds more than its pattern, such as a puzzle's question.
     let unread = if loaded.puzzle.is_some() { "its puzzle" } else { "what was not read of it" };
     let holdings = Holdings::of(&loaded.pattern, loaded.partial.then_some(unread));
     let is_at_risk = holdings.lost_under(&Rule::default()).is_some();

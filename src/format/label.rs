@@ -60,7 +60,7 @@ fn rule_in(value: &str) -> Option<&str> {
     if ["standard", "normal", "default"].iter().any(|word| word.eq_ignore_ascii_case(clause)) {
         return Some("B3/S23");
     }
-    // A lone word may be the name of a rule's file.
+    // Accept a lone word as the rule, since the word may be the name of a `.rule` file.
     let is_name = first == clause && first.starts_with(char::is_alphanumeric) && !is_address;
     (is_name || is_rule(clause) || is_like_a_name(clause)).then_some(clause)
 }
@@ -88,7 +88,8 @@ pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
             }
         };
     }
-    // The rule may follow other fields, as in `Period: 4, rule: B36/S23`, or comments that lost their line ends.
+    // Look for the rule after each separator too. The rule may follow other fields, as in `Period: 4, rule: B36/S23`,
+    // or comments that lost their line ends.
     comment.match_indices([',', ';', '|', '#']).take(TRIES).find_map(|(at, _)| {
         let value = untagged(&comment[at + 1..])?.strip_prefix([':', '='])?;
         [unpunctuated(value), first_clause(value)].into_iter().find(|text| is_rule(text))

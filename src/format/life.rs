@@ -76,9 +76,10 @@ fn past_64_bits() -> ReadError {
 
 impl LifeReader {
     /// Adds the picture rows read so far to the cells, and starts a new picture whose top left cell is at `corner`.
-    /// `self.pen` has drawn the rows, from the old `self.corner`, and `reach` is their last column and row with a live
-    /// cell. Fails if they pass the 64-bit coordinates or take too much memory.
+    /// Fails if the rows pass the 64-bit coordinates or take too much memory.
     fn start_rows(&mut self, corner: Point) -> Result<(), ReadError> {
+        // `self.pen` has drawn the picture's rows, from the old `self.corner`, and `reach` is their last column and row
+        // with a live cell.
         let shape = std::mem::take(&mut self.pen).finish()?;
         let old = std::mem::replace(&mut self.corner, corner);
         if old.x.checked_add_unsigned(shape.reach.column).is_none()
@@ -110,8 +111,9 @@ impl LifeReader {
     ///
     /// `#P` starts a picture at a position, and `#R x y` sets the origin of points. In Xlife, a bare `#D` makes each
     /// point relative to the last, and a bare `#A` or `#R` ends that. `#B`, `#E` and `#I` begin, end and include a
-    /// sub-pattern, and a bare `#N` means Conway's rule. `self.stated` records that the file gives coordinates.
+    /// sub-pattern, and a bare `#N` means Conway's rule.
     fn directive(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        // `self.stated` records that the file gives coordinates.
         let (tag, rest) = split_tag(line.trimmed());
         let rest = rest.trim_start_matches(is_blank);
         let xlife = builder.format == Format::Xlife;
@@ -153,8 +155,9 @@ impl LifeReader {
     }
 
     /// Adds the live cell of a line `x y`, counted from the current origin. In relative mode the origin then moves
-    /// there. `self.stated` records that the file gives coordinates, and not only a shape.
+    /// there.
     fn point(&mut self, text: &str) -> Result<(), ReadError> {
+        // `self.stated` records that the file gives coordinates, and not only a shape.
         let offset = point_syntax::parse_point(text)?;
         let x = offset.x.checked_add(self.origin.x).ok_or_else(past_64_bits)?;
         let y = offset.y.checked_add(self.origin.y).ok_or_else(past_64_bits)?;
@@ -167,10 +170,10 @@ impl LifeReader {
     }
 
     /// Reads one line of a Life or Xlife file: a `#` directive or comment, a point `x y`, or a row of a picture. It
-    /// notes lines that may be cells drawn with `#`, for a later error. `self.defined_squares` counts the blocks of
-    /// 64 × 64 cells already set aside at `#B` and `#E` lines, which count against the memory limit. Fails if a second
-    /// pattern starts.
+    /// notes lines that may be cells drawn with `#`, for a later error. Fails if a second pattern starts.
     fn read_line(&mut self, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        // `self.defined_squares` counts the blocks of 64 × 64 cells already set aside at `#B` and `#E` lines, which
+        // count against the memory limit.
         let content = line.trimmed();
         let held = self.current.cells.block_count() as u64;
         if content.len() > 1 && content.contains('#') && content.bytes().all(|byte| b".#".contains(&byte)) {
@@ -202,10 +205,10 @@ impl LifeReader {
     }
 }
 
-/// Reads a Life 1.05, Life 1.06 or Xlife file, and draws in every named sub-pattern that it includes. `stated` says
-/// that the file gives coordinates, and not only a shape. Fails if cells seem to be drawn with `#`, or if the file has
-/// only sub-patterns that it never includes.
+/// Reads a Life 1.05, Life 1.06 or Xlife file, and draws in every named sub-pattern that it includes. Fails if cells
+/// seem to be drawn with `#`, or if the file has only sub-patterns that it never includes.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    // `stated` says that the file gives coordinates, and not only a shape.
     let mut reader = LifeReader { stated: builder.format != Format::Life105, ..LifeReader::default() };
     text.each(|line| reader.read_line(line, &mut builder))?;
     if let Some(line) = reader.first_hash_row
@@ -238,9 +241,9 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 }
 
 /// Writes `pattern` as Life 1.06, a line `x y` for each live cell. Returns a warning for the user if the board, its
-/// border or its background is saved only in a comment that other programs ignore. `extras` holds the settings that go
-/// in that comment.
+/// border or its background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    // `extras` holds the settings that go in glidefield's metadata comment.
     let outline = Outline::for_file(&pattern.body, Format::Life106)?;
     let mut extras = Extras::of(pattern);
     let rule: Option<RuleSpec> = extras.rule.take();

@@ -44,8 +44,8 @@ pub enum Placement {
         corner: Point,
         /// The width and height that an RLE header claims, by which Golly centres the pattern on a grid.
         size: Option<(u32, u32)>,
-        /// The width and height that the file claims or draws. On a board of just that size, this frame covers the
-        /// board.
+        /// The width and height that the file claims or draws. On a board of just that size, the rectangle of that
+        /// width and height covers the board.
         frame: Option<(u64, u64)>,
     },
     /// The file gives every cell of this rectangle, the dead ones too.

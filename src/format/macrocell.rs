@@ -91,10 +91,10 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 
 impl Nodes {
     /// Parses `line` as the next quadtree node, a leaf or a branch, and stores it. `states` says which cell states the
-    /// rule allows. Fails if the line is malformed, or the nodes exceed the limit or the memory. `self.levels` has each
-    /// node's level (log2 of its side), and `self.words` its numbers in the trees being built. `self.many` is the
-    /// builder for more than two states.
+    /// rule allows. Fails if the line is malformed, or the nodes exceed the limit or the memory.
     fn add(&mut self, line: &Line, states: States) -> Result<(), ReadError> {
+        // `self.levels` has each node's level (log2 of its side), and `self.words` its numbers in the trees being
+        // built. `self.many` is the builder for more than two states.
         if self.levels.is_empty() && matches!(states, States::Many(_)) {
             self.many = Some(StateTreeBuilder::default());
         }
@@ -217,10 +217,10 @@ impl Nodes {
         Ok(())
     }
 
-    /// The finished quadtree, whose root is the last node read. A root smaller than 8 × 8 cells is centred in a leaf. A
-    /// level is the base-2 logarithm of a node's side, and `self.many` is the builder used in place of `self.tree` for
-    /// more than two states.
+    /// The finished quadtree, whose root is the last node read. A root smaller than 8 × 8 cells is centred in a leaf.
     fn finish(mut self) -> Result<Tree, ReadError> {
+        // A level is the base-2 logarithm of a node's side, and `self.many` is the builder used in place of `self.tree`
+        // for more than two states.
         let Some(&NodeUse { level, .. }) = self.levels.last() else { return Ok(self.tree) };
         let mut root = self.node(self.levels.len() - 1);
         if u32::from(level) < LEAF_LEVEL {
@@ -256,9 +256,9 @@ fn leaf(line: &Line) -> Result<u64, ReadError> {
 }
 
 /// Writes `pattern` in Golly's macrocell format, with any embedded rule. Returns a warning for the user if the board's
-/// border or background is saved only in a comment that other programs ignore. `extras` holds the settings for that
-/// comment, and `shift` moves the cells to Golly's coordinates. Fails if the quadtree is too large.
+/// border or background is saved only in a comment that other programs ignore. Fails if the quadtree is too large.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    // `extras` holds the settings for the metadata comment, and `shift` moves the cells to Golly's coordinates.
     let (rule, shift) = rle::for_golly(&pattern.setting);
     let tree = match &pattern.body {
         // Write the quadtree unchanged only if it needs no shift and is larger than one leaf of 8 × 8 cells. Golly

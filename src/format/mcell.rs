@@ -48,8 +48,9 @@ impl McellHeader {
     /// Records an MCell header line, already split into its `tag`, such as `#RULE`, and its `value`. An unknown tag
     /// makes a comment, and a line with no `#` is an error. `#GAME` names a family of rules, `#GOLLY` gives a rule in
     /// Golly's notation, and `#WRAP` says whether the board is a torus. `#DIV` sets a "diversity", which adds or
-    /// removes cells as the pattern runs. `VIEW_TAGS` only set speed and colours.
+    /// removes cells as the pattern runs.
     fn take(&mut self, tag: &str, value: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        // The tags in `VIEW_TAGS` only set MCell's speed and colours.
         let field = || Some(HeaderField { value: value.to_owned(), line: line.number });
         match tag.to_ascii_uppercase().as_str() {
             "#MCELL" => builder.after_signature(value, line)?,
@@ -77,9 +78,9 @@ impl McellHeader {
     }
 
     /// Tells `builder` the rule of an MCell file: that of a `#GOLLY` line, or else that of `#RULE`. Fails if the family
-    /// of rules on the `#GAME` line is not supported, or needs a `#RULE` that is missing. `LIFE_TABLE` and
-    /// `HISTORY_TABLE` are MCell's spellings of Life and LifeHistory.
+    /// of rules on the `#GAME` line is not supported, or needs a `#RULE` that is missing.
     fn state_rule(&self, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        // `LIFE_TABLE` and `HISTORY_TABLE` are MCell's spellings of Life and LifeHistory.
         if let Some(HeaderField { value, line }) = self.golly.as_ref().filter(|golly| !golly.value.is_empty()) {
             builder.resolver.state_rule(value, *line);
             return Ok(());
@@ -122,7 +123,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     let mut last_data_line = 0;
     text.each(|line| {
         let content = line.trimmed();
-        // These MCell tags need no blank between the tag and its value.
+        // Match the MCell tags `#MCELL`, `#RULE` and `#L` as prefixes, since they need no blank between the tag and its
+        // value.
         let tight = ["#MCELL", "#RULE", "#L"].into_iter().find_map(|tag| Some((tag, after(content, tag)?)));
         let (tag, rest) = tight.or(content.split_once(is_blank)).unwrap_or((content, ""));
         if tag != "#L" {

@@ -82,12 +82,13 @@ impl<'a> Outline<'a> {
     }
 
     /// Calls `visit` with the column, row, length and state of each longest run of cells in one non-zero state, in
-    /// reading order. Coordinates count from the top left corner of the cells' bounding box. A `band` is a row of
-    /// blocks of 64 × 64 cells, and layer n holds the cells in which bit n of `state ^ 1` is set.
+    /// reading order. Coordinates count from the top left corner of the cells' bounding box.
     pub(crate) fn each_run_of_state(
         &self,
         mut visit: impl FnMut(u64, u64, u64, u8) -> io::Result<()>,
     ) -> io::Result<()> {
+        // A `band` is a row of blocks of 64 × 64 cells, and layer n holds the cells in which bit n of `state ^ 1` is
+        // set.
         let Some(Rect { min, .. }) = self.bounds else { return Ok(()) };
         let mut blocks: Vec<_> = self.cells.blocks().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);

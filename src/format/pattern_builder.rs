@@ -128,8 +128,9 @@ impl PatternBuilder {
     /// glidefield's writers put a blank after each comment's prefix, so that no comment is mistaken for another tag.
     ///
     /// `#N` is a name, `#R` a rule, and `#CXRLE` Golly's position and generation. `#I` is Xlife's inclusion of a
-    /// sub-pattern, which is an error here. `extras::version_in` recognises glidefield's own metadata comment.
+    /// sub-pattern, which is an error here.
     pub(crate) fn marked_comment(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        // `extras::version_in` recognises glidefield's own metadata comment.
         let (tag, rest) = split_tag(text);
         if let Some(version) = extras::version_in(tag) {
             self.has_data = true;
@@ -162,8 +163,9 @@ impl PatternBuilder {
     }
 
     /// Reads the `fields` of Golly's `#CXRLE` line: the position `Pos=x,y`, the generation `Gen=n`, and any `rule=`.
-    /// That rule counts only as one in a comment would (`label_rule`). `self.extras` is the pattern's metadata.
+    /// That rule counts only as one in a comment would (`label_rule`).
     fn extended_rle(&mut self, fields: &str, line: &Line) -> Result<(), ReadError> {
+        // `self.extras` is the pattern's metadata.
         if let Some(rule) = fields.split(is_blank).find_map(|field| after(field, "rule=")) {
             self.resolver.label_rule(rule, line.number);
         }
@@ -186,8 +188,8 @@ impl PatternBuilder {
     }
 
     /// The topology that the rule's grid suffix names, or else glidefield's metadata comment, or else the default.
-    /// `self.extras` holds the rule and the board that the file has given so far.
     fn grid(&self) -> Topology {
+        // `self.extras` holds the rule and the board that the file has given so far.
         let Some(RuleSpec { rule, grid: Some(suffix) }) = &self.extras.rule else {
             return self.extras.board.unwrap_or_default();
         };
@@ -201,10 +203,11 @@ impl PatternBuilder {
     }
 
     /// Builds the loaded pattern from cells whose coordinates count from the file's first column and row. They go to
-    /// the position that the file gives, or else where Golly would put them. `Placement::Stated` records the first
-    /// case, and `Loose` the second. `shape.size` is the size that a header claims, and `shape.drawn` the size that a
-    /// picture spells out.
+    /// the position that the file gives, or else where Golly would put them. `shape.size` is the size that a header
+    /// claims, and `shape.drawn` the size that a picture spells out.
     pub(crate) fn finish_shape(mut self, shape: UnplacedCells) -> Result<Loaded, ReadError> {
+        // `Placement::Stated` records that the file gives the cells' position, and `Loose` that it gives only their
+        // shape.
         self.settle_rule()?;
         let (corner, placement) = match self.extras.position.take() {
             Some(position) => (position, Placement::Stated),
@@ -245,10 +248,11 @@ impl PatternBuilder {
     /// board and background, and fails if the cells do not suit them. `placement` says whether the file fixed the
     /// position.
     ///
-    /// `self.extras` is the file's metadata, and `self.remarks` its comments. Unless `self.has_data` shows that the
-    /// file is a real pattern, it is an error to have no cells but a comment that looks like cells. `chosen` is a rule
-    /// that the user wants in place of the file's, and `partial` says that the file holds more than was read.
+    /// Unless `self.has_data` shows that the file is a real pattern, it is an error to have no cells but a comment that
+    /// looks like cells.
     pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
+        // `self.extras` is the file's metadata, and `self.remarks` its comments. `chosen` is a rule that the user wants
+        // in place of the file's, and `partial` says that the file holds more than was read.
         let chosen = self.resolver.close(&body, &mut self.extras, &mut self.notices)?;
         if !self.has_data && body.block_count() == 0 {
             let mut texts = self.extras.name.iter().chain(&self.remarks.lines);
@@ -291,7 +295,8 @@ impl PatternBuilder {
             placement,
             rule_stated,
             chosen,
-            // No format that can be saved holds a puzzle's question, so saving over the file would lose it.
+            // Count a puzzle's file as only partly read. No format that can be saved holds a puzzle's question, so
+            // saving over the file would lose the question.
             partial: self.notices.partial || self.puzzle.is_some(),
             puzzle: self.puzzle,
             notices: self.notices.sentences,

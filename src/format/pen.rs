@@ -22,7 +22,8 @@ const MOST_FLAT_BLOCKS: u64 = 1 << 19;
 #[derive(Default)]
 pub(super) struct Pen {
     cells: Cells,
-    /// With more than two states, a further pen for each bit of the state, which draws that bit's plane of cells.
+    /// With more than two states, a further pen (drawing cursor) for each bit of `state ^ 1`, which draws the non-dead
+    /// cells that have that bit set.
     layers: Vec<Pen>,
     /// The long runs of live cells, which are drawn last, when it is known how much memory they need.
     long: Vec<CellRun>,
@@ -64,10 +65,11 @@ impl Pen {
     }
 
     /// Draws `count` live or dead cells in the current row, and moves right past them. Fails at the size limits.
-    /// `self.word` buffers 64 cells of the row, a bit each, from column `self.word_column`. `self.x` is the cursor's
-    /// column.
     #[inline]
     pub(crate) fn run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
+        // `self.word` buffers 64 cells of the row, a bit each, from column `self.word_column`. `self.x` is the cursor's
+        // column.
+
         // Fast path: nearly every run of a dense file ends within the buffered 64 cells, and needs no branch on `live`.
         let offset = self.x.wrapping_sub(self.word_column);
         if (offset | count) < 64 && offset + count < 64 {
@@ -78,9 +80,9 @@ impl Pen {
         self.long_run(count, live)
     }
 
-    /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead. Each of
-    /// `self.layers` is a further cursor, which draws the cells that have one bit of `state ^ 1` set.
+    /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead.
     pub(crate) fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
+        // Each of `self.layers` is a further cursor, which draws the cells that have one bit of `state ^ 1` set.
         let x = self.x;
         // The extra bit planes hold the state with its lowest bit flipped, so that state 1 sets none of them.
         let mut bits = if state == 0 { 0 } else { state ^ 1 };
@@ -101,9 +103,9 @@ impl Pen {
 
     /// Draws a run of `count` cells that does not end within the buffered 64 columns, and moves past it. A very long
     /// live run is only listed, to be drawn at the end. Fails past the 64-bit coordinates or the memory limit.
-    /// `self.word` is that buffer, and starts at `self.word_column`. `self.reach` is the last column and row with a
-    /// live cell, and `self.full` says that the row has all its 2^64 cells.
     fn long_run(&mut self, count: u64, live: bool) -> Result<(), ReadError> {
+        // `self.word` buffers 64 cells of the row, from column `self.word_column`. `self.reach` is the last column and
+        // row with a live cell, and `self.full` says that the row has all its 2^64 cells.
         let Some(more) = count.checked_sub(1) else { return Ok(()) };
         let last = self.x.checked_add(more).filter(|_| !self.full).ok_or_else(overflow)?;
         if live && count >= LONG_RUN {
@@ -155,9 +157,9 @@ impl Pen {
     }
 
     /// The number of 64 × 64 blocks that the listed long runs would touch if drawn, counting each block once.
-    /// `self.long` holds the horizontal runs of live cells whose drawing was put off, in reading order. A band is 64
-    /// rows.
+    /// `self.long` holds the horizontal runs of live cells whose drawing was put off, in reading order.
     fn long_blocks(&self) -> u64 {
+        // A band is 64 rows of cells.
         let in_band = |band: &[CellRun]| {
             let mut spans: Vec<(u64, u64)> = band.iter().map(|run| (run.first / 64, run.last / 64 + 1)).collect();
             spans.sort_unstable();
@@ -175,9 +177,10 @@ impl Pen {
     /// Returns all the cells drawn, counted from the first column and row. If the long runs would take much memory as
     /// 64 × 64 blocks, builds a quadtree instead. Fails if they exceed the limit for a file.
     ///
-    /// The long runs are runs of live cells that were only listed so far. `layers` are further pens (drawing cursors),
-    /// one for each bit of the states, and `reach` is the last column and row with a live cell.
+    /// The long runs are runs of live cells that were only listed so far.
     pub(crate) fn finish(mut self) -> Result<UnplacedCells, ReadError> {
+        // `layers` are further pens (drawing cursors), one for each bit of `state ^ 1`, and `reach` is the last column
+        // and row with a live cell.
         self.flush();
         let reach = self.reach;
         let drawn = (self.drawn_width, self.drawn_height);

@@ -35,8 +35,8 @@ impl UnplacedCells {
 
     /// Moves the cells so that the file's first column and row are at `corner`. Cells beyond the 64-bit coordinates
     /// wrap if `board` is the 2^64 torus, and otherwise go in a quadtree. Fails if not even a quadtree can hold them.
-    /// `self.reach` is the last column and row with a live cell, counted from the file's first.
     pub(crate) fn at(self, corner: &BigPoint, board: &Topology) -> Result<Body, ReadError> {
+        // `self.reach` is the last column and row with a live cell, counted from the file's first.
         let last = BigPoint { x: &corner.x + self.reach.column, y: &corner.y + self.reach.row };
         let near = corner.to_point().is_some() && last.to_point().is_some();
         let fits_tree = self.reach.column.max(self.reach.row) >> 62 == 0
@@ -87,7 +87,7 @@ pub(super) fn fitted(body: Body, board: &Topology) -> Result<Body, ReadError> {
     for cell in all.iter().filter(|&cell| !extent.contains(cell)) {
         inside.set_states(across_seam(cell, board).ok_or_else(refusal)?, 1, all.state(cell));
     }
-    // Edges that are joined with a twist or a shift can wrap two cells to one place, which would lose a cell.
+    // Fail if wrapping has lost a cell. Edges that are joined with a twist or a shift can wrap two cells to one place.
     if count != inside.count().into() {
         return Err(refusal());
     }

@@ -77,9 +77,10 @@ impl Indents {
 }
 
 /// Reads a text picture, such as a `.cells` file, whose comments start with `!`. `dotted` says that dead cells are
-/// drawn as dots; otherwise spaces are dead cells. `builder.has_data` says that the pattern has begun. Fails if a
-/// second pattern starts, or if an indent could be either layout or dead cells.
+/// drawn as dots; otherwise spaces are dead cells. Fails if a second pattern starts, or if an indent could be either
+/// layout or dead cells.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: bool) -> Result<Loaded, ReadError> {
+    // `builder.has_data` says that the pattern has begun.
     let mut pen = Pen::default();
     let mut indents = Indents::default();
     let mut has_rows = false;
@@ -110,9 +111,10 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder, dotted: boo
 }
 
 /// Writes `pattern` as a `.cells` picture, with `O` for live and `.` for dead. Returns a warning for the user if the
-/// rule, the board, its border or its background is saved only in a comment that other programs ignore. `extras` holds
-/// the settings for that comment, and `outline` gives the cells as horizontal runs within their bounding box.
+/// rule, the board, its border or its background is saved only in a comment that other programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    // `extras` holds the settings for glidefield's metadata comment, and `outline` gives the cells as horizontal runs
+    // within their bounding box.
     let outline = Outline::for_file(&pattern.body, Format::Plaintext)?;
     // Write at least one dead cell: with no row at all, a reader might take a comment for the pattern.
     let (width, height) = outline.size().max((1, 1));

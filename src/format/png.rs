@@ -50,8 +50,8 @@ fn damaged(error: DecodingError) -> ReadError {
 
 /// Reads a PNG as a pattern, with dark pixels as live cells, and the name, comments and rule from its text chunks.
 /// `rules` says where to look for that rule. Warns the user if shades or animation frames are lost.
-/// `builder.notices.partial` records that the file holds more than was read, as it does if it has colours.
 pub(super) fn read(stream: impl Read, rules: Rules) -> Result<Loaded, ReadError> {
+    // `builder.notices.partial` records that the file holds more than was read, as it does if it has colours.
     let mut decoder = Decoder::new_with_limits(BufReader::new(ForwardOnly(stream)), Limits { bytes: DECODER_MEMORY });
     decoder.set_transformations(Transformations::normalize_to_color8());
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
@@ -87,9 +87,9 @@ struct Pixels {
 }
 
 /// Decodes a PNG's first frame to cells, live where a pixel is dark and opaque enough, and notes whether it had any
-/// shades or colours. `ink` is a pixel's darkness times its opacity, from 0 to 255, and `pen` draws the cells row by
-/// row.
+/// shades or colours.
 fn read_pixels(reader: &mut Reader<impl BufRead + Seek>) -> Result<Pixels, ReadError> {
+    // `ink` is a pixel's darkness times its opacity, from 0 to 255, and `pen` draws the cells row by row.
     let channels = reader.output_color_type().0.samples();
     let mut pen = Pen::default();
     let mut shaded = false;
@@ -158,9 +158,9 @@ fn read_texts(info: &Info<'_>, builder: &mut PatternBuilder) -> Result<(), ReadE
 
 /// Writes `pattern` as a one-bit PNG, black for live, with its name, comments and metadata in text chunks. Returns a
 /// warning for the user if the rule, the board, its border or its background is saved only in a text chunk that other
-/// programs ignore. `extras` holds the metadata, and `outline` gives the cells as horizontal runs within their bounding
-/// box.
+/// programs ignore.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    // `extras` holds the metadata, and `outline` gives the cells as horizontal runs within their bounding box.
     let outline = Outline::for_file(&pattern.body, Format::Png)?;
     let (width, height) = outline.size();
     let width = width.max(1) as usize;

@@ -16,9 +16,10 @@ use super::remarks::{LineMarks, write_remarks};
 use super::text::Text;
 
 /// Reads a list of points `x,y`, which by default lie on the 2^64 torus. With `fold along` lines, the file is a
-/// paper-folding puzzle instead. `builder.has_y_first` says that a heading put y before x, and `builder.has_data` that
-/// the file is a real pattern even if it has no cells. `Format::Sheet` is the puzzle's format.
+/// paper-folding puzzle instead.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    // `builder.has_y_first` says that a heading put y before x, and `builder.has_data` that the file is a real pattern
+    // even if it has no cells. `Format::Sheet` is a paper-folding puzzle's format.
     let mut cells = Cells::new();
     let mut folds = Vec::new();
     // A coordinate of 2^63 or more wraps to negative in a plain list of points, but is an error in a paper-folding
@@ -51,7 +52,8 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
         }
         Ok(())
     })?;
-    // An empty board that glidefield saved has its metadata comment, which sets `has_data`, and so skips this check.
+    // Check whether a file with no points is really a pattern. An empty board that glidefield saved has a metadata
+    // comment, which sets `has_data`, and so skips the check.
     if cells.is_empty() && folds.is_empty() && !builder.has_data {
         // A tag with no text, such as the `#R` that Xlife writes for an empty board, does not count as a comment here.
         if builder.extras.name.is_some() || builder.remarks.lines.iter().any(|comment| comment.len() > 1) {

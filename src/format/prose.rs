@@ -27,7 +27,7 @@ pub(super) fn is_hash_row(line: &str) -> bool {
 
 /// Whether `line` is one word with a dot, at least half of it `.`, `*` or `O`, as a mistyped row of a picture is.
 fn is_mostly_cells(line: &str) -> bool {
-    // Dots at the end of an ordinary word are an ellipsis, not dead cells.
+    // Strip the dots at the end of an ordinary word: they are an ellipsis, not dead cells.
     let line = if line.starts_with(char::is_alphabetic) { line.trim_end_matches('.') } else { line };
     let cells = line.bytes().filter(|byte| b".*O".contains(byte)).count();
     line.contains('.') && !line.contains(is_blank) && cells * 2 >= line.len()

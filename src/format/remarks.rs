@@ -33,9 +33,10 @@ impl Remarks {
     }
 
     /// Appends `text`, from `line`, as a comment. If only blank lines separate it from the previous comment, they are
-    /// kept too, as empty comments. `self.last` is the line number of the previous comment, and `line.blanks` the
-    /// number of blank lines just before `line`.
+    /// kept too, as empty comments.
     pub(crate) fn add_from(&mut self, text: &str, line: &Line) -> Result<(), ReadError> {
+        // `self.last` is the line number of the previous comment, and `line.blanks` the number of blank lines just
+        // before `line`.
         if self.last.is_some_and(|last| last + line.blanks + 1 == line.number) {
             for _ in 0..line.blanks {
                 self.add("")?;

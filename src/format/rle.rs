@@ -82,10 +82,10 @@ struct DataEnd {
     is_closed: bool,
 }
 
-/// Reads RLE: an optional header, the cell data, and any comments or embedded rule file after the data. `epilogue`
-/// reads the text after the data, and its `labels` are the rules that comments there declare. `builder` collects the
-/// rule, name and comments, and `runs.pen` has drawn the cells.
+/// Reads RLE: an optional header, the cell data, and any comments or embedded rule file after the data.
 pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<Loaded, ReadError> {
+    // `epilogue` reads the text after the data, and its `labels` are the rules that comments there declare. `builder`
+    // collects the rule, name and comments, and `runs.pen` has drawn the cells.
     let Some(line) = text.part()? else { return Err(malformed!("the file has no data")) };
     let FirstLine { size, data } = read_first_line(&line, &mut builder).map_err(|error| error.on_line(line.number))?;
     let mut runs = RunLengthReader::new(builder.settle_rule()?);
@@ -146,14 +146,15 @@ fn read_data(
 }
 
 /// Refuses RLE data that are cut short or hold stray letters, judging by the `size` that the header claims. Data that
-/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a warning. `runs.mark` is
-/// the error held back for the first such letter, and `end.is_closed` says that the `!` was found.
+/// merely lack their closing `!`, or that mark live cells with the letters p to z, only give a warning.
 fn check_data(
     runs: &mut RunLengthReader,
     size: Option<(u32, u32)>,
     end: &DataEnd,
     builder: &mut PatternBuilder,
 ) -> Result<(), ReadError> {
+    // `runs.mark` is the error held back for the first letter from p to z, and `end.is_closed` says that the closing
+    // `!` was found.
     let last = end.line.number;
     runs.check_capitals()?;
     let (columns, rows) = runs.pen.extent();
@@ -216,9 +217,9 @@ struct Epilogue {
 impl Epilogue {
     /// Handles a line of `text` after the end of RLE data: part of an embedded rule file, a comment, or the start of a
     /// second pattern, which is skipped with a notice. Fails if cells follow a `!` that came before the last row.
-    /// `self.lacks_rows` says that the data had fewer rows than their header, and `self.labels` collects the rules that
-    /// comments declare.
     fn read(&mut self, text: &str, line: &Line, builder: &mut PatternBuilder) -> Result<(), ReadError> {
+        // `self.lacks_rows` says that the data had fewer rows than their header, and `self.labels` collects the rules
+        // that comments declare.
         if builder.resolver.take_table(text, line)? || self.has_second_pattern || text.is_empty() {
             return Ok(());
         }
@@ -265,9 +266,9 @@ pub(super) fn for_golly(setting: &Setting) -> (RuleSpec, BigPoint) {
 
 /// Writes `pattern` as RLE, with its position and generation on a `#CXRLE` line. Returns warnings for the user if the
 /// board's border or background is saved only in a comment that other programs ignore, or if the cells are too far from
-/// the origin for Golly to read. `extras` holds the settings for that comment, and `shift` moves the cells to Golly's
-/// coordinates.
+/// the origin for Golly to read.
 pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String>, WriteError> {
+    // `extras` holds the settings for the metadata comment, and `shift` moves the cells to Golly's coordinates.
     let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
     let corner = BigPoint { x: &outline.corner.x + shift.x, y: &outline.corner.y + shift.y };

@@ -27,7 +27,7 @@ pub(super) struct WrittenRule {
 }
 
 impl WrittenRule {
-    /// Whether `other` is the same text as this rule, or another spelling of the same rule and grid.
+    /// Whether `other` is the same text as the rule in `self`, or another spelling of the same rule and grid.
     fn means(&self, other: &str) -> bool {
         self.text == other || self.text.parse::<RuleSpec>().is_ok_and(|spec| other.parse() == Ok(spec))
     }
@@ -70,8 +70,9 @@ impl RuleResolver {
     }
 
     /// Records `text`, from a field on line number `line`, as the file's rule. As in Golly, the last field counts.
-    /// Blank text is ignored. `is_labelled` would mean that the rule came from a comment instead.
+    /// Blank text is ignored.
     pub(crate) fn state_rule(&mut self, text: &str, line: u64) {
+        // `is_labelled` would mean that the rule came from a comment, and not from a field.
         let text = text.trim_matches(is_blank);
         if !text.is_empty() {
             self.written = Some(WrittenRule { text: text.to_owned(), line });
@@ -99,10 +100,11 @@ impl RuleResolver {
     }
 
     /// If `text`, from `line`, starts or continues a `.rule` file embedded in the pattern, stores it and returns
-    /// `true`. `false` means that the caller must handle the line. `in_table` says that the previous line belonged to
-    /// such a file, and `line.ends_block` that a forum's code block ends here, which ends the rule's text too. Fails if
-    /// the rule has lost its line ends, or is past a limit.
+    /// `true`. `false` means that the caller must handle the line. Fails if the rule has lost its line ends, or is past
+    /// a limit.
     pub(crate) fn take_table(&mut self, text: &str, line: &Line) -> Result<bool, ReadError> {
+        // `in_table` says that the previous line belonged to an embedded rule file, and `line.ends_block` that a
+        // forum's code block ends here, which ends the rule's text too.
         let RuleResolver { rules, in_table, .. } = self;
         if is_run_together(text) {
             return Err(ReadError::malformed("the rule's table has lost its line ends").on_line(line.number));
@@ -125,9 +127,9 @@ impl RuleResolver {
 
     /// Takes the rule to look up now: that of a field not yet handled, or else that of a comment. A comment's counts
     /// only if no rule is set yet, and glidefield did not save the file. `None` if there is nothing new to look up.
-    /// `self.written` is the field's rule, `self.labels` are the rules from comments, `extras.rule` is the rule set so
-    /// far, and `self.is_ours` says that glidefield saved the file.
     fn next_rule(&mut self, extras: &Extras) -> Option<WrittenRule> {
+        // `self.written` is the rule from a field such as `rule =`, `self.labels` are the rules from comments,
+        // `extras.rule` is the rule set so far, and `self.is_ours` says that glidefield saved the file.
         if self.written.is_some() || extras.rule.is_some() || self.is_ours {
             return self.written.take();
         }
@@ -138,10 +140,11 @@ impl RuleResolver {
     /// Parses the rule named so far into `extras.rule`, before the cells are read, and returns which states they may
     /// have. Any state is allowed if the rule is not known yet, as when its table follows the cells.
     ///
-    /// `extras` is the file's metadata. `self.rules.chosen` is a rule that the user wants in place of the file's, and
-    /// `self.tables_to_come` names the rules that the file embeds. Sets `self.pending` if the name must still be looked
-    /// up among `.rule` files after the cells.
+    /// `extras` is the file's metadata. Sets `self.pending` if the name must still be looked up among `.rule` files
+    /// after the cells.
     pub(crate) fn settle(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<States, ReadError> {
+        // `self.rules.chosen` is a rule that the user wants in place of the file's, and `self.tables_to_come` names the
+        // rules that the file embeds.
         let Some(WrittenRule { text, line }) = self.next_rule(extras) else {
             let chosen = self.rules.chosen.as_ref().filter(|_| self.name.is_none());
             let is_open = chosen.is_some_and(|text| !text.parse().is_ok_and(|spec: RuleSpec| spec.rule.states() == 2));
@@ -182,10 +185,10 @@ impl RuleResolver {
     }
 
     /// The number of states of the rule named so far, looking up its `.rule` file now if need be. If the rule cannot be
-    /// found yet, this is the most that any rule has. `settle` parses the rule into the file's metadata, `extras`, and
-    /// gives `States::ANY` if the states are not known yet. `self.pending` says that the rule's name has yet to be
-    /// looked up.
+    /// found yet, this is the most that any rule has.
     pub(crate) fn count_states(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<u32, ReadError> {
+        // `settle` parses the rule into the file's metadata, `extras`, and gives `States::ANY` if the states are not
+        // known yet. `self.pending` says that the rule's name has yet to be looked up.
         if self.settle(extras, notices)? == States::ANY
             && self.pending
             && let Some(name) = &self.name
@@ -232,9 +235,9 @@ impl RuleResolver {
     }
 
     /// Refuses a file whose rule comes from comments that contradict each other, unless the user has chosen a rule.
-    /// `self.labels` are the first two different rules that comments declare, and `self.is_labelled` says that the
-    /// first is in use.
     fn check_labels_agree(&self) -> Result<(), ReadError> {
+        // `self.labels` are the first two different rules that comments declare, and `self.is_labelled` says that the
+        // first is in use.
         if let [first, second] = &self.labels[..]
             && self.is_labelled
             && self.rules.chosen.is_none()
@@ -249,15 +252,15 @@ impl RuleResolver {
 
     /// Looks up the rule that the file names, or returns `None` to keep the one that [`Self::settle`] parsed. The
     /// user's `chosen` rule stands in if it has the same name, if the file's rule has no `.rule` file, or if the file
-    /// names no rule yet `body` has more than two states. `self.name` is the rule's name in the file, and
-    /// `self.pending` says that the name has yet to be looked up among `.rule` files. Warnings about the rule's file go
-    /// to `notices`.
+    /// names no rule yet `body` has more than two states. Warnings about the rule's file go to `notices`.
     fn find_own_rule(
         &self,
         body: &Body,
         chosen: Option<&Rule>,
         notices: &mut Vec<String>,
     ) -> Result<Option<Rule>, ReadError> {
+        // `self.name` is the rule's name in the file, and `self.pending` says that the name has yet to be looked up
+        // among `.rule` files.
         let is_chosen = self.rules.chosen.is_some() && self.rules.chosen == self.name;
         if let Some(name) = &self.name
             && self.pending
@@ -276,14 +279,15 @@ impl RuleResolver {
     }
 
     /// Warns the user of an embedded rule table that neither the file's `own` rule nor the user's `chosen` rule uses.
-    /// If no rule is named at all, such a table is an error. `self.name` is the rule's name in the file. A table of
-    /// that name also counts as used if the name was left to be looked up (`self.pending`).
+    /// If no rule is named at all, such a table is an error.
     fn check_tables_are_used(
         &self,
         own: Option<&Rule>,
         chosen: Option<&Rule>,
         notices: &mut ReadNotices,
     ) -> Result<(), ReadError> {
+        // `self.name` is the rule's name in the file. A table of that name also counts as used if the name was left to
+        // be looked up (`self.pending`).
         let embedded = &self.rules.embedded;
         let is_used = |source: &RuleSource| {
             [own, chosen].into_iter().flatten().filter_map(Rule::file).any(|file| file.name == source.name)
@@ -305,9 +309,9 @@ impl RuleResolver {
         Ok(())
     }
 
-    /// Makes the first `@RULE` embedded in the file, if there is one, the file's rule. `self.pending` marks its name to
-    /// be looked up once the whole file has been read.
+    /// Makes the first `@RULE` embedded in the file, if there is one, the file's rule.
     pub(crate) fn use_first_embedded_rule(&mut self) {
+        // `self.pending` marks the rule's name to be looked up once the whole file has been read.
         if let Some(source) = self.rules.embedded.first() {
             self.name = Some(source.name.clone());
             self.line = source.first_line;

@@ -35,9 +35,9 @@ pub(super) struct RunLengthReader {
 
 impl RunLengthReader {
     /// A reader of run-length data that has drawn nothing yet. `states` says which cell states the data may hold.
-    /// `prefix` will hold the first letter of a two-letter state. `capital` and `mark` will hold errors that are put
-    /// off: for a `B` or `O`, and for a lone letter from `p` to `z`.
     pub(crate) fn new(states: States) -> Self {
+        // `prefix` will hold the first letter of a two-letter state. `capital` and `mark` will hold errors that are put
+        // off: for a `B` or `O`, and for a lone letter from `p` to `z`.
         let pen = Pen::default();
         Self {
             pen,
@@ -53,9 +53,9 @@ impl RunLengthReader {
 
     /// Draws the run-length data of `line` from byte `at` on. Returns the offset just after the closing `!`, or `None`
     /// if the line ends without one. Digits are a repeat count, `b` and `o` are dead and live cells, and `$` ends a
-    /// row. `self.prefix` is set after the first letter of a two-letter state. MCell's data have no `b`, `o` or `!` in
-    /// those meanings.
+    /// row. MCell's data have no `b`, `o` or `!` in those meanings.
     pub(crate) fn feed(&mut self, line: &Line, mut at: usize) -> Result<Option<usize>, ReadError> {
+        // `self.prefix` is set after the first letter of a two-letter state.
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
         while let Some(&byte) = bytes.get(at) {
@@ -131,8 +131,8 @@ impl RunLengthReader {
     }
 
     /// At the end of two-state data, fails if `B` or `O` appeared, unless all the data are `b` and `o` in capitals.
-    /// `self.seen` flags each letter that appeared, and `self.capital` is the error for the first `B` or `O`.
     pub(crate) fn check_capitals(&mut self) -> Result<(), ReadError> {
+        // `self.seen` flags each letter that appeared, and `self.capital` is the error for the first `B` or `O`.
         let seen = |letters: &[u8]| letters.iter().any(|&letter| self.seen[usize::from(letter)]);
         let all_in_capitals = seen(b"O") && !seen(b"boA") && !(seen(b"B") && seen(b"."));
         match self.capital.take() {

@@ -132,17 +132,18 @@ fn is_found_by_name(rule: &Rule, file: Option<&Path>) -> bool {
 }
 
 /// `rule` in a form that reads back the same from a `file` of this `format`; `None` means text in no folder. RLE and
-/// macrocell embed the rule's table if need be. Other formats use its name or its two-state base, or fail. `is_plain`
-/// means one of those other formats, and `has_marks` a History or Super rule, whose extra states only annotate the
-/// cells of its two-state base.
+/// macrocell embed the rule's table if need be. Other formats use its name or its two-state base, or fail.
 fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, WriteError> {
+    // `is_plain` means a format other than RLE and macrocell. `has_marks` means a History or Super rule, whose extra
+    // states annotate the cells of its two-state base.
     if !is_plain(format) {
         return Ok(rule.clone().embedded(rule.text_to_embed().is_some() || !is_found_by_name(rule, file)));
     }
     if !rule.has_marks() && is_found_by_name(rule, file) {
         return Ok(rule.clone().embedded(false));
     }
-    // Every two-state rule can be written as a notation, which needs no table.
+    // Fall back on the two-state rule if there is one: every two-state rule can be written as a notation, which needs
+    // no table.
     match rule.base().filter(|_| rule.has_marks() || rule.states() == 2) {
         Some(base) => Ok(base.into()),
         None => Err(WriteError::Table { format, rule: rule.to_string() }),

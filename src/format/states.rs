@@ -60,10 +60,11 @@ impl States {
         ReadError::malformed(format!("the rule has no state {state}; its states are 0 to {}", states - 1))
     }
 
-    /// The characters that run-length data may hold under these states, as a list for an error message. `Many` has the
-    /// number of states, `Marked` the last state of a History or Super rule, and `MCell` means that program's letters.
-    /// `LETTERS` is 24, for A to X.
+    /// The characters that run-length data may hold under the states that `self` allows, as a list for an error
+    /// message.
     pub(crate) fn expected(self) -> String {
+        // `Many` has the number of states, `Marked` the last state of a History or Super rule, and `MCell` means that
+        // program's letters. `LETTERS` is 24, for A to X.
         let letter = |state: u32| char::from(b'A' + ((state - 1) % LETTERS) as u8);
         let last = match self {
             Self::Two => return "b, o, $ or !".into(),
@@ -79,9 +80,10 @@ impl States {
 
     /// The state to store for a cell that the file gives as `state`. Annotating states become plain live or dead where
     /// they cannot be kept. Fails for a state that the rule lacks, or for a boundary cell that two states cannot
-    /// express. `Marked` is a History or Super rule that is read as two states, in which odd states are live. `MCell`
-    /// accepts any state, and reads one above 255 as 1.
+    /// express.
     pub(crate) fn kept(self, state: u32) -> Result<u8, ReadError> {
+        // `Marked` is a History or Super rule that is read as two states, in which odd states are live. `MCell` accepts
+        // any state, and reads one above 255 as 1.
         match (self, state) {
             (_, 0 | 1) => Ok(state as u8),
             (Self::Many(states), _) if state < states => Ok(state as u8),

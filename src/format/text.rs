@@ -106,9 +106,9 @@ impl<'a> Text<'a> {
     }
 
     /// Drops the text already returned from the buffer, then reads up to `length` more bytes and decodes them into it.
-    /// `self.taken` is the bytes already returned. Sets `exhausted` at the end of the stream, and `is_lossy` if a byte
-    /// could not be decoded.
+    /// Sets `exhausted` at the end of the stream, and `is_lossy` if a byte could not be decoded.
     fn fill(&mut self, length: usize) -> Result<(), ReadError> {
+        // `self.taken` is the bytes already returned.
         self.buffer.drain(..std::mem::take(&mut self.taken));
         let mut bytes = Vec::new();
         self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(&mut bytes)? < length;
@@ -179,10 +179,10 @@ impl<'a> Text<'a> {
     /// The next line, or `None` at the end. A line comes in several parts if it is longer than [`limits::LINE`], or if
     /// forum code tags split it.
     ///
-    /// `self.taken` is the buffered bytes already returned, and `skipped` the characters of the line before this part.
-    /// `was_cut` says that a part stopped short of its line end, and `blanks` counts consecutive blank lines. Fails if
-    /// the file has too many blank lines.
+    /// Fails if the file has too many blank lines.
     pub(crate) fn part(&mut self) -> Result<Option<Line>, ReadError> {
+        // `self.taken` is the buffered bytes already returned, and `skipped` the characters of the line before this
+        // part. `was_cut` says that a part stopped short of its line end, and `blanks` counts consecutive blank lines.
         let (length, end) = self.buffer_line()?;
         if length + end == 0 {
             return Ok(None);

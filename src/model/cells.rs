@@ -147,7 +147,7 @@ impl Cells {
         self.blocks().filter_map(|(pos, block)| Self::block_bounds(pos.origin(), block)).reduce(|a, b| a.union(&b))
     }
 
-    /// A copy of these cells, moved right by `dx` and down by `dy`.
+    /// A copy of the cells of `self`, moved right by `dx` and down by `dy`.
     pub fn translated(&self, dx: i64, dy: i64) -> Self {
         self.rearranged(|moved, pos, block| moved.paint_block(pos.origin().offset(dx, dy), block, Paint::Set))
     }
@@ -164,7 +164,8 @@ impl Cells {
         self.blocks.len()
     }
 
-    /// A copy of these cells, moved right by `by.x` and down by `by.y`. Fails if there is not enough memory for a copy.
+    /// A copy of the cells of `self`, moved right by `by.x` and down by `by.y`. Fails if there is not enough memory for
+    /// a copy.
     pub fn translated_if_room(&self, by: Point) -> Result<Self, super::TooLarge> {
         if !glidefield_process::machine::has_room(self.bytes()) {
             return Err(super::TooLarge);
@@ -172,8 +173,8 @@ impl Cells {
         Ok(self.translated(by.x, by.y))
     }
 
-    /// Moves these cells right by `by.x` and down by `by.y` without holding two copies: each block of 64 × 64 cells is
-    /// freed once it has been moved. The `layers` (sets of cells, one for each bit of the states) are moved too.
+    /// Moves the cells of `self` right by `by.x` and down by `by.y` without holding two copies: each block of 64 × 64
+    /// cells is freed once it has been moved. The cells keep their states.
     pub fn into_translated(self, by: Point) -> Self {
         let mut blocks: Vec<_> = self.blocks.into_iter().collect();
         blocks.sort_unstable_by_key(|&(pos, _)| pos);
@@ -227,9 +228,10 @@ impl Cells {
     }
 
     /// Adds, removes or toggles, as `paint` says, up to 64 cells of one row. Bit n of `brush` selects the cell n to the
-    /// right of `start`. Selected cells that end up in the set are in state 1. That is done by clearing them from each
-    /// layer (a set of cells for one bit of `state ^ 1`).
+    /// right of `start`. Selected cells that end up in the set are in state 1.
     pub fn paint_word(&mut self, start: Point, brush: u64, paint: Paint) {
+        // Put the selected cells in state 1, by clearing them from each layer (a set of cells for one bit of
+        // `state ^ 1`).
         self.edit_layers(|layer| layer.paint_word(start, brush, Paint::Unset));
         let wide = u128::from(brush) << (start.x & 63);
         for (cell, brush) in [(start, wide as u64), (start.offset(64, 0), (wide >> 64) as u64)] {
@@ -242,8 +244,10 @@ impl Cells {
 
     /// Adds, removes or toggles, as `paint` says, the cells selected by `brush`, a bitmap of 64 × 64 cells. Its top
     /// left cell lands on `origin`, which need not be a multiple of 64. Selected cells that end up in the set are in
-    /// state 1. That is done by clearing them from each layer (a set of cells for one bit of `state ^ 1`).
+    /// state 1.
     pub fn paint_block(&mut self, origin: Point, brush: &Block, paint: Paint) {
+        // Put the selected cells in state 1, by clearing them from each layer (a set of cells for one bit of
+        // `state ^ 1`).
         self.edit_layers(|layer| layer.paint_block(origin, brush, Paint::Unset));
         let shift = origin.x & 63;
         let down = (origin.y & 63) as usize;
@@ -264,8 +268,9 @@ impl Cells {
     }
 
     /// Adds, removes or toggles every cell of `brush`, as `paint` says. Added cells take the states they have in
-    /// `brush`. Those are copied from its `layers`, each of which is a set of cells for one bit of the states.
+    /// `brush`.
     pub fn paint(&mut self, brush: &Self, paint: Paint) {
+        // The states are copied from `brush.layers`, each of which is the set of cells for one bit of `state ^ 1`.
         for (pos, block) in brush.blocks() {
             self.paint_block(pos.origin(), block, paint);
         }

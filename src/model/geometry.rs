@@ -74,22 +74,22 @@ impl Rect {
         u128::from(self.max.y.abs_diff(self.min.y)) + 1
     }
 
-    /// Whether `cell` lies inside.
+    /// Whether `cell` lies inside the rectangle `self`.
     pub fn contains(&self, cell: Point) -> bool {
         (self.min.x..=self.max.x).contains(&cell.x) && (self.min.y..=self.max.y).contains(&cell.y)
     }
 
-    /// Whether all of `other` lies inside.
+    /// Whether all of `other` lies inside the rectangle `self`.
     pub fn encloses(&self, other: &Self) -> bool {
         self.contains(other.min) && self.contains(other.max)
     }
 
-    /// The smallest rectangle that holds both this rectangle and `other`.
+    /// The smallest rectangle that holds both `self` and `other`.
     pub fn union(&self, other: &Self) -> Self {
         Self { min: Self::spanning(self.min, other.min).min, max: Self::spanning(self.max, other.max).max }
     }
 
-    /// The overlap of this rectangle and `other`, or `None` if they share no cell.
+    /// The overlap of the rectangles `self` and `other`, or `None` if they share no cell.
     pub fn intersection(&self, other: &Self) -> Option<Self> {
         let min = Self::spanning(self.min, other.min).max;
         let max = Self::spanning(self.max, other.max).min;
@@ -102,8 +102,8 @@ impl Rect {
         Self { min: self.min.offset(by.x, by.y), max: self.max.offset(by.x, by.y) }
     }
 
-    /// The distance in cells between the nearest edges of this rectangle and `other`, along the axis where that is
-    /// greater. It is 1 if they touch, and 0 or less if they overlap. Both must be far from the ends of the 64-bit
+    /// The distance in cells between the nearest edges of the rectangles `self` and `other`, along the axis where that
+    /// is greater. It is 1 if they touch, and 0 or less if they overlap. Both must be far from the ends of the 64-bit
     /// range, or the subtraction overflows.
     #[doc(hidden)]
     pub fn distance(&self, other: &Self) -> i64 {
@@ -172,13 +172,13 @@ impl Bounds {
         Self { x, y, width: side(&a.x, &b.x), height: side(&a.y, &b.y) }
     }
 
-    /// The smallest rectangle that holds both this rectangle and `other`.
+    /// The smallest rectangle that holds both `self` and `other`.
     pub fn union(&self, other: &Self) -> Self {
         let first = Self::spanning(&self.origin(), &other.origin()).origin();
         Self::spanning(&first, &Self::spanning(&self.last(), &other.last()).last())
     }
 
-    /// Whether all of `other` lies inside.
+    /// Whether all of `other` lies inside the rectangle `self`.
     pub fn encloses(&self, other: &Self) -> bool {
         self.union(other) == *self
     }
@@ -214,7 +214,7 @@ impl Bounds {
         Some(Rect { min: self.origin().to_point()?, max: self.last().to_point()? })
     }
 
-    /// The part of this rectangle that lies inside `limit`, or `None` if no part does.
+    /// The part of the rectangle `self` that lies inside `limit`, or `None` if no part does.
     pub fn clipped(&self, limit: &Rect) -> Option<Rect> {
         let last = self.last();
         let low = |value: &BigInt, limit: i64| value.max(&limit.into()).to_i64();

@@ -129,9 +129,9 @@ impl Isometry {
 
     /// Whether `rule` is symmetric under this rotation or reflection, so that a transformed pattern evolves just as the
     /// original does. Neighbours that land outside the 3 × 3 square are dropped: for a symmetry of the rule's own
-    /// lattice, those are only neighbours that the rule ignores. `weight` gives a cell's bit in the 9-bit index of a
-    /// neighbourhood.
+    /// lattice, those are only neighbours that the rule ignores.
     pub fn keeps(self, rule: &TwoStateRule) -> bool {
+        // `weight` gives a cell's bit in the 9-bit index of a neighbourhood.
         let steps = (-1..=1).flat_map(|y| (-1..=1).map(move |x| Point::new(x, y)));
         let moves = steps.map(|step| (step, self.apply(step))).filter(|&(_, to)| Lattice::Square.touches(to));
         let moves: Vec<(usize, usize)> = moves.map(|(from, to)| (weight(from), weight(to))).collect();

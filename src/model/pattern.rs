@@ -125,8 +125,8 @@ impl Body {
         if self.has_states() { self.state_counts().into_keys().max().unwrap_or(1) } else { 1 }
     }
 
-    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. Fails if the cells are a
-    /// quadtree, and its copy does not fit in memory.
+    /// The cells of `self`, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. Fails if the cells
+    /// are a quadtree, and its copy does not fit in memory.
     #[doc(hidden)]
     pub fn restated(self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
         if !self.has_states() && new(1) == 1 {
@@ -157,8 +157,9 @@ impl Body {
         }
     }
 
-    /// These cells, moved right by `by.x` and down by `by.y`. A small quadtree is expanded to plain cells, and a large
-    /// quadtree is shifted without being expanded. Fails if the result is too large for the memory or the coordinates.
+    /// The cells of `self`, moved right by `by.x` and down by `by.y`. A small quadtree is expanded to plain cells, and
+    /// a large quadtree is shifted without being expanded. Fails if the result is too large for the memory or the
+    /// coordinates.
     #[doc(hidden)]
     pub fn moved(self, by: Point) -> Result<Self, TooLarge> {
         if by == Point::default() {

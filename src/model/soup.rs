@@ -40,9 +40,9 @@ impl Soup {
     }
 
     /// The soup's live cells within the block of 64 × 64 cells whose top left cell is `origin`. Cells outside the
-    /// soup's rectangle are dead. A soup is a rectangle of random cells. `threshold` is the chance that a cell is live,
-    /// in units of 2^−24, and `keys` are hashes of the seed.
+    /// soup's rectangle are dead. A soup is a rectangle of random cells.
     pub fn block(&self, origin: Point) -> Block {
+        // `threshold` is the chance that a cell is live, in units of 2^−24, and `keys` are hashes of the seed.
         let mut block = Cells::block_mask(origin, &self.area);
         let threshold = self.threshold();
         let keys = self.keys();
@@ -57,10 +57,10 @@ impl Soup {
         block
     }
 
-    /// Generates the live cells of this soup (a rectangle of random cells), each in a random state from 1 to `states`
-    /// − 1. The state is a hash of the seed (`keys`) and of the cell's position in the rectangle. `planes[n]` collects
-    /// bit n of the states in one block of 64 × 64 cells.
+    /// Generates the live cells of this soup (a rectangle of random cells), each in a random state from 1 to
+    /// `states` − 1. The state is a hash of the seed and of the cell's position in the rectangle.
     pub fn in_states(&self, states: usize) -> Cells {
+        // `keys` are hashes of the seed. `planes[n]` collects bit n of the states in one block of 64 × 64 cells.
         let plain = self.cells();
         let mut cells = Cells::new();
         let keys = self.keys();

@@ -50,32 +50,33 @@ impl Cells {
         !self.layers.is_empty()
     }
 
-    /// This set, which holds all the cells, and then each layer (a set for one bit of their states). Callers should
-    /// read only each set's own blocks, and ignore its layers.
+    /// Yields `self`, which holds all the cells, and then each layer (the set of cells for one bit of `state ^ 1`).
+    /// Callers should read only each set's own blocks, and ignore its layers.
     pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.layers)
     }
 
-    /// Assembles cells with states from `sets`: first the set of all cells, and then a layer for each bit of their
-    /// states. The inverse of [`Cells::with_layers`].
+    /// Assembles cells with states from `sets`: first the set of all cells, and then a layer for each bit of
+    /// `state ^ 1`. The inverse of [`Cells::with_layers`].
     pub fn from_layers(sets: impl IntoIterator<Item = Self>) -> Self {
         let mut sets = sets.into_iter();
         let mut cells = sets.next().unwrap_or_default();
         cells.layers = sets.collect();
         // Call `edit_layers` with an edit that does nothing, only to drop any empty layers (sets of cells for one bit
-        // of the state) from the end of the list.
+        // of `state ^ 1`) from the end of the list.
         cells.edit_layers(|_| ());
         cells
     }
 
-    /// About how many bytes of memory these cells and their states take.
+    /// About how many bytes of memory the cells of `self` and their states take.
     pub fn bytes(&self) -> u64 {
         self.with_layers().map(|set| set.block_count() as u64 * Self::BYTES_A_BLOCK).sum()
     }
 
     /// Puts up to 64 cells of one row in `state`. Bit n of `brush` selects the cell n to the right of `start`. State 0
-    /// removes the cells. Layer n is the set of the cells in which bit n of `state ^ 1` is set.
+    /// removes the cells.
     pub fn set_states(&mut self, start: Point, brush: u64, state: u8) {
+        // Layer n is the set of the cells in which bit n of `state ^ 1` is set.
         self.paint_word(start, brush, if state == 0 { Paint::Unset } else { Paint::Set });
         for bit in (0..MOST_PLANES).filter(|bit| state != 0 && brush != 0 && (state ^ 1) >> bit & 1 == 1) {
             self.layer(bit).paint_word(start, brush, Paint::Set);
@@ -91,9 +92,9 @@ impl Cells {
     }
 
     /// Adds those cells of a 64 × 64 block that lie in `area`. `planes[n]` holds bit n of their states, and `origin` is
-    /// the block's top left cell. The set must not already have cells in those positions. Layer n is the set of the
-    /// cells in which bit n of `state ^ 1` is set.
+    /// the block's top left cell. `self` must not already have cells in those positions.
     pub fn add_planes(&mut self, origin: Point, planes: &[Block], area: &Rect) {
+        // Layer n is the set of the cells in which bit n of `state ^ 1` is set.
         let all: Block = std::array::from_fn(|y| planes.iter().fold(0, |all, plane| all | plane[y]));
         let mut layers = std::mem::take(&mut self.layers);
         self.add_within(origin, &all, area);
@@ -106,7 +107,7 @@ impl Cells {
         }
         self.layers = layers;
         // Call `edit_layers` with an edit that does nothing, only to drop any empty layers (sets of cells for one bit
-        // of the state) from the end of the list.
+        // of `state ^ 1`) from the end of the list.
         self.edit_layers(|_| ());
     }
 
@@ -128,12 +129,12 @@ impl Cells {
         (0..=255).zip(counts).filter(|&(_, count)| count != 0).map(|(state, count)| (state, count.into())).collect()
     }
 
-    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
+    /// A copy of `self`, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Self {
         let mut sets = vec![Self::new(); 1 + MOST_PLANES];
         self.each_state(|state, pos, cells| {
-            // A mask of the `sets` that these cells join: bit 0 for the set of all cells, and bit n + 1 for the layer
-            // that stores bit n of `state ^ 1`.
+            // A mask of the `sets` that the cells in `cells` join: bit 0 for the set of all cells, and bit n + 1 for
+            // the layer that stores bit n of `new(state) ^ 1`.
             let members = if new(state) == 0 { 0 } else { usize::from(new(state) ^ 1) << 1 | 1 };
             for (at, set) in sets.iter_mut().enumerate() {
                 if members >> at & 1 == 1 {
@@ -144,9 +145,9 @@ impl Cells {
         Self::from_layers(sets)
     }
 
-    /// Builds a moved or filtered copy of these cells. `place` is given the new set and each block of 64 × 64 cells
-    /// with its position, and adds the block's cells wherever they belong. It is run for each bit of the states too, so
-    /// cells keep their states as long as no two land on the same position.
+    /// Builds a moved or filtered copy of `self`. `place` is given the new set and each block of 64 × 64 cells with its
+    /// position, and adds the block's cells wherever they belong. `place` is also run on each layer (the set of cells
+    /// for one bit of `state ^ 1`), so cells keep their states as long as no two land on the same position.
     pub fn rearranged(&self, mut place: impl FnMut(&mut Self, BlockPos, &Block)) -> Self {
         Self::from_layers(self.with_layers().map(|set| {
             let mut placed = Self::new();
@@ -163,8 +164,8 @@ impl Cells {
         &mut self.layers[bit]
     }
 
-    /// Adds `cells`, a mask of the 64 × 64 block at `pos`, to the layer that stores bit number `bit` of the states.
-    /// Cells that are not in this set are skipped.
+    /// Adds `cells`, a mask of the 64 × 64 block at `pos`, to the layer that stores bit number `bit` of `state ^ 1`.
+    /// Cells that are not in `self` are skipped.
     pub(super) fn add_to_layer(&mut self, bit: usize, pos: BlockPos, cells: &Block) {
         let kept = self.block(pos).map(|own| std::array::from_fn(|y| own[y] & cells[y]));
         if let Some(kept) = kept.filter(|kept| *kept != [0; BLOCK]) {
@@ -172,7 +173,8 @@ impl Cells {
         }
     }
 
-    /// Calls `edit` on each layer (the set of cells for one bit of the states), and then drops empty layers at the end.
+    /// Calls `edit` on each layer (the set of cells for one bit of `state ^ 1`), and then drops empty layers at the
+    /// end.
     #[inline]
     pub(super) fn edit_layers(&mut self, mut edit: impl FnMut(&mut Self)) {
         for layer in &mut self.layers {

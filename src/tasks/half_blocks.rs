@@ -20,8 +20,8 @@ pub fn half_blocks(cells: &Cells, area: &Rect) -> Vec<String> {
     (area.min.y..=area.max.y).step_by(2).map(line).collect()
 }
 
-/// The rectangle to draw for the `dots` (live cells) of a folding puzzle: their bounding box, extended up and left to
-/// (0, 0) if need be. `None` if there are no dots, or the rectangle is too large to draw.
+/// The rectangle to draw for the result of a paper-folding puzzle, whose live cells are `dots`: their bounding box,
+/// extended up and left to (0, 0) if need be. `None` if there are no live cells, or the rectangle is too large to draw.
 pub fn picture_area(dots: &Cells) -> Option<Rect> {
     let Rect { min, max } = dots.bounds()?;
     let area = Rect { min: Point::new(min.x.min(0), min.y.min(0)), max };

@@ -97,10 +97,11 @@ impl BoardOptions {
     /// and board. Tells `notices` if the new rule changes cells' states. Fails if options conflict or the cells do not
     /// fit.
     ///
-    /// `self` holds the user's options. `loaded.chosen` is the user's rule as it was looked up beside the file, and
-    /// `placement` says whether the file fixes its cells' position. `partial` means that the file holds more than the
-    /// pattern does, and `soup` is a rectangle of random cells that the engine will generate.
+    /// `self` holds the user's options.
     pub fn start(&self, loaded: Option<Loaded>, notices: &Notices) -> Result<Start, BoardError> {
+        // `loaded.chosen` is the user's rule as it was looked up beside the file, and `placement` says whether the file
+        // fixes its cells' position. `partial` means that the file holds more than the pattern does, and `soup` is a
+        // rectangle of random cells that the engine will generate.
         if loaded.is_some() && self.random.is_some() {
             return Err(BoardError::Conflict("start from a file or from --random, not from both"));
         }
@@ -159,8 +160,9 @@ impl BoardOptions {
 impl Start {
     /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own. `placement`
     /// says whether the file fixes their position. `is_triangular` says that cells are triangles, which must keep
-    /// pointing the same way. `Placement::Stated` means that the file gives coordinates. Fails if the cells do not fit.
+    /// pointing the same way. Fails if the cells do not fit.
     fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
+        // `Placement::Stated` means that the file gives coordinates.
         let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
         // Under a rule on triangles, adjust the shift so that each triangular cell keeps pointing the same way. Do not
         // adjust it on one of Golly's bounded grids, where cells go where Golly puts them.
@@ -213,9 +215,9 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
 }
 
 /// Under a triangular rule, a cell points up or down by its position. Returns `shift`, or a shift one cell from it,
-/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`. A
-/// position's `parity` is 0 or 1, for the two directions.
+/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`.
 fn keeping_triangle_parity(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
+    // A position's `parity` is 0 or 1, for the two ways that a triangular cell can point.
     let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
     let parity = pattern.setting.topology.parity(Point::default());
     let near = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)].map(|(dx, dy)| shift.offset(dx, dy));
@@ -235,11 +237,10 @@ fn fits(cells: &Bounds, board: &Topology) -> bool {
 
 /// The shift that takes a file's cells, `body`, onto a `board` that is not the file's own. By `placement`, cells whose
 /// coordinates the file gives stay put, and others are normally centred. Fails if they do not fit.
-///
-/// `Stated` means that the file gives coordinates, and `Whole` that it gives every cell of a rectangle. `Loose` means
-/// that it gives only a shape: `corner` is where its first column and row now lie, `size` is what an RLE header claims,
-/// and `frame` is the size that the file claims or draws.
 fn shift_onto(body: &Body, placement: Placement, board: &Topology) -> Result<Point, BoardError> {
+    // `Stated` means that the file gives coordinates, and `Whole` that it gives every cell of a rectangle. `Loose`
+    // means that it gives only a shape: `corner` is where its first column and row now lie, `size` is what an RLE
+    // header claims, and `frame` is the size that the file claims or draws.
     match (placement, body.bounds()) {
         (Placement::Whole(rect), _) => centring(&rect, board),
         (Placement::Stated, Some(cells)) if !fits(&cells, board) => {

@@ -112,8 +112,8 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         }
     }
 
-    /// Overwrites this column with the column `from`, with each 32-bit word rotated right by `by` bits. That includes
-    /// `above` and `below`, the extra vectors that hold the neighbouring rows.
+    /// Overwrites the column of cells `self` with the column `from`, with each 32-bit word rotated right by `by` bits.
+    /// That includes `above` and `below`, the extra vectors that hold the neighbouring rows.
     #[inline(always)]
     fn rotate_right(&mut self, from: &Self, by: u32) {
         self.above = rotate_right::<S>(from.above, by);
@@ -123,8 +123,9 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         }
     }
 
-    /// Overwrites this column of cells with the next generation of the middle one of three `columns` (west, middle and
-    /// east). Then it refreshes the halo: the two extra vectors that hold the neighbouring rows above and below.
+    /// Overwrites the column of cells `self` with the next generation of the middle one of three `columns` (west,
+    /// middle and east). Then it refreshes the halo: the two extra vectors that hold the neighbouring rows above and
+    /// below.
     ///
     /// It runs the machine code `jit_kernel` if there is any. Otherwise it computes two rows at a time with the rule's
     /// bitwise `logic`, and panics if `L::IS_COSTLY`, which is set for a rule that needs a table of all neighbourhoods.
@@ -279,9 +280,6 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
     ///
     /// Between columns it prefetches [`FETCHED`] bytes from each address in `soon`, which the caller will read next.
     /// Prefetching them all at once would stall the CPU.
-    ///
-    /// `self.0` is a torus of `W` columns of 32 cells, in the order that `interleave` leaves: each neighbour of a cell
-    /// lies at the same bit and lane of another vector.
     #[inline(never)]
     pub fn advance<L: Logic>(
         &mut self,
@@ -291,6 +289,8 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
         walls: Walls<'_, Self>,
         soon: &[usize],
     ) {
+        // `self.0` is a torus of `W` columns of 32 cells, in the order that `interleave` leaves: each neighbour of a
+        // cell lies at the same bit and lane of another vector.
         let simd = self.0[0].above.token();
         simd.vectorize(
             #[inline(always)]

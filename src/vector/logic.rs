@@ -145,10 +145,11 @@ impl Totalistic {
 
 impl Logic for Totalistic {
     /// The next state of the middle rows `b` and `c` of four, by evaluating the rule's polynomial in the bits of each
-    /// neighbourhood's sum. `self.terms` are the polynomial's coefficients over GF(2), as indices into `ready`. Item 2
-    /// of a row is its cells, and `flip_pair(x, y, z)` is `x ^ (y & z)`.
+    /// neighbourhood's sum.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
+        // `self.terms` are the polynomial's coefficients over GF(2), as indices into `ready`. Item 2 of a row is its
+        // cells, and `flip_pair(x, y, z)` is `x ^ (y & z)`.
         let simd = a[0].token();
         // The rule is a polynomial in the bits of the neighbourhood's sum. Each coefficient is one of these four
         // functions of the centre cell: never, if dead, if live, and always.
@@ -176,9 +177,9 @@ pub struct TableLogic {
 
 impl TableLogic {
     /// Prepares any two-state `rule`, both as a polynomial over GF(2) in the cells and as a table for byte shuffles.
-    /// Bit n of `needed` says that the nth eight coefficients are not all zero, and `from_nothing` that a cell is born
-    /// with no live neighbours.
     pub fn new(rule: &TwoStateRule) -> Self {
+        // Bit n of `needed` says that the nth eight coefficients are not all zero, and `from_nothing` that a cell is
+        // born with no live neighbours.
         let values = std::array::from_fn(|high| (0..4).map(|low| u8::from(rule.next(high * 4 + low)) << low).sum());
         let terms = Box::new(CoefficientIndex::polynomial(values));
         let needed =
@@ -201,9 +202,11 @@ let all = uniform(s.token(), true);
 
     /// Evaluates a polynomial over GF(2) in four variables, the three in `low` and then `high`. The 16 terms from
     /// `self.terms[first]` on index its coefficients in `ready`. It skips the upper eight terms, or all 16, if they are
-    /// zero. `self.needed` has a bit for each eight terms, which is set if any of those is not zero.
+    /// zero.
     #[inline(always)]
     fn quartic<S: Simd>(&self, first: usize, ready: &[Pair<S>; 16], low: [Pair<S>; 3], high: Pair<S>) -> Pair<S> {
+        // `self.needed` has a bit for each eight terms of the rule's polynomial, which is set if any of those is not
+        // zero.
         let terms = &self.terms[first..first + 16];
         match self.needed >> (first / 8) & 3 {
             0 => ready[0],
@@ -223,10 +226,10 @@ impl Logic for TableLogic {
 
     /// The next state of the middle rows `b` and `c` of four, each given as its west, centre and east cells. It looks
     /// the cells up by byte shuffles where that is possible and faster, and otherwise evaluates the rule's polynomial.
-    /// If all four rows are empty, every result is `self.from_nothing`: whether a cell is born with no live neighbours.
-    /// `self.needed` has a bit for each group of eight coefficients that are not all zero.
     #[inline(always)]
     fn next<S: Simd>(&self, [a, b, c, d]: [RowContribution<S>; 4]) -> Pair<S> {
+        // If all four rows are empty, every result is `self.from_nothing`: whether a cell is born with no live
+        // neighbours. `self.needed` has a bit for each group of eight coefficients that are not all zero.
         let simd = a[0].token();
         if (a[0] | a[1] | a[2] | b[0] | b[1] | b[2] | c[0] | c[1] | c[2] | d[0] | d[1] | d[2]).simd_eq(0).all_true() {
             return [uniform(simd, self.from_nothing); 2];

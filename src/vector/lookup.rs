@@ -28,11 +28,12 @@ pub(crate) struct ShuffleLookup {
 struct Quarters([[u8; 128]; 2]);
 
 impl ShuffleLookup {
-    /// Packs the next states of `rule` into tables of bytes for AVX-512 and for AVX2. In each table, `own` (the 3 × 2
-    /// cells of two adjacent rows) chooses a byte, and `outer` (the three cells of the remaining row) chooses a bit.
-    /// `bytes` has a table for the upper and for the lower of the two rows. `quarters` is the copy for AVX2, with each
-    /// run of 16 bytes XORed with the run before it and written twice.
+    /// Packs the next states of `rule` into tables of bytes for AVX-512 and for AVX2.
     pub(crate) fn new(rule: &TwoStateRule) -> Self {
+        // In each table, `own` (the 3 × 2 cells of two adjacent rows) chooses a byte, and `outer` (the three cells of
+        // the remaining row) chooses a bit. `bytes` has a table for the upper and for the lower of the two rows.
+        // `quarters` is the copy for AVX2, with each run of 16 bytes XORed with the run before it and written twice.
+
         // The next state for three rows of three cells. The rule's index has the west cell highest, so each row's bits
         // are reversed.
         let next = |rows: [usize; 3]| {
@@ -52,11 +53,10 @@ impl ShuffleLookup {
 
     /// Looks up the next generation of the middle two of four consecutive `rows`, each given as its west, centre and
     /// east cells. `None` unless the vectors are those of AVX-512 or AVX2, which have the byte shuffles.
-    ///
-    /// `self.bytes` holds the rule's table for each of the two rows: their six cells (`own`) choose a byte, and the
-    /// three cells above or below (`outer`) choose a bit of that byte.
     #[inline(always)]
     pub(crate) fn next<S: Simd>(&self, rows: [RowContribution<S>; 4]) -> Option<Pair<S>> {
+        // `self.bytes` holds the rule's table for each of the two rows: their six cells (`own`) choose a byte, and the
+        // three cells above or below (`outer`) choose a bit of that byte.
         #[cfg(target_arch = "x86_64")]
         if rows[0][0].token().level().as_avx512().is_some() && size_of::<Pair<S>>() == 128 {
             use std::arch::x86_64::*;

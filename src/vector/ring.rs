@@ -79,10 +79,11 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
         }
     }
 
-    /// Makes each cell whose bit is clear in the mask `keep` live if `live`, and otherwise dead. The indices are the
-    /// column of 32 cells (`x`), the group of rows (`g`), and the group's even or odd rows (`half`).
+    /// Makes each cell whose bit is clear in the mask `keep` live if `live`, and otherwise dead.
     #[inline(always)]
     pub fn confine(&mut self, keep: &Self, live: bool) {
+        // The indices are the column of 32 cells (`x`), the group of rows (`g`), and the group's even or odd rows
+        // (`half`).
         let colour = uniform(keep.0[0][0][0].token(), live);
         for x in 0..W {
             for g in 0..G {
@@ -137,11 +138,11 @@ impl<S: Simd, const W: usize, const G: usize> Ring<S, W, G> {
     /// Writes to `next` the next generation of the first `groups` (pairs of vectors of rows) in column `x`. It walks
     /// down the column, so that only the neighbouring rows need registers, of which AVX2 has few.
     ///
-    /// A group is one vector of even rows and one of odd rows, a row a lane. `self.rows` gives three values for each
-    /// row, such as its sums of adjacent cells, from which `logic` computes the next states. The column wraps round
-    /// from bottom to top.
+    /// The column wraps round from bottom to top.
     #[inline(always)]
     fn step_column<L: Logic>(&self, logic: &L, x: usize, groups: usize, next: &mut Self) {
+        // A group is one vector of even rows and one of odd rows, a row a lane. `self.rows` gives three values for each
+        // row, such as its sums of adjacent cells, from which `logic` computes the next states.
         let first = self.rows::<L>(x, 0, 0);
         let last = self.rows::<L>(x, G - 1, 1);
         let mut above = last;

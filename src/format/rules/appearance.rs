@@ -88,8 +88,8 @@ fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResu
 }
 
 /// Draws the built-in icon that `word` names in an `@ICONS` section, white on black. `None` for an unknown word.
-/// `inside` tests a point whose x and y run from −1 to 1 across the icon.
 fn named_icon(word: &str) -> Option<StateIcon> {
+    // `inside` tests a point whose x and y run from −1 to 1 across the icon.
     const SIDE: usize = 31;
     let inside: fn(f32, f32) -> bool = match word {
         "circles" => |x, y| x.hypot(y) <= 0.9,

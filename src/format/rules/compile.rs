@@ -98,9 +98,9 @@ impl Cases {
     }
 
     /// Interns `shape`, the unmatched remainder of a transition whose next state is `result`, and returns its id. Fails
-    /// if the table has grown too large for the limits or the memory. `self.rests` holds the interned remainders, and
-    /// `self.all` the table's whole transitions.
+    /// if the table has grown too large for the limits or the memory.
     fn rest(&mut self, shape: TransitionRest, result: u8) -> Result<RestId, ReadError> {
+        // `self.rests` holds the interned remainders of transitions, and `self.all` the table's whole transitions.
         let count = self.rests.len() + self.all.len();
         if self.rests.len().max(self.all.len() / 2) >= 2 * limits::TRANSITIONS {
             return Err(too_large());
@@ -118,7 +118,8 @@ impl Cases {
     /// The id of a partial transition that gives the state `result` if the remaining cells match `sets` in any order.
     /// `sets` must be sorted.
     fn bag(&mut self, sets: &[SetId], result: u8) -> Result<RestId, ReadError> {
-        // If every remaining cell must match the same set of states, the order of the cells does not matter.
+        // If every remaining cell must match the same set of states, the order of the cells does not matter, so match
+        // them in a fixed order.
         if sets.first() == sets.last() {
             return self.chain(sets.iter().copied(), result);
         }
@@ -156,9 +157,10 @@ impl Cases {
     }
 
     /// Appends to `ways` each way in which the partial transition `id` can match one more cell: a set of states for
-    /// that cell, and the partial transition that then remains. `Then` demands a set of states of the next cell, and
-    /// `Done` demands nothing more. A `Bag` has sets to match in any order, and its ways are cached.
+    /// that cell, and the partial transition that then remains.
     fn ways(&mut self, id: RestId, ways: &mut Vec<(SetId, RestId)>) -> Result<(), ReadError> {
+        // `Then` demands a set of states of the next cell, and `Done` demands nothing more. A `Bag` has sets to match
+        // in any order, and its ways are cached.
         match &self.rests[id as usize] {
             Rest { ways: Some(known), .. } => ways.extend(&**known),
             Rest { shape: TransitionRest::Done(_), .. } => {}
@@ -293,9 +295,9 @@ impl TreeCompiler {
 
     /// Builds the decision tree's node that picks the first match in `list`, the partial transitions still possible
     /// when `level` cells remain to be tested. Returns the node's offset in the tree, or at level 0 the next state.
-    /// Each of `ways` is a set of states for the next cell, with what then remains of a transition. `self.known` and
-    /// `self.nodes` memoise nodes, by list and by entries. `spend` counts the work, and fails past its limit.
     fn node(&mut self, level: usize, mut list: Vec<RestId>) -> Result<u32, ReadError> {
+        // Each of `ways` is a set of states for the next cell, with what then remains of a transition. `self.known` and
+        // `self.nodes` memoise nodes, by list and by entries. `spend` counts the work, and fails past its limit.
         if level == 0 {
             return Ok(self.cases.rests[list[0] as usize].result.into());
         }

@@ -153,9 +153,10 @@ impl RuleSource {
 
     /// The rule file's text, renamed to `name`, for embedding in a saved pattern. Lines that a reader would take for
     /// the end of the rule, or the start of another, are altered or dropped. `@TABLE` and `@TREE` are kept only
-    /// `with_table`. `STEPPING` lists those two tags, and `first_piece` finds the email quoting and forum code tags
-    /// that a reader would strip.
+    /// `with_table`.
     pub(super) fn carried(&self, name: &str, with_table: bool) -> String {
+        // `STEPPING` lists the tags `@TABLE` and `@TREE`, and `first_piece` finds the email quoting and forum code tags
+        // that a reader would strip.
         let mut text = format!("@RULE {name}");
         let mut skipping = false;
         for line in self.text.split('\n').skip(1) {
@@ -181,7 +182,8 @@ impl RuleSource {
         text
     }
 
-    /// Appends the first section of the rule file `other` that has one of `tags`, unless this file has such a section.
+    /// Appends the first section of the rule file `other` that has one of `tags`, unless `self` already has such a
+    /// section.
     pub(super) fn completed(mut self, other: &Self, tags: &[&str]) -> Self {
         if let Some((which, _, lines)) = other.section(tags).filter(|_| self.section(tags).is_none()) {
             let lines = ["", tags[which]].into_iter().chain(lines.map(|(_, line)| line));

@@ -209,9 +209,9 @@ impl Rules {
         Ok(Some((rule.embedded(is_lost_by_name), notices)))
     }
 
-    /// The error for a rule `name` that has no file, which lists every place that was searched. `self.early` and
-    /// `self.late` are the folders searched before and after the bundled rules.
+    /// The error for a rule `name` that has no file, which lists every place that was searched.
     fn missing(&self, name: String) -> Cause {
+        // `self.early` and `self.late` are the folders searched before and after the bundled rules.
         let mut places: Vec<String> = Vec::new();
         if !self.embedded.is_empty() {
             places.push("the pattern".into());
@@ -245,9 +245,10 @@ impl Rules {
     }
 
     /// The rule file called `file` in the archives around the pattern, preferring the pattern's own folder. Fails if
-    /// there are differing copies and none is in that folder. `self.zipped` lists the `.rule` files of each zip
-    /// archive, and `self.zipped_pattern` is the pattern's path through those archives.
+    /// there are differing copies and none is in that folder.
     fn zipped_rule(&self, file: &str) -> Result<Option<&ZippedRule>, ReadError> {
+        // `self.zipped` lists the `.rule` files of each zip archive, and `self.zipped_pattern` is the pattern's path
+        // through those archives.
         fn split(path: &str) -> (&str, &str) {
             path.rsplit_once('/').unwrap_or(("", path))
         }
@@ -265,9 +266,10 @@ impl Rules {
     }
 
     /// The text of the `.rule` file for `name` among the bundled rules or Golly's, or else of a file in any rule folder
-    /// whose name differs only in case. `None` if there is none. `RULE_TABLES` are the bundled rules, `self.late` are
-    /// Golly's folders, and `self.early` are the user's and the pattern's.
+    /// whose name differs only in case. `None` if there is none.
     fn stock(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
+        // `RULE_TABLES` are the bundled rules, `self.late` are Golly's folders, and `self.early` are the user's and the
+        // pattern's.
         if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
             return read_source(text.as_bytes(), "").map(Some);
         }
@@ -313,8 +315,9 @@ fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
 impl Rules {
     /// Compiles a rule file, `source`, to a rule and any warnings about harmless mistakes in the file. A file with no
     /// `@TABLE` or `@TREE` gives only colours and icons; the rule is then found from `written`, as a notation or the
-    /// name of a bundled or Golly rule. `stock` finds the file of such a rule, and `STEPPING` lists the two tags.
+    /// name of a bundled or Golly rule.
     pub(crate) fn compile(&self, source: &RuleSource, written: &str) -> Result<Found, ReadError> {
+        // `stock` finds the file of a bundled or Golly rule, and `STEPPING` lists the tags `@TABLE` and `@TREE`.
         let rule_in = |source: &RuleSource| {
             defined_rule(source).map_err(|error| error.on_line(source.first_line).in_file(&source.file))
         };

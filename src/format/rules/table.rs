@@ -166,7 +166,7 @@ impl<'a> TableParser<'a> {
         match self.variables.get(word) {
             Some(variable) => Ok(variable.values.clone()),
             None if word.starts_with(|c: char| c.is_ascii_digit()) => {
-                // As in Golly, stray punctuation may follow a number, as in `{2]`.
+                // As in Golly, ignore stray punctuation after a number, as in `{2]`.
                 let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
                 Ok(vec![number(word, 0..=states - 1, "a state")? as u8])
             }
@@ -278,10 +278,10 @@ impl<'a> TableParser<'a> {
     }
 }
 
-/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree. Each
-/// of `rows` is a transition: sets of states for the cell and for its ring of neighbours, and the next state. `images`
-/// are the orders in which the symmetry reads that ring, or `None` for any order.
+/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree.
 pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
+    // Each of `rows` is a transition: sets of states for the cell and for its ring of neighbours, and the next state.
+    // `images` are the orders in which the symmetry reads that ring, or `None` for any order.
     let mut table = TableParser::default();
     for (number, line) in lines {
         table.line(line, number).map_err(|error| error.on_line(number))?;

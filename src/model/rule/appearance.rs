@@ -84,9 +84,9 @@ impl Rule {
     }
 
     /// The colour of `state`: the colour or gradient from the rule's file, or else the default of the rule's family.
-    /// `MARKS` lists the seven states of History rules, which annotate live and dead cells, and `has_marks` means a
-    /// History or Super rule. `decays` means that state 1 is live and higher states are dying.
     fn state_colour(&self, state: usize) -> Rgb {
+        // `MARKS` lists the seven states of History rules, which annotate live and dead cells, and `has_marks` means a
+        // History or Super rule. `decays` means that state 1 is live and higher states are dying.
         if let Some(&given) = self.appearance().and_then(|appearance| appearance.colours.get(&(state as u8))) {
             return given;
         }
@@ -110,10 +110,10 @@ impl Rule {
         }
     }
 
-    /// The name of `state`, from the rule's file or else from its family. `None` if the state has no name. `Marks`
-    /// means a History or Super rule, whose extra states annotate live and dead cells. `MARKS` names the first seven,
-    /// and the rest are Super's labels.
+    /// The name of `state`, from the rule's file or else from its family. `None` if the state has no name.
     pub fn state_name(&self, state: u8) -> Option<&str> {
+        // `Marks` means a History or Super rule, whose extra states annotate live and dead cells. `MARKS` names the
+        // first seven, and the rest are Super's labels.
         let given = self.appearance().and_then(|appearance| appearance.names.get(&state));
         let state = usize::from(state);
         given.map(String::as_str).or(match self.state_meaning() {

@@ -47,9 +47,10 @@ const RING: [usize; 6] = [256, 128, 8, 1, 2, 32];
 const RING_SHAPES: [[usize; 3]; 3] = [[0b11, 0b101, 0b1001], [0b111, 0b1011, 0b10101], [0b1111, 0b10111, 0b11011]];
 
 /// The letters `o`, `m` and `p` for arrangements of `count` live neighbours of a hexagon, each with the neighbourhood
-/// indices of all its rotations and reflections. Empty unless `count` is 2, 3 or 4. `RING_SHAPES` has an example of
-/// each arrangement, and `RING` the index bit of each of the six neighbours, clockwise.
+/// indices of all its rotations and reflections. Empty unless `count` is 2, 3 or 4.
 fn ring_letters(count: u32) -> Vec<(char, Vec<usize>)> {
+    // `RING_SHAPES` has an example of each arrangement, and `RING` the index bit of each of the six neighbours,
+    // clockwise.
     let images = |&shape: &usize| {
         let place = |image: usize, at: usize| RING[(image + if image < 6 { at } else { 6 - at }) % 6];
         (0..12).map(|image| (0..6).map(|at| (shape >> at & 1) * place(image, at)).sum()).collect()

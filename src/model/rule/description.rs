@@ -121,9 +121,10 @@ impl Rule {
 
     /// The neighbours that the rule reads, as a bit mask of the 3 × 3 cells, from 256 at the north-west to 1 at the
     /// south-east. For a wider (range) rule, the mask is of the six or eight adjacent cells of its lattice. For a table
-    /// or a function, they are the cells that its decision tree tests. `MOORE` is the mask of all eight.
+    /// or a function, they are the cells that its decision tree tests.
     #[doc(hidden)]
     pub fn neighbours(&self) -> usize {
+        // `MOORE` is the bit mask of all eight neighbours.
         let asked = |tree: &Decisions| tree.order().iter().map(|&at| 256 >> at).sum::<usize>() & MOORE;
         match self.family() {
             Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {

@@ -56,10 +56,9 @@ impl FromStr for Rule {
 
     /// Parses a rule of any family from its notation or a known name. No files are read, so the name of a rule that
     /// only a `.rule` file defines is an unknown name.
-    ///
-    /// It tries a two-state rule, the name of another kind of rule, the parsers in `NOTATIONS`, a suffix `History` or
-    /// `Super` (`split_marks`), and last Generations.
     fn from_str(text: &str) -> Result<Self, RuleError> {
+        // Try a two-state rule, the name of another kind of rule, the parsers in `NOTATIONS`, a suffix `History` or
+        // `Super` (`split_marks`), and last Generations.
         let error = match text.parse::<TwoStateRule>() {
             Ok(rule) => return Ok(rule.into()),
             Err(error) => error,

@@ -132,9 +132,10 @@ struct Tabulator<'a, F> {
 impl<F: Fn(&[u8; 9]) -> u8> Tabulator<'_, F> {
     /// Builds the subtree that tests the last `level` cells of the tree's order, given the states already chosen in
     /// `self.cells`, and returns the offset of its top node. An equal node is reused. Fails if the function gives a
-    /// state that is out of range, or the tree is full. `self.next` is the rule's function, and `self.seen_as` maps a
-    /// neighbour's state to the lowest state with the same effect.
+    /// state that is out of range, or the tree is full.
     fn node(&mut self, level: usize) -> Result<u32, &'static str> {
+        // `self.next` is the rule's function, and `self.seen_as` maps a neighbour's state to the lowest state with the
+        // same effect.
         let cell = self.tree.order()[self.tree.order().len() - level];
         let states = self.tree.states();
         let mut entries: Vec<u32> = Vec::with_capacity(states);

@@ -87,9 +87,10 @@ impl Rule {
     }
 
     /// Validates `family` and makes a rule of it. A rule that fits a simpler family is converted, as when a table has
-    /// only two states. The error says why the rule is invalid. `narrow` converts a rule of range 1 to a 3 × 3 rule.
-    /// With more than two states, empty space must stay empty, so birth with no neighbours (B0) is an error.
+    /// only two states. The error says why the rule is invalid. With more than two states, empty space must stay empty,
+    /// so birth with no neighbours (B0) is an error.
     pub fn new(family: Family) -> Result<Self, &'static str> {
+        // `narrow` converts a rule of range 1 to a 3 × 3 rule.
         let family = match family {
             Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
             family => family,
@@ -157,8 +158,8 @@ impl Rule {
         if colours.is_empty() { self } else { self.with_file(file) }
     }
 
-    /// A Generations, History or Super rule like this rule, but built on the two-state rule `base`. For any other
-    /// family, the result is plain `base`. Fails if `base` has B0 and the result would have more than two states.
+    /// A Generations, History or Super rule like `self`, but built on the two-state rule `base`. For any other family,
+    /// the result is plain `base`. Fails if `base` has B0 and the result would have more than two states.
     pub fn with_base(&self, base: TwoStateRule) -> Result<Self, &'static str> {
         Self::new(match self.family {
             Family::TwoStates(_) | Family::Table(_) | Family::Function(_) | Family::Range(_) => Family::TwoStates(base),
@@ -168,11 +169,12 @@ impl Rule {
         })
     }
 
-    /// The state that a cell in `state` takes when the board's rule changes from `old` to this rule. The annotation
-    /// states of History and Super become plain dead or live, unless this rule can use them. A dying cell dies if this
-    /// rule has no such dying state. Any other state that is too high becomes this rule's last state. `has_marks` means
-    /// a History or Super rule, whose odd states are live, and `decays` a rule whose states above 1 are dying.
+    /// The state that a cell in `state` takes when the board's rule changes from `old` to `self`. The annotation states
+    /// of History and Super become plain dead or live, unless `self` can use them. A dying cell dies if `self` has no
+    /// such dying state. Any other state that is too high becomes the last state of `self`.
     pub fn adopt(&self, old: &Self, state: u8) -> u8 {
+        // `has_marks` means a History or Super rule, whose odd states are live, and `decays` a rule whose states above
+        // 1 are dying.
         let fits = usize::from(state) < self.states();
         let dying = old.decays() && state > 1;
         // Whether the new rule may keep the cells' annotation states, such as LifeHistory's. History and Super rules
@@ -189,8 +191,8 @@ impl Rule {
         if fits { state } else { (self.states() - 1) as u8 }
     }
 
-    /// Whether changing the rule from `old` to this rule needs no conversion of the cells: every state stays the same,
-    /// and takes the same number of bits.
+    /// Whether changing the rule from `old` to `self` needs no conversion of the cells: every state stays the same, and
+    /// takes the same number of bits.
     pub fn keeps_cells_of(&self, old: &Self) -> bool {
         self.planes() == old.planes() && (0..=(old.states() - 1) as u8).all(|state| self.adopt(old, state) == state)
     }

@@ -128,9 +128,9 @@ impl Known {
 
 impl Rule {
     /// This rule's entry in the lists of named rules, or `None` if it has no name there. A range rule (one wider than
-    /// 3 × 3) matches in whichever notation it was written: `outer` converts it to the form in which a cell does not
-    /// count itself.
+    /// 3 × 3) matches in whichever notation it was written.
     pub fn known(&self) -> Option<&'static Known> {
+        // `outer` converts a range rule to the form in which a cell does not count itself.
         if let Some(rule) = self.range() {
             static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());
             let is_same = |other: &Rule| {

@@ -21,9 +21,10 @@ fn entry(order: &[usize], index: usize) -> usize {
 }
 
 /// Parses the base64 text that follows `MAP` in a rule. Its length tells which neighbourhood it is for. The error says
-/// what is wrong with the text. `MAP` is Golly's notation that lists a rule's next states, a bit each. `ORDERS` gives,
-/// for the von Neumann, hexagonal and Moore neighbourhoods, the cells that make up a position in that list.
+/// what is wrong with the text. `MAP` is Golly's notation that lists a rule's next states, a bit each.
 pub(super) fn parse_map(text: &str) -> Result<TwoStateRule, String> {
+    // `ORDERS` gives, for the von Neumann, hexagonal and Moore neighbourhoods, the cells that make up a position in the
+    // rule's list of next states.
     let text = text.strip_suffix("==").unwrap_or(text);
     if let Some(stray) = text.chars().find(|&c| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
         return Err(format!("a MAP holds only A-Z, a-z, 0-9, + and /, not {stray:?}"));
@@ -42,9 +43,9 @@ pub(super) fn print_map(rule: &TwoStateRule) -> String {
 }
 
 /// Writes `rule` in Golly's `MAP` notation, using the smallest neighbourhood (von Neumann, hexagonal or Moore) that
-/// holds every neighbour on which the rule `other` depends. `MAP` lists the next states in base64, a bit each, and
-/// `ORDERS` gives each neighbourhood's cells as bits of a 3 × 3 index.
+/// holds every neighbour on which the rule `other` depends. `MAP` lists the next states in base64, a bit each.
 pub(super) fn print_map_in(rule: &TwoStateRule, other: &TwoStateRule) -> String {
+    // `ORDERS` gives each neighbourhood's cells as bits of a 3 × 3 index.
     let needed = other.neighbours();
     let order = ORDERS.into_iter().find(|order| needed & !order.iter().sum::<usize>() == 0).unwrap_or(ORDERS[2]);
     let mut bytes = vec![0u8; 1 << (order.len() - 3)];

@@ -263,17 +263,17 @@ impl Tree {
     }
 
     /// Builds the quadtree of `cells` with their states, moved by `origin` rounded down to multiples of 64. Fails if
-    /// the tree of the cells, or of one bit of their states, would take more than about `bytes` of memory.
+    /// the tree of the cells, or of one bit of `state ^ 1`, would take more than about `bytes` of memory.
     fn from_blocks(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
         Self::from_layers(cells.with_layers().map(|set| Self::from_set(set, origin.clone(), bytes)))
     }
 
     /// Builds a quadtree of the positions of `cells`, without their states, moved by `origin` rounded down to multiples
     /// of 64. It makes a node for each block of 64 × 64 cells, and then joins the nodes in fours, a level at a time,
-    /// until one square around (0, 0) holds them all. Fails if that takes more than about `bytes` of memory. A node's
-    /// level is the base-2 logarithm of its side, and `squares` lists each node of the current level with its row and
-    /// column.
+    /// until one square around (0, 0) holds them all. Fails if that takes more than about `bytes` of memory.
     fn from_set(cells: &Cells, origin: BigPoint, bytes: u64) -> Result<Self, TooLarge> {
+        // A node's level is the base-2 logarithm of its side, and `squares` lists each node of the current level with
+        // its row and column.
         if !machine::has_room(cells.block_count() as u64 * LISTED_BYTES) {
             return Err(TooLarge);
         }
@@ -326,9 +326,10 @@ impl Tree {
     }
 
     /// A copy of the tree, moved right by `by.x` and down by `by.y` cells. Fails if memory runs short, or the root
-    /// would exceed the largest size allowed. A level is the base-2 logarithm of a node's side. The layers (further
-    /// trees, one for each bit of the cells' states) are moved too.
+    /// would exceed the largest size allowed. The cells keep their states.
     pub fn moved(&self, by: &BigPoint) -> Result<Self, TooLarge> {
+        // A level is the base-2 logarithm of a node's side. The layers are further trees, one for each bit of
+        // `state ^ 1`.
         let Some(Bounds { x, y, width, height }) = self.bounds() else { return Ok(Self::default()) };
         let bounds = Bounds { x: x + &by.x, y: y + &by.y, width, height };
         let bits = [bounds.origin(), bounds.last()].map(|BigPoint { x, y }| x.bits().max(y.bits()));
@@ -342,7 +343,7 @@ impl Tree {
         Self::from_layers(self.with_layers().map(|set| set.cropped_set(area)))
     }
 
-    /// A tree of those cells of this tree's own nodes that are inside `area`. The layers that hold states are ignored.
+    /// A tree of those cells of `self` that are inside `area`, without their states.
     fn cropped_set(&self, area: &Rect) -> Result<Self, TooLarge> {
         /// A root of this level (log2 of the side) holds every 64-bit coordinate.
         const LEVEL: u32 = 65;

@@ -202,7 +202,7 @@ impl Tree {
         self.with_layers().map(|set| set.expand_set(zero)).collect::<Result<Vec<_>, _>>().map(Cells::from_layers)
     }
 
-    /// Expands this tree's own nodes, without the layers that hold states, to a set of cells in coordinates relative to
+    /// Expands the nodes of `self`, without the layers that hold states, to a set of cells in coordinates relative to
     /// `zero`. Fails if that would take too much memory.
     fn expand_set(&self, zero: Point) -> Result<Cells, TooLarge> {
         let mut cells = Cells::new();

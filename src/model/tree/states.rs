@@ -8,7 +8,7 @@ use super::{Node, NodeId, TooLarge, Tree, TreeBuilder};
 use crate::{BigPoint, MOST_PLANES, StateCounts};
 
 /// The node numbers of one square of a pattern with many states: first in the quadtree of all its cells, and then in
-/// each layer (a further quadtree for one bit of the states).
+/// each layer (a further quadtree for one bit of `state ^ 1`).
 pub type LayerNodes = [NodeId; 1 + MOST_PLANES];
 
 /// A quadtree node of a pattern with many states. `T` is whatever the caller uses to stand for a child node.
@@ -20,7 +20,7 @@ pub enum StateSquare<T> {
     Branch(u32, [T; 4]),
 }
 
-/// Builds the quadtree of a pattern with many states: one tree of all its cells, and one for each bit of their states.
+/// Builds the quadtree of a pattern with many states: one tree of all its cells, and one for each bit of `state ^ 1`.
 pub struct StateTreeBuilder([TreeBuilder; 1 + MOST_PLANES]);
 
 impl Default for StateTreeBuilder {
@@ -31,7 +31,7 @@ impl Default for StateTreeBuilder {
 
 impl StateTreeBuilder {
     /// Adds a square whose quarters were added before. Returns its node numbers in the tree of all cells, and then in
-    /// the tree for each bit of the states. Fails if memory runs short.
+    /// the tree for each bit of `state ^ 1`. Fails if memory runs short.
     pub fn add(&mut self, square: StateSquare<LayerNodes>) -> Result<LayerNodes, TooLarge> {
         let mut ids = LayerNodes::default();
         for (at, (id, builder)) in ids.iter_mut().zip(&mut self.0).enumerate() {
@@ -65,15 +65,15 @@ impl Tree {
         !self.layers.is_empty()
     }
 
-    /// This tree, which holds all the cells, and then each layer (a tree for one bit of their states). Callers should
-    /// read only each tree's own nodes, and ignore its layers.
+    /// Yields `self`, which holds all the cells, and then each layer (a tree for one bit of `state ^ 1`). Callers
+    /// should read only each tree's own nodes, and ignore its layers.
     pub fn with_layers(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.layers)
     }
 
-    /// Assembles a tree with states from `sets`: first the tree of all cells, and then a layer for each bit of their
-    /// states. Layers are resized to match the first tree's root, and empty layers at the end are dropped. Returns the
-    /// first error in `sets`, or fails if there is no memory to resize a layer.
+    /// Assembles a tree with states from `sets`: first the tree of all cells, and then a layer for each bit of
+    /// `state ^ 1`. Layers are resized to match the first tree's root, and empty layers at the end are dropped. Returns
+    /// the first error in `sets`, or fails if there is no memory to resize a layer.
     pub fn from_layers(mut sets: impl Iterator<Item = Result<Self, TooLarge>>) -> Result<Self, TooLarge> {
         let mut tree = sets.next().transpose()?.unwrap_or_default();
         for layer in sets {
@@ -100,7 +100,8 @@ impl Tree {
     }
 
     /// Calls `make` on one square, after its quarters, and returns the result. `ids` are the square's node numbers in
-    /// this tree and in each layer of state bits. `known` memoises results, and an empty square gives the default.
+    /// `self` and in each layer (a further tree for one bit of `state ^ 1`). `known` memoises results, and an empty
+    /// square gives the default.
     fn fold_square<T: Copy + Default, E>(
         &self,
         ids: LayerNodes,
@@ -127,7 +128,8 @@ impl Tree {
     }
 
     /// The states of a leaf's 8 × 8 cells, as one word for each bit of the state. `all` marks the cells that are not in
-    /// state 0, and `ids` are the leaf's node numbers in this tree and in each layer of state bits.
+    /// state 0, and `ids` are the leaf's node numbers in `self` and in each layer (a further tree for one bit of
+    /// `state ^ 1`).
     fn leaf_planes(&self, all: u64, ids: &LayerNodes) -> [u64; MOST_PLANES] {
         std::array::from_fn(|bit| {
             let layer = self.layers.get(bit).and_then(|layer| layer.node(ids[bit + 1]));
@@ -167,9 +169,10 @@ impl Tree {
         counts
     }
 
-    /// These cells, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. A quadtree leaf's
-    /// `planes[n]` holds bit n of the states of its 8 × 8 cells. Fails if memory runs short.
+    /// A copy of the quadtree `self`, with each state `s` replaced by `new(s)`. Cells in state 0 stay in it. Fails if
+    /// memory runs short.
     pub fn restated(&self, new: impl Fn(u8) -> u8) -> Result<Self, TooLarge> {
+        // A quadtree leaf's `planes[n]` holds bit n of the states of its 8 × 8 cells.
         let mut builder = StateTreeBuilder::default();
         let root = self.fold_states(&mut |square| match square {
             StateSquare::Leaf(planes) => {

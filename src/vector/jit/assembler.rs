@@ -36,9 +36,9 @@ struct Assembler<'a> {
 }
 
 /// Returns x86-64 machine code that runs the operations of `listing` in a loop, on vectors of `width` bytes. It fails
-/// if an instruction cannot be encoded, or if more values must be spilled than there is memory for. `readers` lists,
-/// for each wire of the circuit, the operations that read it, the latest first.
+/// if an instruction cannot be encoded, or if more values must be spilled than there is memory for.
 pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<u8>> {
+    // `readers` lists, for each wire of the circuit, the operations that read it, the latest first.
     let mut readers = vec![Vec::new(); listing.netlist.signals()];
     for (at, operation) in listing.operations.iter().enumerate().rev() {
         for &operand in &operation.operands {
@@ -54,10 +54,10 @@ pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<
 
 impl Assembler<'_> {
     /// Generates the whole function as machine code: a loop that computes and stores `ROWS` rows of cells, moves the
-    /// column pointers on, and repeats until its counter is zero. `listing` has the rule's gates as operations of one
-    /// instruction each. Its signals (wires) below `CELLS` are the input cells, and its `outputs` are the signals of
-    /// the rows' next states.
+    /// column pointers on, and repeats until its counter is zero.
     fn function(&mut self) -> Result<Vec<u8>, IcedError> {
+        // `listing` has the rule's gates as operations of one instruction each. Its signals (wires) below `CELLS` are
+        // the input cells, and its `outputs` are the signals of the rows' next states.
         let listing = self.listing;
         // An output that is just an input cell, as when a rule copies one neighbour, has no gate, so it is stored here.
         for &cell in listing.outputs.iter().filter(|&&output| output < CELLS) {
@@ -84,9 +84,9 @@ impl Assembler<'_> {
     }
 
     /// Emits the AVX2 instruction for one gate, with any loads and spills that it needs. Returns the number of the
-    /// register that holds the result. A signal is a wire of the rule's circuit, and `self.readers` lists the
-    /// operations that have yet to read each.
+    /// register that holds the result.
     fn binary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
+        // A signal is a wire of the rule's circuit, and `self.readers` lists the operations that have yet to read each.
         let (code, mut first, mut second) = match self.listing.gate(operation.signal) {
             Gate::And(a, b) => (Code::VEX_Vpand_ymm_ymm_ymmm256, a, b),
             Gate::Or(a, b) => (Code::VEX_Vpor_ymm_ymm_ymmm256, a, b),
@@ -122,9 +122,9 @@ impl Assembler<'_> {
 
     /// Emits the AVX-512 instruction for a function of up to three inputs, with any loads and spills that it needs. The
     /// instruction overwrites its first operand, and its last may be in memory. Returns the number of the register that
-    /// holds the result. A signal is a wire of the rule's circuit, and `self.readers` lists the operations that have
-    /// yet to read each.
+    /// holds the result.
     fn ternary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
+        // A signal is a wire of the rule's circuit, and `self.readers` lists the operations that have yet to read each.
         const CODE: Code = Code::EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8;
         let all = &operation.operands;
         let mut rest = operation.operands.clone();
@@ -192,9 +192,10 @@ impl Assembler<'_> {
 
     /// Frees the register whose value is next read furthest in the future, and returns its number. Emits a spill if
     /// that value is still needed and is not already in memory. The circuit's wires in `kept` keep their spill memory,
-    /// and also their registers if they are still to be read. `self.readers` lists the operations that have yet to read
-    /// each wire. Wires below `CELLS` are input cells, which are never spilled, since they can be loaded again.
+    /// and also their registers if they are still to be read.
     fn evict(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
+        // `self.readers` lists the operations that have yet to read each wire. Wires below `CELLS` are input cells,
+        // which are never spilled, since they can be loaded again.
         let next_read = |held: Option<Signal>| match held.and_then(|held| Some((held, self.readers[held].last()?))) {
             Some((held, _)) if kept.contains(&held) => 0,
             Some((_, &at)) => at + 1,

@@ -54,7 +54,7 @@ impl Bitmap {
 pub struct Patch {
     /// The rectangle's width in words of 64 cells, and its height in rows.
     size: [usize; 2],
-    /// The input: a bitmap for each bit of the value that a cell adds to a neighbourhood's total, set where the bit
+    /// The input: a bitmap for each bit of the number that a cell adds to a neighbourhood's total, set where the bit
     /// differs from that of empty space. Each includes a margin around the rectangle.
     pub values: Vec<Bitmap>,
     /// The output: a bitmap of where a dead cell would be born, and a bitmap of where a live cell would survive.
@@ -92,10 +92,9 @@ impl RangeProgram {
     ///
     /// If totals need 16-bit lanes, but differ from the row above by a signed byte at most, the running sum down the
     /// columns is put off until last, so that the terms can be added in bytes.
-    ///
-    /// The thresholds, `stencil.flips`, are the totals at which a dead or a live cell's next state changes. Each
-    /// interval is stored as its first total and the number of further totals.
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
+        // The thresholds, `stencil.flips`, are the totals at which a dead or a live cell's next state changes. Each
+        // interval is stored as its first total and the number of further totals.
         for terms in &mut stencil.terms {
             terms.sort_by_key(term_kind);
         }
@@ -121,9 +120,10 @@ impl RangeProgram {
     }
 
     /// About how many bytes it takes to step a rectangle (a [`Patch`]) of `columns` × `rows` cells under a range rule.
-    /// That is the bitmaps of its cells and results, the rows of running (prefix) sums, and an index (`places`) for
-    /// each term of a neighbour count. `lane` is the bytes of one sum, and `SPARE` the cells that pad each row.
+    /// That is the bitmaps of its cells and results, the rows of running (prefix) sums, and an index for each term of a
+    /// neighbour count.
     pub fn patch_bytes(&self, [columns, rows]: [usize; 2]) -> u64 {
+        // `lane` is the bytes of one sum, and `SPARE` the cells that pad each row.
         let [left, above] = self.margin();
         let width = columns + 2 * left + SPARE;
         let height = rows + 2 * above;
@@ -162,11 +162,10 @@ impl RangeProgram {
     /// writes that to `patch.verdicts`. `empty` is what a cell of empty space adds to a neighbourhood's total.
     ///
     /// The rectangle's first cell must have an even x + y, as every tile's has.
-    ///
-    /// The sums use the narrowest integers that hold `stencil.bits`, the bits of the largest total. If
-    /// `self.sums_last`, they are only changes from the row above, and so use bytes.
     #[inline(never)]
     pub fn decide(&self, patch: &mut Patch, empty: u8) {
+        // The sums use the narrowest integers that hold `stencil.bits`, the bits of the largest total. If
+        // `self.sums_last`, they are only changes from the row above, and so use bytes.
         fearless_simd::dispatch!(self.set.0, simd => {
             if self.sums_last {
                 self.decide_in::<_, u8, true>(simd, patch, empty)
@@ -186,10 +185,11 @@ impl RangeProgram {
     /// `empty` is what a cell of empty space adds to a total. If `SUMS_LAST`, the terms give only each total's change
     /// from the row above, which is accumulated in `patch.totals`.
     ///
-    /// `patch` is the rectangle of cells with its working memory. A total is `stencil.bias` plus each of
-    /// `stencil.terms`: a factor times the running sum at some offset from the cell.
+    /// `patch` is the rectangle of cells with its working memory.
     #[inline(always)]
     fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
+        // A total is `stencil.bias` plus each of `stencil.terms`: a factor times the running sum at some offset from
+        // the cell.
         let stencil = &self.stencil;
         let [left, above] = self.margin();
         let [words, rows] = patch.size;

@@ -25,8 +25,9 @@ pub(super) fn spread<S: Simd, L: Lane>(simd: S, values: &[Bitmap], y: usize, emp
     }
 }
 
-/// Adds bit number `bit` of each cell's value, at that bit's weight, to the cell's entry in `row`. If `sums`, it adds
-/// the running sum of those bits along the row instead. Bit 0 overwrites `row`.
+/// Adds bit number `bit` of each cell's value (the number that the cell adds to a neighbour count), at that bit's
+/// weight, to the cell's entry in `row`. If `sums`, it adds the running sum of those bits along the row instead. Bit 0
+/// overwrites `row`.
 ///
 /// Row `y` of `bitmap` holds the bits, XORed with the same bit of `empty`, the value of a cell of empty space.
 #[inline(always)]

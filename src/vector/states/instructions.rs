@@ -119,9 +119,9 @@ struct StepPlan {
 
 impl StepPlan {
     /// Lists the instructions that compute the outputs of `network`. Input bit n is given buffer n, and the outputs are
-    /// given the buffers that follow the inputs'. Each buffer holds one bit of every cell, and `homes` gives the buffer
-    /// of each signal (wire of the circuit), or `None` if it has none yet.
+    /// given the buffers that follow the inputs'. Each buffer holds one bit of every cell.
     fn new(network: &Network) -> Self {
+        // `homes` gives the buffer of each signal (wire of the circuit), or `None` if it has none yet.
         let netlist = &network.netlist;
         let planes = network.outputs.len();
         let mut steps = Vec::new();
@@ -155,10 +155,10 @@ impl StepPlan {
 
 impl Instructions {
     /// Compiles the circuit `network` to instructions for rectangles of cells of size `shape`. Each intermediate value
-    /// gets a buffer (a "line"), which is reused after the value's last read. `homes` gives the buffer of each signal
-    /// (wire of the circuit). `ways` holds the program twice, since the buffers of the current and of the next state
-    /// swap roles each generation.
+    /// gets a buffer (a "line"), which is reused after the value's last read.
     pub(super) fn new(network: &Network, shape: WindowShape) -> Self {
+        // `homes` gives the buffer of each signal (wire of the circuit). `ways` holds the program twice, since the
+        // buffers of the current and of the next state swap roles each generation.
         let planes = network.outputs.len();
         let pitch = shape.pitch();
         let source = |signal: Signal| source(&network.netlist, signal);
@@ -202,10 +202,10 @@ impl Instructions {
     }
 
     /// Steps the cells in `windows` by `generations`, working on only the first `chunks` × 64 bytes of each bit plane.
-    /// `self.ways` holds the instructions twice, since two sets of buffers take turns to hold the cells.
-    /// `windows.first` is the first buffer of the set that holds the cells now.
     #[inline(always)]
     pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
+        // `self.ways` holds the instructions twice, since two sets of buffers take turns to hold the cells.
+        // `windows.first` is the first buffer of the set that holds the cells now.
         assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
         let memory = windows.memory.as_mut_ptr().cast::<u8>();
         for _ in 0..generations {

@@ -73,9 +73,10 @@ pub(super) struct StateTable {
 
 impl StateTable {
     /// Prepares the table of `lookup` for stepping rectangles of cells of size `shape`. `shape.stride` is the bytes in
-    /// a row, at eight cells a byte. `offsets` becomes the distance in cells to each neighbour that the rule reads, and
-    /// `depths` the rows from each eight cells to the nearer of their rectangle's top and bottom.
+    /// a row, at eight cells a byte.
     pub(super) fn new(lookup: &LookupRule, shape: WindowShape) -> Self {
+        // `offsets` becomes the distance in cells to each neighbour that the rule reads, and `depths` the rows from
+        // each eight cells to the nearer of their rectangle's top and bottom.
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
         Self {
@@ -133,12 +134,12 @@ impl StateTable {
     /// Steps the first `bytes` entries of eight cells in `scratch` by one generation, looking up only cells beside a
     /// change. It skips `rim` rows at the top and bottom of each rectangle of cells, which would come out wrong.
     /// Returns `false` if no cell needed looking up, so that later generations will change nothing either.
-    ///
-    /// `changed` has flags for the entries that changed in the last generation, `dirty` flags the entries beside those,
-    /// and `places` lists the dirty entries. `self.offsets` has one item for each cell that the rule reads, and
-    /// `self.depths` gives each entry's distance in rows from the nearer of the top and bottom.
     #[inline(always)]
     fn step(&self, scratch: &mut LookupScratch, bytes: usize, rim: u8) -> bool {
+        // `changed` has flags for the entries (of eight cells each) that changed in the last generation, `dirty` flags
+        // the entries beside those, and `places` lists the dirty entries. `self.offsets` has one item for each cell
+        // that the rule reads, and `self.depths` gives each entry's distance in rows from the nearer of the top and
+        // bottom.
         let LookupScratch { cells, changed, dirty, places, indices, results } = scratch;
         let line = |start: usize| &changed[start - 1..][..bytes + 2];
         let above = line(MARGIN - self.shape.stride);
@@ -197,10 +198,10 @@ impl StateTable {
     }
 
     /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
-    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits. `self.offsets` gives
-    /// the distance, in cells, from a cell to each of the `N`.
+    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits.
     #[inline(always)]
     fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
+        // `self.offsets` gives the distance, in cells, from a cell to each of the `N` cells that the rule reads.
         let offsets: [isize; N] = std::array::from_fn(|at| self.offsets[at]);
         let states = self.tree.states() as u32;
         for (&place, indices) in places.iter().zip(indices) {

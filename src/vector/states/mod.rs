@@ -96,11 +96,11 @@ impl StateProgram {
     }
 
     /// Lends `work` this thread's buffers for the cells to step, grown to suit this rule but not cleared. `work` runs
-    /// in a function that is compiled for the instruction set. `windows.memory` gets room for `lines` bit planes (one
-    /// bit of every cell each), which lie `pitch` chunks of 64 bytes apart, and `windows.first` is the plane with bit 0
-    /// of the states.
+    /// in a function that is compiled for the instruction set.
     #[inline(always)]
     pub fn with_windows<T>(&self, work: impl FnOnce(&mut Windows) -> T) -> T {
+        // `windows.memory` gets room for `lines` bit planes (one bit of every cell each), which lie `pitch` chunks of
+        // 64 bytes apart, and `windows.first` is the plane with bit 0 of the states.
         thread_local! {
             static WINDOWS: RefCell<Windows> = RefCell::default();
         }

@@ -31,14 +31,15 @@ impl CountSet {
         self.0.get(after).is_some_and(|&[first, _]| i64::from(first) <= count)
     }
 
-    /// This set with `less` subtracted from every count, keeping only the results from 0 to `most`.
+    /// The neighbour counts of `self`, with `less` subtracted from every count, keeping only the results from 0 to
+    /// `most`.
     pub(super) fn lowered(&self, less: u32, most: u32) -> Self {
         let lower = |&[first, last]: &[u32; 2]| Some([first.saturating_sub(less), last.checked_sub(less)?.min(most)]);
         Self::new(self.0.iter().filter_map(lower))
     }
 
-    /// This set with the ends of its intervals multiplied by `new` / `old` and rounded, to go from a neighbourhood
-    /// whose largest count is `old` to a neighbourhood whose largest count is `new`.
+    /// The neighbour counts of `self`, with the ends of their intervals multiplied by `new` / `old` and rounded, to go
+    /// from a neighbourhood whose largest count is `old` to a neighbourhood whose largest count is `new`.
     pub(super) fn scaled(&self, old: u32, new: u32) -> Self {
         let scale = |count: u32| {
             let share = (f64::from(count) * f64::from(new) / f64::from(old.max(1))).round() as u32;

@@ -45,7 +45,7 @@ impl RangeRule {
         self.neighbourhood.weight(dx, dy) + i32::from((dx, dy) == (0, 0) && self.counts_itself())
     }
 
-    /// The largest value that a cell in any state adds to a neighbour's count, before the weight of its position.
+    /// The largest number that a cell in any state adds to a neighbour's count, before the weight of its position.
     pub fn most_value(&self) -> u8 {
         (0..self.states).map(|state| self.neighbourhood.value(state as u8)).max().unwrap_or(0)
     }
@@ -62,10 +62,10 @@ impl RangeRule {
         self.bounds().1 as u32
     }
 
-    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation. `below` and
-    /// `above` are the sums of the neighbourhood's negative and positive weights, and `value` is what each cell adds
-    /// before weighting.
+    /// Whether an infinite field of cells that are all `live`, or all dead, is live in the next generation.
     pub fn next_uniform(&self, live: bool) -> bool {
+        // `below` and `above` are the sums of the neighbourhood's negative and positive weights, and `value` is what
+        // each cell adds before weighting.
         let (below, above) = self.neighbourhood.totals();
         let value = self.neighbourhood.value(live.into());
         let counts = if live { &self.survival } else { &self.birth };
@@ -118,10 +118,10 @@ impl RangeRule {
         Topology::Grid(Grid { width: width.max(least), height: height.max(least), join })
     }
 
-    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can. A board's join
-    /// says how its edges meet, and `Grid` is one of Golly's bounded grids. The reach, in columns, is twice the range
-    /// for triangles.
+    /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can.
     pub(super) fn flaw(&self, board: &Topology) -> Option<&'static str> {
+        // A board's join says how its edges meet, and `Grid` is one of Golly's bounded grids. The reach, in columns, is
+        // twice the range for triangles.
         let (width, height) = board.size();
         let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();
         if !matches!(board.join(), Join::Plane | Join::Torus { shift_x: 0, shift_y: 0 }) {

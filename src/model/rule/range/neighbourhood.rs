@@ -150,11 +150,11 @@ impl Neighbourhood {
 
     /// The weight, in a cell's count, of the neighbour `dx` to the right and `dy` below. The offset must be within the
     /// neighbourhood's reach. For triangles, this is for a cell with an even x + y.
-    ///
-    /// `self.listed` has the weights of a custom neighbourhood. Otherwise `self.letter` names the shape: Gaussian (G),
-    /// von Neumann (N), circular (C), Euclidean (2), checkerboard (B), aligned checkerboard (D), cross (+), saltire
-    /// (X), star (*), hash (#), hexagonal (H), asterisk (A), tripod (3), triangular (L), or else the whole square.
     pub fn weight(&self, dx: i32, dy: i32) -> i32 {
+        // `self.listed` has the weights of a custom neighbourhood. Otherwise `self.letter` names the shape: Gaussian
+        // (G), von Neumann (N), circular (C), Euclidean (2), checkerboard (B), aligned checkerboard (D), cross (+),
+        // saltire (X), star (*), hash (#), hexagonal (H), asterisk (A), tripod (3), triangular (L), or else the whole
+        // square.
         let range = self.range as i32;
         let across = dx.abs();
         let down = dy.abs();

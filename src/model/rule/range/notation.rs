@@ -120,13 +120,13 @@ fn fields(text: &str) -> Result<[Option<&str>; 6], String> {
 }
 
 impl FromStr for RangeRule {
-    /// A message that says what is wrong with the text. The text must have no whitespace.
+    /// A message that says what is wrong with the text of a range rule that could not be parsed.
     type Err = String;
 
     /// Parses a range rule (one that counts cells beyond 3 × 3), in any case: `R5,C2,S33-57,B34-45`, Catagolue's
     /// `R5B34T45S34T58`, or five numbers, which are the range and the ends of the birth and survival intervals. The
-    /// fields are R (range), C (states), M (`middle`: whether a cell counts itself), S (survival counts), B (birth
-    /// counts) and N (the neighbourhood's shape). The error says what is wrong.
+    /// fields are R (range), C (states), M (whether a cell counts itself), S (survival counts), B (birth counts) and N
+    /// (the neighbourhood's shape). `text` must have no whitespace. The error says what is wrong.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.to_ascii_uppercase();
         let text = match text.splitn(6, ',').collect::<Vec<_>>()[..] {
@@ -159,8 +159,9 @@ impl FromStr for RangeRule {
 impl fmt::Display for RangeRule {
     /// Writes the range rule as Golly does. If `self.middle` says whether a cell counts itself, and survival and birth
     /// are each one interval, that is the notation of Larger than Life, with an `M` field. Otherwise it is HROT
-    /// notation, with lists of counts that leave out the cell itself; `outer` converts a rule to that form.
+    /// notation, with lists of counts that leave out the cell itself.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // `outer` converts a rule to HROT form, in which a cell does not count itself.
         let shape = &self.neighbourhood;
         let start = format!("R{},C{}", shape.range(), if self.states == 2 { 0 } else { self.states });
         let end = format!(",N{}{}", shape.letter(), shape.listed().map_or("", |listed| &listed.text));
