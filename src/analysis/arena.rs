@@ -76,7 +76,8 @@ pub struct Arena {
     /// repeat, up to [`MAX_BACKOFF_DOUBLINGS`].
     failed_proofs: u32,
     /// The generations by which each test for a repeating count of changed cells is put off. Each failed proof of
-    /// settling adds four, since in some of its phases an object may have sparks that stand apart, and do not repeat.
+    /// settling adds four, since in some of its phases an object may have sparks (short-lived cells) that stand apart,
+    /// and do not repeat alone.
     rhythm_delay: u64,
     /// The next generation at which a proof of settling is tried even if no period is seen: see [`FIRST_FORCED_PROOF`].
     next_forced_proof: u64,
@@ -88,9 +89,10 @@ impl Arena {
     pub const REACH: i64 = 1 << 40;
 
     /// An empty plane at generation 0, stepped under `rule` with the given SIMD `instructions`. Its cache of known
-    /// objects starts empty. `lifted` holds escaping spaceships that are taken off the board, and `activity` holds
-    /// counts of changed cells. The last four fields schedule the attempts to prove that a pattern has settled.
+    /// objects starts empty.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
+        // `lifted` holds escaping spaceships that are taken off the board, and `activity` holds counts of changed
+        // cells. The last four fields schedule the attempts to prove that a pattern has settled.
         Self {
             rule,
             field: Field::new(&rule, instructions),
@@ -190,8 +192,7 @@ impl Arena {
 
     /// Decides whether to try now to prove that the pattern has settled, and returns how many generations the proof
     /// should watch. A proof is due at certain fixed generations, when the board has stopped changing, and when the
-    /// count of changed cells repeats. `None` means that no proof is due. `activity` has that count for every `LOOK`
-    /// generations, and `rhythm` finds its period, in samples.
+    /// count of changed cells repeats. `None` means that no proof is due.
     fn due_proof_span(&mut self) -> Option<u64> {
         if self.generation >= self.next_forced_proof {
             self.next_forced_proof = self.next_forced_proof.saturating_mul(2);
@@ -207,6 +208,8 @@ impl Arena {
         if self.generation % BETWEEN_RHYTHM_CHECKS != self.rhythm_delay {
             return None;
         }
+        // `activity` has the count of changed cells for every `LOOK` generations, and `rhythm` finds the period of
+        // those counts, in samples.
         let Some(looks) = series::rhythm(&self.activity, LONGEST_RHYTHM, STEADY_LOOKS) else {
             self.failed_proofs = 0;
             return None;
@@ -226,10 +229,10 @@ impl Arena {
 
     /// Tries to prove that the pattern has settled by now, into objects that never meet and whose periods are at most
     /// `span` generations. Returns those objects, or `None` if the proof fails. Either way, the pattern is stepped by
-    /// at least `span` generations. `bodies` are the clusters of cells that repeat alone, and a `stamp` is a small
-    /// cluster's bitmap.
+    /// at least `span` generations.
     pub fn prove(&mut self, span: u64) -> Option<Ash> {
         let since = self.generation;
+        // `bodies` are the clusters of cells that repeat alone.
         let mut bodies = Vec::with_capacity(64);
         bodies.extend(self.lifted.ships().cloned());
         self.trace(span);
@@ -281,10 +284,12 @@ impl Arena {
     }
 
     /// An endless series of populations: the one now, and then one every four generations. Taking an item steps the
-    /// pattern. `self.lifted` holds the escaping spaceships that `lift` has taken off the board, whose cells count too.
+    /// pattern.
     pub(super) fn populations(&mut self) -> impl Iterator<Item = i64> {
         let mut on_field = self.field.population() as i64;
         std::iter::repeat_with(move || {
+            // `self.lifted` holds the escaping spaceships that were taken off the board. Their cells count towards the
+            // population too.
             let population = on_field + self.lifted.population(self.generation) as i64;
             // Add the cells of spaceships that were put back on the board, and the net births of the four generations.
             on_field += self.pass() as i64 + self.field.gain();
@@ -297,8 +302,7 @@ impl Arena {
 
     /// The first generation from which a pattern holds nothing but `ash`, the objects that it settles into. The
     /// pattern's cells were `start` in generation `from`, and if it had settled by then, the answer is 0. This replaces
-    /// the pattern that the arena held. `pass` steps four generations, and `lift` takes escaping spaceships off the
-    /// board to save time.
+    /// the pattern that the arena held.
     pub fn lifespan(&mut self, start: &[Point], mut from: u64, ash: &Ash) -> u64 {
         let differs = |generation: u64, cells: &mut Vec<Point>| {
             if cells.len() != ash.population(generation) {
@@ -321,6 +325,7 @@ impl Arena {
                     from = self.generation;
                     cells = now;
                 }
+                // `pass` steps four generations, and `lift` takes escaping spaceships off the board to save time.
                 self.pass();
                 if self.generation.is_multiple_of(LOOK) {
                     self.lift();

@@ -98,9 +98,9 @@ impl Ash {
     }
 
     /// The period of the whole settled pattern, and how far it moves in one period. `None` if the pattern is empty, if
-    /// its objects have different velocities, or if the period overflows 64 bits. `self.bodies` are its repeating
-    /// clusters of cells.
+    /// its objects have different velocities, or if the period overflows 64 bits.
     pub(super) fn motion(&self) -> Option<(u64, Point)> {
+        // `self.bodies` are the settled pattern's repeating clusters of cells.
         let first = self.bodies.first().filter(|first| self.bodies.iter().all(|body| body.keeps_pace_with(first)))?;
         let mut period: i64 = 1;
         for body in &self.bodies {

@@ -40,9 +40,10 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    /// An empty cache of repeating clusters, which is valid only under `rule`. `small` is keyed by 16 × 16 bitmaps and
-    /// `large` by lists of cells. `ships` lists the small clusters that move, and `cells` counts the cached cells.
+    /// An empty cache of repeating clusters, which is valid only under `rule`.
     pub fn new(rule: TwoStateRule) -> Self {
+        // `small` is keyed by 16 × 16 bitmaps and `large` by lists of cells. `ships` lists the small clusters that
+        // move, and `cells` counts the cached cells.
         Self {
             rule,
             canonical: Canonical::new(&rule),
@@ -169,13 +170,14 @@ impl Catalogue {
     }
 
     /// Caches the repeating cluster that has the phases `cycle` and consists of `objects`, keyed by its first phase,
-    /// and returns the cached entry. A first phase that fits a `Stamp` (a 16 × 16 bitmap) goes in `self.small`, and is
-    /// also listed in `self.ships` if it is new and moves.
+    /// and returns the cached entry.
     fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<PeriodicCluster> {
         let everywhere = cycle.phases.concat();
         self.cells += everywhere.len() + cycle.phases[0].len();
         let body = Arc::new(PeriodicCluster { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
         let first = &body.cycle.phases[0];
+        // A cluster whose first phase fits a `Stamp` (a 16 × 16 bitmap) is cached in `self.small`, and is also listed
+        // in `self.ships` if it is new and moves.
         let stamp = Stamp::of(first);
         let replaced = match stamp {
             Some(stamp) => self.small.insert(stamp, Arc::clone(&body)),

@@ -20,9 +20,9 @@ pub(super) const BETWEEN_CHECKS: u64 = 16;
 /// A changing cell that is farther than this many cells from a spaceship's path cannot touch the ship before the ship's
 /// safety is next checked. Nothing spreads by more than a cell a generation, and cells three apart share no neighbour.
 const ACTIVE_CLEARANCE: i64 = BETWEEN_CHECKS as i64 + 2;
-/// The gap, in cells, that a spaceship needs from unchanging cells to be taken off the board. The ship's own changes
-/// are ignored then. They cause the area within four cells to be stepped by four generations, and that area stays
-/// empty, since it sees no cell within four more.
+/// The gap, in cells, that a spaceship needs from unchanging cells to be taken off the board. The test for taking a
+/// ship off ignores the cells that the ship itself changed. Those changes cause the area within four cells to be
+/// stepped by four generations, and that area stays empty, since it sees no cell within four more.
 const SLEEPING_CLEARANCE: i64 = 2 * PASS as i64;
 /// The farthest that two cells which one spaceship has changed are expected to be apart.
 const MAX_SHIP_SIZE: i64 = 10;

@@ -156,12 +156,13 @@ impl Field {
     }
 
     /// Whether the last four-generation step changed a cell that is within `area`, and not within `except`. Whole bands
-    /// of four rows are tested, which errs towards yes. Each `visit` says which bands of a tile the step computed, one
-    /// in each SIMD lane, and its `group` has their changed cells.
+    /// of four rows are tested, which errs towards yes.
     pub(crate) fn has_changed_within(&self, area: &Rect, except: Option<&Rect>) -> bool {
         self.tiles.any_within(area, |tile, columns, bands| {
             let about = &self.tiles.about[tile as usize];
             let queued = self.queue.visits.iter().zip(&self.queue.groups).skip(about.first_visit as usize);
+            // Each `visit` says which bands (groups of four rows) of a tile the last step computed, one in each SIMD
+            // lane. The matching `group` has the changed cells of those bands.
             for (visit, group) in queued.take_while(|(visit, _)| visit.tile == tile) {
                 for lane in ones(visit.lanes & bands >> visit.first) {
                     let top = about.origin.y + ((visit.first as usize + lane - 1) * BAND) as i64;

@@ -38,21 +38,21 @@ enum PartFate {
     Chaotic(&'static str),
     /// The part had already settled, into the objects with these apgcodes.
     Repeats(Vec<Arc<str>>),
-    /// The part is still active: it settles only later, or neither settles nor is seen to grow.
+    /// The part has not settled yet: it settles only later, or neither settles nor is seen to grow.
     Lively,
 }
 
 impl Arena {
-    /// A distance from the origin, in cells. Unless told to insist, [`Arena::growth`] reports growth only if some
-    /// separate part of the pattern lies wholly beyond it.
+    /// A distance from the origin, in cells. Unless its `insist` argument is set, [`Arena::growth`] reports growth only
+    /// if some separate part of the pattern lies wholly beyond this distance.
     pub const FAR: i64 = 512;
 
     /// The census of a pattern that grows for ever: Catagolue's code for each object and for each growing part. `None`
     /// if no part is seen to grow. After `Some`, the arena must be loaded again before it is used.
     ///
-    /// The answer is also `None` while other parts are still settling, or if no active part is far from the origin,
+    /// The answer is also `None` while other parts are still settling, or if no unsettled part is far from the origin,
     /// unless `insist` is set, which leaves the settling parts out. Chaotic growth does not wait for other parts
-    /// either, since it keeps them active. Its copies of itself count as one.
+    /// either, since it keeps them from settling. A chaotic part's copies of itself count as one.
     pub fn growth(&mut self, insist: bool, cancel: &Cancel) -> Option<Vec<Arc<str>>> {
         let middle = Rect::spanning(Point::default(), Point::default());
         let (cells_before, generation_before) = self.moment();
@@ -95,7 +95,7 @@ impl Arena {
     }
 
     /// Runs the cells `part` with nothing around them, and tells whether they grow linearly, grow chaotically, already
-    /// repeat or are still active. This replaces the pattern that the arena held.
+    /// repeat or have yet to settle. This replaces the pattern that the arena held.
     fn follow_alone(&mut self, part: &[Point], cancel: &Cancel) -> PartFate {
         let by_pass = self.population_series(part, cancel);
         // Test whether this part of the pattern has spread far from where it began, as a sign of endless growth. Chaos

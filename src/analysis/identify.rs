@@ -88,8 +88,8 @@ pub fn examine(
     // `auto` means the `simd` engine here.
     let kind = if options.kind == EngineKind::Auto { EngineKind::Simd } else { options.kind };
     let options = Options { kind, ..options.clone() };
-    // Whatever the engine, generations are compared cell by cell, so the pattern must fit in memory without HashLife's
-    // compression.
+    // Check that the pattern fits in memory uncompressed, because identification compares generations cell by cell on
+    // any engine. `check_room` always passes for HashLife, so ask it about the `simd` engine instead.
     let flat = Options { kind: if kind == EngineKind::HashLife { EngineKind::Simd } else { kind }, ..options.clone() };
     engine::check_room(pattern, &flat)?;
     if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
@@ -274,10 +274,10 @@ impl Observer<'_> {
     }
 
     /// The answer for a pattern that was watched for `generations` with no certain result: `Falls` if its population
-    /// grew regularly and then fell, and otherwise `Unknown`. `self.law` is the latest regular growth that the
-    /// population followed, if any.
+    /// grew regularly and then fell, and otherwise `Unknown`.
     fn undecided(&self, generations: u64) -> Identity {
         let series = &self.populations;
+        // `self.law` is the latest regular growth that the population followed, if any.
         match self.law.and_then(|law| law.fall(series).or_else(|| law.decline(series))) {
             Some(at) => Identity::Falls { generation: at as u64, population: series[at], generations },
             None => Identity::Unknown { generations },
@@ -407,8 +407,7 @@ impl Observer<'_> {
     /// Otherwise `None`.
     ///
     /// The snapshots are the board in generation 0, at the previous test, and now. `budget` is the number of
-    /// generations that the caller asked to watch. A `Law` is a linear or quadratic growth of the population, and
-    /// `self.broken_by` is a generation by which an earlier prediction is known to fail.
+    /// generations that the caller asked to watch.
     fn growth(
         &mut self,
         engine: &mut dyn Engine,
@@ -417,8 +416,10 @@ impl Observer<'_> {
         cancel: &Cancel,
     ) -> Result<Option<Identity>, EngineError> {
         let spreads = !now.setting.topology.is_finite() && now.diameter() > earlier.diameter();
+        // A `Law` is a linear or quadratic growth of the population.
         let law = if spreads && now.generation >= FIRST_GROWTH_CHECK { Law::of(&self.populations) } else { None };
         self.law = law.or(self.law);
+        // `self.broken_by` is a generation by which an earlier prediction of the population's growth is known to fail.
         let is_old_enough = BigUint::from(now.generation / 8) >= first.diameter() && now.generation >= self.broken_by;
         let Some(law) = law.filter(|law| is_old_enough && law.fall(&self.populations).is_none()) else {
             return Ok(None);

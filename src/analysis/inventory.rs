@@ -144,13 +144,14 @@ impl Inventory {
         (!words.is_empty()).then(|| listed(&words))
     }
 
-    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`. A `sort` is one kind of object, or
-    /// if it has no apgcode (standard name), one kind of familiar group. Only the first `MAX_NAMED_SORTS` kinds are
-    /// named, and the rest are counted as "more".
+    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`. Only the first `MAX_NAMED_SORTS`
+    /// kinds of object or group are named, and the rest are counted as "more".
     pub fn summary(&self) -> String {
         const MAX_NAMED_SORTS: usize = 3;
         let mut is_counted = vec![false; self.objects.len()];
         let mut counts = Vec::new();
+        // A `sort` is one kind of object, or if it has no apgcode (standard name), one kind of familiar group of
+        // objects.
         let (objects, groups): (Vec<_>, Vec<_>) = self.sorts.iter().partition(|sort| sort.apgcode.is_some());
         // Constellations (familiar groups of objects) are counted first, so that their objects are not also counted
         // singly.

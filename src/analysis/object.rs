@@ -125,16 +125,17 @@ impl Placed {
         Rect { min: starts.min.offset(min.x, min.y), max: starts.max.offset(max.x, max.y) }
     }
 
-    /// Whether the two clusters have the same velocity. The fractions shift / period are compared by cross-multiplying.
+    /// Whether the clusters `self` and `other` have the same velocity. The fractions shift / period are compared by
+    /// cross-multiplying.
     pub(crate) fn keeps_pace_with(&self, other: &Self) -> bool {
         let scaled = |of: &Self, by: i64| (of.body.cycle.shift.x * by, of.body.cycle.shift.y * by);
         scaled(self, other.period()) == scaled(other, self.period())
     }
 
     /// An evenly moving box that contains the cluster from generation `now` on. The cluster's own bounding box jumps
-    /// once a period, so the evenly moving box is larger by that jump on each side. `reach` gives the cluster's
-    /// bounding box, and `shift` is how far it moves in one period.
+    /// once a period, so the evenly moving box is larger by that jump on each side.
     pub(super) fn path_from(&self, now: u64) -> MovingBox {
+        // `reach` gives the cluster's bounding box, and `shift` is how far the cluster moves in one period.
         let Rect { min, max } = self.reach(now, now);
         let shift = self.body.cycle.shift;
         let interval = |low: i64, high: i64, shift: i64| MovingInterval {
@@ -170,7 +171,8 @@ impl MovingBox {
         Self { axes: [interval(min.x, max.x), interval(min.y, max.y)] }
     }
 
-    /// Whether the two moving boxes might ever come near enough for their cells to interact. The test errs towards yes.
+    /// Whether the moving boxes `self` and `other` might ever come near enough for their cells to interact. The test
+    /// errs towards yes.
     ///
     /// This is a swept bounding-box test: each axis gives a range of times in which the boxes are near on that axis,
     /// and the boxes can meet only if the two ranges overlap in the future.
@@ -178,8 +180,8 @@ impl MovingBox {
         let mut from = 0.0;
         let mut until = f64::INFINITY;
         for (own, other) in self.axes.iter().zip(&other.axes) {
-            // The boxes are near on this axis while this box's movement, relative to the other box, is between `least`
-            // and `most` cells.
+            // The two moving boxes are near on this axis while the movement of `self`, relative to `other`, is between
+            // `least` and `most` cells.
             let least = other.low - own.high - TOUCHING_DISTANCE;
             let most = other.high - own.low + TOUCHING_DISTANCE;
             let relative_speed = own.speed - other.speed;

@@ -11,8 +11,8 @@ use super::connected::groups_around;
 use super::{Identity, examine};
 
 /// The generations, after the one at which an outcome is judged, at which the runs with and without the placed pattern
-/// are compared. An eater is damaged for a few generations after each meal, so the comparison with the fewest new cells
-/// counts.
+/// are compared. An eater (a still life that destroys what hits it) is damaged for a few generations after each hit, so
+/// the comparison with the fewest new cells counts.
 const COMPARISON_OFFSETS: [u64; 4] = [0, 7, 13, 22];
 /// The cells that a collision made are run for this many generations, to see whether they have settled.
 const WATCHED_GENERATIONS: u64 = 256;
@@ -67,7 +67,8 @@ fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
     let mut rest = cells.restated(|_| 1);
     for other in others {
         let mut same = other.restated(|_| 1);
-        // Each layer is the set of cells for one bit of the state, so a cell has the same state in two patterns if no
+        // Remove from `same` the cells whose states differ in the two patterns. Each layer is the set of cells that
+        // have one particular bit of `state ^ 1` set, so a cell that both patterns have is in the same state if no
         // layer differs there.
         let none = Cells::new();
         for layer in 1..cells.with_layers().count().max(other.with_layers().count()) {
@@ -118,8 +119,8 @@ impl PlacementTrial {
     /// What the paste does, in a few words, such as `Leaves a blinker`. `horizons` are rising numbers of generations,
     /// and the result is judged at the first by which the reaction has settled. If it has settled by none of those
     /// reached, the words say that it is still reacting. `None` if the `budget` ends before the first is judged.
-    /// `self.piece` is the pasted pattern, which is run alone, as is the board, to compare with both `together`.
     pub fn outcome(&self, horizons: &[u64], budget: &Budget) -> Result<Option<String>, EngineError> {
+        // Run the board alone, the pasted pattern (`self.piece`) alone, and both `together`, to compare the three.
         let mut engines = [self.open(&self.board)?, self.open(&self.piece)?, self.open(&self.together)?];
         let mut reached = None;
         for &horizon in horizons {
@@ -197,8 +198,7 @@ impl PlacementTrial {
     }
 
     /// Names the objects in `cells` in a few words, by running them alone on the plane. `background` is whether the
-    /// background is live. `None` if the cells have not settled, or are too many. An apgcode (standard name) that
-    /// starts with `xq` is a spaceship's.
+    /// background is live. `None` if the cells have not settled, or are too many.
     fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
         if cells.count() > MAX_WATCHED_CELLS {
             return Ok(None);
@@ -210,6 +210,7 @@ impl PlacementTrial {
         let cells = cells.translated(self.setting.topology.parity(Point::default()), 0);
         Ok(match examine(&Pattern::new(setting, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {
+                // An apgcode (standard name) that starts with `xq` is a spaceship's.
                 let are_ships =
                     inventory.sorts.iter().all(|sort| sort.apgcode.as_ref().is_some_and(|code| code.starts_with("xq")));
                 Some(Named { words: inventory.summary(), are_ships })

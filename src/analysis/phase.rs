@@ -12,8 +12,9 @@ const MAX_REWOUND_PERIOD: u64 = 1024;
 const MAX_REWOUND_CELLS: u64 = 1 << 14;
 
 /// `cells` after `generations` alone on the plane, or that many generations earlier if the number is negative. `None`
-/// if no past is found: only a pattern that repeats has one, or several things that each repeat, such as gliders on
-/// their way to a collision. Marks (the annotating states of rules such as LifeHistory) stay where they are.
+/// if no earlier generation is found. One is found only for a pattern that repeats, or for several things that each
+/// repeat, such as gliders on their way to a collision. Marks (the annotating states of rules such as LifeHistory) stay
+/// where they are.
 pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<Cells>, EngineError> {
     if let Some(base) = rule.base().filter(|_| rule.has_marks()) {
         let live = in_phase(&cells.restated(|state| state % 2), &base.into(), generations)?;

@@ -164,12 +164,12 @@ impl Finding {
 }
 
 /// The JSON object for one check or measurement on the graphics adapter called `adapter`: its name, and then either
-/// that it was skipped, or whether it passed, with any speeds and error. `comparison.size` describes the work in words,
-/// and `setting` is the value of a GPU setting that was tried.
+/// that it was skipped, or whether it passed, with any speeds and error.
 fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
     let mut line = json!({"adapter": adapter});
     match name {
         StepName::Check(check) => line["check"] = json!(check),
+        // `setting` is the value of a GPU setting that the measurement tried.
         StepName::Measurement { measure, setting } => {
             line["measure"] = json!(measure);
             if let Some(setting) = setting {
@@ -190,6 +190,7 @@ fn step_json(adapter: &str, name: &StepName, outcome: &CheckOutcome) -> Value {
             line[format!("{}_per_second", unit.name())] = json!(gpu);
             line[format!("cpu_{}_per_second", unit.name())] = json!(cpu);
         }
+        // `comparison.size` describes the measured work in words.
         line["size"] = json!(comparison.size);
         line["software"] = json!(comparison.is_software);
     }

@@ -138,13 +138,13 @@ impl Examiner {
     }
 
     /// Runs one check or measurement, first applying any GPU setting that it tries. `limit` is about the longest that
-    /// each engine is timed. Wrong results are an `Ok` outcome; `Err` means that the work could not be finished. A
-    /// `Shape` is a way of dividing up the step kernel's work, a `Submission` sets the generations in one batch of GPU
-    /// commands, and `SoupsInFlight` sets how many random patterns a search runs at once.
+    /// each engine is timed. Wrong results are an `Ok` outcome; `Err` means that the work could not be finished.
     fn try_run(&mut self, step: &DoctorStep, limit: Duration) -> Result<CheckOutcome, StepError> {
         const WRONG_CELLS: &str = "its cells differ from the reference";
         let mut engines = self.engines.clone();
         let tuning = &mut engines.on_gpu.tuning;
+        // A `Shape` is a way of dividing up the GPU step kernel's work, a `Submission` sets the generations in one
+        // batch of GPU commands, and `SoupsInFlight` sets how many random patterns a search runs at once.
         match *step {
             DoctorStep::Kernel(ref recipe) => Ok(verdict(gpu::prove(&engines.gpu, recipe)?, WRONG_CELLS)),
             DoctorStep::RangeKernels => Ok(verdict(gpu::prove_range(&engines.gpu)?, WRONG_CELLS)),

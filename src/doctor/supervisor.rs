@@ -91,12 +91,13 @@ impl Supervisor<'_> {
     /// Sends `request` to the worker process, which is started if there is none, and waits a share of the remaining
     /// time for the reply. `Err` is the outcome to report instead: skipped for lack of time, stopped as slow, or failed
     /// by a crash or a hang. A worker that gives no reply is killed. It counts as hung only if it was given at least
-    /// `HANG_THRESHOLD`. `steps_left` is the number of checks and measurements still to run.
+    /// `HANG_THRESHOLD`.
     fn ask<T: DeserializeOwned>(&mut self, request: &WorkerRequest) -> Result<T, CheckOutcome> {
         let left = self.time_left();
         if left.is_zero() || self.cancel.is_cancelled() {
             return Err(CheckOutcome::Skipped);
         }
+        // `steps_left` is the number of checks and measurements still to run.
         let timeout = (left / self.steps_left.clamp(1, SHARES)).max(MIN_TIMEOUT).min(left);
         let mut worker = match self.worker.take() {
             Some(worker) => worker,

@@ -42,7 +42,8 @@ struct Manifest {
     /// How many blocks of 64 × 64 cells the `.blocks` file starts with. They say which cells differ from the
     /// background.
     blocks: usize,
-    /// For each layer (a bit plane of the cells' states), how many further blocks the `.blocks` file holds.
+    /// For each layer (the cells that have one particular bit of `state ^ 1` set), how many further blocks the
+    /// `.blocks` file holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     layers: Vec<usize>,
     /// The pattern file from which the autosaved board was opened, if any.
@@ -304,13 +305,13 @@ impl Recovery {
     }
 
     /// Reads the autosaved pattern: its macrocell file, and then any cells that were stored beside that as raw blocks.
-    /// A block is 64 × 64 cells, and the manifest's `layers` count the blocks of each further bit plane of the cells'
-    /// states.
     pub(super) fn read(&self) -> Result<Pattern, DocumentError> {
         let [macrocell, blocks] = paths(&self.folder, self.manifest.serial);
         let mut pattern = format::Rules::default().read_path(&macrocell, None)?.pattern;
         if self.manifest.blocks > 0 {
             let mut reader = BufReader::new(File::open(&blocks).map_err(file_error(&blocks))?);
+            // A block is 64 × 64 cells. The manifest's `layers` count the blocks of each layer: the cells that have one
+            // particular bit of `state ^ 1` set.
             let sets = [&self.manifest.blocks]
                 .into_iter()
                 .chain(&self.manifest.layers)

@@ -250,12 +250,13 @@ impl UndoableBoard {
     }
 
     /// Replaces the board by `opened`, which was built from the checkpoint `first`, and its name and comments by
-    /// `about`. The undo list calls this `label`. The undo history starts a new era (span between edits) here, and
-    /// `self.work` is the total time spent stepping and editing.
+    /// `about`. The undo list calls this `label`.
     pub(crate) fn restart(&mut self, label: &'static str, opened: Board, first: Checkpoint, about: About) {
         let before = self.here.era;
         self.current.engine = opened.engine;
         self.history.entry_mut().selection = self.selection.clone();
+        // Start a new era (span of undo history between edits). `self.work` is the total time spent stepping and
+        // editing.
         self.here = self.history.begin(first, self.work);
         self.work_at_checkpoint = self.work;
         self.changed_bytes = 0;
@@ -283,20 +284,18 @@ impl UndoableBoard {
     }
 
     /// Whether the next `generations` must be stepped one at a time: to update the trails (cell ages), or to count each
-    /// for the population graph where that is cheap. `self.series` is the graph, and is set only while the graph is in
-    /// view.
+    /// for the population graph where that is cheap.
     fn is_watched(&self, generations: &BigUint) -> bool {
         let engine = &self.current.engine;
         let cheap = is_small(&**engine)
             && (engine.kind() != EngineKind::Gpu || *generations <= COUNTED_ON_GPU.into())
             && *generations <= MOST_COUNTED_GENERATIONS.into();
+        // `self.series` is the population graph, and is set only while the graph is in view.
         self.trails.is_some() || self.series.is_some() && cheap
     }
 
     /// Steps up to `generations`, one at a time, updating the trails (cell ages) and the population graph after each.
-    /// Stops early when the time `budget` is spent, and returns the number of generations done. `differing` is the
-    /// number of cells that differ from the background, and `counted` leaves out dead cells that only carry an
-    /// annotation, as under a History rule.
+    /// Stops early when the time `budget` is spent, and returns the number of generations done.
     fn advance_watched(&mut self, generations: &BigUint, budget: &Budget) -> Result<BigUint, EngineError> {
         let engine = &mut *self.current.engine;
         let mut done = BigUint::ZERO;
@@ -307,6 +306,9 @@ impl UndoableBoard {
                 None => engine.advance(&one, budget)?,
             };
             if let Some(series) = self.series.as_ref().filter(|_| stepped == one && is_small(engine)) {
+                // Add this generation to the population graph. `differing` is the number of cells that differ from the
+                // background, and `counted` leaves out dead cells that only carry an annotation, as under a History
+                // rule.
                 let counted = engine.counted()?;
                 let differing = engine.differing()?;
                 series.record(engine.setting(), &counted, differing);
@@ -434,8 +436,9 @@ impl UndoableBoard {
     }
 
     /// Queues a run of `generations` forward from the present generation. The stepping is done later, by the method
-    /// `travel`. The queued run is called a trip. It stays in the same era (span of history between edits).
+    /// `travel`.
     pub(crate) fn run(&mut self, generations: &BigUint) {
+        // Queue the run, which is called a trip. Running stays in the same era (span of history between edits).
         self.start_trip(
             StepPurpose::Run,
             Position { era: self.here.era, generation: &self.here.generation + generations },
@@ -444,9 +447,10 @@ impl UndoableBoard {
 
     /// Queues a move to `generation`. If the history covers that generation, the board is found by replay, and the undo
     /// list calls the move `label`. Otherwise the board runs forward. It also runs forward if trails (cell ages) are
-    /// kept and no edit lies ahead. `tip` is the farthest position that the history has reached, and an `era` is the
-    /// span between two edits.
+    /// kept and no edit lies ahead.
     pub(crate) fn go_to(&mut self, label: &'static str, generation: &BigUint) {
+        // `tip` is the farthest position that the undo history has reached. A position's `era` is its span of history
+        // between two edits.
         let tip = &self.history.entry().tip;
         if *generation > self.here.generation
             && (*generation > tip.generation || self.trails.is_some() && tip.era == self.here.era)
@@ -476,9 +480,10 @@ impl UndoableBoard {
 
     /// Puts the board on an engine of this `kind` after a fault of the GPU: by copying it if the old engine still
     /// works, and otherwise by replaying history. A run, seek or undo that was under way then continues to its goal.
-    /// `self.trip` is that run, seek or undo, and `onward` is the generation to run on to after the replay.
     pub(crate) fn move_or_replay(&mut self, kind: EngineKind) {
         if !self.is_replaying() && self.pin(kind).is_ok() {
+            // `self.trip` is the run, seek or undo that is under way. Its `onward` is the generation to run on to after
+            // a replay.
             if let Some(trip) = &mut self.trip {
                 trip.long_run = None;
             }
@@ -515,8 +520,9 @@ impl UndoableBoard {
     }
 
     /// The progress of the run or replay that is under way. `None` if there is none, or it has not yet lasted
-    /// `patience`. `self.trip` is that run or replay. The fraction done is measured in generations.
+    /// `patience`. The fraction done is measured in generations.
     pub(crate) fn progress(&self, patience: Duration) -> Option<ActivityProgress> {
+        // `self.trip` is the run or replay that is under way.
         let Trip { first_generation: from, goal: Position { generation: to, .. }, purpose, .. } =
             self.trip.as_ref().filter(|trip| trip.began.elapsed() > patience)?;
         let past = |generation: &BigUint| generation.max(from) - from;
@@ -527,8 +533,8 @@ impl UndoableBoard {
 
     /// Stops the run or replay at the board that it has reached, and makes the undo list agree. A rebuild that has not
     /// yet restored its checkpoint keeps that one step to do, because the engine cannot be trusted until then.
-    /// `self.trip` is that run or replay, and a `Turn` is an undo or a redo.
     pub(crate) fn stop(&mut self) {
+        // `self.trip` is the run or replay that is under way. A trip whose purpose is `Turn` is an undo or a redo.
         let Some(mut trip) = self.trip.take() else { return };
         match trip.purpose {
             StepPurpose::Rebuild if matches!(trip.steps.front(), Some(ReplayStep::Restore(..))) => {
@@ -551,10 +557,11 @@ impl UndoableBoard {
     }
 
     /// Continues the queued run or replay until it ends or the time `budget` is spent. An error ends the move, except
-    /// that after a fault of the GPU it stays queued, so that it can go on with another engine. `self.trip` is the
-    /// move, and its `onward` is a generation to run on to afterwards, if a GPU fault had cut a run short.
+    /// that after a fault of the GPU it stays queued, so that it can go on with another engine.
     pub(crate) fn travel(&mut self, budget: &Budget) -> Result<(), DocumentError> {
         let replaying = self.is_replaying();
+        // `self.trip` is the queued run or replay. Its `onward` is a generation to run on to afterwards, if a GPU fault
+        // had cut a run short.
         while let Some(mut trip) = self.trip.take() {
             let began = Instant::now();
             let outcome = self.work_on_step(&mut trip, budget);

@@ -50,7 +50,8 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// The orientation that results from applying the rotation or flip `turn` after this one. `phase` is unchanged.
+    /// The orientation that results from applying the rotation or flip `turn` after the pose `self`. `phase` is
+    /// unchanged.
     pub fn turned(self, turn: Turn) -> Self {
         // The stored orientation is a flip followed by quarter turns, so a further flip reverses the direction of those
         // turns. A top-to-bottom flip is a left-to-right flip and a half turn.

@@ -79,8 +79,9 @@ pub enum Selected {
     Advance,
     /// Steps the cells outside the selection by one generation, as if the selection were empty.
     AdvanceOutside,
-    /// Puts the selected live cells in a marked state of the History rule, or unmarks them if all are marked already. A
-    /// two-state rule is first changed to its History form.
+    /// Puts the selected live cells in a marked state of the History rule (a state that highlights a cell without
+    /// changing how it evolves), or unmarks them if all are marked already. A two-state rule is first changed to its
+    /// History form.
     Mark,
     /// Shrinks the selection to the smallest rectangle that holds its cells.
     Shrink,

@@ -78,12 +78,12 @@ impl UndoableBoard {
 
     /// Applies the planned edit of the selection, records it for undo, and updates the selection. `made` is a copy of
     /// the board on which the edit has already been made, if there is one. That copy then replaces the board.
-    /// `floating` keeps a moved selection's own cells apart from the cells under it.
     pub(crate) fn carry_out(&mut self, plan: SelectionEdit, made: Option<Board>) -> Result<(), DocumentError> {
         match made {
             Some(copy) => self.adopt(plan.label, plan.change, copy)?,
             None => self.change(plan.label, plan.change)?,
         }
+        // `floating` keeps a moved selection's own cells apart from the cells under the selection.
         self.history.entry_mut().floating = plan.selection.clone().zip(plan.floating).map(|(area, cells)| FloatingAt {
             position: self.here().clone(),
             area,
@@ -96,8 +96,7 @@ impl UndoableBoard {
 
     /// Describes a new board with this board's shape and rule, at generation 0. `random` is the density (the chance
     /// that a cell is live) and the seed of a random fill. With `None` the new board is empty. Along an unbounded axis
-    /// the fill is `SOUP_SIDE` cells long. `marked` is the cell whose live generations the user is counting, which the
-    /// new board counts afresh.
+    /// the fill is `SOUP_SIDE` cells long.
     pub(crate) fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
         let Setting { rule, mut topology, .. } = self.setting().clone();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
@@ -110,6 +109,7 @@ impl UndoableBoard {
         let area = Rect { min: corner(min, 0), max: corner(max, SOUP_SIDE - 1) };
         let soup = random.map(|(density, seed)| Soup { area, density, seed });
         let cells = soup.and_then(|soup| mixed(&soup, &rule));
+        // `marked` is the cell whose live generations the user is counting. The new board counts them afresh.
         Checkpoint {
             soup: soup.filter(|_| cells.is_none()),
             pattern: Pattern::new(Setting { rule, topology, ..Setting::default() }, cells.unwrap_or_default()),

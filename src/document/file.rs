@@ -96,11 +96,11 @@ impl BoardFile {
         Self { path, contents: Contents { stamp, partial: start.partial, generation } }
     }
 
-    /// Describes the file at `path`, to which the board has just been saved at `generation`. `stamp` is a fingerprint
-    /// by which a later change to the file is detected, and `partial: false` says that the file holds nothing that the
-    /// board lacks.
+    /// Describes the file at `path`, to which the board has just been saved at `generation`.
     pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
         Self {
+            // `stamp` is a fingerprint by which a later change to the file is detected. `partial: false` says that the
+            // file holds nothing that the board lacks.
             contents: Contents {
                 stamp: FileFingerprint::of(&path),
                 partial: false,
@@ -111,9 +111,9 @@ impl BoardFile {
     }
 
     /// Why Save must ask for a file name, whatever the board shows and whatever is on the disk: there is no `file` that
-    /// can be written back, or only part of it was read. `None` if neither is so. A file has a `stamp` (a fingerprint
-    /// of its contents) only if it can be written back.
+    /// can be written back, or only part of it was read. `None` if neither is so.
     pub(crate) fn lasting_doubt(file: Option<&Self>) -> Option<Doubt> {
+        // A file has a `stamp` (a fingerprint of its contents) only if the board can be written back to that file.
         match file.filter(|file| file.contents.stamp.is_some()) {
             Some(file) => file.contents.partial.then(|| Doubt::PartlyRead(file.path.clone())),
             None => Some(Doubt::NoFile),
@@ -122,11 +122,11 @@ impl BoardFile {
 
     /// The path to which Save may write without asking the user, or else the reason to ask. `shown` is the board's
     /// present generation. `since` is the earliest generation to which the board can go back without losing an edit.
-    /// `stamp` is the file's fingerprint from when it was last read or written.
     pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
         if let Some(doubt) = Self::lasting_doubt(file) {
             return Err(doubt);
         }
+        // `stamp` is the file's fingerprint from when the file was last read or written.
         let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
         let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;
         if !file.exists() {

@@ -167,11 +167,12 @@ pub(super) struct History {
 
 impl History {
     /// Starts a history whose only undo entry is the board `first`, with the name and comments in `about`. The history
-    /// may take `budget` bytes. The entry's `tip` is the end of its timeline, and `described` numbers the edits of the
-    /// name and comments.
+    /// may take `budget` bytes.
     pub(crate) fn new(first: Checkpoint, about: About, budget: u64) -> Self {
         let mut history = Self { first_bytes: first.bytes(), budget, ..Self::default() };
         let position = history.begin(first, Duration::ZERO);
+        // An undo entry's `tip` is the end of its timeline, and `described` numbers the edits of the pattern's name and
+        // comments.
         let tip = position.clone();
         let about = Arc::new(about);
         history.entries.push(UndoEntry {
@@ -378,12 +379,12 @@ impl History {
     }
 
     /// Plans the way back from `from` to `to` by applying the stored inverses of changes, with no stepping. `None` if a
-    /// change has no inverse, or if `to` cannot be reached that way. An era is the span of history that one change
-    /// began, and its `origin` has that change and its inverse.
+    /// change has no inverse, or if `to` cannot be reached that way.
     fn route_back(&self, from: &Position, to: &Position) -> Option<VecDeque<ReplayStep>> {
         let mut steps = VecDeque::new();
         let mut at = from;
         while at.era > to.era && at.generation == to.generation {
+            // An era is the span of history that one change began. The era's `origin` has that change and its inverse.
             let origin = self.eras[&at.era].origin.as_ref()?;
             at = &origin.parent;
             steps.push_back(ReplayStep::Apply(Arc::clone(origin.inverse.as_ref()?), at.clone()));

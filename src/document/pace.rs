@@ -71,14 +71,13 @@ impl Speed {
         }
     }
 
-    /// The index of this speed in the speed control's list of `levels`, or of the next faster level if it is not
+    /// The index of the speed `self` in the speed control's list of `levels`, or of the next faster level if it is not
     /// listed.
     pub fn level(self) -> usize {
         Self::levels().partition_point(|level| level.rate() < self.rate())
     }
 
-    /// The next faster setting of the speed control if `up`, or else the next slower. If there is none, returns this
-    /// speed.
+    /// The next faster setting of the speed control if `up`, or else the next slower. If there is none, returns `self`.
     pub(super) fn shifted(self, up: bool) -> Self {
         let mut levels = Self::levels().into_iter();
         let next = if up {

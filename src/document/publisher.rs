@@ -127,11 +127,13 @@ pub(super) struct Publisher {
 impl Publisher {
     /// Stores which part of the board the window shows. If that has changed, a new picture is due. If the size of the
     /// overview (the small picture of the whole pattern) has changed, a new count of the cells is due, because the
-    /// overview is drawn with the count. `drift` is the motion of a spaceship that the view follows, `holds_all` widens
-    /// the view to the whole pattern, and `awaited` means that the user is waiting for the picture.
+    /// overview is drawn with the count.
     pub(crate) fn watch(&mut self, watch: Viewport) {
+        // `drift` is the motion of a spaceship that the view follows, and `holds_all` widens the view to the whole
+        // pattern.
         if (&watch.view, &watch.drift, watch.holds_all) != (&self.watch.view, &self.watch.drift, self.watch.holds_all) {
             self.picture.position = None;
+            // `awaited` means that the user is waiting for the next picture of the board.
             self.awaited = true;
         }
         if watch.overview != self.watch.overview {
@@ -199,9 +201,10 @@ impl Publisher {
     }
 
     /// Counts the board's cells for the status if that is due, and returns whether it did. While the board is
-    /// `running`, counts are spaced out. Otherwise an outdated count is replaced at once. `self.census` times the
-    /// counts. The pause between them is about `CENSUS_REST` times what a count costs.
+    /// `running`, counts are spaced out. Otherwise an outdated count is replaced at once.
     pub(crate) fn count(&mut self, board: &mut UndoableBoard, running: bool) -> Result<bool, EngineError> {
+        // `self.census` times the counts of the board's cells. The pause between counts is about `CENSUS_REST` times
+        // what a count costs.
         if !self.census.is_due(board.here(), if running { CENSUS_REST } else { 0 }) {
             return Ok(false);
         }
@@ -238,9 +241,9 @@ impl Publisher {
     }
 
     /// Drops the population graph's readings of generations that are no longer on the timeline. Seeking drops none. An
-    /// edit or an undo drops the readings after the generation at which it happened. `tip` is the end of the timeline,
-    /// and its `era` is an id that changes with each edit.
+    /// edit or an undo drops the readings after the generation at which it happened.
     fn trim_series(&mut self, board: &UndoableBoard) {
+        // `tip` is the end of the timeline, and its `era` is an id that changes with each edit.
         let tip = &board.history.entry().tip;
         let now = &board.setting().generation;
         let era = std::mem::replace(&mut self.graphed_era, tip.era);

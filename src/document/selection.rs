@@ -59,11 +59,12 @@ impl Planner<'_> {
     }
 
     /// A copy of the selected cells, without any cells that the selection was moved on top of. The board is unchanged.
-    /// `self.floating` is set after such a move, and its `own` cells are the selection's. Fails if nothing is selected.
+    /// Fails if nothing is selected.
     pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
         let area = self.area()?;
         let rule = Some(self.engine.setting().rule.clone());
         let whole = Clip::rect(&area)?;
+        // `self.floating` is set if the selection was moved on top of other cells. Its `own` cells are the selection's.
         let cells =
             self.floating.as_ref().map_or_else(|| self.engine.read(&area), |floating| Ok(floating.own.clone()))?;
         Ok(Clip { area: whole, cells, rule })
@@ -118,8 +119,8 @@ impl Planner<'_> {
         Ok(self.plan("Random Fill", Change::Edits([Edit::Soup(soup)].into_iter().chain(mixed).collect())))
     }
 
-    /// Plans to put the selected live cells in the marked state of a History rule. If none of them is unmarked, plans
-    /// to remove the selection's marks instead.
+    /// Plans to put the selected live cells in the marked state of a History rule, which highlights a cell without
+    /// changing how it evolves. If none of them is unmarked, plans to remove the selection's marks instead.
     pub(crate) fn mark(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
         let cells = self.lift()?.cells;
@@ -162,7 +163,7 @@ impl Planner<'_> {
     }
 
     /// The cells that would be in `area` if the selected cells were removed from the board, relative to the area's
-    /// corner. `self.floating` has the cells that lie under the selection, if it was moved on top of any.
+    /// corner.
     fn under(&mut self, area: &Bounds) -> Result<Cells, DocumentError> {
         let old = self.area()?;
         let whole = Clip::rect(area)?;
@@ -170,6 +171,7 @@ impl Planner<'_> {
         let Some(shared) = old.clipped(&whole) else { return Ok(self.engine.read(area)?) };
         let mut cells = if shared == whole { Cells::new() } else { self.engine.read(area)? };
         cells.paint(&cells.cropped(&shared), Paint::Unset);
+        // `self.floating` has the cells that lie under the selection, if the selection was moved on top of any.
         if let Some(floating) = &self.floating {
             cells.paint(&floating.under.clone().into_translated(old.origin().wrapped()).cropped(&shared), Paint::Set);
         }

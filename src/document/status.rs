@@ -137,7 +137,7 @@ pub struct ActivityProgress {
 /// What a document may be busy with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    /// Stepping forward to a generation that the user asked for. Playing does not count as this.
+    /// Stepping forward to a generation that the user asked for. Playing does not count as `Running`.
     Running,
     /// Computing a board again from the undo history, as for an undo or a step back.
     Replaying,

@@ -47,11 +47,11 @@ fn python_program() -> OsString {
     std::env::var_os("GLIDEFIELD_PYTHON").unwrap_or(usual.into())
 }
 
-/// A script that is running in a Python child process. Dropping this kills the process.
+/// A script that is running in a Python child process. Dropping the `Child` kills the process.
 pub struct Child {
     process: Arc<Mutex<std::process::Child>>,
     stream: Stream,
-    /// The temporary folder that holds the `golly` package. It is deleted when this is dropped.
+    /// The temporary folder that holds the `golly` package. The folder is deleted when this field is dropped.
     _folder: TempDir,
 }
 
@@ -72,7 +72,7 @@ fn connect(mut python: Command) -> io::Result<(std::process::Child, Stream)> {
         // Clear close-on-exec, so that Python inherits its end of the socket.
         Ok(rustix::io::fcntl_setfd(&theirs, rustix::io::FdFlags::empty())?)
     };
-    // SAFETY: between the fork and the exec, this makes only system calls.
+    // SAFETY: between the fork and the exec, the closure `prepare` makes only system calls.
     Ok((unsafe { python.pre_exec(prepare) }.spawn()?, ours))
 }
 

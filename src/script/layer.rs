@@ -66,13 +66,14 @@ pub struct ScriptLayer {
 
 impl ScriptLayer {
     /// Makes a layer (a script's board) called `name`. `fetch` supplies its pattern, and is not called until the script
-    /// first needs the board. Its `outlook` is its view and step size, and `start` will hold the copy that the script's
-    /// `reset` restores.
+    /// first needs the board.
     pub fn new(
         name: String,
         options: &Options,
         fetch: impl FnOnce() -> Result<Pattern, ScriptError> + Send + 'static,
     ) -> Self {
+        // The layer's `outlook` is its view and step size, and `start` will hold the copy of the board that the
+        // script's `reset` restores.
         Self {
             id: None,
             name,

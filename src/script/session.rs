@@ -54,14 +54,14 @@ impl Session {
     }
 
     /// Carries out one request from the script, chosen by its name, and returns the reply. A long run fails with
-    /// `Interrupted` once `keep_going` returns `false`. The request's arguments are its `numbers` and its `text`. A
-    /// `layer` is one of the script's boards, and its `outlook` is its view and step size.
+    /// `Interrupted` once `keep_going` returns `false`. The request's arguments are its `numbers` and its `text`.
     pub fn serve(
         &mut self,
         request: &ScriptRequest<'_>,
         keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<ScriptReply, ScriptError> {
         let &ScriptRequest { numbers, text, .. } = request;
+        // A `layer` is one of the script's boards, and a layer's `outlook` is its view and step size.
         let layer = &mut self.layers[self.current];
         match request.name {
             // These script requests do nothing to the script's boards. Only the window acts on "idle", "update",

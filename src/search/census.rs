@@ -120,7 +120,7 @@ impl<'a> Find<'a> {
 }
 
 impl Sightings {
-    /// Adds the count of `other` to this count, and keeps the lower of the two first soup numbers.
+    /// Adds the count of `other` to the count of `self`, and keeps the lower of the two first soup numbers.
     pub(super) fn add(&mut self, other: Self) {
         if other.count > 0 {
             self.soup = if self.count == 0 { other.soup } else { self.soup.min(other.soup) };
@@ -164,9 +164,7 @@ impl Census {
         }
     }
 
-    /// Adds `other`, the counts from a different set of soups (random starting patterns), to these counts. `long_lived`
-    /// lists the soups that took longest to settle, and `first_release` is the part of the counts that the program's
-    /// first release made.
+    /// Adds `other`, the counts from a different set of soups (random starting patterns), to `self`.
     pub fn add(&mut self, other: Self) {
         self.soups = self.soups.saturating_add(other.soups);
         for (apgcode, seen) in other.objects {
@@ -174,10 +172,12 @@ impl Census {
         }
         self.explosive.add(other.explosive);
         self.unsettled.add(other.unsettled);
+        // `first_release` is the part of the counts that the program's first release made.
         let part = &mut self.first_release;
         part.soups = part.soups.saturating_add(other.first_release.soups);
         part.explosive = part.explosive.saturating_add(other.first_release.explosive);
         part.unsettled = part.unsettled.saturating_add(other.first_release.unsettled);
+        // `long_lived` lists the soups (random starting patterns) that took longest to settle.
         for (lifespan, soup) in other.long_lived {
             self.note_lifespan(soup, lifespan);
         }
@@ -192,10 +192,10 @@ impl Census {
 
     /// The notable results: the rarest or growing objects, the longest-lived soups, and the first explosive and first
     /// unsettled soup. Each comes with the number of a soup that shows it. An object is rare if it was seen at most
-    /// once, or once in `RARE` soups, and at most `KEPT` objects are listed. The code of a growing object starts with
-    /// `y` or `z`.
+    /// once, or once in `RARE` soups, and at most `KEPT` objects are listed.
     pub fn finds(&self) -> Vec<(Find<'_>, u64)> {
         let mut rare = self.ranked();
+        // The code of a growing object starts with `y` or `z`.
         let grows = |apgcode: &str| apgcode.starts_with(['y', 'z']);
         rare.retain(|(apgcode, seen)| grows(apgcode) || seen.count <= (self.soups / RARE).max(1));
         // Growing objects come first, and then the rarest. Among the equally rare, spaceships and oscillators come

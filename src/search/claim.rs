@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-/// A held lock file, which is removed when this is dropped. If the process is killed, the operating system releases the
-/// lock.
+/// A held lock file, which is removed when the `Claim` is dropped. If the process is killed, the operating system
+/// releases the lock.
 #[derive(Debug)]
 pub(super) struct Claim {
     path: PathBuf,

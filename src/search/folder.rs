@@ -13,7 +13,7 @@ use super::{Results, Search, SearchError};
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
 /// The folder in which one shard (part of a search) saves its results, with a lock on that shard's file. No other
-/// search can write the file until this is dropped.
+/// search can write the file until the `ResultsFolder` is dropped.
 #[derive(Debug)]
 pub struct ResultsFolder {
     path: PathBuf,

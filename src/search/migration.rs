@@ -14,9 +14,9 @@ use glidefield_model::{Isometry, Lattice};
 use super::{Census, FirstRelease, MAX_GENERATIONS, Results, Search};
 
 impl Search {
-    /// The search that the program really ran when it was asked for this one and wrote results of version 1 or 2: its
-    /// soups were then mirror images. If the rule cannot tell left from right, a soup and its mirror image leave the
-    /// same objects, so the search is returned unchanged.
+    /// The search that the program really ran when it was asked for the search `self` and wrote results of version 1 or
+    /// 2: its soups were then mirror images. If the rule cannot tell left from right, a soup and its mirror image leave
+    /// the same objects, so the search is returned unchanged.
     pub(super) fn before_version_3(&self) -> Self {
         let symmetry = if Isometry::LEFT_RIGHT.keeps(&self.rule) { self.symmetry } else { self.symmetry.mirrored() };
         Self { symmetry, ..self.clone() }

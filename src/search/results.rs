@@ -89,7 +89,7 @@ impl Results {
         format!("rule {rule}, seed {seed:?}, symmetry {symmetry}, {soups} soups in {} shards", self.shard.count)
     }
 
-    /// The error that says that `other`, read from `path`, belongs to a different search from these results.
+    /// The error that says that `other`, read from `path`, belongs to a different search from `self`.
     pub(super) fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
         SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe() }
     }

@@ -131,8 +131,7 @@ impl GpuFeeder<'_> {
     /// Sends new soups to `gpu` and collects its results, until the `round` (about a second of searching) is over and
     /// `is_cpu_busy` returns false, or no work is left. Finished soups are counted in their batches, and the others are
     /// queued for the CPU. No soups are begun while the CPU is behind with that queue. An error means that the GPU has
-    /// failed. A `turn` is a soup's index within this part of the search. `self.quota` is the most soups that the GPU
-    /// may begin in the round, and is raised if the GPU is idle only for that limit.
+    /// failed.
     fn feed(
         &mut self,
         gpu: &mut GpuSearch,
@@ -143,6 +142,7 @@ impl GpuFeeder<'_> {
         // still on its last soup, since that soup may take long.
         while round.is_running() || (is_cpu_busy() && !round.cancel.is_cancelled()) {
             let mut handed_back = Vec::new();
+            // A `turn` is a soup's index within this process's part of the search.
             let mut note = |turn: u64, outcome: SoupOutcome<'_>| {
                 self.ended += 1;
                 match outcome {
@@ -155,6 +155,8 @@ impl GpuFeeder<'_> {
             };
             let mut take = |most: u64| {
                 let must_wait = round.was_behind || round.backlog.is_full();
+                // `self.quota` is the most soups that the GPU may begin in this round (about a second of searching).
+                // The limit is raised if it alone keeps the GPU idle.
                 let turns = round.turns.claim(if must_wait { 0 } else { most.min(*self.quota - self.sent) });
                 self.sent += turns.end - turns.start;
                 turns
@@ -221,11 +223,11 @@ impl Searcher {
 
     /// Runs the next soups of the search in `results`, usually for about a second, and adds each complete batch of
     /// soups to `results`, in order. If cancelled, it adds nothing and drops all unfinished work. If the GPU fails
-    /// while it runs, the CPU reruns the unfinished soups in later calls. `turns` are soups' indices within the shard
-    /// (this process's part of the search).
+    /// while it runs, the CPU reruns the unfinished soups in later calls.
     pub fn round(&mut self, results: &mut Results, cancel: &Cancel) -> Result<(), SearchError> {
         self.seek_gpu(results, cancel)?;
         let first = self.batches.back().map_or(results.census.soups, |batch| batch.turns.end);
+        // `turns` are soups' indices within the shard (this process's part of the search).
         let turns = first..results.shard.share(results.search.soups);
         if matches!(self.options.kind, EngineKind::HashLife | EngineKind::Reference) {
             let turns = first..turns.end.min(first.saturating_add(batch::SOUPS));

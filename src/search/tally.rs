@@ -87,16 +87,17 @@ impl Tally {
         self.wild[wild as usize].add(Sightings { count: 1, soup });
     }
 
-    /// Adds all the counts of `other`, which covers different soups. `wild` counts the soups (random starting patterns)
-    /// that exploded or never settled, and `late_soups` lists those that may be long-lived.
+    /// Adds all the counts of `other`, which covers different soups, to `self`.
     pub(crate) fn add(&mut self, other: Self) {
         self.soups += other.soups;
         for (apgcode, seen) in other.sightings() {
             self.note(apgcode, seen);
         }
+        // `wild` counts the soups (random starting patterns) that exploded or never settled.
         for (own, seen) in self.wild.iter_mut().zip(other.wild) {
             own.add(seen);
         }
+        // `late_soups` lists the soups that may be long-lived.
         self.late_soups.extend(other.late_soups);
     }
 

@@ -50,15 +50,17 @@ impl SoupWorker {
     }
 
     /// Runs soup `number` from its start until it settles, is seen to grow for ever, explodes or reaches the last
-    /// generation, and counts the result in `tally`. A run that is cancelled stops early. A soup is a random starting
-    /// pattern, and `ash` is the objects that it settles into. It has exploded if it has over `MAX_POPULATION` cells at
-    /// a power-of-two generation and is not seen to grow steadily, or over `PRECHECK_MAX_POPULATION` just before one.
+    /// generation, and counts the result in `tally`. A run that is cancelled stops early. A soup (random starting
+    /// pattern) has exploded if it has over `MAX_POPULATION` cells at a power-of-two generation and is not seen to grow
+    /// steadily, or over `PRECHECK_MAX_POPULATION` just before one.
     pub(crate) fn follow(&mut self, number: u64, tally: &mut Tally, cancel: &Cancel) {
         self.load(number);
         let arena = &mut self.arena;
         let mut previous_population = 0;
         for check in (FIRST_CHECK.ilog2()..=MAX_GENERATIONS.ilog2()).map(|power| 1 << power) {
             for stop in [check - PRECHECK_GENERATIONS, check] {
+                // Step the soup up to generation `stop`. If it settles first, `ash` is the objects that it has settled
+                // into.
                 match arena.settle(stop, cancel) {
                     Fate::Settled(ash) => return note_ash(tally, number, &ash),
                     Fate::Cancelled => return,
@@ -111,18 +113,19 @@ impl SoupWorker {
     }
 
     /// Reruns soup `number`, which is known to have settled by generation `by`, to find the exact generation at which
-    /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled. `ash` is the objects that the
-    /// soup settles into, and `moment` gives the current cells.
+    /// it settled. `None` if that is not over [`LONG_LIFE`], or if the run is cancelled.
     pub(crate) fn lifespan(&mut self, number: u64, by: u64, cancel: &Cancel) -> Option<u64> {
         // Look for the exact generation at which the soup settled in about the last 1,024 generations before `by`, when
         // it was proved to have settled. Few soups are proved settled much later than they settle, so one run is mostly
         // enough.
         let from = by.saturating_sub(1024) / LOOK * LOOK;
         self.load(number);
+        // `ash` is the objects that the soup settles into.
         let ash = match self.arena.settle(from, cancel) {
             Fate::Settled(ash) => ash,
             Fate::Cancelled => return None,
             Fate::Active => {
+                // `moment` gives the soup's current cells and generation.
                 let (cells, _) = self.arena.moment();
                 let Fate::Settled(ash) = self.arena.settle(2 * MAX_GENERATIONS, cancel) else { return None };
                 match self.arena.lifespan(&cells, from, &ash) {

@@ -17,11 +17,12 @@ use crate::status::Activity;
 
 impl DocumentWorker {
     /// Starts a background job that autosaves the board, if it has unsaved edits and an autosave is due. If one is not
-    /// due yet, records when it will be. Deletes the autosave once nothing is unsaved, or autosaving is off. A
-    /// `revision` identifies a version of the edits, `recovery` is the autosave's folder, and `opened` counts the
-    /// boards opened so far.
+    /// due yet, records when it will be. Deletes the autosave once nothing is unsaved, or autosaving is off.
     pub(super) fn autosave(&mut self) -> Result<(), DocumentError> {
+        // A `revision` identifies a version of the user's edits.
         let revision = Some(self.board.revision());
+        // `opened` counts the boards opened so far, and so shows whether the board is replaced while it is being
+        // autosaved.
         let opened = self.storage.opened;
         let due = self.storage.autosave_due.take();
         if self.board.is_replaying() || self.jobs.is_running(Activity::Autosaving) {
@@ -43,6 +44,7 @@ impl DocumentWorker {
         self.storage.autosave_began = Some(Instant::now());
         let pattern = self.pattern()?;
         let file = self.file().cloned();
+        // `recovery` is the folder that holds this document's autosave.
         let recovery = self.storage.recovery.take();
         let write = move |_: &_| match recovery.map_or_else(|| Recovery::create(&autosaves), Ok) {
             Ok(mut recovery) => Ok((recovery.write(pattern, file), Some(recovery))),

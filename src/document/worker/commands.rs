@@ -24,8 +24,7 @@ const KEPT_AT_REST: u64 = 32 << 20;
 impl DocumentWorker {
     /// Carries out an urgent command at once, and queues any other. A save, or an edit of the name and comments, may
     /// also be carried out at once in the middle of a run. A command that opens a board first stops the present board.
-    /// A queued `Scrub` (a drag of the timeline) is replaced by a `Scrub` that directly follows it. Setting `self.news`
-    /// has the status sent to the window again.
+    /// A queued `Scrub` (a drag of the timeline) is replaced by a `Scrub` that directly follows it.
     pub(crate) fn receive(&mut self, command: Command) -> Result<(), DocumentError> {
         match (command.kind(), &command) {
             (Kind::Urgent, Command::Watch(_) | Command::Foresee(Some(_)) | Command::SetHistoryBudget(_)) => {
@@ -49,6 +48,7 @@ impl DocumentWorker {
                 self.waiting.push_back(command);
             }
         }
+        // Setting `self.news` has the document's status sent to the window again.
         self.news |= !self.board.is_travelling() && self.waiting.is_empty();
         Ok(())
     }
@@ -171,11 +171,11 @@ impl DocumentWorker {
 
     /// Whether the series of commands that is being recorded as one undo entry continues past `command`. Nudges of the
     /// selection, and edits of the name and comments, end at any other command except an urgent one or a call.
-    /// `self.gesture` says which kind of series is under way, if any.
     fn gesture_survives(&self, command: &Command) -> bool {
         if command.kind() == Kind::Urgent || matches!(command, Command::Call(_)) {
             return true;
         }
+        // `self.gesture` says which kind of series of commands is being recorded as one undo entry, if any.
         match self.gesture {
             Some(Gesture::Nudge) => matches!(command, Command::Selection(Selected::Nudge(_))),
             Some(Gesture::Describe) => matches!(command, Command::Describe { .. }),
@@ -201,8 +201,9 @@ impl DocumentWorker {
     }
 
     /// Starts to take the board to `generation` while the user drags the timeline. The whole drag is one undo entry.
-    /// `self.gesture` records that the drag is under way, so only the drag's first call stops play.
     fn scrub(&mut self, generation: BigUint) {
+        // `self.gesture` records that a drag of the timeline is under way, so that only the drag's first call stops
+        // play.
         if self.gesture != Some(Gesture::Scrub) {
             self.interrupt();
         }
@@ -252,9 +253,10 @@ impl DocumentWorker {
         self.halt();
     }
 
-    /// Sets the pattern's name and comments. Consecutive calls share one undo entry. `self.gesture` records that such a
-    /// series of edits is under way, and `finish` ends the previous undo entry.
+    /// Sets the pattern's name and comments. Consecutive calls share one undo entry.
     fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
+        // `self.gesture` records that a series of edits of the name and comments is under way. The first edit of a
+        // series calls `finish` to end the previous undo entry.
         if self.gesture != Some(Gesture::Describe) {
             self.finish();
         }
@@ -306,8 +308,9 @@ impl DocumentWorker {
 
     /// Paints one segment of a brush stroke. The stroke's first segment decides whether the whole stroke draws or
     /// erases. It erases if it was asked to, if the brush's state is 0, or if it is a `Flip` that starts on a cell in
-    /// the brush's state. `self.gesture` remembers that decision until the stroke ends.
+    /// the brush's state.
     fn stroke(&mut self, stroke: BrushStroke) -> Result<(), DocumentError> {
+        // Until the brush stroke ends, `self.gesture` remembers whether the stroke draws or erases.
         let paint = match (self.gesture, stroke.paint) {
             (Some(Gesture::Stroke(paint)), _) => paint,
             (_, paint) => {
@@ -365,10 +368,11 @@ impl DocumentWorker {
     }
 
     /// Carries out an `edit` that the board's own file asks for, such as a puzzle's fold. It adds 1 to the count of
-    /// such edits (`stage`), and keeps the old revision, so that the edit does not count as unsaved work. An era is the
-    /// span of undo history that one edit begins, so a new era shows that the board was changed.
+    /// such edits (`stage`), and keeps the old revision, so that the edit does not count as unsaved work.
     fn stage(&mut self, edit: Command) -> Result<(), DocumentError> {
         let era_state = EraState { stage: self.board.era_state().stage + 1, ..self.board.era_state().clone() };
+        // An era is the span of undo history that one edit begins, so a new era after the edit shows that the board was
+        // changed.
         let before = self.board.here().era;
         self.execute(edit)?;
         let here = self.board.here().clone();
@@ -379,7 +383,7 @@ impl DocumentWorker {
     }
 
     /// Starts or stops recording trails (each cell's age and past activity), as `keep` says. Starting fails without a
-    /// GPU. The trails' `focus`, the centre of the recorded area, starts at the middle of the latest picture's view.
+    /// GPU.
     fn keep_trails(&mut self, keep: bool) -> Result<(), DocumentError> {
         if keep == self.board.trails.is_some() {
             return Ok(());
@@ -388,6 +392,8 @@ impl DocumentWorker {
         self.board.trails = None;
         if keep {
             let mut trails = Trails::new(self.board.current.options.gpu.as_ref().ok_or(DocumentError::NO_GPU)?);
+            // The trails (cell ages) are recorded in an area centred on `focus`, which starts at the middle of the
+            // latest picture's view.
             trails.focus =
                 self.publisher.status.picture.as_ref().map(|seen| middle(&seen.view.area())).unwrap_or_default();
             self.board.trails = Some(trails);

@@ -17,7 +17,6 @@ pub(super) const MOST_DEVICES: u32 = 2;
 impl DocumentWorker {
     /// Runs `action`, and recovers from any error or panic so that the board stays valid. After a fault of the GPU, the
     /// board moves to the CPU. After a panic, it is rebuilt from history. Any failure is reported to the window.
-    /// Clearing `self.pace` pauses play.
     pub(crate) fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), DocumentError>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| action(self))).unwrap_or_else(|_| {
             // A panic while the board depends on a GPU that has failed is treated as a fault of the GPU.
@@ -35,6 +34,7 @@ impl DocumentWorker {
             self.board.rebuild();
         }
         if error.of_device().is_some() {
+            // Clearing `self.pace` pauses play.
             self.pace = None;
         }
         self.tell(Event::Failed(error));

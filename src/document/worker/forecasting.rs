@@ -78,10 +78,10 @@ impl DocumentWorker {
 
     /// When to start the requested forecast, or to cancel a running forecast that a newer request has replaced. `None`
     /// if there is nothing to do yet: no forecast is wanted, it is up to date, the board is busy, or a job must end
-    /// first. A forecast shows what a paste or a move would lead to. `begun` is the position in history for which the
-    /// latest forecast was started, or `None` if the request has changed since, and `began` is the time at which it was
-    /// started.
+    /// first. A forecast shows what a paste or a move would lead to.
     pub(super) fn forecast_due(&self) -> Option<Instant> {
+        // `begun` is the position in history for which the latest forecast of a paste or move was started, or `None` if
+        // the request has changed since. `began` is the time at which that forecast was started.
         let Forecaster { wanted, begun, began } = &self.forecaster;
         if wanted.is_none() || begun.as_ref() == Some(self.board.here()) || !self.is_available() {
             return None;
@@ -133,15 +133,15 @@ impl DocumentWorker {
     }
 
     /// Copies what is needed to forecast the paste or move in `prospect`: all of a small board, or else the part that
-    /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board. `piece` is the
-    /// pasted or moved cells, and `removal` erases a moved selection from its old place. `exact` is the area in which a
-    /// forecast from a partial copy is right. `MOST_SQUARES` counts blocks of 64 × 64 cells.
+    /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board.
     fn surroundings(&mut self, prospect: &Prospect) -> Result<Surroundings, DocumentError> {
         const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
         let setting = self.board.setting().clone();
+        // `MOST_SQUARES` is the most blocks of 64 × 64 cells that a forecast of a paste or move may step.
         let is_small = self.board.current.engine.footprint() <= MOST_SQUARES / 4;
         let is_little = |area: &Bounds| &area.width * &area.height <= (MOST_SQUARES << 12).into();
         let mut planner = self.board.planner();
+        // `piece` is the pasted or moved cells, and `removal` erases a moved selection from its old place.
         let (piece, removal) = match &prospect.held {
             Held::Paste(clip, _) => (Arc::clone(clip), Vec::new()),
             Held::Selection if is_small || is_little(&planner.area()?) => (planner.lift()?.into(), planner.removal()?),
@@ -153,6 +153,7 @@ impl DocumentWorker {
         }
         if is_small {
             let cells = planner.engine.snapshot()?.into_cells()?;
+            // `exact` is the area in which a forecast from a partial copy of the board is right.
             return Ok(Surroundings { setting, cells, removal, piece, exact: None });
         }
         // During the forecast, the pasted or moved cells can affect cells up to `reach` away. The affected cells depend
@@ -171,17 +172,17 @@ impl DocumentWorker {
 }
 
 impl Surroundings {
-    /// Puts the held cells down on this copy of the board, and steps it `prospect.ahead` generations. Returns a picture
-    /// of the result with the cell at its top left (`None` if no cells are in view), and words on the outcome. Fails if
-    /// the time `budget` ends before that generation is reached. The held cells, `piece`, are a paste or a dragged
-    /// selection. `exact` is the area in which a partial copy of the board gives the right result, and `horizons` are
-    /// the generations at which the outcome is judged.
+    /// Puts a paste or a dragged selection down on this copy of the board, and steps it `prospect.ahead` generations.
+    /// Returns a picture of the result with the cell at its top left (`None` if no cells are in view), and words on the
+    /// outcome. Fails if the time `budget` ends before that generation is reached.
     fn look_ahead(
         self,
         prospect: &Prospect,
         budget: &Budget,
     ) -> Result<(Option<(Raster, BigPoint)>, String), DocumentError> {
         const TOO_SLOW: DocumentError = DocumentError::Refused("too slow to look so far ahead");
+        // `piece` is the pasted or dragged cells. `exact` is the area in which a partial copy of the board gives the
+        // right forecast.
         let Self { setting, cells, removal, piece, exact } = self;
         let area = piece.at(&prospect.at);
         let rule = setting.rule.clone();
@@ -206,6 +207,7 @@ impl Surroundings {
         }
         let drawn = future.bounds().and_then(|bounds| prospect.view.clipped(&bounds));
         let ghost = drawn.map(|area| (Raster::new(&future, &area, GHOST_SIDE, &Default::default()), area.min.into()));
+        // `horizons` are the generations at which the outcome of the paste or move is judged.
         let mut horizons = HORIZONS.map(|far| ahead.max(far / u64::from(rule.reach()[0]))).to_vec();
         horizons.dedup();
         let outcome = trial.outcome(if exact.is_some() { std::slice::from_ref(&ahead) } else { &horizons }, budget)?;

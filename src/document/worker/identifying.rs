@@ -19,7 +19,7 @@ const LONGEST_FOLLOWED: u64 = 8192;
 
 impl DocumentWorker {
     /// The selected cells as a pattern alone on an unbounded plane, and the board's coordinates of that pattern's
-    /// origin. `lift` only copies the selection, so the board is unchanged. Fails if nothing is selected.
+    /// origin. The board is unchanged. Fails if nothing is selected.
     pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
         let cells = planner.lift()?.cells;

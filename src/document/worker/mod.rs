@@ -203,10 +203,10 @@ impl DocumentWorker {
         }
     }
 
-    /// Ends the thread: autosaves, frees the board, and waits for any shader that is still being compiled. `share` is
-    /// this board's part of the memory cap that all open documents share, and is given back.
+    /// Ends the thread: autosaves, frees the board, and waits for any shader that is still being compiled.
     fn shut_down(mut self, inbox: &Receiver<Message>) {
         self.quit(inbox);
+        // `share` is this board's part of the memory cap that all open documents share. Give that part back.
         let Options { gpu, share, .. } = self.board.current.options.clone();
         drop(self);
         if let Some(share) = share {
@@ -242,8 +242,8 @@ impl DocumentWorker {
     }
 
     /// Handles the end of the background job with the id `job`: runs its `completion`, unless the job was cancelled.
-    /// Setting `self.news` has the status sent to the window again.
     fn complete_job(&mut self, job: u64, completion: Completion) {
+        // Setting `self.news` has the document's status sent to the window again.
         self.news = true;
         if self.jobs.returned(job) {
             self.attempt(completion);
@@ -251,9 +251,9 @@ impl DocumentWorker {
     }
 
     /// Whether all work is done: no command is queued, no run, replay or job is under way, the window has the latest
-    /// status, and no forecast is due on a paused board. `self.news` means that the status has yet to be sent, and
-    /// `self.pace` is set while the board plays.
+    /// status, and no forecast is due on a paused board.
     fn is_settled(&self) -> bool {
+        // `self.news` means that the status has yet to be sent to the window. `self.pace` is set while the board plays.
         self.waiting.is_empty()
             && !self.board.is_travelling()
             && self.jobs.is_idle()
@@ -288,10 +288,10 @@ impl DocumentWorker {
 
     /// When the thread must next wake if no message comes: for queued work, play, a forecast, a check of the rule's
     /// file, a picture or count, a job's progress, or an autosave. `None` if it can sleep until a message comes.
-    /// `self.news` means that the status has yet to be sent to the window, `self.pace` is set while the board plays,
-    /// and `self.gesture` is set during a series of commands such as a brush stroke.
     fn due(&self) -> Option<Instant> {
         let now = Instant::now();
+        // `self.news` means that the status has yet to be sent to the window. `self.pace` is set while the board plays,
+        // and `self.gesture` is set during a series of commands such as a brush stroke.
         if self.is_ready() || self.board.is_travelling() || self.news {
             return Some(now);
         }
@@ -327,21 +327,23 @@ impl DocumentWorker {
     }
 
     /// Stops play and any run or replay, and ends the current undo entry, with any brush stroke or other series of
-    /// commands. `self.pace` is the clock of play, and `self.gesture` is the series that was under way.
+    /// commands.
     pub(crate) fn interrupt(&mut self) {
         self.board.stop();
         self.board.history.seal();
+        // `self.pace` is the clock of play, and `self.gesture` is any series of commands that is under way, such as a
+        // brush stroke. Clear both.
         self.pace = None;
         self.gesture = None;
     }
 
     /// Does one time slice of work: carries out queued commands, and then continues any run or replay, or else steps a
-    /// playing board if that is due. The board is "travelling" during a run or replay, `self.pace` is the clock of
-    /// play, and `self.news` has the status sent to the window again.
+    /// playing board if that is due.
     fn work(&mut self) -> Result<(), DocumentError> {
         let budget = Budget::lasting(SLICE);
         while self.is_ready() && !budget.is_spent() {
             let Some(command) = self.waiting.pop_front() else { break };
+            // Setting `self.news` has the document's status sent to the window again.
             self.news = true;
             self.publisher.awaited = true;
             if command.kind() != Kind::Quick && !matches!(command, Command::Scrub(_)) {
@@ -377,14 +379,16 @@ impl DocumentWorker {
 
     /// Takes a picture of the board and counts its cells, if either is due, and posts the status to the window if it
     /// has changed. A running board is shown at most once a frame unless there is other news, and a brief replay is not
-    /// shown. `self.news` means that more than the picture and counts has changed. `self.pace` is set while the board
-    /// plays, and `self.gesture` during a series of commands such as a brush stroke.
+    /// shown.
     fn publish(&mut self) -> Result<(), DocumentError> {
+        // `self.pace` is set while the board plays, and `self.gesture` during a series of commands such as a brush
+        // stroke.
         let running = self.pace.is_some() || self.board.is_travelling() || self.is_ready();
         self.publisher.measure(&self.board.setting().generation, running && !self.board.is_replaying());
         let progress = self.board.progress(PATIENCE).or_else(|| self.jobs.progress(PATIENCE));
         let early = self.published.elapsed() < self.setup.frame || self.shared_status.is_unread();
         let in_mid_step = self.pace.as_ref().is_some_and(|pace| pace.rest_of_step() != BigUint::ZERO);
+        // `self.news` means that more of the status has changed than the picture and the cell counts.
         let can_wait = running && (early || in_mid_step && !self.publisher.awaited) && !self.news;
         let is_brief_replay = self.board.is_replaying() && progress.is_none();
         if can_wait || is_brief_replay {
@@ -417,11 +421,11 @@ impl DocumentWorker {
     }
 
     /// Publishes the present status for the window, sends the events that were held until then, and wakes the window.
-    /// In the status, `doubt` is why Save would ask for a file name, `era` is an id that changes with each edit,
-    /// `stage` counts the edits (such as folds) that the board's file asked for, and `pinned` is the engine that the
-    /// user chose.
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
+        // In the status, `doubt` is why Save would ask for a file name, `era` is an id that changes with each edit,
+        // `stage` counts the edits (such as folds) that the board's file asked for, and `pinned` is the engine that the
+        // user chose.
         let doubt = BoardFile::lasting_doubt(self.file());
         let writing = [Activity::Saving, Activity::Exporting].into_iter().any(|kind| self.jobs.is_running(kind))
             || self.waiting.iter().any(|command| command.kind() == Kind::Writes);

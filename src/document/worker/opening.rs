@@ -92,9 +92,9 @@ impl DocumentWorker {
     }
 
     /// Replaces the board and its undo history by `prepared`. If that would lose unsaved edits that were made while it
-    /// was being read, `prepared` is sent to the window in `Event::Postponed` instead. A `revision` identifies a
-    /// version of the user's edits, and `series` is the population graph.
+    /// was being read, `prepared` is sent to the window in `Event::Postponed` instead.
     pub(super) fn install(&mut self, mut prepared: Box<Prepared>) -> Result<(), DocumentError> {
+        // A `revision` identifies a version of the user's edits.
         let revision = self.board.revision();
         if prepared.context.revision.take().is_some_and(|old| old != revision) && self.storage.saved != Some(revision) {
             self.tell(Event::Postponed(prepared));
@@ -103,6 +103,7 @@ impl DocumentWorker {
         let Prepared { context, opened, first, about, area, file, recovery } = *prepared;
         let board =
             UndoableBoard::holding(opened, first, about, &self.board.current.options, self.board.history.budget);
+        // `series` is the population graph.
         let UndoableBoard { trails, series, .. } = std::mem::replace(&mut self.board, board);
         self.board.trails = trails;
         self.board.series = series;
@@ -118,8 +119,7 @@ impl DocumentWorker {
     }
 
     /// Replaces the board by `pattern`, which was made elsewhere, as an undo entry called `label`. Unless `is_new`, the
-    /// pattern is a later version of the same board, and so keeps the board's file and trails (cell ages). The file is
-    /// kept by keeping `root`, the id under which the board's file is recorded.
+    /// pattern is a later version of the same board, and so keeps the board's file and trails (cell ages).
     pub(super) fn adopt(
         &mut self,
         mut pattern: Pattern,
@@ -130,6 +130,8 @@ impl DocumentWorker {
         let first = Checkpoint { pattern, soup: None, tracking: None, marked: None };
         let mut context = self.open_context();
         let opened = context.fill(&first)?;
+        // `root` is the id under which the board's file is recorded. A later version of the same board keeps that id,
+        // and so keeps the file.
         let root = self.board.era_state().root;
         self.interrupt();
         self.board.restart(label, opened, first, about);

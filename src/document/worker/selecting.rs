@@ -73,8 +73,7 @@ impl DocumentWorker {
 
     /// Makes the edit that `plan` works out. `squares` is about how many blocks of 64 × 64 cells it touches. If memory
     /// allows, a large edit is made by a background job on a copy of the board, so that it can be cancelled. Any other
-    /// is made at once. Large means over `LARGE_EDIT_SQUARES` blocks. `floating` has the cells that lie under a moved
-    /// selection, and `device` counts the replacements of the GPU.
+    /// is made at once. Large means over `LARGE_EDIT_SQUARES` blocks.
     fn edit_by(
         &mut self,
         squares: u64,
@@ -87,10 +86,12 @@ impl DocumentWorker {
             self.end_edit();
             return outcome;
         }
+        // `floating` has the cells that lie under a selection that was moved on top of them.
         let Planner { selection, floating, .. } = planner;
         let copy = Checkpoint::of(&mut self.board.current)?;
         let options = self.board.current.options.clone();
         let position = self.board.here().clone();
+        // `device` counts the times that the GPU has been replaced.
         let device = self.publisher.status.device;
         self.jobs.start(
             Activity::Editing,

@@ -124,11 +124,11 @@ impl DocumentWorker {
 
     /// Starts a background job that saves the board to the `chosen` file, which the user has agreed to replace. With
     /// `None` it saves to the board's own file. If the user must be asked first, nothing is saved, and the window is
-    /// sent a [`Doubt`] that says why. `revision` identifies the version of the edits that is saved, and `root` is the
-    /// id under which the board's file is recorded. Neither is recorded if another board is opened before the save
-    /// ends.
+    /// sent a [`Doubt`] that says why.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
         let &EraState { root, ref edited_at, .. } = self.board.era_state();
+        // `revision` identifies the version of the edits that is saved, and `root` is the id under which the board's
+        // file is recorded. Neither is recorded if another board is opened before the save ends.
         let revision = self.board.revision();
         // The earliest generation to which the board can go back without losing an edit.
         let since = edited_at.clone().max(self.board.history.span().0);

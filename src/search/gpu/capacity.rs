@@ -149,13 +149,13 @@ impl SearchCapacity {
         (self.slots - running).min(by_tiles.max(u32::from(running == 0)))
     }
 
-    /// How many workgroups to dispatch for the shader `stage`, while `running` soups are on the GPU. A soup is a random
-    /// starting pattern. `self.slots` is the most soups that run at once, `self.tiles` is the size of their shared pool
-    /// of tiles, and `self.steppers` is the stepping invocations for each soup.
+    /// How many workgroups to dispatch for the shader `stage`, while `running` soups are on the GPU.
     pub(super) fn groups(&self, stage: Stage, running: u32) -> u32 {
+        // `self.slots` is the most soups (random starting patterns) that run at once, and `self.tiles` is the size of
+        // their shared pool of tiles.
         let invocations = match stage {
             // Each invocation of the stepping shader loops over tiles, so there need not be an invocation for each
-            // tile.
+            // tile. `self.steppers` is the stepping invocations for each running soup.
             Stage::Step => self.steppers * running.max(GROUP / 4),
             Stage::Seed | Stage::Look | Stage::End => self.slots,
             Stage::Trace | Stage::Islands | Stage::Clusters | Stage::Release => {

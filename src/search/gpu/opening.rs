@@ -63,9 +63,10 @@ fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
 
 /// Sets a GPU up for the search in `results`, and checks that it counts the first soups just as the CPU does. A
 /// mismatch is an error. `None` if cancelled, or if the `auto` engine finds no GPU or has soups too wide for the GPU's
-/// boards. `strokes` map the bits of a soup's hash to cells, and `forms` are the shapes that the GPU recognises.
+/// boards.
 fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let Results { search, shard, .. } = results;
+    // `strokes` map the bits of a soup's hash to cells.
     let Some(strokes) = seeds::strokes(search) else {
         let refusal = EngineError::Unsupported { engine: EngineKind::Gpu, what: "search soups that are so wide" };
         return if options.kind == EngineKind::Gpu { Err(refusal) } else { Ok(None) };
@@ -87,6 +88,7 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
         expected.push(tally.census());
         total.add(tally);
     }
+    // `forms` are the shapes (small repeating clusters of cells) that the GPU recognises.
     let mut gpu_search = GpuSearch {
         gpu,
         pipelines,
