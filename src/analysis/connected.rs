@@ -1,7 +1,7 @@
-//! Connected components: groups of cells that are joined by short steps.
+//! Connected components: groups of cells in which each lies within a few columns and rows of another.
 //!
-//! [`join`] finds them, by union-find in one sweep, and the other functions are ways to call it. Only the search's
-//! inner loop has kernels of its own for this, on rows of bits: those in `stamp.rs`, and the search's shaders.
+//! [`join`] finds them, by union-find in one sweep, and the other functions are ways to call it. Only the soup search's
+//! inner loop has kernels of its own for this, on rows of bits: those in `stamp.rs`, and its shaders.
 
 use std::collections::BTreeSet;
 

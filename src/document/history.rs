@@ -71,7 +71,8 @@ struct KeptCheckpoint {
     work: Duration,
 }
 
-/// A checkpoint that may be dropped to save memory. `work` is the first field, so that sorting puts the oldest first.
+/// A checkpoint that may be dropped to save memory. `work`, the time spent stepping and editing before it was taken,
+/// is the first field, so that sorting puts the oldest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SpareCheckpoint<'a> {
     work: Duration,

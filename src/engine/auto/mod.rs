@@ -101,7 +101,8 @@ fn clamped_float(generations: &BigUint) -> f64 {
     generations.to_f64().unwrap_or(f64::MAX).min(1e100)
 }
 
-/// Puts `pattern` on the engine `kind`. The `gpu` engine is set to continue on the CPU after a fault.
+/// Puts `pattern` on the engine `kind`. The `gpu` engine continues on the CPU after a fault, unless
+/// `options.interactive` leaves that to the caller.
 fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     let options = Options { kind, ..options.clone() };
     if kind == EngineKind::Gpu {
