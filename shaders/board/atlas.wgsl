@@ -91,6 +91,10 @@ struct PassParams {
     takes_fingerprint: u32,
     // The bit planes of a tile.
     planes: u32,
+    // 1 if a tile's first column, its first row, or the first generation of the pass is odd, and otherwise 0.
+    odd_column: u32,
+    odd_row: u32,
+    odd_generation: u32,
 }
 
 const WAKE_SEAMS = 1u;

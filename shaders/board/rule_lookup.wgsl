@@ -5,12 +5,12 @@
 #import board/interleave
 #import host/exchange
 #import host/look_up
-#import host { PLANES, ROWS }
+#import host { FILLS_SPACE, PLANES, ROWS }
 
-// Three words of header: the number of states, the root of the decision tree, and the byte at which the next states
-// start. Then come the branches of the tree, and then the next states, a byte each.
+// For a decision tree, three words of header: the number of states, the root of the decision tree, and the byte at which
+// the next states start. Then come the branches of the tree, and then the next states, a byte each.
 @group(1) @binding(0) var<storage, read> table: array<u32>;
-const BRANCHES = 3u;
+const HEADER = 3u;
 const LOW_BITS = 0x01010101u;
 
 // The words of an interleaved row, and the one to their west and to their east.
@@ -55,7 +55,7 @@ fn words_at(at: Row) -> Row {
 }
 
 fn branches_at(at: Row) -> Row {
-    return words_at(sum(at, 1u, plain_row(BRANCHES)));
+    return words_at(sum(at, 1u, plain_row(HEADER)));
 }
 
 // The next states at five indices, in the bytes of `table` from `start` on.
@@ -81,8 +81,8 @@ fn next_rows(rows: ptr<function, array<Row, PLANES * ROWS>>, invocation: u32, ge
         }
     }
     let head = vec3(table[0], table[1], table[2]);
-    // Each iteration takes every eighth cell, with its state in a byte. Empty space stays empty.
-    for (var bit = select(8u, 0u, any((occupied.cells | vec4(occupied.halo)) != vec4(0u))); bit < 8u; bit++) {
+    // Each iteration takes every eighth cell, with its state in a byte. Empty space is skipped if it stays empty.
+    for (var bit = select(8u, 0u, FILLS_SPACE || any((occupied.cells | vec4(occupied.halo)) != vec4(0u))); bit < 8u; bit++) {
         var states = array<Line, ROWS + 2u>();
         @unroll for (var p = 0u; p < PLANES; p++) {
             states[0] = or_line(states[0], moved(lines[p][0], bit, LOW_BITS, p));

@@ -177,8 +177,7 @@ impl BoardSnapshot {
         let bounds = body.bounds();
         let back = corner(&bounds).opposite();
         let shape = body.cells()?.translated(back.x, back.y);
-        let setting = Setting { generation: BigUint::ZERO, ..engine.setting().clone() };
-        Ok(Self { generation, setting, bounds, shape })
+        Ok(Self { generation, setting: engine.setting().clone(), bounds, shape })
     }
 
     /// If `engine` now holds the same board as this snapshot, perhaps moved, returns how far it has moved. Otherwise
@@ -198,8 +197,11 @@ impl BoardSnapshot {
             return Ok(None);
         }
         let now = Self::of(engine, 0)?;
-        let is_same = now.setting == self.setting && now.shape == self.shape;
-        Ok((is_same && self.setting.rule.lattice().repeats_after(shift)).then_some(shift))
+        let is_same = (now.setting.topology, now.setting.background)
+            == (self.setting.topology, self.setting.background)
+            && now.shape == self.shape;
+        let elapsed = now.setting.generation.bit(0) != self.setting.generation.bit(0);
+        Ok((is_same && self.setting.rule.repeats_after(shift, elapsed)).then_some(shift))
     }
 
     /// The longer side of the live cells' bounding box, or 0 for an empty board.
@@ -235,9 +237,7 @@ impl Observer<'_> {
             let population = engine.counted()?.to_u64().ok_or(TooLarge)?;
             self.populations.push(population);
             let setting = engine.setting();
-            if population == 0
-                && (setting.topology.has_background() || !(setting.rule.next_uniform(false) || setting.outside()))
-            {
+            if population == 0 && !setting.changes_when_empty() {
                 return Ok(Identity::Dies { lifespan: generation });
             }
             for earlier in [&first].into_iter().chain(&search.kept) {

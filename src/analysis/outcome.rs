@@ -4,7 +4,7 @@
 //! their meeting, and whatever it lacks was lost in it. So the answer is about the piece, whatever else the board does.
 
 use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
-use glidefield_model::{Cells, Paint, Pattern, Point, Setting};
+use glidefield_model::{Cells, Paint, Pattern, Setting};
 use num_bigint::BigUint;
 
 use super::connected::groups_around;
@@ -207,7 +207,7 @@ impl PlacementTrial {
         let options = Options { threads: Some(1), ..Options::default() };
         // Under a rule on triangles, shift by a column if needed, so that each cell points the same way on the plane as
         // on the board.
-        let cells = cells.translated(self.setting.topology.parity(Point::default()), 0);
+        let cells = cells.translated(if self.setting.rule.is_triangular() { self.setting.anchor().x } else { 0 }, 0);
         Ok(match examine(&Pattern::new(setting, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {
                 // An apgcode (standard name) that starts with `xq` is a spaceship's.

@@ -121,10 +121,10 @@ impl Peer {
             "QuickLife"
         } else {
             match rule.kind() {
-                RuleKind::Range(_) => "Larger than Life",
+                RuleKind::Range => "Larger than Life",
                 RuleKind::TwoStates(_) if rule.file().is_none() => "HashLife",
-                RuleKind::ManyStates if rule.decays() => "Generations",
-                RuleKind::TwoStates(_) | RuleKind::ManyStates => "RuleLoader",
+                RuleKind::General if rule.decays() => "Generations",
+                RuleKind::TwoStates(_) | RuleKind::General => "RuleLoader",
             }
         };
         let mut command = Command::new("bgolly");

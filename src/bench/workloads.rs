@@ -53,9 +53,10 @@ impl Workload {
     /// program that suits its rule. A `range` rule, which has a wide neighbourhood, gets no HashLife.
     pub fn of(name: &str, pattern: Pattern, soup: Option<Soup>, generations: BigUint) -> Self {
         let area = soup.and_then(|soup| u64::try_from(soup.area.width() * soup.area.height()).ok());
-        let runners = match pattern.setting.rule.range() {
-            Some(_) => vec![AUTO, GPU, SIMD, GOLLY_RANGE],
-            None => vec![AUTO, GPU, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE, LIFELIB],
+        let runners = if pattern.setting.rule.is_wide() {
+            vec![AUTO, GPU, SIMD, GOLLY_RANGE]
+        } else {
+            vec![AUTO, GPU, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE, LIFELIB]
         };
         // `about` is a description for the report, and `area` is the cells that one generation is taken to update.
         let about = format!("{generations} generations");

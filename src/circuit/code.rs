@@ -114,7 +114,9 @@ impl Code {
             NetlistNode::Gate(Gate::Or(a, b)) => ("$ | $", vec![a, b]),
             NetlistNode::Gate(Gate::Xor(a, b)) => ("$ ^ $", vec![a, b]),
             NetlistNode::Gate(Gate::Choose(when, a, b)) => ("($ & ($ ^ $)) ^ $", vec![when, a, b, b]),
-            NetlistNode::Across(..) | NetlistNode::Down(..) => unreachable!("in code, a neighbour is a text"),
+            NetlistNode::Across(..) | NetlistNode::Down(..) | NetlistNode::Parity(_) => {
+                unreachable!("in code, a neighbour or a parity is a text")
+            }
         };
         WgslTemplate { form: form.to_owned(), operands, is_statement: false }
     }

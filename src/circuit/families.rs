@@ -1,10 +1,56 @@
-//! The gates of Generations, History and Super: the base rule's circuit on the live cells, and a few more.
+//! The gates of each family that has a structure to use. Most are a two-state rule's circuit on the live cells, and a
+//! few gates more. Each function adds gates to a network, and returns a signal for each bit of the next state.
 
-use glidefield_model::TwoStateRule;
+use glidefield_model::{Family, RangeRule, Rule, TwoStateRule};
 
-use super::Gate::{And, AndNot, Choose, Or};
-use super::network::{NEVER, Network};
-use super::{GateSet, Signal};
+use super::Gate::{And, AndNot, Choose, Or, Xor};
+use super::network::{ALWAYS, NEVER, Network};
+use super::{ParityBit, Signal, reversible};
+
+/// Adds the gates of `rule`, for a generation whose parity is the signal `odd_generation`. Panics on a rule that is
+/// given by a table or a function, or that looks beyond 3 × 3 cells.
+pub(super) fn next_state(net: &mut Network, rule: &Rule, odd_generation: Signal) -> Vec<Signal> {
+    // A reversed rule undoes the step from the generation before, whose parity is the opposite.
+    let is_reversed = rule.is_reversed();
+    let odd_step = net.gate(Xor(odd_generation, if is_reversed { ALWAYS } else { NEVER }));
+    step(net, rule.family(), odd_step, is_reversed)
+}
+
+/// Adds the gates of the step from a generation whose parity is `odd_generation`, or if `is_reversed`, those that undo
+/// that step.
+fn step(net: &mut Network, family: &Family, odd_generation: Signal, is_reversed: bool) -> Vec<Signal> {
+    match family {
+        Family::TwoStates(base) => decaying(net, 2, |net, live| net.apply(base, live)),
+        Family::Generations(base, states) => decaying(net, *states, |net, live| net.apply(base, live)),
+        Family::History(base) => history(net, base),
+        Family::Super(base) => labelled(net, base),
+        Family::Investigator(base) => investigator(net, base),
+        Family::Range(rule) => decaying(net, rule.states, |net, live| triangles(net, rule, live)),
+        Family::Margolus(rule) => reversible::margolus(net, rule, odd_generation, is_reversed),
+        Family::Partitioned(rule) => reversible::partitioned(net, rule, is_reversed),
+        Family::Alternating(halves) => match odd_generation {
+            NEVER => step(net, halves[0].family(), NEVER, is_reversed),
+            ALWAYS => step(net, halves[1].family(), ALWAYS, is_reversed),
+            _ => {
+                let mut next = step(net, family, NEVER, is_reversed);
+                let odd = step(net, family, ALWAYS, is_reversed);
+                replace(net, &mut next, odd_generation, &odd);
+                next
+            }
+        },
+        Family::Table(_) | Family::Transitions(_) | Family::Function(_) => unreachable!("a table has no structure"),
+    }
+}
+
+/// Adds gates for whether a triangle is next live under `rule`, which counts only cells within the 3 × 3 square.
+fn triangles(net: &mut Network, rule: &RangeRule, live: Signal) -> Signal {
+    let odd_column = net.parity(ParityBit::Column);
+    let odd_row = net.parity(ParityBit::Row);
+    let is_upside_down = net.gate(Xor(odd_column, odd_row));
+    let upright = net.apply(&rule.nearest(false), live);
+    let upside_down = net.apply(&rule.nearest(true), live);
+    net.gate(Choose(is_upside_down, upside_down, upright))
+}
 
 /// Adds gates that compute a cell's next state, and returns a signal for each of its `planes` bits, lowest first.
 /// `next` gives that state from the current state and a number whose bit n is the value of the signal `facts[n]`.
@@ -12,18 +58,46 @@ fn bits(net: &mut Network, planes: u32, facts: &[Signal], next: impl Fn(usize, u
     (0..planes).map(|bit| net.function(facts, |state, facts| Some(next(state, facts) >> bit & 1 == 1))).collect()
 }
 
-/// Builds the gates of a Generations rule with this many `states`. State 1 is live under the two-state rule `base`, and
-/// a cell that fails to survive counts up through the higher states and back to 0. `gates` says which instructions the
-/// hardware has.
-pub(super) fn generations(base: &TwoStateRule, states: usize, gates: GateSet) -> Network {
-    let mut net = Network::new(states, gates);
+/// Adds the gates of a rule with this many `states`, in which state 1 is live, and a cell that fails to survive counts
+/// up through the higher states and back to 0. `lives` is given the signal for "is live", and adds gates for "is born
+/// or survives".
+fn decaying(net: &mut Network, states: usize, lives: impl FnOnce(&mut Network, Signal) -> Signal) -> Vec<Signal> {
     let live = net.is(|state| state == 1);
-    let lives = net.apply(base, live);
-    net.outputs = bits(&mut net, states.next_power_of_two().ilog2(), &[lives], |state, lives| match (state, lives) {
+    let lives = lives(net, live);
+    bits(net, states.next_power_of_two().ilog2(), &[lives], |state, lives| match (state, lives) {
         (0, _) | (1, 1) => lives,
         _ => (state + 1) % states,
-    });
-    net
+    })
+}
+
+/// Adds the gates of an Investigator rule: the two-state rule `base`, among fixed cells in 19 more states that count as
+/// live or not, and may kill or feed their neighbours.
+fn investigator(net: &mut Network, base: &TwoStateRule) -> Vec<Signal> {
+    let mut near = |states: &[usize]| {
+        let here = net.is(|state| states.contains(&state));
+        net.near(here, base.counted())
+    };
+    let killer = near(&[2, 3, 6, 7, 14, 16]);
+    let egg = near(&[8, 9, 12, 13, 14]);
+    let catalyst = near(&[15, 16]);
+    let parent = near(&[1]);
+    let mut by_rule = |also_live: [usize; 2]| {
+        let live = net.is(|state| matches!(state, 1 | 2 | 4 | 6 | 8 | 10 | 12 | 15 | 16) || also_live.contains(&state));
+        net.apply(base, live)
+    };
+    let born = by_rule([17, 19]);
+    let survives = by_rule([18, 20]);
+    let barren = net.gate(AndNot(catalyst, parent));
+    let born = net.gate(AndNot(born, barren));
+    let born = net.gate(Or(born, egg));
+    let survives = net.gate(AndNot(survives, killer));
+    let lives = net.gate(Choose(Network::state_bit(0), survives, born));
+    bits(net, 5, &[lives], |state, lives| match state {
+        0 | 1 => lives,
+        6 | 10 | 12 | 19 => state + 1,
+        7 | 11 | 13 | 20 => state - 1,
+        _ => state,
+    })
 }
 
 /// Adds the gates that History and Super rules share, and returns two signals. The first says that the cell will be
@@ -38,15 +112,13 @@ fn lives(net: &mut Network, base: &TwoStateRule) -> [Signal; 2] {
     [net.gate(AndNot(by_rule, killed)), near]
 }
 
-/// Builds the gates of a History rule: the two-state rule `base`, with seven states that record where cells have been.
-/// The odd states are live, and `gates` says which instructions the hardware has.
-pub(super) fn history(base: &TwoStateRule, gates: GateSet) -> Network {
+/// Adds the gates of a History rule: the two-state rule `base`, with seven states that record where cells have been.
+/// The odd states are live.
+fn history(net: &mut Network, base: &TwoStateRule) -> Vec<Signal> {
     /// For each current state, the next state if the cell will be dead, and the next state if it will be live.
     const NEXT: [[usize; 2]; 7] = [[0, 1], [2, 1], [2, 1], [4, 3], [4, 3], [4, 5], [6, 6]];
-    let mut net = Network::new(7, gates);
-    let [lives, _] = lives(&mut net, base);
-    net.outputs = bits(&mut net, 3, &[lives], |state, lives| NEXT[state][lives]);
-    net
+    let [lives, _] = lives(net, base);
+    bits(net, 3, &[lives], |state, lives| NEXT[state][lives])
 }
 
 /// Adds multiplexers so that the state `next` becomes the state `by` in the cells where `when` is set. Each state is
@@ -62,13 +134,12 @@ fn constant(state: usize) -> [Signal; 5] {
     std::array::from_fn(|bit| state >> bit & 1)
 }
 
-/// Builds the gates of a Super rule: the two-state rule `base`, with 26 states that record where cells have been and
+/// Adds the gates of a Super rule: the two-state rule `base`, with 26 states that record where cells have been and
 /// give them inheritable labels. The odd states are live.
 ///
 /// Each call of `replace` overrides the five bits of the next state where its condition holds. `near` gives a signal
 /// for "the cell or a neighbour is in such a state". A boundary cell is one in state 6.
-pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
-    let net = &mut Network::new(26, gates);
+fn labelled(net: &mut Network, base: &TwoStateRule) -> Vec<Signal> {
     let near = |net: &mut Network, holds: &dyn Fn(usize) -> bool| {
         let here = net.is(holds);
         net.near(here, base.counted())
@@ -108,8 +179,7 @@ pub(super) fn labelled(base: &TwoStateRule, gates: GateSet) -> Network {
     let fragile = net.is(|state| matches!(state, 7 | 8 | 13..));
     let erased = net.gate(And(fragile, boundary));
     replace(net, &mut next, erased, &[NEVER; 5]);
-    net.outputs = next;
-    net.clone()
+    next
 }
 
 /// A function that adds gates for "this cell or a neighbour is in a state that satisfies the given predicate".

@@ -13,7 +13,7 @@
 //! The searches are heuristic, so a circuit may not be the shortest there is. It is always right: before a [`Circuit`]
 //! is returned, it is compared with the rule's table on all 512 inputs.
 //!
-//! A rule of more states is a [`Network`] around such circuits, or if that would be too large, a [`LookupRule`]. A
+//! A rule of more states, or one that heeds parity, is a [`Network`] around such circuits, or if that would be too large, a [`LookupRule`]. A
 //! range rule is a [`Stencil`], and for a GPU most are also a [`Slide`].
 //!
 //! Gates are always kept in a [`Netlist`]. [`Netlist::lower`] turns them into operations for the JIT and for the
@@ -35,8 +35,10 @@ mod gate;
 mod known;
 mod lookup;
 mod lowering;
+mod matcher;
 mod netlist;
 mod network;
+mod reversible;
 mod rewire;
 mod slide;
 mod split;
@@ -50,9 +52,10 @@ pub use code::{Code, Word};
 pub use gate::{Gate, Signal};
 use glidefield_model::rule::Decisions;
 use glidefield_model::{Family, Rule, TwoStateRule};
-pub use lookup::LookupRule;
+pub use lookup::{LookupRule, TreeLookup};
 pub use lowering::{LoweringTarget, Operation};
-pub use netlist::{Netlist, NetlistNode};
+pub use matcher::Matcher;
+pub use netlist::{Netlist, NetlistNode, ParityBit};
 pub use network::Network;
 use rustc_hash::FxHashMap;
 
@@ -134,33 +137,42 @@ impl Builder {
     }
 }
 
-/// How kernels step a 3 × 3 rule of more than two states.
+/// How kernels step a 3 × 3 rule that has more than two states, or heeds parity.
 #[derive(Clone)]
 pub enum Method {
     /// Compute the next states with logic gates on bit planes (each plane holds one bit of every cell's state).
     Gates(Network),
-    /// Look each cell's next state up in a table or a decision tree.
+    /// Look each cell's next state up in a table.
     Lookup(LookupRule),
 }
 
 impl Method {
     /// Chooses between logic gates and a lookup table for stepping `rule`, and builds the one chosen. `gates` says
-    /// which instructions the hardware has. Takes some milliseconds. Panics on a range rule (one wider than 3 × 3).
-    pub fn of(rule: &Rule, gates: GateSet) -> Self {
+    /// which instructions the hardware has. If `odd_generation` is given, the gates are only for generations of that
+    /// parity, and otherwise the parity is one of their inputs. Takes some milliseconds. Panics on a rule that looks
+    /// beyond 3 × 3 cells.
+    pub fn of(rule: &Rule, gates: GateSet, odd_generation: Option<bool>) -> Self {
+        assert!(!rule.is_wide(), "a range rule is stepped by its stencil");
         match rule.family() {
-            Family::TwoStates(base) => Self::Gates(families::generations(base, 2, gates)),
-            Family::Generations(base, states) => Self::Gates(families::generations(base, *states, gates)),
-            Family::History(base) => Self::Gates(families::history(base, gates)),
-            Family::Super(base) => Self::Gates(families::labelled(base, gates)),
-            Family::Range(_) => unreachable!("a range rule is stepped by its stencil"),
             Family::Table(tree) => Self::of_tree(tree, gates),
             Family::Function(function) => Self::of_tree(function.tree(), gates),
+            Family::Transitions(table) => Self::Lookup(LookupRule::Transitions(Matcher::new(table).into())),
+            _ => {
+                let mut net = Network::new(rule.states(), gates);
+                let odd_generation = match odd_generation {
+                    Some(is_odd) => net.gate(Gate::Constant(is_odd)),
+                    None => net.parity(ParityBit::Generation),
+                };
+                net.outputs = families::next_state(&mut net, rule, odd_generation);
+                Self::Gates(net)
+            }
         }
     }
 
     /// Converts a rule's decision tree to logic gates, or falls back on a lookup if that takes too many gates.
     fn of_tree(tree: &Arc<Decisions>, gates: GateSet) -> Self {
-        table::network(tree, gates).map_or_else(|| Self::Lookup(LookupRule { tree: tree.clone() }), Self::Gates)
+        let lookup = || Self::Lookup(LookupRule::Tree(TreeLookup { tree: tree.clone() }));
+        table::network(tree, gates).map_or_else(lookup, Self::Gates)
     }
 }
 

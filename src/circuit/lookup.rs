@@ -1,22 +1,44 @@
-//! A large decision tree, in the form in which kernels look cells up in it.
+//! A large table, in the form in which kernels look cells up in it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use glidefield_model::rule::Decisions;
 
+use super::Matcher;
+
 /// A flat table of up to this many bytes stays in a core's cache.
 const CACHED: usize = 1 << 20;
 
 /// A rule whose next states are read from a table, and not computed by gates.
 #[derive(Clone)]
-pub struct LookupRule {
+pub enum LookupRule {
+    /// The rule's decision tree.
+    Tree(TreeLookup),
+    /// The rule's transitions, for a table that has no decision tree.
+    Transitions(Arc<Matcher>),
+}
+
+impl LookupRule {
+    /// The cells that a lookup reads, in the order in which it takes them. Each is an index into the 3 × 3 cells in
+    /// reading order.
+    pub fn order(&self) -> &[usize] {
+        match self {
+            Self::Tree(lookup) => lookup.tree.order(),
+            Self::Transitions(matcher) => &matcher.cells,
+        }
+    }
+}
+
+/// A decision tree that has too many nodes to become gates.
+#[derive(Clone)]
+pub struct TreeLookup {
     /// The rule as a decision tree. A kernel walks down the tree, unless the rule [is flat](Self::is_flat): small
     /// enough for one table of every neighbourhood.
     pub tree: Arc<Decisions>,
 }
 
-impl LookupRule {
+impl TreeLookup {
     /// Whether to look cells up in one flat table of every neighbourhood, instead of walking down the decision tree.
     /// That is so if the table fits in a core's cache, or is at most twice the size of the tree's leaves.
     pub fn is_flat(&self) -> bool {

@@ -40,7 +40,7 @@ impl Netlist {
         }
         let mut operations = Vec::new();
         for (signal, operands) in cuts.into_iter().enumerate().rev() {
-            if is_needed[signal] && !matches!(self[signal], NetlistNode::Input(_)) {
+            if is_needed[signal] && !matches!(self[signal], NetlistNode::Input(_) | NetlistNode::Parity(_)) {
                 for &operand in &operands {
                     is_needed[operand] = true;
                 }

@@ -6,11 +6,24 @@ use rustc_hash::FxHashMap;
 
 use super::{Gate, Signal};
 
+/// One of the three facts of a cell's [`glidefield_model::Parity`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ParityBit {
+    /// Whether the cell's column is odd.
+    Column,
+    /// Whether the cell's row is odd.
+    Row,
+    /// Whether the generation is odd.
+    Generation,
+}
+
 /// What makes a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NetlistNode {
     /// A value from outside, by a number whose meaning is up to the netlist's owner: a cell, or a bit of a state.
     Input(usize),
+    /// A signal that is set where the cell's column, its row or the generation is odd.
+    Parity(ParityBit),
     /// A gate of earlier signals.
     Gate(Gate),
     /// A signal as it is in the cell to the west (−1) or east (1).
@@ -23,7 +36,7 @@ impl NetlistNode {
     /// The signals that this node reads.
     pub fn operands(self) -> Vec<Signal> {
         match self {
-            Self::Input(_) => vec![],
+            Self::Input(_) | Self::Parity(_) => vec![],
             Self::Across(_, signal) | Self::Down(_, signal) => vec![signal],
             Self::Gate(gate) => gate.operands(),
         }

@@ -1,4 +1,4 @@
-//! A rule of many states as gates on bit planes, in which a neighbour is a signal moved by one cell.
+//! A rule of many states, or one that heeds parity, as gates on bit planes, in which a neighbour is a signal moved by one cell.
 //!
 //! What is the same for all neighbours, such as "is live", is found once for each cell and then moved. No path moves
 //! a signal twice along one axis, so a generation reads only the 3 × 3 neighbourhood.
@@ -7,7 +7,7 @@ use glidefield_model::TwoStateRule;
 use rustc_hash::FxHashMap;
 
 use super::adder::{Carry, full_adder};
-use super::{Circuit, Gate, GateSet, Inputs, Netlist, NetlistNode, Signal, formula};
+use super::{Circuit, Gate, GateSet, Inputs, Netlist, NetlistNode, ParityBit, Signal, formula};
 
 /// The gates of a rule with many states.
 #[derive(Clone)]
@@ -29,12 +29,25 @@ pub(super) const ALWAYS: Signal = 1;
 
 impl Network {
     /// An empty network for a rule with this many `states`. It holds only the constants false (signal 0) and true
-    /// (signal 1).
+    /// (signal 1), and then the bits of a cell's state.
     pub(super) fn new(states: usize, gates: GateSet) -> Self {
         let mut netlist = Netlist::default();
         let constants = [false, true].map(|value| netlist.add(NetlistNode::Gate(Gate::Constant(value))));
         assert_eq!(constants, [NEVER, ALWAYS]);
+        for bit in 0..states.next_power_of_two().ilog2() as usize {
+            netlist.add(NetlistNode::Input(bit));
+        }
         Self { netlist, outputs: Vec::new(), states, gates }
+    }
+
+    /// The signal for bit number `bit` of the cell's current state.
+    pub(super) fn state_bit(bit: usize) -> Signal {
+        ALWAYS + 1 + bit
+    }
+
+    /// The signal that is set where the cell's column, its row or the generation is odd.
+    pub(super) fn parity(&mut self, bit: ParityBit) -> Signal {
+        self.netlist.add(NetlistNode::Parity(bit))
     }
 
     /// The number of gates that the outputs need.
@@ -67,6 +80,7 @@ impl Network {
             Xor(ALWAYS, a) | AndNot(ALWAYS, a) => Not(a),
             And(a, b) if let Some(other) = opposite(b) => AndNot(a, other),
             And(a, b) if let Some(other) = opposite(a) => AndNot(b, other),
+            Choose(when, a, b) if let Some(other) = opposite(when) => Choose(other, b, a),
             Choose(when, a, NEVER) => And(when, a),
             Choose(when, NEVER, b) => AndNot(b, when),
             Choose(when, ALWAYS, b) => Or(when, b),
@@ -139,14 +153,20 @@ impl Network {
     /// It returns `None` where the result does not matter (a "don't care").
     pub(super) fn function(&mut self, facts: &[Signal], value: impl Fn(usize, usize) -> Option<bool>) -> Signal {
         let planes = self.states.next_power_of_two().ilog2() as usize;
-        let mut inputs: Vec<Signal> = (0..planes).rev().map(|bit| self.netlist.add(NetlistNode::Input(bit))).collect();
+        let mut inputs: Vec<Signal> = (0..planes).rev().map(Self::state_bit).collect();
         inputs.extend(facts);
         // The state's bits are reversed in the table index, so that the table is split on the low bit early. Adding 1
         // to the state then takes few gates.
         let state = |index: usize| index.reverse_bits() >> (usize::BITS as usize - planes);
-        let value = |index: usize| if state(index) < self.states { value(state(index), index >> planes) } else { None };
+        let states = self.states;
+        self.table(&inputs, |index| if state(index) < states { value(state(index), index >> planes) } else { None })
+    }
+
+    /// Adds gates for a Boolean function of `inputs`, and returns the result. `value` is given a number whose bit n is
+    /// the value of `inputs[n]`, and returns `None` where the result does not matter.
+    pub(super) fn table(&mut self, inputs: &[Signal], value: impl Fn(usize) -> Option<bool>) -> Signal {
         let values: Vec<Option<bool>> = (0..1 << inputs.len()).map(value).collect();
-        self.tabulated(&inputs, &values, &mut FxHashMap::default())
+        self.tabulated(inputs, &values, &mut FxHashMap::default())
     }
 
     /// Adds gates for the truth table `values`, and returns the result. Bit n of a table index is `inputs[n]`, and

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use glidefield_engine::{self as engine, Edit, Engine, EngineKind, Options};
-use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Setting, Soup};
+use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Parity, Pattern, Point, Rect, Setting, Soup, Tiling};
 
 use crate::change::Change;
 use crate::clip::{Clip, PlacedPaste, Turn, paste_edits};
@@ -71,13 +71,20 @@ impl Planner<'_> {
     }
 
     /// Makes a pattern of the selection's `cells` alone on an unbounded plane, with the board's rule and background.
-    /// Also returns where the selection's corner is on that plane: (0, 0), or (1, 0) where a triangular rule needs that
-    /// to keep each triangle pointing the same way.
+    /// Also returns where the selection's corner is on that plane: within a cell of (0, 0), and of the same parity as on
+    /// the board if the rule heeds that.
     pub(crate) fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
-        let Setting { rule, background, topology, .. } = self.engine.setting().clone();
-        let parity = if rule.is_triangular() { topology.parity(self.area()?.origin().wrapped()) } else { 0 };
-        let corner = Point::new(parity, 0);
-        Ok((Pattern::new(Setting { rule, background, ..Setting::default() }, cells.into_translated(corner)), corner))
+        let board = self.engine.setting();
+        let Parity { odd_column, odd_row, odd_generation } = board.parity(self.area()?.origin().wrapped());
+        let corner = match board.rule.tiling() {
+            Tiling::Uniform => Point::default(),
+            Tiling::Triangles => Point::new((odd_column != odd_row).into(), 0),
+            Tiling::Blocks => Point::new(odd_column.into(), odd_row.into()),
+        };
+        let generation = u8::from(odd_generation && board.rule.heeds_generation()).into();
+        let setting =
+            Setting { rule: board.rule.forwards(), background: board.background, generation, ..Setting::default() };
+        Ok((Pattern::new(setting, cells.into_translated(corner)), corner))
     }
 
     /// Plans a paste of `clip`, rotated and advanced as `pose` says, with its corner `at` a cell. Fails if the paste

@@ -64,7 +64,8 @@ impl Board {
         self.engine.setting()
     }
 
-    /// The number of the current generation.
+    /// The number of the current generation. If the board has been [rewound](Self::rewind) past 0, ask
+    /// [`Setting::signed_generation`] instead.
     pub fn generation(&self) -> &BigUint {
         &self.setting().generation
     }
@@ -72,6 +73,28 @@ impl Board {
     /// Steps by exactly `generations`. A finite board that falls into a cycle skips ahead.
     pub fn advance(&mut self, generations: impl Into<BigUint>) -> Result<(), EngineError> {
         crate::advance_by(&mut *self.engine, generations)
+    }
+
+    /// Steps backwards by exactly `generations`, past generation 0 if need be. Fails unless the rule
+    /// [is reversible](Rule::is_reversible). On a board with edges, cells that leave it are lost, as they are forwards.
+    pub fn rewind(&mut self, generations: impl Into<BigUint>) -> Result<(), EngineError> {
+        self.backwards(|board| board.advance(generations))
+    }
+
+    /// Calls `step` with the rule reversed, so that the steps which it takes go backwards. Fails unless the rule is
+    /// reversible.
+    #[doc(hidden)]
+    pub fn backwards<T, E: From<EngineError>>(&mut self, step: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let rule = self.setting().rule.clone();
+        self.set_rule(rule.reversed().ok_or_else(|| EngineError::Irreversible(rule.to_string()))?)?;
+        let stepped = step(self);
+        self.set_rule(rule)?;
+        // Reopen the board with its generation counted plainly, which an engine cannot do in place.
+        self.remake(|mut pattern| {
+            pattern.setting.set_generation(&pattern.setting.signed_generation());
+            Ok::<_, EngineError>(pattern)
+        })?;
+        stepped
     }
 
     /// Changes the rule. Each cell keeps its state if the new rule has that state; [`Rule::adopt`] gives the details.

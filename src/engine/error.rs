@@ -42,6 +42,9 @@ pub enum EngineError {
     /// The board is invalid. The text names the flaw, such as a side of 0 cells.
     #[error("the board has {0}")]
     Board(&'static str),
+    /// The board was to be stepped backwards, under the rule with this name, which is not reversible.
+    #[error("{0} cannot run backwards; only a Margolus or partitioned rule whose list is a permutation can")]
+    Irreversible(String),
     /// A cell is in a state that the rule lacks. The fields are that state, and the rule's number of states.
     #[error("a cell is in state {0}, and the rule's states are 0 to {last}", last = .1 - 1)]
     State(u8, usize),

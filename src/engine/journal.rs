@@ -343,7 +343,7 @@ impl Engine for Journaled {
         // After a GPU fault, the recorded changes are still being replayed on the CPU. So queue this jump of the
         // generation number behind the changes that remain to be replayed.
         if self.fault.is_some() && !self.journal.is_empty() {
-            self.setting.generation += generations;
+            self.setting.skip(generations);
             self.journal.push_back(entry);
             return;
         }

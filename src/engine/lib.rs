@@ -152,10 +152,10 @@ pub fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, Eng
         return Err(EngineError::OffBoard);
     }
     let Setting { rule, topology, background, .. } = &pattern.setting;
-    if rule.states() > 2
+    if !rule.has_background()
         && (*background || matches!(topology, Topology::Bounded { border: Border::Follow { live: true }, .. }))
     {
-        return Err(EngineError::Board("a live background, which only a rule of two states allows"));
+        return Err(EngineError::Board("a live background, which only a plain rule of two states allows"));
     }
     check_state(pattern.body.highest_state(), rule)?;
     if let Body::Tree(_) = pattern.body {

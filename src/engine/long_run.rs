@@ -2,7 +2,7 @@
 //!
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
 
-use glidefield_model::{Cells, Setting};
+use glidefield_model::{Cells, Point, Setting};
 use num_bigint::BigUint;
 use num_integer::Integer;
 use num_traits::Zero;
@@ -110,8 +110,10 @@ impl LongRun {
         let differing = engine.differing()?;
         let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);
         let alike = self.search.kept.as_ref().filter(|reference| {
+            let earlier = &reference.setting;
             reference.differing == differing
-                && reference.setting == Setting { generation: reference.setting.generation.clone(), ..setting.clone() }
+                && (earlier.topology, earlier.background) == (setting.topology, setting.background)
+                && setting.rule.repeats_after(Point::default(), setting.generation.bit(0) != earlier.generation.bit(0))
         });
         let counts_match = alike.is_some();
         if let Some(CycleReference { setting: earlier, tracked, cells: Some(cells), .. }) = alike

@@ -6,7 +6,7 @@
 
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{BigPoint, Border, Grid, Pattern, Setting, Topology};
-use num_bigint::BigUint;
+use num_bigint::BigInt;
 
 use super::error::ReadError;
 use super::label::labelled_rule;
@@ -25,7 +25,7 @@ pub(super) struct Extras {
     pub border: Option<Border>,
     pub background: Option<bool>,
     pub position: Option<BigPoint>,
-    pub generation: Option<BigUint>,
+    pub generation: Option<BigInt>,
     pub name: Option<String>,
 }
 
@@ -64,7 +64,7 @@ impl Extras {
         let setting = &pattern.setting;
         // If a comment says `Rule: …`, even Conway's rule must be written, or a reader would take the comment's rule.
         let has_label = || written_comments(pattern).iter().any(|comment| labelled_rule(comment).is_some());
-        let Setting { topology, generation, background, .. } = setting;
+        let Setting { topology, background, .. } = setting;
         Self {
             rule: Some(RuleSpec::of(setting)).filter(|spec| *spec != RuleSpec::default() || has_label()),
             board: Some(*topology).filter(|board| !matches!(board, Topology::Plane | Topology::Grid(_))),
@@ -73,7 +73,7 @@ impl Extras {
                 _ => None,
             },
             background: (*background != golly_background(setting)).then_some(*background),
-            generation: (*generation != BigUint::ZERO).then(|| generation.clone()),
+            generation: Some(setting.signed_generation()).filter(|generation| *generation != BigInt::ZERO),
             ..Self::default()
         }
     }

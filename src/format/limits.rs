@@ -51,6 +51,8 @@ pub(crate) const VARIABLES: usize = 1 << 16;
 pub(crate) const TRANSITIONS: usize = 1 << 21;
 /// The most steps of work to compile a rule table to a decision tree. This bounds both time and memory.
 pub(crate) const TABLE_STEPS: usize = 1 << 27;
+/// The most bits in the matrix by which engines search a table that has no decision tree. Every GPU can bind that many.
+pub(crate) const TABLE_MATRIX_BITS: usize = 1 << 29;
 /// How many blocks of 64 × 64 cells are read between two checks of free memory.
 const BETWEEN_MEMORY_CHECKS: u64 = 1 << 12;
 

@@ -5,7 +5,7 @@
 
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
-use num_bigint::BigUint;
+use num_bigint::BigInt;
 
 use super::error::ReadError;
 use super::extras::{self, Extras};
@@ -285,8 +285,14 @@ impl PatternBuilder {
             self.notices
                 .add(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
         }
-        let generation: BigUint = self.extras.generation.unwrap_or_default();
-        let mut setting = Setting { rule: rule.unwrap_or_default(), topology, generation, background: false };
+        let mut setting = Setting { rule: rule.unwrap_or_default(), topology, ..Setting::default() };
+        let generation = self.extras.generation.unwrap_or_default();
+        if generation < BigInt::ZERO && !setting.rule.is_reversible() {
+            return Err(malformed!(
+                "the generation is {generation}, and only under a reversible rule can it be negative"
+            ));
+        }
+        setting.set_generation(&generation);
         setting.background =
             topology.has_background() && self.extras.background.unwrap_or(extras::golly_background(&setting));
         Ok(Loaded {

@@ -215,7 +215,7 @@ fn why_unreadable(pattern: &Pattern, bounds: Option<&Bounds>) -> Option<String> 
     if comments > limits::COMMENTS {
         return Some("its comments are longer than 16 MiB".into());
     }
-    if pattern.setting.generation >= BigUint::from(10u8).pow(limits::DIGITS as u32) {
+    if *pattern.setting.signed_generation().magnitude() >= BigUint::from(10u8).pow(limits::DIGITS as u32) {
         return Some("its generation has more than 2,000 digits".into());
     }
     None

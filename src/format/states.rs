@@ -1,8 +1,8 @@
 //! What the state numbers in a file mean under its rule, and which of them are refused.
 
 use super::error::ReadError;
-use glidefield_model::Rule;
 use glidefield_model::rule::split_marks;
+use glidefield_model::{Family, Rule, TwoStateRule};
 
 /// How many states the RLE letters `A` to `X` stand for. A prefix letter adds a multiple of this.
 pub(super) const LETTERS: u32 = 24;
@@ -51,9 +51,11 @@ impl States {
     /// Splits a rule's `name`, such as `LifeHistory`, into its two-state base and the states that its History or Super
     /// suffix allows. A name with no such suffix comes back whole, with two states.
     pub(crate) fn of_marked(name: &str) -> (&str, Self) {
-        split_marks(name).map_or((name, Self::Two), |(base, _)| {
-            (base, Self::Marked { last: if name.ends_with(['y', 'Y']) { 6 } else { 25 } })
-        })
+        match split_marks(name).map(|(base, family)| (base, family(TwoStateRule::CONWAY))) {
+            Some((base, Family::History(_))) => (base, Self::Marked { last: 6 }),
+            Some((base, Family::Super(_))) => (base, Self::Marked { last: 25 }),
+            _ => (name, Self::Two),
+        }
     }
 
     pub(crate) fn lacking(state: u32, states: u32) -> ReadError {

@@ -80,12 +80,6 @@ impl Lattice {
         x.abs() <= 1 && y.abs() <= 1 && (self != Self::Hexagonal || (x - y).abs() <= 1)
     }
 
-    /// Whether moving a pattern by `shift` puts each cell on a cell of the same orientation. That fails only for
-    /// triangles, which an odd x + y turns upside down.
-    pub fn repeats_after(self, shift: Point) -> bool {
-        self != Self::Triangular || (shift.x ^ shift.y) & 1 == 0
-    }
-
     /// The rotations and reflections of the lattice: 8 for squares, and 12 for hexagons. Triangles get only the
     /// identity and the left-right mirror, since their other symmetries are not linear in the stored coordinates. Each
     /// is given by where it takes one step `east` and one step `south`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 
 use super::{Border, Bounds, Cells, Point, Rect, Rule, StateCounts, TooLarge, Topology, Tree};
@@ -15,8 +15,12 @@ pub struct Setting {
     pub rule: Rule,
     /// The shape of the board.
     pub topology: Topology,
-    /// The number of the current generation.
+    /// The number of the current generation, unless the board has been stepped backwards. In that case, see
+    /// [`Self::signed_generation`].
     pub generation: BigUint,
+    /// How far `generation` is ahead of the generation that users see. A step backwards adds 1 to `generation` and 2 to
+    /// this, so that `generation` never falls, and keeps the parity of the true generation.
+    pub generation_offset: BigUint,
     /// Whether the background (every cell that the pattern does not store) is live. Stored cells are those that differ
     /// from the background. Never true unless [`Topology::has_background`].
     pub background: bool,
@@ -38,10 +42,44 @@ impl Setting {
         self.rule.is_live(state) != self.background
     }
 
+    /// The number of the current generation. It is negative once a reversible rule has been stepped back past 0.
+    pub fn signed_generation(&self) -> BigInt {
+        BigInt::from(self.generation.clone()) - BigInt::from(self.generation_offset.clone())
+    }
+
+    /// Makes `generation`, which may be negative, the number of the current generation. No cells are stepped.
+    pub fn set_generation(&mut self, generation: &BigInt) {
+        if let Some(generation) = generation.to_biguint() {
+            self.generation = generation;
+            self.generation_offset = BigUint::ZERO;
+        } else {
+            self.generation = u8::from(generation.magnitude().bit(0)).into();
+            self.generation_offset = generation.magnitude() + &self.generation;
+        }
+    }
+
+    /// Counts `generations` more steps, in the direction in which the rule runs. Nothing else is changed, so they must
+    /// be whole periods of the board.
+    #[doc(hidden)]
+    pub fn skip(&mut self, generations: &BigUint) {
+        self.generation += generations;
+        if self.rule.is_reversed() {
+            self.generation_offset += generations << 1;
+        }
+    }
+
+    /// Whether a cell can differ from the background in the next generation though every cell near it is background.
+    /// No part of the board may then be skipped for being empty.
+    #[doc(hidden)]
+    pub fn changes_when_empty(&self) -> bool {
+        let is_born = self.outside() || self.rule.next_uniform(false);
+        self.rule.fills_space() || (is_born && !self.topology.has_background())
+    }
+
     /// Adds `generations` to the generation number, and updates the background to match. A border that evolves under
     /// the rule is updated too. No cells are stepped.
     pub fn advance(&mut self, generations: &BigUint) {
-        self.generation += generations;
+        self.skip(generations);
         // Work out how many steps to apply to the background and the border. Each is a field of cells that are all dead
         // or all live, so after its first step it repeats every two. One step therefore stands for any odd number of
         // generations, and two for any even number but 0.
@@ -227,7 +265,7 @@ impl Pattern {
             Body::Flat(cells) => cells.is_empty(),
             Body::Tree(tree) => tree.bounds().is_none(),
         };
-        is_empty && self.setting.generation.is_zero()
+        is_empty && self.setting.signed_generation().is_zero()
     }
 
     /// This pattern with its rule changed to `rule`. Each cell's state is [converted](Rule::adopt) to a state of the

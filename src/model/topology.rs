@@ -165,14 +165,6 @@ impl Topology {
         Rect { min: Point::new(left, top), max: Point::new(right, bottom) }
     }
 
-    /// 1 if `cell` is an odd number of steps from the board's top left corner, and else 0. As in Golly, this says which
-    /// way up a triangle is. Along an axis with no edge, the steps count from 0.
-    #[doc(hidden)]
-    pub fn parity(&self, cell: Point) -> i64 {
-        let Point { x, y } = cell.counted_from(self.extent().min);
-        (x ^ y) & 1
-    }
-
     /// The number of cells on the board, live or dead, or `None` if there are infinitely many. `Wrap64` is the torus of
     /// 2^64 × 2^64 cells.
     pub fn area(&self) -> Option<BigUint> {

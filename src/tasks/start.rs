@@ -3,7 +3,9 @@
 use glidefield_engine::{Board, EngineError, Options};
 use glidefield_format::{Loaded, Placement, Puzzle, golly_corner};
 use glidefield_model::rule::RuleSpec;
-use glidefield_model::{Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, TooLarge, Topology};
+use glidefield_model::{
+    Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge, Topology,
+};
 use glidefield_process::machine;
 use glidefield_process::notices::Notices;
 
@@ -115,8 +117,8 @@ impl BoardOptions {
         let own = start.pattern.setting.topology;
         let board = self.topology(own, spec.as_ref().and_then(|spec| spec.grid))?;
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
-            let is_triangular = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule).is_triangular();
-            start.change_board(board, placement, is_triangular)?;
+            let rule = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule).clone();
+            start.change_board(board, placement, rule)?;
         }
         start.pattern.setting.topology = board;
         if let Some(RuleSpec { rule, .. }) = spec {
@@ -159,15 +161,15 @@ impl BoardOptions {
 
 impl Start {
     /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own. `placement`
-    /// says whether the file fixes their position. `is_triangular` says that cells are triangles, which must keep
-    /// pointing the same way. Fails if the cells do not fit.
-    fn change_board(&mut self, board: Topology, placement: Placement, is_triangular: bool) -> Result<(), BoardError> {
+    /// says whether the file fixes their position, and `rule` is the rule that they will run under. Fails if the cells
+    /// do not fit.
+    fn change_board(&mut self, board: Topology, placement: Placement, rule: Rule) -> Result<(), BoardError> {
         // `Placement::Stated` means that the file gives coordinates.
         let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
-        // Under a rule on triangles, adjust the shift so that each triangular cell keeps pointing the same way. Do not
-        // adjust it on one of Golly's bounded grids, where cells go where Golly puts them.
-        if is_triangular && placement != Placement::Stated && !matches!(board, Topology::Grid(_)) {
-            shift = keeping_triangle_parity(&self.pattern, &board, shift);
+        // On one of Golly's bounded grids, triangles go where Golly puts them.
+        let follows_golly = rule.is_triangular() && matches!(board, Topology::Grid(_));
+        if placement != Placement::Stated && !follows_golly {
+            shift = keeping_parity(&self.pattern, rule, board, shift);
         }
         move_onto(&mut self.pattern, board, shift)?;
         if let Some(Puzzle::GreenRed { cell, .. }) = &mut self.puzzle {
@@ -206,23 +208,23 @@ pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError
         Some(bounds) if !fits(&bounds, &board) => centring(&bounds.to_rect().ok_or(TooLarge)?, &board)?,
         _ => Point::default(),
     };
-    if pattern.setting.rule.is_triangular() && shift != Point::default() {
-        shift = keeping_triangle_parity(pattern, &board, shift);
+    if shift != Point::default() {
+        shift = keeping_parity(pattern, pattern.setting.rule.clone(), board, shift);
     }
     let mut pattern = pattern.clone();
     move_onto(&mut pattern, board, shift)?;
     Ok(pattern)
 }
 
-/// Under a triangular rule, a cell points up or down by its position. Returns `shift`, or a shift one cell from it,
-/// under which the cells of `pattern` keep their direction and fit on `board`. If none does, returns `shift`.
-fn keeping_triangle_parity(pattern: &Pattern, board: &Topology, shift: Point) -> Point {
-    // A position's `parity` is 0 or 1, for the two ways that a triangular cell can point.
+/// Some rules step a cell by its position. Returns `shift`, or a shift one cell from it, under which the cells of
+/// `pattern` fit on `board` and evolve under `rule` as they did. If none does, returns `shift`.
+fn keeping_parity(pattern: &Pattern, rule: Rule, board: Topology, shift: Point) -> Point {
     let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
-    let parity = pattern.setting.topology.parity(Point::default());
-    let near = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)].map(|(dx, dy)| shift.offset(dx, dy));
-    let is_right = |near: &Point| board.parity(*near) == parity && board.extent().encloses(&cells.moved(*near));
-    near.into_iter().find(is_right).unwrap_or(shift)
+    let old = Setting { rule, ..pattern.setting.clone() };
+    let new = Setting { topology: board, ..old.clone() };
+    let drift = old.anchor().offset(shift.x, shift.y).counted_from(new.anchor());
+    let mut near = old.rule.tiling().corrections(drift).map(|step| shift.offset(step.x, step.y));
+    near.find(|&near| board.extent().encloses(&cells.moved(near))).unwrap_or(shift)
 }
 
 /// Whether the process has the memory to hold every cell of `area`.

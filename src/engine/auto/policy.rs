@@ -167,7 +167,7 @@ impl Policy {
             trial_share: if rule.base().is_some() { TRIAL_SHARE } else { TABLE_TRIAL_SHARE },
             cost,
             cpu_cost: cost / GUESSED_CORES,
-            race: Race::new(if rule.range().is_some() { 1 } else { HALO }),
+            race: Race::new(if rule.is_wide() { 1 } else { HALO }),
             transfer_factor: 1.0,
             planes: rule.planes() as f64,
             failed_pace: f64::INFINITY,

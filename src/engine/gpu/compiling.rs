@@ -31,7 +31,7 @@ pub fn recipes(gpu: &Gpu, role: Role, rule: &Rule, options: &Options) -> Vec<Rec
     let tuned = options.tuning.shapes.iter().find(|(name, shape)| *name == gpu.name() && shape.suits(gpu));
     let usual = Variant::usual(gpu, role, rule, tuned.map(|&(_, shape)| shape));
     let portable =
-        if rule.states() > 2 { Variant { shape: usual.shape, ..Variant::PORTABLE } } else { Variant::PORTABLE };
+        if rule.is_general() { Variant { shape: usual.shape, ..Variant::PORTABLE } } else { Variant::PORTABLE };
     let variants = match options.tuning.variant {
         Some(forced) => vec![forced],
         None => vec![usual, portable],
@@ -83,7 +83,7 @@ pub(super) fn best_roles(special: bool) -> &'static [Role] {
 pub(crate) fn prepare(gpu: &Gpu, setting: &Setting, tracking: bool, options: &Options) -> Result<(), DeviceError> {
     // `has_rim` says whether the board has edges, whose tiles need a second kernel.
     Kernels::of(gpu)?.stages(gpu)?;
-    if setting.rule.range().is_some() {
+    if setting.rule.is_wide() {
         return RangeStages::tested(gpu).map(drop);
     }
     let special = tracking || TileLayout::new(setting.topology, TILE_WIDTH, TILE_ROWS).has_rim();

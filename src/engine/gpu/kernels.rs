@@ -15,6 +15,7 @@ use wgpu::{BindGroupLayout, BindingType, ComputePipeline};
 
 use super::geometry::FORMAT;
 use super::shader::Recipe;
+use super::tables;
 
 /// A compiled compute shader that steps tiles, with what is needed to dispatch it.
 #[derive(Clone)]
@@ -179,6 +180,9 @@ impl Kernels {
     pub(super) fn compile(&self, gpu: &Gpu, recipe: &Recipe) -> Result<(StepKernel, CachedPipeline), DeviceError> {
         let began = Instant::now();
         let (source, lookup) = recipe.source_and_lookup();
+        if gpu.is_software() && lookup.as_ref().is_some_and(tables::is_too_long_for_software) {
+            return Err(DeviceError::Untrusted("a software adapter cannot search a table this long".into()));
+        }
         let groups = &[&self.atlas, &self.reads][..1 + usize::from(lookup.is_some())];
         let (pipeline, cached) = pipeline(gpu, groups, &source, "main")?;
         let upload = |bytes: Vec<u8>| {
@@ -188,7 +192,7 @@ impl Kernels {
                 bind(device, &self.reads, [table.as_entire_binding()])
             })
         };
-        let table = lookup.as_ref().map(super::states::table).map(upload).transpose()?;
+        let table = lookup.as_ref().map(tables::bytes).map(upload).transpose()?;
         log::info!("compiled {recipe} in {:.0?}", began.elapsed());
         Ok((StepKernel { pipeline, tiles_a_group: recipe.shape().tiles, table }, cached))
     }

@@ -37,6 +37,7 @@ mod shape;
 mod states;
 mod steppers;
 mod stepping;
+mod tables;
 mod transfer;
 
 use std::sync::Arc;
@@ -116,7 +117,7 @@ pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Tiled<GpuTile
         None => Gpu::shared()?,
     };
     let mut steppers = Steppers::new(&gpu, pattern.setting.rule.clone(), options)?;
-    if !options.only_read && pattern.setting.rule.range().is_none() {
+    if !options.only_read && !pattern.setting.rule.is_wide() {
         // Start compiling the first step kernel in the background now, so that it overlaps with loading the board.
         steppers.plan(TileLayout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS).has_rim())?;
     }
@@ -134,7 +135,7 @@ fn open_with(
     let kernels = Kernels::of(&gpu)?;
     let layout = TileLayout::new(pattern.setting.topology, TILE_WIDTH, TILE_ROWS);
     let mut params = PassParams::zeroed();
-    params.set_rule(&pattern.setting.rule.base().unwrap_or_default());
+    params.set_rule(&pattern.setting.rule, &layout);
     params.planes = pattern.setting.rule.planes() as u32;
     params.columns_shift = Atlas::columns_shift(&gpu);
     let mut tiles = GpuTiles {
@@ -189,7 +190,7 @@ impl TileBackend for GpuTiles {
     /// neighbourhood, for which `self.ranges` is set) has a path of its own.
     fn step(&mut self, setting: &Setting, limit: u64, budget: &Budget) -> Result<Stepped, EngineError> {
         self.gpu.check()?;
-        if TileLayout::needs_every_tile(setting) && !self.directory.is_full() {
+        if setting.changes_when_empty() && !self.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.restart();
         }
@@ -202,7 +203,7 @@ impl TileBackend for GpuTiles {
 
     /// Switches to `rule`, and forgets the old rule's timings and which tiles could be skipped as unchanging.
     fn set_rule(&mut self, rule: &Rule) {
-        self.params.set_rule(&rule.base().unwrap_or_default());
+        self.params.set_rule(rule, &self.directory.layout);
         self.steppers.set_rule(rule.clone());
         self.ranges = Ranges::of(rule, &self.gpu);
         self.restart();

@@ -1,7 +1,9 @@
 //! The uniform that tells the shaders what one part of a submission is to do. Its layout must match the WGSL.
 
 use bytemuck::{Pod, Zeroable};
-use glidefield_model::TwoStateRule;
+use glidefield_model::{Rule, TwoStateRule};
+
+use crate::tiled::TileLayout;
 
 /// The value of `PassParams::kind` that selects the shader's built-in Conway's Life: `CONWAY` in `atlas.wgsl`.
 const KIND_CONWAY: u32 = 0;
@@ -34,18 +36,25 @@ pub(super) struct PassParams {
     pub serial: u32,
     pub(crate) takes_fingerprint: u32,
     pub planes: u32,
-    padding: [u32; 9],
+    pub(crate) odd_column: u32,
+    pub(crate) odd_row: u32,
+    pub(crate) odd_generation: u32,
+    padding: [u32; 6],
 }
 
 impl PassParams {
-    /// Sets the rule uniform's kind and table.
+    /// Sets the rule uniform's kind and table, and the parity that `rule` gives to the corners of the tiles of `layout`.
     ///
     /// The table is the rule's algebraic normal form: its coefficients as a polynomial over GF(2) in the nine cells,
     /// 16 to a word. The Möbius transform finds them from the truth table.
-    pub(super) fn set_rule(&mut self, rule: &TwoStateRule) {
-        self.kind = if *rule == TwoStateRule::CONWAY {
+    pub(super) fn set_rule(&mut self, rule: &Rule, layout: &TileLayout) {
+        let corner = layout.tile_corner(rule);
+        self.odd_column = corner.odd_column.into();
+        self.odd_row = corner.odd_row.into();
+        let rule = rule.base().unwrap_or_default();
+        self.kind = if rule == TwoStateRule::CONWAY {
             KIND_CONWAY
-        } else if *rule == TwoStateRule::GREEN_RED {
+        } else if rule == TwoStateRule::GREEN_RED {
             KIND_GREEN_RED
         } else {
             KIND_TABLE
@@ -71,6 +80,7 @@ mod tests {
     fn structures_are_laid_out_as_in_the_shader() {
         let source = glidefield_shaders::Shader::new("board/wake").link();
         glidefield_testing::assert_layout!(&source, "PassParams", PassParams { table, kind, border, background, tracked_cell, tracked_slot, tracked_row, generations, walled,
-            first, count, wake, one_list, part, columns_shift, tiles_a_group, serial, takes_fingerprint, planes } padded);
+            first, count, wake, one_list, part, columns_shift, tiles_a_group, serial, takes_fingerprint, planes,
+            odd_column, odd_row, odd_generation } padded);
     }
 }

@@ -11,7 +11,7 @@ use glidefield_shaders::Shader;
 use super::geometry::WINDOW_ROWS;
 use super::role::Role;
 use super::shape::{KernelShape, Variant};
-use super::{generation, states};
+use super::{generation, states, tables};
 
 /// The most rows of cells that a GPU can hold in one invocation's registers. Kernels with more rows are for software
 /// adapters, which compile a kernel again at each start, in a time that grows with the square of its length.
@@ -78,13 +78,23 @@ impl Recipe {
             let code = generation::next_rows(&Circuit::new(&rule, gates), gates, rows as usize);
             return (shader.module("host/rule", code).link(), None);
         }
-        match Method::of(rule, gates) {
-            Method::Gates(network) => (shader.module("host/rule", states::gates(&network, rows as usize)).link(), None),
-            Method::Lookup(lookup) => {
-                let shader = shader.choice("host/rule", "board/rule_lookup");
-                (shader.module("host/look_up", states::look_up(&lookup)).link(), Some(lookup))
+        let lookup = match Method::of(rule, gates, None) {
+            Method::Gates(network) => {
+                return (shader.module("host/rule", states::gates(&network, rows as usize)).link(), None);
             }
-        }
+            Method::Lookup(lookup) => lookup,
+        };
+        let shader = shader.choice("host/rule", "board/rule_lookup").constant("FILLS_SPACE", rule.fills_space());
+        let shader = match &lookup {
+            LookupRule::Tree(tree) => shader.module("host/look_up", tables::look_up(tree)),
+            LookupRule::Transitions(matcher) => shader
+                .choice("host/look_up", "board/rule_match")
+                .module("host/cells", tables::cells_of(&matcher.cells))
+                .constant("NEIGHBOURS", matcher.cells.len() as u32 - 1)
+                .constant("ANY_ORDER", matcher.is_any_order)
+                .constant("IN_ORDER", !matcher.is_any_order),
+        };
+        (shader.link(), Some(lookup))
     }
 }
 

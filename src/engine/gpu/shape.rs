@@ -62,14 +62,14 @@ impl KernelShape {
     /// A layout in which each invocation holds only two rows of cells, for rules whose states have many bits.
     const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
 
-    /// Chooses how many invocations share a tile under a rule of more than two states. Each row of cells takes five
+    /// Chooses how many invocations share a tile under a rule of many states, or one that heeds parity. Each row of cells takes five
     /// registers for each bit of a state, so more bits need fewer rows in an invocation.
     fn for_states(gpu: &Gpu, role: Role, rule: &Rule) -> Self {
         match rule.planes() {
             2 if role == Role::Inner && !has_long_circuit(rule) && gpu.adapter.get_info().vendor != INTEL => {
                 Self::MIDDLING
             }
-            2 => Self::COMPACT,
+            1 | 2 => Self::COMPACT,
             3 if rule.state_meaning() != StateMeaning::Arbitrary => Self::COMPACT,
             _ => Self::THIN,
         }
@@ -152,7 +152,7 @@ impl Variant {
     /// few gates, so `tuned` is used only for such a kernel.
     pub fn usual(gpu: &Gpu, role: Role, rule: &Rule, tuned: Option<KernelShape>) -> Self {
         let vendor = gpu.adapter.get_info().vendor;
-        let shape = if rule.states() > 2 {
+        let shape = if rule.is_general() {
             KernelShape::for_states(gpu, role, rule)
         } else {
             KernelShape::for_two_states(gpu, role, rule, tuned)

@@ -1,11 +1,11 @@
-//! Writes `next_rows` for a rule of more than two states: its gates, or the order in which it looks cells up.
+//! Writes `next_rows` from the gates of a rule that has more than two states, or heeds parity.
 //!
 //! Like `generation`, it works on interleaved rows of five words. An invocation holds only its own rows, so any signal
 //! that is read a row up or down has to be exchanged with the neighbouring invocations first.
 
 use std::collections::BTreeSet;
 
-use glidefield_circuit::{Code, LookupRule, NetlistNode, Network, Signal, Word};
+use glidefield_circuit::{Code, NetlistNode, Network, ParityBit, Signal, Word};
 use rustc_hash::FxHashMap;
 
 use super::generation::{FIELDS, ROW, RowWords, exchange, function, words, wrapped};
@@ -16,6 +16,8 @@ struct NetworkWriter<'a> {
     /// The values for which code has already been emitted, keyed by signal, row and word of the row. Row 0 is the row
     /// above the shader invocation's own rows.
     known: FxHashMap<(Signal, usize, usize), Word>,
+    /// The values of the calls to `parity.wgsl` that have been emitted, by their text.
+    parities: FxHashMap<String, Word>,
 }
 
 impl NetworkWriter<'_> {
@@ -39,6 +41,14 @@ impl NetworkWriter<'_> {
                     self.word(operand, row, at);
                 }
                 self.code.gate_on(gate, |operand| self.known[&(operand, row, at)])
+            }
+            NetlistNode::Parity(bit) => {
+                let text = match bit {
+                    ParityBit::Column => format!("odd_columns().{}", FIELDS[at]),
+                    ParityBit::Row => format!("odd_row(invocation, {row}u)"),
+                    ParityBit::Generation => "odd_generation(generation)".to_owned(),
+                };
+                *self.parities.entry(text).or_insert_with_key(|text| self.code.value(text, &[]))
             }
             NetlistNode::Input(_) => unreachable!("every plane is read first, or is hidden behind what is traded"),
         };
@@ -89,9 +99,10 @@ fn traded(network: &Network) -> BTreeSet<Signal> {
 }
 
 /// Generates the WGSL function `next_rows`, which advances one shader invocation's `rows` rows of cells by one
-/// generation. `network` is the rule of more than two states, as logic gates on the bits of the states.
+/// generation. `network` is the rule, as logic gates on the bits of the states.
 pub(super) fn gates(network: &Network, rows: usize) -> String {
-    let mut writer = NetworkWriter { code: Code::default(), network, known: FxHashMap::default() };
+    let mut writer =
+        NetworkWriter { code: Code::default(), network, known: FxHashMap::default(), parities: FxHashMap::default() };
     let place = |bit: usize, row: usize| format!("(*rows)[{}]", bit * rows + row - 1);
     for (signal, node) in network.netlist.nodes().iter().enumerate() {
         for row in 1..=rows {
@@ -122,36 +133,5 @@ pub(super) fn gates(network: &Network, rows: usize) -> String {
             writer.code.statement(format!("{} = {ROW}", place(bit, row)), &words);
         }
     }
-    function(&writer.code)
-}
-
-/// Generates the WGSL function `look_up` for `rule_lookup.wgsl`, which finds cells' next states by indexing a flat
-/// table, or walking a decision tree, with the states of their neighbours. Only the method and the order of neighbours
-/// are compiled in. The rest is data from [`table`], so one kernel serves many rules.
-pub(crate) fn look_up(lookup: &LookupRule) -> String {
-    // In the generated WGSL, `head` is the lookup table's header: the number of states, the tree's root, and the offset
-    // of the next states.
-    let cell = |&at: &usize| format!("{}({})", ["west", "middle", "east"][at % 3], ["above", "own", "below"][at / 3]);
-    let mut cells = lookup.tree.order().iter().map(cell);
-    let first = cells.next().unwrap_or_default();
-    let index = if lookup.is_flat() {
-        cells.fold(first, |index, cell| format!("sum({index}, head.x, {cell})"))
-    } else {
-        let root = format!("sum(plain_row(head.y), 1u, {first})");
-        cells.fold(root, |node, cell| format!("sum(branches_at({node}), 1u, {cell})"))
-    };
-    format!(
-        "fn look_up(head: vec3<u32>, above: Line, own: Line, below: Line) -> Row {{\n    return states_at({index}, head.z);\n}}\n"
-    )
-}
-
-/// Serialises a lookup rule for the `table` buffer of `rule_lookup.wgsl`: a header (the number of states, the tree's
-/// root, and the byte offset of the next states), the tree's branches unless the table is flat, and then the next
-/// states. It is padded to a multiple of 4 bytes.
-pub(super) fn table(lookup: &LookupRule) -> Vec<u8> {
-    let branches = if lookup.is_flat() { &[] } else { lookup.tree.branches() };
-    let head = [lookup.tree.states() as u32, lookup.tree.root(), 4 * (3 + branches.len() as u32)];
-    let mut bytes = [bytemuck::cast_slice(&head), bytemuck::cast_slice(branches), &*lookup.next_states()].concat();
-    bytes.resize(bytes.len().next_multiple_of(4), 0);
-    bytes
+    format!("#import board/parity\n{}", function(&writer.code))
 }

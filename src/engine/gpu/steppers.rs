@@ -176,9 +176,9 @@ impl Steppers {
     /// tuning options allow. `special` says whether the board may have tiles at an edge or a tracked cell.
     fn role_sets(&self, special: bool) -> Vec<&'static [Role]> {
         let best = best_roles(special);
-        if self.rule.states() > 2 {
+        if self.rule.two_states().is_none() {
             // Offer only the kernels compiled for this rule, since the general kernel, which reads the rule as data,
-            // runs only two-state rules.
+            // runs only plain two-state rules.
             return vec![best];
         }
         let edges: &[Role] = &[Role::Special];

@@ -19,7 +19,7 @@
 use std::time::{Duration, Instant};
 
 use glidefield_device::DeviceError;
-use glidefield_model::{Join, Setting};
+use glidefield_model::{Family, Join, Setting};
 
 use super::GpuTiles;
 use super::atlas::TileStatus;
@@ -109,6 +109,12 @@ impl GpuTiles {
         self.schedule.last = None;
     }
 
+    /// The most generations in one pass. A search through a table's transitions costs so much that a longer pass would
+    /// save nothing, and could outlast what a driver allows.
+    fn depth(&self) -> u32 {
+        if matches!(self.steppers.rule().family(), Family::Transitions(_)) { 1 } else { self.directory.layout.depth() }
+    }
+
     /// Sends the GPU one submission that advances a 3 × 3 rule by at most `limit` generations, and returns how many it
     /// completes. Sends nothing, and returns 0 generations, if no kernel is compiled yet, or if the board is found to
     /// repeat, in which case the result has its period.
@@ -124,7 +130,7 @@ impl GpuTiles {
             return Ok(Stepped::default());
         };
         let began = Instant::now();
-        let pass = Pass::first(setting, limit.min(layout.depth().into()) as u32);
+        let pass = Pass::first(setting, limit.min(self.depth().into()) as u32);
         if self.schedule.unfinished.is_some_and(|begun| begun.pass != pass) {
             self.interrupt();
         }
@@ -148,7 +154,7 @@ impl GpuTiles {
         // A `readback` is the GPU's report of where cells are, `schedule.horizon` is the generation up to which the
         // needed tiles exist, and `stretch` estimates the generations in one submission.
         let passes = (self.in_flight.quota.slots() as usize / self.directory.slots()).clamp(1, MAX_PARTS) as u32;
-        let stretch = limit.min((passes * self.directory.layout.depth()).into()) as u32;
+        let stretch = limit.min((passes * self.depth()).into()) as u32;
         let mut changes_nothing = false;
         while !self.directory.is_full() {
             if let Some(readback) = self.in_flight.readback.take() {
@@ -193,7 +199,7 @@ impl GpuTiles {
         // a `part` is a group of dispatches over a range of them.
         let mut batch = self.batch();
         self.send_directory(&mut batch)?;
-        let depth = u64::from(self.directory.layout.depth());
+        let depth = u64::from(self.depth());
         let slots = self.directory.slots() as u32;
         let is_resuming = self.schedule.unfinished.is_some();
         let most = self.most_generations();
@@ -266,6 +272,7 @@ impl GpuTiles {
         let mut params = self.params;
         params.border = pass.outside;
         params.generations = pass.generations;
+        params.odd_generation = pass.odd_generation.into();
         params.background = [pass.backgrounds.0, pass.backgrounds.1].map(|live| u32::MAX * u32::from(live));
         params
     }

@@ -67,6 +67,7 @@ impl<L: Leaf> HashLife<L> {
         let mut after = self.setting.clone();
         after.advance(&generations);
         let backgrounds = (self.setting.background, after.background);
+        let odd_generation = self.setting.rule.heeds_generation() && self.setting.generation.bit(0);
         let root = self.root;
         let mut fruitless_attempts = 0;
         while self.store.upkeep(budget, self.parallel.threads().as_deref())? {
@@ -87,6 +88,7 @@ impl<L: Leaf> HashLife<L> {
                 budget,
                 exponent,
                 backgrounds,
+                odd_generation,
                 epoch: *epoch,
                 attempt: 0,
                 most_work: usize::MAX,

@@ -1,9 +1,11 @@
-//! The leaves of a rule of more than two states: 8 × 8 cells. Such cells cost more to step than to look up, and such
+//! The leaves of a rule that has more than two states, or heeds parity: 8 × 8 cells. Such cells cost more to step than to look up, and such
 //! patterns repeat only in small squares: leaves of 16 or 32 a side are no faster under gates, and up to three times
 //! slower under a large table.
 
 use glidefield_model::rule::Rgb;
-use glidefield_model::{Block, LayerNodes, MOST_PLANES, Paint, Rule, StateSquare, StateTreeBuilder, TooLarge, Tree};
+use glidefield_model::{
+    Block, LayerNodes, MOST_PLANES, Paint, Parity, Rule, StateSquare, StateTreeBuilder, TooLarge, Tree,
+};
 use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape};
 use rustc_hash::FxHashMap;
@@ -104,7 +106,8 @@ impl Leaf for Planes {
     type Program = StateProgram;
 
     fn program(rule: &Rule, set: InstructionSet) -> StateProgram {
-        StateProgram::new(rule, WINDOW, set)
+        // As in Golly, a tree's squares start at an even column and an odd row.
+        StateProgram::new(rule, WINDOW, Parity { odd_row: true, ..Parity::default() }, set)
     }
 
     fn of_rows(row: impl Fn(usize) -> u32) -> Self {
@@ -147,6 +150,9 @@ impl Leaf for Planes {
         // `windows` is a buffer with a 16 × 16 bitmap for each node and each bit of a state.
         let store = jump.builder.squares();
         let program = jump.task.program;
+        // Stored cells are differences from the background, which can be live only under a rule of two states.
+        let (before, after) = jump.task.backgrounds;
+        let [before, after] = [before, after].map(|live| u64::MAX * u64::from(live));
         let mut middles = [([0; MOST_PLANES], 0); BATCH];
         program.with_windows(
             #[inline(always)]
@@ -155,14 +161,14 @@ impl Leaf for Planes {
                     let [nw, ne, sw, se] = store.children(id).map(|leaf| store.cells(leaf));
                     for bit in 0..program.planes {
                         let window = &mut windows.plane(bit)[start..][..WINDOW.bytes()];
-                        window[..16].copy_from_slice(&side_by_side(nw[bit], ne[bit]));
-                        window[16..].copy_from_slice(&side_by_side(sw[bit], se[bit]));
+                        window[..16].copy_from_slice(&side_by_side(nw[bit] ^ before, ne[bit] ^ before));
+                        window[16..].copy_from_slice(&side_by_side(sw[bit] ^ before, se[bit] ^ before));
                     }
                 }
-                program.advance(windows, batch.len(), generations);
+                program.advance(windows, batch.len(), jump.task.odd_generation, generations);
                 for ((middle, hash), start) in middles[..batch.len()].iter_mut().zip((0..).step_by(WINDOW.bytes())) {
                     for (bit, plane) in middle[..program.planes].iter_mut().enumerate() {
-                        *plane = middle_of(&windows.plane(bit)[start..]);
+                        *plane = middle_of(&windows.plane(bit)[start..]) ^ after;
                     }
                     *hash = middle.hash();
                     store.leaves.prefetch_entry(*hash);

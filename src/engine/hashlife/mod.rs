@@ -32,9 +32,7 @@ mod viewing;
 
 use std::sync::Arc;
 
-use glidefield_model::{
-    BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, RuleKind, Setting, Topology, Tree,
-};
+use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
 use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
@@ -96,7 +94,7 @@ const TOO_FAR: &str = "go past 2^4000 generations or cells";
 
 /// Refuses a rule or a board that HashLife cannot run.
 fn check(rule: &Rule, topology: &Topology) -> Result<(), EngineError> {
-    if let RuleKind::Range(_) = rule.kind() {
+    if rule.is_wide() {
         Err(unsupported(
             "run a range rule, since its squares see only one cell further each generation; use another engine",
         ))
@@ -112,7 +110,7 @@ pub fn suits(setting: &Setting) -> bool {
     check(&setting.rule, &setting.topology).is_ok()
 }
 
-/// Puts `pattern` on a HashLife engine, with the type of leaf that suits the rule's number of states.
+/// Puts `pattern` on a HashLife engine, with the type of leaf that suits the kind of rule.
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     Ok(match pattern.setting.rule.two_states() {
         Some(_) => Box::new(HashLife::<two_states::Rows>::open(pattern, options)?),
@@ -254,7 +252,7 @@ impl<L: Leaf> Engine for HashLife<L> {
     /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
     /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        self.setting.generation += generations;
+        self.setting.skip(generations);
         if let Some(LiveCount { count, .. }) = &mut self.tracked {
             *count += tracked;
         }

@@ -15,7 +15,7 @@
 //!
 //! ```text
 //! bits     31..14     13..1                          0
-//! result   epoch      log2 of the generations, + 1   background
+//! result   epoch      log2 of the generations, + 1   background, or odd generation
 //! claim    attempt    0                              1
 //! ```
 
@@ -43,6 +43,9 @@ pub(crate) struct Task<'a, L: Leaf> {
     pub exponent: u32,
     /// Whether the background is live before, and after, the step. The two differ only in a step of one generation.
     pub(crate) backgrounds: (bool, bool),
+    /// Whether the step starts from an odd generation, under a rule that heeds that. Such a rule has no background. A
+    /// step of several generations is made of shorter steps of an even number, which all start from this parity.
+    pub(crate) odd_generation: bool,
     /// The number of changes of rule so far, so that results memoised under an earlier rule are not reused.
     pub(crate) epoch: u32,
     /// The number of this attempt at a step. Threads mark the nodes that they work on with it, so that marks left by
@@ -77,13 +80,13 @@ impl<'a, L: Leaf> Jump<'a, L> {
     }
 
     /// The tag that marks a memoised result as valid for this step, on a node of 2^`level` cells a side. It packs the
-    /// count of rule changes, the generations advanced, and the background. A node advances by 2^(`level` − 2)
+    /// count of rule changes, the generations advanced, and the background or the parity. A node advances by 2^(`level` − 2)
     /// generations, unless the whole step is shorter.
     #[inline(always)]
     fn tag(&self, level: u32) -> u32 {
         self.task.epoch << TAG_EPOCH_SHIFT
             | (self.task.exponent.min(level - 2) + 1) << 1
-            | u32::from(self.task.backgrounds.0)
+            | u32::from(self.task.backgrounds.0 || self.task.odd_generation)
     }
 
     /// Computes the middle half of the node `id`, of 2^`level` cells a side, after the step or after 2^(`level` − 2)

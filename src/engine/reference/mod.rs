@@ -10,6 +10,7 @@ use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, S
 use num_bigint::BigUint;
 use rustc_hash::FxHashSet;
 
+use self::families::Step;
 use super::tracked::LiveCount;
 use super::view::{Projection, SampleCanvas};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Sample, View, edit};
@@ -67,7 +68,9 @@ impl Reference {
     /// every cell of the board must be stepped.
     fn changes_when_empty(&self) -> bool {
         let Setting { topology, rule, background, .. } = &self.setting;
-        self.setting.outside() != *background || (!topology.has_background() && rule.next_uniform(false))
+        self.setting.outside() != *background
+            || (!topology.has_background() && rule.next_uniform(false))
+            || rule.fills_space()
     }
 
     /// Fails if the neighbourhood of any stored cell would pass the end of the 64-bit coordinates, unless those wrap.
@@ -148,7 +151,12 @@ impl Reference {
                 differing.set_states(cell, 1, state ^ u8::from(next.background));
             }
         };
-        if let Some(rule) = self.setting.rule.range() {
+        let is_reversed = self.setting.rule.is_reversed();
+        // A step backwards undoes the step from the generation before.
+        let odd_generation = self.setting.generation.bit(0) != is_reversed;
+        let halves = self.setting.rule.halves();
+        let acting = &halves[usize::from(odd_generation) % halves.len()];
+        if let Some(rule) = acting.range() {
             let definition = range::Definition::new(rule, self.setting.topology.extent().min);
             for square in self.squares()? {
                 definition.step(&square, |cell| self.state(cell), &mut put);
@@ -156,10 +164,8 @@ impl Reference {
         } else {
             for cell in self.candidates()? {
                 let mut around = neighbourhood(cell).map(|near| self.state(near));
-                put(
-                    cell,
-                    families::next_state(&self.setting.rule, &std::array::from_fn(|_| around.next().unwrap_or(0))),
-                );
+                let cells = std::array::from_fn(|_| around.next().unwrap_or(0));
+                put(cell, families::next_state(acting, &cells, Step { cell, odd_generation, is_reversed }));
             }
         }
         self.differing = differing;
@@ -204,7 +210,7 @@ impl Engine for Reference {
     /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
     /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        self.setting.generation += generations;
+        self.setting.skip(generations);
         if let Some(LiveCount { count, .. }) = &mut self.tracked {
             *count += tracked;
         }

@@ -7,6 +7,7 @@
 //! Between calls, `layers[0]` always holds a whole generation. Whatever changes it other than a pass must reset the
 //! schedule's history, or a tile could sleep through the change.
 
+mod alternating;
 mod kernel;
 mod memo;
 mod range;
@@ -157,7 +158,7 @@ impl TileBackend for Simd {
                 .allowance
                 .check(u128::from(self.tile_set.bytes_a_slot()) * self.tile_set.directory.len() as u128)?;
         }
-        if TileLayout::needs_every_tile(setting) && !self.tile_set.directory.is_full() {
+        if setting.changes_when_empty() && !self.tile_set.directory.is_full() {
             self.cover(&self.layout().extent.clone())?;
             self.schedule.reset_history();
         }

@@ -1,6 +1,6 @@
-//! The stepper for 3 × 3 rules of more than two states.
+//! The stepper for 3 × 3 rules that have more than two states, or heed parity.
 
-use glidefield_model::{Block, Join, Rect, Rule};
+use glidefield_model::{Block, Join, Parity, Rect, Rule};
 use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape, Windows};
 
@@ -18,18 +18,20 @@ const DEPTH: usize = 8;
 /// byte from the east neighbour.
 const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
 
-pub(super) struct ManyStates {
+pub(super) struct General {
     program: StateProgram,
     runs: SlotRuns,
 }
 
-impl ManyStates {
-    pub(super) fn new(rule: &Rule, set: InstructionSet) -> Self {
-        Self { program: StateProgram::new(rule, WINDOW, set), runs: SlotRuns::default() }
+impl General {
+    /// A stepper for `rule`, on tiles whose top left cell has the parity `corner`. The border is of even width, so a
+    /// window's top left cell has that parity too.
+    pub(super) fn new(rule: &Rule, corner: Parity, set: InstructionSet) -> Self {
+        Self { program: StateProgram::new(rule, WINDOW, corner, set), runs: SlotRuns::default() }
     }
 }
 
-impl Stepper for ManyStates {
+impl Stepper for General {
     fn depth(&self) -> u32 {
         DEPTH as u32
     }
@@ -113,6 +115,17 @@ fn confine(windows: &mut Windows, planes: usize, inside: &[u8], live: bool) {
     }
 }
 
+/// Converts the cells in `windows` from differences from the background to actual states, or back. That changes nothing
+/// unless the background is `live`, which needs a rule of two states.
+#[inline(always)]
+fn against(windows: &mut Windows, live: bool) {
+    if live {
+        for cells in windows.plane(0) {
+            *cells = !*cells;
+        }
+    }
+}
+
 /// Steps the tile in `slot`, already loaded into the buffer `windows`, when it is at an edge of the board or holds the
 /// tracked cell. Returns the number of generations in which the tracked cell was live, or 0 if it is elsewhere.
 #[inline(always)]
@@ -125,6 +138,7 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
             strips.iter().for_each(|strip| lay(strip, tile, windows.plane(bit)));
         }
     }
+    against(windows, pass.backgrounds.0);
     let inside = mask(&layout.inside(tile_set.directory.position(slot)));
     let walled = layout.topology.join() == Join::Plane;
     let tracked = tile_set.tracked.filter(|tracked| tracked.slot == slot);
@@ -136,12 +150,13 @@ fn step_special(run: &SlotRun<'_>, program: &StateProgram, slot: Slot, windows: 
         if walled {
             confine(windows, planes, &inside, pass.outside_after(generation));
         }
-        program.advance(windows, 1, leg);
+        program.advance(windows, 1, pass.is_odd_after(generation), leg);
         if let Some(TrackedPlace { x, y, .. }) = tracked {
             let bit = |bit: usize| (windows.plane(bit)[(y + DEPTH) * WINDOW.stride + 1 + x / 8] >> (x % 8) & 1) << bit;
             count += u8::from(tile_set.rule.is_live((0..planes).map(bit).sum()));
         }
     }
+    against(windows, pass.backgrounds.1);
     confine(windows, planes, &inside, false);
     count
 }
@@ -177,6 +192,7 @@ fn replace(planes: &mut [Tile], windows: &mut Windows, generations: u32) -> Summ
 /// Steps each chosen tile of `run`, a range of consecutively stored tiles, and writes its new cells and its summary.
 fn step(program: &StateProgram, mut run: SlotRun<'_>) {
     let planes = program.planes;
+    let pass = run.stepping.pass;
     program.with_windows(
         #[inline(always)]
         |windows| {
@@ -196,10 +212,11 @@ fn step(program: &StateProgram, mut run: SlotRun<'_>) {
                 if run.stepping.tile_set.is_special(slot) {
                     tracked = step_special(&run, program, slot, windows);
                 } else {
-                    program.advance(windows, 1, run.stepping.pass.generations);
+                    against(windows, pass.backgrounds.0);
+                    program.advance(windows, 1, pass.odd_generation, pass.generations);
+                    against(windows, pass.backgrounds.1);
                 }
-                let summary =
-                    replace(&mut run.tiles[index * planes..][..planes], windows, run.stepping.pass.generations);
+                let summary = replace(&mut run.tiles[index * planes..][..planes], windows, pass.generations);
                 run.summaries[index] = Summary { tracked, ..summary };
             }
         },

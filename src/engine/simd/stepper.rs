@@ -1,10 +1,13 @@
 //! What the scheduler asks of the code that steps tiles. There is one stepper for each kind of rule.
 
-use glidefield_model::RuleKind;
+use std::sync::Arc;
+
+use glidefield_model::{RangeRule, Rule, RuleKind};
 use glidefield_vector::InstructionSet;
 
+use super::alternating::Alternating;
 use super::range::RangeStepper;
-use super::states::ManyStates;
+use super::states::General;
 use super::tile_set::{TileBuffer, TileSet};
 use super::two_states::TwoStates;
 use super::waking::Waking;
@@ -76,12 +79,20 @@ pub(super) fn for_rule(
     kernel: RuleKernel,
     worker_pool: &WorkerPool,
 ) -> Box<dyn Stepper> {
-    let TileSet { rule, allowance, .. } = tile_set;
+    let TileSet { rule, allowance, directory, .. } = tile_set;
     allowance.workspace = 0;
     let stepper: Box<dyn Stepper> = match rule.kind() {
         RuleKind::TwoStates(rule) => Box::new(TwoStates::new(rule, set, kernel)),
-        RuleKind::ManyStates => Box::new(ManyStates::new(rule, set)),
-        RuleKind::Range(rule) => Box::new(RangeStepper::new(rule, set, worker_pool.size(), allowance)),
+        RuleKind::General => Box::new(General::new(rule, directory.layout.tile_corner(rule), set)),
+        RuleKind::Range => {
+            let stepper = |rule: &Arc<RangeRule>| RangeStepper::new(rule, set, worker_pool.size(), allowance);
+            let mut steppers: Vec<RangeStepper> = rule.halves().iter().filter_map(Rule::range).map(stepper).collect();
+            let first = steppers.remove(0);
+            match steppers.pop() {
+                Some(second) => Box::new(Alternating([first, second])),
+                None => Box::new(first),
+            }
+        }
     };
     allowance.workspace = stepper.workspace_bytes().saturating_sub(SLIGHT);
     stepper

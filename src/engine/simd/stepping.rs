@@ -20,7 +20,7 @@ use super::sharing::{MIN_SHARED_TILES, Sharing};
 use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork};
 use super::tile_set::TrackedPlace;
 use super::waking::Waking;
-use crate::tiled::{Pass, Slot, Stepped, TileBackend, TileLayout};
+use crate::tiled::{Pass, Slot, Stepped, TileBackend};
 use crate::{Budget, EngineError};
 
 /// What is remembered between passes (sweeps that step the tiles), so that tiles that cannot change can be skipped.
@@ -183,7 +183,7 @@ impl Simd {
         self.schedule.in_progress = Some(pass);
         // Free empty tiles now, before the stepper plans which tiles to step in `begin`: that plan may include empty
         // tiles, and find neighbours through them.
-        if self.tile_set.directory.len() >= self.schedule.next_sweep && !TileLayout::needs_every_tile(setting) {
+        if self.tile_set.directory.len() >= self.schedule.next_sweep && !setting.changes_when_empty() {
             self.sweep();
         }
         self.stepper.begin(&self.tile_set, &self.layers[0], &self.schedule.awake, pass);

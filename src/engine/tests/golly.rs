@@ -66,8 +66,13 @@ fn golly_reads_what_we_save() {
         let cells: Cells =
             Rect::sized(Point::new(left, top), 130, 70).unwrap().points().filter(|_| rng.bool()).collect();
         let topology: Topology = board.parse().unwrap();
-        let setting =
-            Setting { rule: "B2-a/S12".parse().unwrap(), topology, generation: 1234u32.into(), background: false };
+        let setting = Setting {
+            rule: "B2-a/S12".parse().unwrap(),
+            topology,
+            generation: 1234u32.into(),
+            background: false,
+            ..Setting::default()
+        };
         let comments = treacherous_comments();
         let pattern = Pattern { comments, name: Some("name".into()), ..Pattern::new(setting, cells) };
         let expected = stepped(&pattern, EngineKind::Reference, 3).translated(seen.x, seen.y);

@@ -5,6 +5,7 @@ mod engines;
 mod faults;
 mod golly;
 mod hardware;
+mod parity;
 mod ranges;
 mod shaders;
 mod states;

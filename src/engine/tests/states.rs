@@ -85,11 +85,48 @@ pub(crate) fn dense_table(states: usize, seed: u64) -> Rule {
     read_pasted(&random_tree(states, 40, &mut Rng::with_seed(seed))).unwrap().pattern.setting.rule
 }
 
-/// One of each kind: gates on two to eight planes, and tables that are looked up flat and as a tree.
+/// A table whose decision tree would be far too large, so that it is kept as its transitions. It may fill empty space.
+fn long_table(symmetry: &str, fills_space: bool) -> Rule {
+    const STATES: usize = 24;
+    let mut rng = Rng::with_seed(1);
+    let mut text = format!("@RULE Long\n@TABLE\nn_states:{STATES}\nneighborhood:Moore\nsymmetries:{symmetry}\n");
+    let list = |states: &[usize]| states.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+    let mut states: Vec<usize> = (0..STATES).collect();
+    for number in 0..9 {
+        rng.shuffle(&mut states);
+        text += &format!("var any{number}={{{}}}\nvar some{number}={{{}}}\n", list(&states), list(&states[..6]));
+    }
+    text += &format!("0,0,0,0,0,0,0,0,0,{}\n", u8::from(fills_space));
+    for _ in 0..30 {
+        let mut words: Vec<String> = (0..9).map(|at| format!("any{at}")).collect();
+        for at in [rng.usize(..9), rng.usize(..9)] {
+            words[at] = format!("some{at}");
+        }
+        words[rng.usize(1..9)] = rng.usize(1..STATES).to_string();
+        text += &format!("{},{}\n", words.join(","), rng.usize(..STATES));
+    }
+    let rule = read_pasted(&text).unwrap().pattern.setting.rule;
+    assert!(matches!(rule.family(), Family::Transitions(_)), "{:?}", rule.family());
+    rule
+}
+
+/// One of each kind: gates on two to eight planes, and tables that are looked up flat, as a tree and as transitions.
 fn rules() -> Vec<Rule> {
     let small = read_pasted(&random_table(14, &mut Rng::with_seed(1))).unwrap().pattern.setting.rule;
-    let named = ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant"].map(named);
-    named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2), function()]).collect()
+    let named =
+        ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant", "LifeInvestigator"]
+            .map(named);
+    named
+        .into_iter()
+        .chain([
+            small,
+            dense_table(9, 1),
+            dense_table(70, 2),
+            function(),
+            long_table("rotate4reflect", false),
+            long_table("permute", false),
+        ])
+        .collect()
 }
 
 /// A rule that is given as a plain function. It is lopsided, so that cells in a wrong order would show.
@@ -197,9 +234,29 @@ fn all_rules(paths: &[Options], has_edges: bool) {
     });
 }
 
+/// Under each of these rules, cells are born far from any other.
+fn space_fills(paths: &[Options]) {
+    let named = ["23/03/3", "R2,C3,S3-9,B0,7-8", "M1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,0"].map(named);
+    named.into_par_iter().chain([long_table("rotate4", true)]).for_each(|rule| {
+        for board in ["torus:140x10", ":P10,270"] {
+            let mut twins = Twins::new(paths, rule.clone(), board.parse().unwrap(), mixed(soup(0, 0, 5, 5, 1), &rule));
+            twins.run(&[1, 10]);
+            twins.edit(Edit::Clear(soup(-200, -200, 400, 400, 0).area.into()));
+            twins.run(&[1]);
+            assert_ne!(twins.reference.differing().unwrap(), 0u8.into(), "{rule}");
+        }
+    });
+}
+
 #[test]
 fn simd_matches() {
     all_rules(&simd_paths(), true);
+    space_fills(&simd_paths());
+}
+
+#[test(Gpu, Long)]
+fn gpu_fills_space() {
+    space_fills(&[Options::on(EngineKind::Gpu)]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glidefield_model::{Cells, Join, Point, Rect, Setting, TooLarge, Topology};
+use glidefield_model::{Cells, Join, Parity, Point, Rect, Rule, Setting, TooLarge, Topology};
 
 /// The width, in cells, of the border that is read around a tile to step it. It is also the most generations that a
 /// tile can be stepped before the border must be read again.
@@ -201,8 +201,8 @@ impl TileLayout {
         if matches!(self.topology.join(), Join::Plane | Join::Torus { .. }) { HALO } else { 1 }
     }
 
-    /// Whether cells can appear far from any other, so that every tile must exist.
-    pub(crate) fn needs_every_tile(setting: &Setting) -> bool {
-        !setting.topology.has_background() && (setting.outside() || setting.rule.next_uniform(false))
+    /// The parity that `rule` gives to the top left cell of every tile, in an even generation.
+    pub(crate) fn tile_corner(&self, rule: &Rule) -> Parity {
+        Setting { rule: rule.clone(), topology: self.topology, ..Setting::default() }.parity(self.origin)
     }
 }

@@ -132,7 +132,7 @@ impl<T: TileBackend> Engine for Tiled<T> {
     /// Adds `generations` to the generation number without stepping, and `tracked` to the count of generations in which
     /// the tracked cell was live. It is for skipping whole periods of a board that repeats.
     fn skip(&mut self, generations: &BigUint, tracked: &BigUint) {
-        self.setting.generation += generations;
+        self.setting.skip(generations);
         if let Some(count) = &mut self.tracked {
             *count += tracked;
         }

@@ -14,6 +14,9 @@ pub(crate) struct Pass {
     /// Whether the background is live before, and after, these generations. Tiles store differences from the
     /// background, so kernels convert to actual states as they load, and back as they store.
     pub(crate) backgrounds: (bool, bool),
+    /// Whether the first of these generations is odd. Always false if the rule does not heed that, so that passes are
+    /// equal as often as they can be.
+    pub(crate) odd_generation: bool,
     beyond: Beyond,
 }
 
@@ -33,17 +36,21 @@ impl Pass {
             setting.topology,
             Topology::Torus { .. } | Topology::Bounded { border: Border::Dead | Border::Live, .. }
         );
-        Self::from_colour(
-            setting,
-            setting.outside(),
-            Beyond { is_fixed, is_background: setting.topology.has_background() },
-            generations,
-        )
+        let beyond = Beyond { is_fixed, is_background: setting.topology.has_background() };
+        let odd_generation = setting.rule.heeds_generation() && setting.generation.bit(0);
+        Self { odd_generation, ..Self::from_colour(setting, setting.outside(), beyond, generations) }
     }
 
     /// The parameters of the sweep over the tiles that follows `self`, and advances `generations` more.
     pub(crate) fn then(&self, setting: &Setting, generations: u32) -> Self {
-        Self::from_colour(setting, self.outside_after(self.generations), self.beyond, generations)
+        let odd_generation = setting.rule.heeds_generation() && self.is_odd_after(self.generations);
+        let start = self.outside_after(self.generations);
+        Self { odd_generation, ..Self::from_colour(setting, start, self.beyond, generations) }
+    }
+
+    /// Whether the generation is odd after `generations` of this sweep, under a rule that heeds that.
+    pub(crate) fn is_odd_after(&self, generations: u32) -> bool {
+        self.odd_generation != (generations % 2 == 1)
     }
 
     /// Whether the cells beyond the board's edge are live after `generations` of this sweep over the tiles.
@@ -65,6 +72,7 @@ impl Pass {
             generations,
             outside,
             backgrounds: (beyond.is_background && start, beyond.is_background && live),
+            odd_generation: false,
             beyond,
         }
     }

@@ -10,11 +10,11 @@
 //! Under the symmetry `permute`, a remainder is a **bag**: a multiset of sets of states, to be matched in any order. A
 //! cell takes one set out of the bag, so the permutations are never listed.
 //!
-//! Every step is counted, and a table that takes too many steps or too much memory is refused.
+//! Every step is counted, and the compiler gives up on a table that takes too many steps or too much memory.
 
 use std::rc::Rc;
 
-use glidefield_model::rule::Decisions;
+use glidefield_model::rule::{Arrangements, Decisions, StateSet, Transition, Transitions};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Cause, ReadError};
@@ -65,7 +65,7 @@ pub(crate) struct Cases {
 
 pub(crate) fn too_large() -> ReadError {
     let limit = "the rule is too large: the limits are 2^21 transitions once bound variables are spelt out, \
-                 and a decision tree of 36 million entries that takes 2^27 steps to find";
+                 and either 2^29 bits for those transitions or 36 million entries for a decision tree";
     Cause::Limit(limit.into()).into()
 }
 
@@ -82,6 +82,11 @@ impl Cases {
                 255 + self.sets.len() as SetId
             }),
         }
+    }
+
+    /// Every set of states, indexed by its id.
+    pub(super) fn all_sets(&self) -> Vec<StateSet> {
+        (0..256 + self.sets.len() as SetId).map(|set| self.members(set).collect()).collect()
     }
 
     /// About the bytes that the transitions' lists and map take. When they next grow, they need twice as much more.
@@ -134,7 +139,7 @@ impl Cases {
 
     /// Adds a transition to the state `result`, for a cell whose state is in the set `centre` and whose neighbours
     /// match the sets of `ring` in order.
-    pub(crate) fn in_order(
+    fn in_order(
         &mut self,
         centre: SetId,
         ring: impl DoubleEndedIterator<Item = SetId>,
@@ -147,7 +152,7 @@ impl Cases {
 
     /// Adds a transition to the state `result`, for a cell whose state is in the set `centre` and whose neighbours
     /// match the sets of `ring` in any order.
-    pub(crate) fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
+    fn in_any_order(&mut self, centre: SetId, ring: &[SetId], result: u8) -> Result<(), ReadError> {
         let mut ring = ring.to_vec();
         ring.sort_unstable();
         let ring = self.bag(&ring, result)?;
@@ -178,11 +183,21 @@ impl Cases {
         Ok(())
     }
 
-    /// Compiles the transitions to a decision tree for a rule of `states` states. `cells` gives the 3 × 3 positions in
-    /// the order in which a transition lists them, centre first. Where no transition matches, the cell keeps its state.
-    /// For that, a last transition is added for each state, which matches any neighbours. Fails if the table is too
-    /// large.
-    pub(super) fn decide(mut self, states: usize, cells: &[usize]) -> Result<Decisions, ReadError> {
+    /// Compiles `table`, whose sets of states are those of `self`, to a decision tree. Where no transition matches, the
+    /// cell keeps its state. For that, a last transition is added for each state, which matches any neighbours. Fails
+    /// if the tree is too large, or takes more than `most_work` steps to find.
+    pub(super) fn decide(mut self, table: &Transitions, most_work: usize) -> Result<Decisions, ReadError> {
+        for Transition { centre, neighbours, result } in table.iter() {
+            match &table.arrangements {
+                Arrangements::Any => self.in_any_order(centre, neighbours, result)?,
+                Arrangements::Listed(orders) => {
+                    for order in orders {
+                        self.in_order(centre, order.iter().map(|&at| neighbours[at]), result)?;
+                    }
+                }
+            }
+        }
+        let Transitions { states, ref cells, .. } = *table;
         let any = self.set(&(0..=(states - 1) as u8).collect::<Vec<_>>());
         let mut always_matching = FxHashSet::default();
         for state in 0..=(states - 1) as u8 {
@@ -200,6 +215,7 @@ impl Cases {
             nodes: FxHashMap::default(),
             tree,
             work: 0,
+            most_work,
             last_memory_check: 0,
         };
         compiler.node(cells.len(), all)?;
@@ -226,6 +242,7 @@ struct TreeCompiler {
     tree: Decisions,
     /// The steps of compiling taken so far, which are limited.
     work: usize,
+    most_work: usize,
     /// The value of `work` at the last check of free memory.
     last_memory_check: usize,
 }
@@ -234,7 +251,7 @@ impl TreeCompiler {
     /// Counts `steps` more steps of compiling a rule table. Fails past the limit on steps, or if memory is running out.
     fn spend(&mut self, steps: usize) -> Result<(), ReadError> {
         self.work += steps;
-        if self.work > limits::TABLE_STEPS {
+        if self.work > self.most_work {
             return Err(too_large());
         }
         if self.work >= self.last_memory_check + BETWEEN_MEMORY_CHECKS {

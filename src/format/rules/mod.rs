@@ -307,8 +307,8 @@ fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
         return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
     }
     let Some((which, start, lines)) = source.section(&STEPPING) else { return Ok(None) };
-    let decisions = if which == 0 { table::read(lines) } else { tree::read(lines) };
-    let rule = decisions.and_then(|decisions| Rule::new(Family::Table(decisions.into())).map_err(ReadError::malformed));
+    let family = if which == 0 { table::read(lines) } else { tree::read(lines).map(|tree| Family::Table(tree.into())) };
+    let rule = family.and_then(|family| Rule::new(family).map_err(ReadError::malformed));
     rule.map(Some).map_err(|error| error.on_line(start))
 }
 

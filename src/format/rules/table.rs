@@ -4,8 +4,8 @@
 //! variable that appears twice in a transition is **bound**: it has the same value in both places. Such a transition
 //! becomes one row for each choice of values. The symmetry then adds each row's turned and mirrored images.
 
-use glidefield_model::Rule;
-use glidefield_model::rule::Decisions;
+use glidefield_model::rule::{Arrangements, Transitions};
+use glidefield_model::{Family, Rule};
 use rustc_hash::FxHashMap;
 
 use super::compile::{Cases, SetId, too_large};
@@ -76,10 +76,10 @@ const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
 
 impl TableNeighbourhood {
     /// For each rotation and reflection in the named `symmetry`, the order in which it reads the ring of neighbours.
-    /// `None` for `permute`, which allows every order. Fails if this neighbourhood has no such symmetry.
-    fn images(&self, symmetry: &str) -> Result<Option<Vec<Vec<usize>>>, ReadError> {
+    /// `permute` allows every order. Fails if this neighbourhood has no such symmetry.
+    fn arrangements(&self, symmetry: &str) -> Result<Arrangements, ReadError> {
         if symmetry.eq_ignore_ascii_case("permute") {
-            return Ok(None);
+            return Ok(Arrangements::Any);
         }
         let ring = self.cells.len() - 1;
         let all = [RingSymmetry::NONE].iter().chain(self.symmetries);
@@ -99,7 +99,7 @@ impl TableNeighbourhood {
             (0..ring).map(|at| (image * ring / turns + if image < turns { at } else { ring - at }) % ring).collect()
         };
         let count = if mirrored { 2 * turns } else { turns };
-        Ok(Some((0..count).map(image).collect()))
+        Ok(Arrangements::Listed((0..count).map(image).collect()))
     }
 }
 
@@ -278,10 +278,8 @@ impl<'a> TableParser<'a> {
     }
 }
 
-/// Parses the lines of a rule file's `@TABLE` section, applies its symmetry, and compiles it to a decision tree.
-pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
-    // Each of `rows` is a transition: sets of states for the cell and for its ring of neighbours, and the next state.
-    // `images` are the orders in which the symmetry reads that ring, or `None` for any order.
+/// Parses the lines of a rule file's `@TABLE` section.
+pub(super) fn read(lines: Lines<'_>) -> Result<Family, ReadError> {
     let mut table = TableParser::default();
     for (number, line) in lines {
         table.line(line, number).map_err(|error| error.on_line(number))?;
@@ -291,24 +289,54 @@ pub(super) fn read(lines: Lines<'_>) -> Result<Decisions, ReadError> {
         neighbourhood: Some(neighbourhood),
         symmetry: Some(symmetry),
         symmetry_line,
-        mut cases,
+        cases,
         rows,
         ..
     } = table
     else {
         return Err(ReadError::malformed("a table needs the lines n_states:, neighborhood: and symmetries:"));
     };
-    let images = neighbourhood.images(symmetry).map_err(|error| error.on_line(symmetry_line))?;
-    for row in rows.chunks(neighbourhood.cells.len() + 1) {
-        let [centre, ring @ .., result] = row else { continue };
-        match &images {
-            None => cases.in_any_order(*centre, ring, *result as u8)?,
-            Some(images) => {
-                for image in images {
-                    cases.in_order(*centre, image.iter().map(|&at| ring[at]), *result as u8)?;
-                }
-            }
+    let arrangements = neighbourhood.arrangements(symmetry).map_err(|error| error.on_line(symmetry_line))?;
+    compiled(Transitions::new(states, neighbourhood.cells.to_vec(), arrangements, cases.all_sets(), rows), cases)
+}
+
+/// The rule that `table` defines, as a decision tree if that is quickly found, since a tree steps faster. Otherwise the
+/// table is kept as it is, unless it is too long for that, in which case the search for a tree goes on to its limit.
+fn compiled(table: Transitions, cases: Cases) -> Result<Family, ReadError> {
+    /// The steps of compiling that any table may take: about a tenth of a second.
+    const QUICK: usize = 1 << 21;
+    /// The further steps for each arrangement of each transition. They cover a table that lists its neighbourhoods one
+    /// by one, and take a few times as long as reading it did.
+    const FOR_EACH: usize = 32;
+    let orders = if let Arrangements::Listed(orders) = &table.arrangements { orders.len() } else { 1 };
+    let matrix_bits = most_matrix_bits(&table);
+    let can_be_kept = matrix_bits <= limits::TABLE_MATRIX_BITS;
+    let quick = limits::TABLE_STEPS.min(QUICK + FOR_EACH * orders * table.iter().len());
+    match cases.decide(&table, if can_be_kept { quick } else { limits::TABLE_STEPS }) {
+        Ok(tree) => Ok(Family::Table(tree.into())),
+        Err(_) if can_be_kept => {
+            limits::check_room_for_rule(matrix_bits / 8)?;
+            Ok(Family::Transitions(table.into()))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// A bound on the bits of the matrix by which engines would search `table`.
+fn most_matrix_bits(table: &Transitions) -> usize {
+    match &table.arrangements {
+        Arrangements::Listed(orders) => table.iter().len() * orders.len() * table.cells.len() * table.states,
+        Arrangements::Any => {
+            // A transition has at most a column for each single state that it names, and one for every choice among
+            // its other sets.
+            let columns = |sets: &[SetId]| {
+                let mut wider: Vec<SetId> = sets.iter().copied().filter(|&set| set > u8::MAX.into()).collect();
+                wider.retain(|&set| table.sets[set as usize].len() < table.states);
+                wider.sort_unstable();
+                wider.dedup();
+                sets.len() + (1 << wider.len())
+            };
+            table.iter().map(|transition| columns(transition.neighbours)).sum::<usize>() * (2 * table.states + 4)
         }
     }
-    cases.decide(states, neighbourhood.cells)
 }

@@ -47,6 +47,7 @@ fn random_pattern(rng: &mut fastrand::Rng) -> Pattern {
         topology,
         generation: BigUint::from(rng.u64(..3)) + (BigUint::from(rng.u8(..2)) << 200),
         background: topology.has_background() && rng.bool(),
+        ..Setting::default()
     };
     let far = [-70, 0, 1 << 40, i64::MIN, i64::MAX - 150].map(|at| Point::new(at, at));
     let area = Rect::sized(far[rng.usize(..5)], width.into(), height.into()).unwrap();

@@ -92,7 +92,7 @@ pub(super) fn parse(text: &str) -> Result<TwoStateRule, String> {
 
 /// Splits a rule such as `b3/s23` into its birth and its survival conditions, without the `b` and the `s`. If neither
 /// letter is there, survival comes first, as in `23/3`. The error says what is wrong.
-fn halves(text: &str) -> Result<(&str, &str), String> {
+pub(super) fn halves(text: &str) -> Result<(&str, &str), String> {
     let second_label = text.match_indices(['b', 's']).map(|(at, _)| at).find(|&at| at > 0);
     let (first, second) = match text.split_once(['/', '_']) {
         Some(both) => both,

@@ -1,22 +1,22 @@
 //! What a rule says of itself: its states, lattice, symmetries, reach and period, and what steps it.
 //!
-//! Other crates ask these questions, and seldom which [`Family`] a rule is of. No match on a family has a wildcard, so
-//! the compiler asks a new family for each answer.
+//! Other crates ask these questions, and seldom which [`Family`] a rule is of. Where every family has an answer of its
+//! own, the match has no wildcard, so the compiler asks a new family for it.
 
 use std::sync::Arc;
 
-use super::{Decisions, Family, HEXAGONAL, MOORE, RangeRule, Rule, TwoStateRule};
-use crate::{Isometry, Lattice, Topology};
+use super::{Family, HEXAGONAL, MOORE, MargolusRule, RangeRule, Rule, TwoStateRule, VON_NEUMANN};
+use crate::{Border, Isometry, Join, Lattice, Point, Tiling, Topology};
 
 /// The kinds of rule that need different stepping code in the engines.
 #[derive(Clone, Copy)]
 pub enum RuleKind<'a> {
-    /// Two states, and a 3 × 3 neighbourhood.
+    /// Two states and a 3 × 3 neighbourhood, alike in every cell and generation.
     TwoStates(&'a TwoStateRule),
-    /// More than two states, and a 3 × 3 neighbourhood.
-    ManyStates,
-    /// A rule that counts the cells in a wider neighbourhood: Larger than Life or HROT.
-    Range(&'a Arc<RangeRule>),
+    /// Any other rule of a 3 × 3 neighbourhood: it has more states, or heeds a cell's [`crate::Parity`].
+    General,
+    /// A rule that counts the cells in a wider neighbourhood, or two such rules by turns.
+    Range,
 }
 
 /// What a rule's states stand for.
@@ -33,19 +33,52 @@ pub enum StateMeaning {
 }
 
 impl Rule {
-    /// Which kind of stepping code the rule needs: for two states, for more states, or for a wide neighbourhood.
+    /// Which kind of stepping code the rule needs.
     #[doc(hidden)]
     #[inline]
     pub fn kind(&self) -> RuleKind<'_> {
+        let is_wide = |half: &Rule| half.range().is_some_and(|rule| !rule.counts_edges());
         match self.family() {
             Family::TwoStates(rule) => RuleKind::TwoStates(rule),
+            Family::Range(_) | Family::Alternating(_) if self.halves().iter().any(is_wide) => RuleKind::Range,
             Family::Generations(..)
             | Family::History(_)
             | Family::Super(_)
+            | Family::Investigator(_)
             | Family::Table(_)
-            | Family::Function(_) => RuleKind::ManyStates,
-            Family::Range(rule) => RuleKind::Range(rule),
+            | Family::Transitions(_)
+            | Family::Function(_)
+            | Family::Range(_)
+            | Family::Margolus(_)
+            | Family::Partitioned(_)
+            | Family::Alternating(_) => RuleKind::General,
         }
+    }
+
+    /// Whether the rule has a 3 × 3 neighbourhood, and has more than two states or heeds parity.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_general(&self) -> bool {
+        matches!(self.kind(), RuleKind::General)
+    }
+
+    /// Whether the rule looks beyond 3 × 3 cells.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_wide(&self) -> bool {
+        matches!(self.kind(), RuleKind::Range)
+    }
+
+    /// The two rules that take turns if this is an alternating rule, and otherwise this rule alone.
+    #[doc(hidden)]
+    #[inline]
+    pub fn halves(&self) -> &[Rule] {
+        if let Family::Alternating(halves) = self.family() { &halves[..] } else { std::slice::from_ref(self) }
+    }
+
+    /// Whether the rule is given by a table or a function of nine cells, and so has no structure that gates could use.
+    pub(super) fn is_looked_up(&self) -> bool {
+        matches!(self.family(), Family::Table(_) | Family::Transitions(_) | Family::Function(_))
     }
 
     /// The rule's table, if it has two states and a 3 × 3 neighbourhood.
@@ -53,19 +86,34 @@ impl Rule {
         if let RuleKind::TwoStates(rule) = self.kind() { Some(*rule) } else { None }
     }
 
-    /// The rule's details if it is a range rule (Larger than Life or HROT), which looks beyond 3 × 3 cells.
+    /// The rule's details if it is a range rule: Larger than Life, HROT, or a rule on triangles.
+    #[inline]
     pub fn range(&self) -> Option<&Arc<RangeRule>> {
-        if let RuleKind::Range(rule) = self.kind() { Some(rule) } else { None }
+        if let Family::Range(rule) = self.family() { Some(rule) } else { None }
     }
 
-    /// This rule if it has two states, or the two-state rule that a Generations, History or Super rule is built on.
-    /// `None` for a table, a function or a range rule.
+    /// The rule's table of blocks, if it is a Margolus rule.
+    #[doc(hidden)]
+    pub fn margolus(&self) -> Option<&MargolusRule> {
+        if let Family::Margolus(rule) = self.family() { Some(rule) } else { None }
+    }
+
+    /// This rule if it is a plain two-state rule, or the one that a Generations, History, Super or Investigator rule is
+    /// built on. `None` for any other family.
     pub fn base(&self) -> Option<TwoStateRule> {
         match *self.family() {
-            Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
-                Some(base)
-            }
-            Family::Table(_) | Family::Function(_) | Family::Range(_) => None,
+            Family::TwoStates(base)
+            | Family::Generations(base, _)
+            | Family::History(base)
+            | Family::Super(base)
+            | Family::Investigator(base) => Some(base),
+            Family::Table(_)
+            | Family::Transitions(_)
+            | Family::Function(_)
+            | Family::Range(_)
+            | Family::Margolus(_)
+            | Family::Partitioned(_)
+            | Family::Alternating(_) => None,
         }
     }
 
@@ -77,9 +125,14 @@ impl Rule {
             Family::Generations(_, states) => *states,
             Family::History(_) => 7,
             Family::Super(_) => 26,
+            Family::Investigator(_) => 21,
             Family::Table(tree) => tree.states(),
+            Family::Transitions(table) => table.states,
             Family::Function(function) => function.tree().states(),
             Family::Range(rule) => rule.states,
+            Family::Margolus(rule) => rule.states(),
+            Family::Partitioned(_) => 16,
+            Family::Alternating(halves) => halves[0].states(),
         }
     }
 
@@ -97,7 +150,14 @@ impl Rule {
             Family::TwoStates(_) => StateMeaning::DeadOrLive,
             Family::Generations(..) | Family::Range(_) => StateMeaning::Decay,
             Family::History(_) | Family::Super(_) => StateMeaning::Marks,
-            Family::Table(_) | Family::Function(_) => StateMeaning::Arbitrary,
+            Family::Margolus(rule) if rule.states() == 2 => StateMeaning::DeadOrLive,
+            Family::Investigator(_)
+            | Family::Table(_)
+            | Family::Transitions(_)
+            | Family::Function(_)
+            | Family::Margolus(_)
+            | Family::Partitioned(_) => StateMeaning::Arbitrary,
+            Family::Alternating(halves) => halves[0].state_meaning(),
         }
     }
 
@@ -125,58 +185,99 @@ impl Rule {
     #[doc(hidden)]
     pub fn neighbours(&self) -> usize {
         // `MOORE` is the bit mask of all eight neighbours.
-        let asked = |tree: &Decisions| tree.order().iter().map(|&at| 256 >> at).sum::<usize>() & MOORE;
+        let mask = |cells: &[usize]| cells.iter().map(|&at| 256 >> at).sum::<usize>() & MOORE;
         match self.family() {
-            Family::TwoStates(base) | Family::Generations(base, _) | Family::History(base) | Family::Super(base) => {
-                base.neighbours()
-            }
-            Family::Table(tree) => asked(tree),
-            Family::Function(function) => asked(function.tree()),
+            Family::TwoStates(base)
+            | Family::Generations(base, _)
+            | Family::History(base)
+            | Family::Super(base)
+            | Family::Investigator(base) => base.neighbours(),
+            Family::Table(tree) => mask(tree.order()),
+            Family::Transitions(table) => mask(&table.cells),
+            Family::Function(function) => mask(function.tree().order()),
             Family::Range(rule) if rule.neighbourhood.is_hexagonal() => HEXAGONAL,
-            Family::Range(_) => MOORE,
+            Family::Range(_) | Family::Margolus(_) => MOORE,
+            Family::Partitioned(_) => VON_NEUMANN,
+            Family::Alternating(halves) => halves[0].neighbours() | halves[1].neighbours(),
         }
     }
 
     /// Whether the rule's cells are squares, hexagons or triangles.
     #[doc(hidden)]
     pub fn lattice(&self) -> Lattice {
-        match self.kind() {
-            RuleKind::Range(rule) if rule.neighbourhood.is_triangular() => Lattice::Triangular,
-            RuleKind::TwoStates(_) | RuleKind::ManyStates | RuleKind::Range(_) => Lattice::of(self.neighbours()),
-        }
+        if self.is_triangular() { Lattice::Triangular } else { Lattice::of(self.neighbours()) }
     }
 
     /// Whether the rule's cells are triangles.
     #[doc(hidden)]
     pub fn is_triangular(&self) -> bool {
-        self.lattice() == Lattice::Triangular
+        self.tiling() == Tiling::Triangles
+    }
+
+    /// How the rule depends on where a cell is.
+    #[doc(hidden)]
+    pub fn tiling(&self) -> Tiling {
+        let first = &self.halves()[0];
+        if first.margolus().is_some() {
+            Tiling::Blocks
+        } else if first.range().is_some_and(|rule| rule.neighbourhood.is_triangular()) {
+            Tiling::Triangles
+        } else {
+            Tiling::Uniform
+        }
+    }
+
+    /// Whether the rule steps even and odd generations differently.
+    #[doc(hidden)]
+    #[inline]
+    pub fn heeds_generation(&self) -> bool {
+        matches!(self.family(), Family::Margolus(_) | Family::Alternating(_))
+    }
+
+    /// Whether every board has exactly one past, which the engines can step back to. Only Margolus and partitioned
+    /// rules are known to.
+    pub fn is_reversible(&self) -> bool {
+        self.halves().iter().all(|half| match half.family() {
+            Family::Margolus(rule) => rule.is_reversible(),
+            Family::Partitioned(rule) => rule.inverse().is_some(),
+            _ => false,
+        })
     }
 
     /// The rotations and reflections under which the rule is known to be symmetric, so that a transformed pattern
     /// evolves as the original does. A rule given by a table or a function is not analysed, and gets only the identity.
     #[doc(hidden)]
     pub fn symmetries(&self) -> Vec<Isometry> {
-        let keeps = |isometry: &Isometry| match self.family() {
+        self.lattice().isometries().into_iter().filter(|&isometry| self.is_kept_by(isometry)).collect()
+    }
+
+    fn is_kept_by(&self, isometry: Isometry) -> bool {
+        match self.family() {
             Family::TwoStates(base) | Family::Generations(base, _) => isometry.keeps(base),
-            Family::History(base) | Family::Super(base) => {
-                // The annotation states of History and Super rules spread through the whole neighbourhood (four, six or
-                // eight cells), even if the base rule ignores some of those cells. So the neighbourhood must be
-                // symmetric too.
+            Family::History(base) | Family::Super(base) | Family::Investigator(base) => {
+                // The extra states of these families act on the whole neighbourhood (four, six or eight cells), even if
+                // the base rule ignores some of those cells. So the neighbourhood must be symmetric too.
                 let counted = base.counted();
                 isometry.keeps(base) && isometry.keeps(&TwoStateRule::from_fn(|index| index & counted != 0))
             }
-            Family::Table(_) | Family::Function(_) => *isometry == Isometry::IDENTITY,
-            Family::Range(rule) => rule.neighbourhood.is_kept_by(*isometry),
-        };
-        self.lattice().isometries().into_iter().filter(keeps).collect()
+            Family::Table(_)
+            | Family::Transitions(_)
+            | Family::Function(_)
+            | Family::Margolus(_)
+            | Family::Partitioned(_) => isometry == Isometry::IDENTITY,
+            Family::Range(rule) => rule.neighbourhood.is_kept_by(isometry),
+            Family::Alternating(halves) => halves.iter().all(|half| half.is_kept_by(isometry)),
+        }
     }
 
     /// The greatest distance, in columns and in rows, from a cell to a neighbour that the rule reads.
     pub fn reach(&self) -> [u32; 2] {
-        match self.kind() {
-            RuleKind::TwoStates(_) | RuleKind::ManyStates => [1, 1],
-            RuleKind::Range(rule) => rule.neighbourhood.reach(),
+        let mut most = [1, 1];
+        for rule in self.halves().iter().filter_map(Rule::range) {
+            let [columns, rows] = rule.neighbourhood.reach();
+            most = [most[0].max(columns), most[1].max(rows)];
         }
+        most
     }
 
     /// The period, in generations, with which empty space eventually repeats. That is 2 if the background alternates
@@ -186,22 +287,75 @@ impl Rule {
         if self.next_uniform(false) && !self.next_uniform(true) { 2 } else { 1 }
     }
 
+    /// Whether empty space may be live, with cells held as differences from it. That needs two states, and a rule that
+    /// keeps a uniform field uniform in every generation.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_background(&self) -> bool {
+        self.two_states().is_some() || self.range().is_some_and(|rule| rule.states == 2)
+    }
+
     /// Whether a background or a border whose cells are all `live`, or all dead, is live in the next generation. Under
-    /// a rule of more than two states it never changes.
+    /// a rule that [has no background](Self::has_background), it never changes.
     #[inline]
     pub fn next_uniform(&self, live: bool) -> bool {
-        match self.kind() {
-            RuleKind::TwoStates(rule) => rule.next_uniform(live),
-            RuleKind::Range(rule) if rule.states == 2 => rule.next_uniform(live),
-            RuleKind::Range(_) | RuleKind::ManyStates => live,
+        match self.family() {
+            Family::TwoStates(rule) => rule.next_uniform(live),
+            Family::Range(rule) if rule.states == 2 => rule.next_uniform(live),
+            _ => live,
+        }
+    }
+
+    /// Whether cells are born in empty space, under a rule that [has no background](Self::has_background) to stand for
+    /// them. Every cell must then be held, so the board must be finite.
+    #[doc(hidden)]
+    pub fn fills_space(&self) -> bool {
+        match self.family() {
+            Family::TwoStates(_)
+            | Family::History(_)
+            | Family::Super(_)
+            | Family::Investigator(_)
+            | Family::Alternating(_) => false,
+            Family::Generations(base, _) => base.next(0),
+            Family::Table(tree) => tree.next(&[0; 9]) != 0,
+            Family::Transitions(table) => table.fills_space(),
+            Family::Function(function) => function.next(&[0; 9]) != 0,
+            Family::Range(rule) => rule.states > 2 && rule.next_uniform(false),
+            Family::Margolus(rule) => rule.next([0; 4], false) != [0; 4],
+            Family::Partitioned(rule) => rule.numbers()[0] != 0,
         }
     }
 
     /// Why this rule cannot run on `board`, as a phrase for the offending feature, or `None` if it can.
     pub fn flaw(&self, board: &Topology) -> Option<&'static str> {
-        match self.kind() {
-            RuleKind::TwoStates(_) | RuleKind::ManyStates => None,
-            RuleKind::Range(rule) => rule.flaw(board),
+        if self.fills_space() && !board.is_finite() {
+            return Some("no end, and this rule fills empty space, as B0 does; give it a finite board");
         }
+        if self.fills_space() && matches!(board, Topology::Bounded { border: Border::Follow { .. }, .. }) {
+            return Some("a border that follows the rule, which it cannot under this rule; make it dead or live");
+        }
+        self.halves().iter().find_map(|half| match half.family() {
+            Family::Range(rule) => rule.flaw(board),
+            Family::Margolus(_) | Family::Partitioned(_) => join_flaw(half.tiling(), board),
+            _ => None,
+        })
     }
+}
+
+/// Why the edges of `board` are not joined as a Margolus or a partitioned rule with this `tiling` needs, or `None` if
+/// they are. Cells on the two sides of a join must agree on what they exchange.
+fn join_flaw(tiling: Tiling, board: &Topology) -> Option<&'static str> {
+    let (shift_x, shift_y) = match board.join() {
+        Join::Plane => return None,
+        Join::Torus { shift_x, shift_y } => (shift_x, shift_y),
+        Join::Klein { .. } | Join::CrossSurface | Join::Sphere => {
+            return Some("a twisted join, and this rule runs only on a plane or a torus");
+        }
+    };
+    let (width, height) = board.size();
+    let sides = Point::new(width.unwrap_or(0).into(), height.unwrap_or(0).into());
+    if !tiling.repeats_after(sides) || !tiling.repeats_after(Point::new(shift_x.into(), shift_y.into())) {
+        return Some("a joined side or a shift of odd length, across which 2 × 2 blocks do not fit together");
+    }
+    None
 }

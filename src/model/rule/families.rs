@@ -1,22 +1,22 @@
-//! The notations of rules that are built on a two-state one: Generations, History and Super. And the choice
-//! among all families.
+//! The notations of rules that are built on a two-state one: Generations, History, Super and Investigator. And the
+//! choice among all families.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{Family, Known, Rule, RuleError, TwoStateRule, counts, map, range};
+use super::{Family, Known, Rule, RuleError, TwoStateRule, alternating, counts, map, margolus, partitioned, range};
 
 /// A parser for one family of rules, which takes text with no whitespace. It returns `None` if the text is not meant as
 /// a rule of that family, and an error that says what is wrong if the text is meant so but is invalid.
 type Parse = fn(&str) -> Option<Result<Family, String>>;
 
 /// The parsers of the rule families that are not built on a two-state rule, in the order in which they are tried.
-const NOTATIONS: &[Parse] = &[range::parse];
+const NOTATIONS: &[Parse] = &[margolus::parse, partitioned::parse, range::parse];
 
 /// Splits a Generations rule, such as `345/2/4` or `g4b2s345`, into the text of its two-state rule and the digits of
 /// its number of states. `None` if `text` is in no notation of Generations.
-fn split_generations(text: &str) -> Option<(String, &str)> {
+pub(super) fn split_generations(text: &str) -> Option<(String, &str)> {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if let Some(rest) = text.strip_prefix(['g', 'G']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) {
         let (states, base) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
@@ -41,10 +41,11 @@ fn split_generations(text: &str) -> Option<(String, &str)> {
 
 type MarkedFamilyConstructor = fn(TwoStateRule) -> Family;
 
-/// If `text` ends in `History` or `Super`, in any case, returns the text before that suffix, which names a two-state
-/// rule, and the constructor that makes a History or Super rule of it.
+/// If `text` ends in `History`, `Super` or `Investigator`, in any case, returns the text before that suffix, which names
+/// a two-state rule, and the constructor that makes a rule of that family from it.
 pub fn split_marks(text: &str) -> Option<(&str, MarkedFamilyConstructor)> {
-    let suffixes: [(&str, MarkedFamilyConstructor); 2] = [("history", Family::History), ("super", Family::Super)];
+    let suffixes: [(&str, MarkedFamilyConstructor); 3] =
+        [("history", Family::History), ("super", Family::Super), ("investigator", Family::Investigator)];
     suffixes.into_iter().find_map(|(suffix, family)| {
         let (base, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
         end.eq_ignore_ascii_case(suffix).then_some((base, family))
@@ -57,8 +58,8 @@ impl FromStr for Rule {
     /// Parses a rule of any family from its notation or a known name. No files are read, so the name of a rule that
     /// only a `.rule` file defines is an unknown name.
     fn from_str(text: &str) -> Result<Self, RuleError> {
-        // Try a two-state rule, the name of another kind of rule, the parsers in `NOTATIONS`, a suffix `History` or
-        // `Super` (`split_marks`), and last Generations.
+        // Try a two-state rule, the name of another kind of rule, an alternating rule, the parsers in `NOTATIONS`, a
+        // suffix such as `History` (`split_marks`), and last Generations.
         let error = match text.parse::<TwoStateRule>() {
             Ok(rule) => return Ok(rule.into()),
             Err(error) => error,
@@ -66,6 +67,8 @@ impl FromStr for Rule {
         let tight: String = text.split_whitespace().collect();
         let family = if let Some(known) = Known::of_other_family(text).filter(|known| known.notation != text) {
             return known.notation.parse();
+        } else if text.contains('|') {
+            alternating::parse(text)?
         } else if let Some(parsed) = NOTATIONS.iter().find_map(|parse| parse(&tight)) {
             parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))?
         } else if let Some((base, family)) = split_marks(&tight) {
@@ -123,7 +126,11 @@ impl fmt::Display for Rule {
             (_, Family::Generations(base, states)) => counts::with_states(&print_base(base), *states),
             (_, Family::History(base)) => marked(base, "History"),
             (_, Family::Super(base)) => marked(base, "Super"),
-            (_, Family::Table(_)) => "Table".into(),
+            (_, Family::Investigator(base)) => marked(base, "Investigator"),
+            (_, Family::Table(_) | Family::Transitions(_)) => "Table".into(),
+            (_, Family::Margolus(rule)) => rule.to_string(),
+            (_, Family::Partitioned(rule)) => rule.to_string(),
+            (_, Family::Alternating(halves)) => format!("{}|{}", halves[0], halves[1]),
             (_, Family::Function(function)) => function.name().into(),
             (_, Family::Range(rule)) => rule.to_string(),
         })
@@ -156,6 +163,17 @@ mod tests {
             ("B3/S23", &["23/3/2", "g2b3s23"]),
             ("LifeHistory", &["B3/S23History", "life history"]),
             ("B36/S23Super", &["HighLifeSuper"]),
+            ("LifeInvestigator", &["b3/s23investigator", "B0123478/S01234678Investigator"]),
+            (
+                "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15",
+                &["MS,D0;8;4;3;2;5;9;7;1;6;10;11;12;13;14;15", "m0, 8,4,3,2,5,9,7,1,6,10,11,12,13,14,15"],
+            ),
+            ("2PCA4,0,2,4,12,8,5,9,7,1,6,10,11,3,13,14,15", &["2pca4,0,2,4,12,8,5,9,7,1,6,10,11,3,13,14,15"]),
+            ("B3/S23|B2/S", &["Life | Seeds", "23/3|/2"]),
+            ("LifeHistory|B2/SHistory", &["B3/S23|B2/SHistory"]),
+            ("B3/S23", &["Life|23/3"]),
+            ("B4x/S3yzL", &["bX4/sZY3l", "3yz/4xL", "B4xS3yzL", "3yz/4x/2L"]),
+            ("3/4/4LV", &["B4/S3/C4LV", "g4b4s3lv", "B4/S3LV/4"]),
         ];
         for (printed, others) in cases {
             for text in others.iter().chain([&printed]) {
@@ -163,8 +181,28 @@ mod tests {
             }
         }
         assert_eq!("MAPf/x/3w/12".parse::<Rule>().map(|rule| rule.states()), Ok(12));
-        for text in ["23/03/3", "23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "History", "23/9/3", "g4"] {
+        for text in ["23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "History", "23/9/3", "g4"] {
             assert!(text.parse::<Rule>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (text, words) in [
+            ("M0,1,2", "16 numbers, and this one has 3"),
+            ("M0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,16", "from 0 to 15"),
+            ("2PCA4,0,,2", "from 0 to 15"),
+            ("B3/S23|", "each side"),
+            ("B3/S23|B2/S|B1/S", "one bar"),
+            ("B3/S23|B0/S", "B0"),
+            ("B3/S23|/2/3", "same number of states"),
+            ("B3/S23|Bosco", "only with another"),
+            ("B3/S23|B1/S1LE", "one family"),
+            ("B4/S1LE", "only 3 neighbours"),
+            ("B0/SInvestigator", "B0"),
+        ] {
+            let error = text.parse::<Rule>().unwrap_err().to_string();
+            assert!(error.contains(words), "{text}: {error}");
         }
     }
 }

@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Appearance, Decisions, FunctionRule, RangeRule, StateMeaning, TwoStateRule};
+use super::{
+    Appearance, Decisions, FunctionRule, MargolusRule, PartitionedRule, RangeRule, StateMeaning, Transitions,
+    TwoStateRule, alternating,
+};
 
-/// A rule's family, with the data that gives each cell's next state. In a rule of more than two states, empty space
-/// always stays empty.
+/// A rule's family, with the data that gives each cell's next state.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Family {
     /// A two-state rule, as a table of the 512 neighbourhoods of 3 × 3 cells.
@@ -20,16 +22,23 @@ pub enum Family {
     /// A two-state rule extended to 26 states that record where cells have been and label them. The odd states are
     /// live.
     Super(TwoStateRule),
+    /// A two-state rule extended to 21 states, most of them fixed cells that feed or kill their neighbours.
+    Investigator(TwoStateRule),
     /// A rule defined by the table or the tree in a `.rule` file, compiled to a decision tree.
     Table(Arc<Decisions>),
+    /// A rule defined by the table in a `.rule` file, whose decision tree would take too long to build.
+    Transitions(Arc<Transitions>),
     /// A rule defined by a Rust function of the 3 × 3 cells.
     Function(Arc<FunctionRule>),
     /// A rule that counts the cells in a wide neighbourhood: Larger than Life or HROT (higher-range outer totalistic).
     Range(Arc<RangeRule>),
+    /// A rule that replaces blocks of 2 × 2 cells.
+    Margolus(Arc<MargolusRule>),
+    /// A partitioned cellular automaton, in which each of a cell's four bits travels to a neighbour.
+    Partitioned(PartitionedRule),
+    /// Two rules of one family that take turns. The first steps the even generations.
+    Alternating(Arc<[Rule; 2]>),
 }
-
-const NO_B0: &str = "with more than two states, a rule cannot have B0";
-const FILLS_SPACE: &str = "with more than two states, empty space must stay empty, and this rule fills it";
 
 /// What a `.rule` file adds to a rule.
 #[derive(Clone, PartialEq, Eq)]
@@ -54,6 +63,8 @@ pub struct Rule {
     file: Option<Arc<RuleFile>>,
     /// Whether the text of the rule's `.rule` file is saved inside pattern files that use the rule.
     embedded: bool,
+    /// Whether each step undoes a generation of `family`. Only a reversible rule can be reversed.
+    reversed: bool,
 }
 
 impl Rule {
@@ -71,7 +82,7 @@ impl Rule {
     pub const GREEN_RED: Self = Self::of_two_states(TwoStateRule::GREEN_RED);
 
     const fn of_two_states(rule: TwoStateRule) -> Self {
-        Self { family: Family::TwoStates(rule), file: None, embedded: false }
+        Self { family: Family::TwoStates(rule), file: None, embedded: false, reversed: false }
     }
 
     /// The two-state rule in which a cell is next live if `next` is true of its 3 × 3 neighbourhood, given as nine bits
@@ -87,31 +98,41 @@ impl Rule {
     }
 
     /// Validates `family` and makes a rule of it. A rule that fits a simpler family is converted, as when a table has
-    /// only two states. The error says why the rule is invalid. With more than two states, empty space must stay empty,
-    /// so birth with no neighbours (B0) is an error.
+    /// only two states. The error says why the rule is invalid.
     pub fn new(family: Family) -> Result<Self, &'static str> {
         // `narrow` converts a rule of range 1 to a 3 × 3 rule.
         let family = match family {
             Family::Range(rule) => rule.narrow().unwrap_or(Family::Range(rule)),
             family => family,
         };
+        let two_states = |next: &dyn Fn(&[u8; 9]) -> u8| {
+            let cells = |index: usize| std::array::from_fn(|at| (index >> (8 - at) & 1) as u8);
+            Family::TwoStates(TwoStateRule::from_fn(|index| next(&cells(index)) == 1))
+        };
         let family = match family {
             Family::Generations(base, 2) => Family::TwoStates(base),
             Family::Generations(_, states) if !(2..=Self::MOST_STATES).contains(&states) => {
                 return Err("a rule has from 2 to 256 states");
             }
-            Family::Generations(base, _) | Family::History(base) | Family::Super(base) if base.next(0) => {
-                return Err(NO_B0);
+            Family::History(base) | Family::Super(base) if base.next(0) => {
+                return Err("a History or Super rule cannot have B0");
             }
-            Family::Range(rule) if rule.states > 2 && rule.next_uniform(false) => return Err(NO_B0),
-            Family::Table(table) if table.states() == 2 => Family::TwoStates(TwoStateRule::from_fn(|index| {
-                table.next(&std::array::from_fn(|at| (index >> (8 - at) & 1) as u8)) == 1
-            })),
-            Family::Table(table) if table.next(&[0; 9]) != 0 => return Err(FILLS_SPACE),
-            Family::Function(function) if function.next(&[0; 9]) != 0 => return Err(FILLS_SPACE),
+            Family::Investigator(base) if base.next(0) && !base.next_uniform(true) => {
+                return Err("an Investigator rule can have B0 only if a cell with no dead neighbour survives");
+            }
+            // As in Golly, the cells are then those that differ from the live background.
+            Family::Investigator(base) if base.next(0) => {
+                Family::Investigator(TwoStateRule::from_fn(|index| !base.next(index ^ 511)))
+            }
+            Family::Table(table) if table.states() == 2 => two_states(&|cells| table.next(cells)),
+            Family::Transitions(table) if table.states == 2 => two_states(&|cells| table.next(cells)),
+            Family::Alternating(halves) => {
+                alternating::check(&halves)?;
+                if halves[0] == halves[1] { halves[0].family.clone() } else { Family::Alternating(halves) }
+            }
             family => family,
         };
-        Ok(Self { family, file: None, embedded: false })
+        Ok(Self { family, file: None, embedded: false, reversed: false })
     }
 
     /// This rule, with the name and the appearance from the `.rule` file `file` in place of any that it had. Cells
@@ -124,6 +145,25 @@ impl Rule {
     /// no file.
     pub fn embedded(self, embedded: bool) -> Self {
         Self { embedded: embedded && self.file.is_some(), ..self }
+    }
+
+    /// This rule with time running the other way, so that each step undoes a generation. `None` if the rule is not
+    /// reversible. It prints and saves as the rule that runs forwards.
+    #[doc(hidden)]
+    pub fn reversed(&self) -> Option<Self> {
+        self.is_reversible().then(|| Self { reversed: !self.reversed, ..self.clone() })
+    }
+
+    /// Whether each step undoes a generation.
+    #[doc(hidden)]
+    pub fn is_reversed(&self) -> bool {
+        self.reversed
+    }
+
+    /// This rule with time running forwards.
+    #[doc(hidden)]
+    pub fn forwards(&self) -> Self {
+        Self { reversed: false, ..self.clone() }
     }
 
     /// The rule's family, with the table or the counts that give each cell's next state.
@@ -158,14 +198,22 @@ impl Rule {
         if colours.is_empty() { self } else { self.with_file(file) }
     }
 
-    /// A Generations, History or Super rule like `self`, but built on the two-state rule `base`. For any other family,
-    /// the result is plain `base`. Fails if `base` has B0 and the result would have more than two states.
+    /// A Generations, History, Super or Investigator rule like `self`, but built on the two-state rule `base`. For any
+    /// other family, the result is plain `base`. Fails if the family cannot be built on a rule with B0.
     pub fn with_base(&self, base: TwoStateRule) -> Result<Self, &'static str> {
         Self::new(match self.family {
-            Family::TwoStates(_) | Family::Table(_) | Family::Function(_) | Family::Range(_) => Family::TwoStates(base),
             Family::Generations(_, states) => Family::Generations(base, states),
             Family::History(_) => Family::History(base),
             Family::Super(_) => Family::Super(base),
+            Family::Investigator(_) => Family::Investigator(base),
+            Family::TwoStates(_)
+            | Family::Table(_)
+            | Family::Transitions(_)
+            | Family::Function(_)
+            | Family::Range(_)
+            | Family::Margolus(_)
+            | Family::Partitioned(_)
+            | Family::Alternating(_) => Family::TwoStates(base),
         })
     }
 
@@ -192,9 +240,11 @@ impl Rule {
     }
 
     /// Whether changing the rule from `old` to `self` needs no conversion of the cells: every state stays the same, and
-    /// takes the same number of bits.
+    /// engines hold the cells in the same form.
     pub fn keeps_cells_of(&self, old: &Self) -> bool {
-        self.planes() == old.planes() && (0..=(old.states() - 1) as u8).all(|state| self.adopt(old, state) == state)
+        // A two-state rule that heeds parity is held as rules of more states are, and not as other two-state rules.
+        let form = |rule: &Self| (rule.planes(), rule.has_background(), rule.planes() > 1 || rule.is_general());
+        form(self) == form(old) && (0..=(old.states() - 1) as u8).all(|state| self.adopt(old, state) == state)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Rules, and their notations.
 //!
 //! A [`TwoStateRule`] is a table of the 512 neighbourhoods. Every notation compiles to that table, so two spellings of
-//! one rule compare equal. A [`Rule`] is either such a table, or a rule of more states or a wider neighbourhood.
+//! one rule compare equal. A [`Rule`] is either such a table, or a rule of some other [`Family`].
 
+mod alternating;
 mod appearance;
 mod counts;
 mod decisions;
@@ -14,10 +15,14 @@ mod general;
 mod grid;
 mod known;
 mod map;
+mod margolus;
 mod names;
 mod notation;
+mod partitioned;
+mod permutation;
 mod range;
 mod symmetry;
+mod transitions;
 
 pub use appearance::{Appearance, Rgb, StateIcon, rgb};
 pub use counts::letters;
@@ -29,9 +34,12 @@ pub use function::{FunctionRule, Signature};
 pub use general::{Family, Rule, RuleFile};
 pub use grid::RuleSpec;
 pub use known::{KNOWN, KNOWN_WITH_RANGE, Known};
+pub use margolus::{MargolusBlock, MargolusRule};
 pub use names::{is_name, names};
-pub use range::{CountSet, Neighbourhood, RangeRule, SHAPES};
+pub use partitioned::PartitionedRule;
+pub use range::{CountSet, Neighbourhood, RangeRule, SHAPES, TRIANGULAR_SHAPES, TriangularShape};
 pub use symmetry::{HEXAGONAL, MOORE, VON_NEUMANN, orbit};
+pub use transitions::{Arrangements, StateSet, Transition, Transitions};
 
 /// The next state of a cell for each 3 × 3 neighbourhood, indexed by the sum of its live cells' weights:
 ///

@@ -2,12 +2,13 @@
 //! cost of choosing an instruction is shared by thousands of cells.
 //!
 //! Memory is divided into *lines*, each of which holds one plane. The first lines hold the state, the next as many
-//! receive the next state, and the two sets change roles each generation. The remaining lines hold intermediate values,
-//! and each is used again once its value has been read for the last time.
+//! receive the next state, and the two sets change roles each generation. Two more mark the odd columns and the odd
+//! rows. The remaining lines hold intermediate values, and each is used again once its value has been read for the last
+//! time.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
-use glidefield_circuit::{Gate, LoweringTarget, Netlist, NetlistNode, Network, Signal};
+use glidefield_circuit::{Gate, LoweringTarget, Netlist, NetlistNode, Network, ParityBit, Signal};
 
 use super::{CHUNK, WindowShape, Windows};
 
@@ -95,7 +96,7 @@ fn operation_for(netlist: &Netlist, signal: Signal, operands: &[Signal]) -> Opti
         return Some(Opcode::Two(inner, outer));
     }
     match netlist[signal] {
-        NetlistNode::Input(_) | NetlistNode::Down(..) => None,
+        NetlistNode::Input(_) | NetlistNode::Parity(_) | NetlistNode::Down(..) => None,
         NetlistNode::Across(by, _) => Some(if by < 0 { Opcode::West } else { Opcode::East }),
         NetlistNode::Gate(Gate::Constant(value)) => Some(Opcode::Constant(value)),
         NetlistNode::Gate(Gate::Not(_)) => Some(Opcode::Not),
@@ -132,11 +133,14 @@ impl StepPlan {
                 steps.push(PlannedStep { signal, operation, operands });
             }
         }
-        let mut homes: Vec<Option<usize>> = netlist
-            .nodes()
-            .iter()
-            .map(|node| if let NetlistNode::Input(bit) = node { Some(*bit) } else { None })
-            .collect();
+        let home = |node: &NetlistNode| match node {
+            NetlistNode::Input(bit) => Some(*bit),
+            NetlistNode::Parity(ParityBit::Column) => Some(2 * planes),
+            NetlistNode::Parity(ParityBit::Row) => Some(2 * planes + 1),
+            NetlistNode::Parity(ParityBit::Generation) => unreachable!("each parity of generation has its own network"),
+            NetlistNode::Gate(_) | NetlistNode::Across(..) | NetlistNode::Down(..) => None,
+        };
+        let mut homes: Vec<Option<usize>> = netlist.nodes().iter().map(home).collect();
         // Each bit of the next state is computed straight into its output buffer. A bit that equals an input, an
         // earlier output or another row has no instruction of its own, so one is added to copy it.
         for (bit, &output) in network.outputs.iter().enumerate() {
@@ -171,7 +175,8 @@ impl Instructions {
             }
         }
         let mut free = Vec::new();
-        let mut lines = 2 * planes;
+        let fixed_lines = 2 * planes + 2;
+        let mut lines = fixed_lines;
         let mut ways = [Vec::new(), Vec::new()];
         for (at, PlannedStep { signal, operation, operands }) in steps.into_iter().enumerate() {
             let result = *homes[signal].get_or_insert_with(|| {
@@ -184,7 +189,7 @@ impl Instructions {
             for (part, (from, by)) in parts[1..].iter_mut().zip(operands.into_iter().map(source)) {
                 let line = homes[from].unwrap_or(0);
                 *part = (line, by);
-                if last_use[from] == at && line >= 2 * planes && !free.contains(&line) {
+                if last_use[from] == at && line >= fixed_lines && !free.contains(&line) {
                     free.push(line);
                 }
             }
@@ -201,22 +206,19 @@ impl Instructions {
         Self { ways, planes, lines, pitch }
     }
 
-    /// Steps the cells in `windows` by `generations`, working on only the first `chunks` × 64 bytes of each bit plane.
+    /// Steps the cells in `windows` by one generation, working on only the first `chunks` × 64 bytes of each bit plane.
     #[inline(always)]
-    pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize, generations: u32) {
+    pub(super) fn run<S: Simd>(&self, simd: S, windows: &mut Windows, chunks: usize) {
         // `self.ways` holds the instructions twice, since two sets of buffers take turns to hold the cells.
         // `windows.first` is the first buffer of the set that holds the cells now.
         assert!(chunks < self.pitch && windows.memory.len() > self.lines * self.pitch);
         let memory = windows.memory.as_mut_ptr().cast::<u8>();
-        for _ in 0..generations {
-            for instruction in &self.ways[usize::from(windows.first != 0)] {
-                // SAFETY: each address in the instruction is within one row of cells of the start of a bit plane's
-                // buffer, and all the buffers are in `memory`. A spare chunk comes before each buffer and after its
-                // `chunks`.
-                unsafe { execute(simd, memory, instruction, chunks * CHUNK) };
-            }
-            windows.first = self.planes - windows.first;
+        for instruction in &self.ways[usize::from(windows.first != 0)] {
+            // SAFETY: each address in the instruction is within one row of cells of the start of a bit plane's buffer,
+            // and all the buffers are in `memory`. A spare chunk comes before each buffer and after its `chunks`.
+            unsafe { execute(simd, memory, instruction, chunks * CHUNK) };
         }
+        windows.first = self.planes - windows.first;
     }
 }
 

@@ -1,14 +1,12 @@
 //! Stepping windows by looking each cell up, a byte a cell and eight cells at a time.
 //!
 //! Patterns under large rules are mostly still wire. So after the first generation, only cells beside a change are
-//! looked up again. Each stage is a short loop over all such cells, so that their cache misses overlap.
-
-use std::sync::Arc;
+//! looked up again.
 
 use glidefield_circuit::LookupRule;
-use glidefield_model::rule::Decisions;
-use glidefield_process::machine;
 
+use super::transitions::TransitionSearch;
+use super::tree::TreeSearch;
 use super::{WindowShape, Windows};
 
 /// The spare entries, of eight cells each, before and after the cells in a scratch buffer. They span more than a row
@@ -58,12 +56,40 @@ pub(super) struct LookupScratch {
     results: Vec<u64>,
 }
 
+/// The cells whose next states are wanted.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    /// The states of all cells, a byte a cell and eight cells an entry, with a margin at each end.
+    cells: &'a [u64],
+    /// The indices in `cells` of the entries that are wanted.
+    pub(super) places: &'a [u16],
+    /// The distance, in cells in reading order, from a cell to each cell that the rule reads, itself included.
+    pub(super) offsets: &'a [isize],
+}
+
+impl Wanted<'_> {
+    /// The states of the eight cells that lie `offset` cells on from the eight at `place`, at a byte a cell.
+    #[inline(always)]
+    pub(super) fn beside(&self, place: u16, offset: isize) -> [u8; 8] {
+        let states: &[u8] = bytemuck::cast_slice(self.cells);
+        let at = (8 * usize::from(place)).wrapping_add_signed(offset);
+        debug_assert!(at + 8 <= states.len());
+        // SAFETY: `cells` has a spare margin at each end, `place` lies between the two, and `offset` is shorter than a
+        // margin.
+        unsafe { states.as_ptr().add(at).cast::<[u8; 8]>().read() }
+    }
+}
+
+enum Search {
+    Tree(TreeSearch),
+    Transitions(TransitionSearch),
+}
+
 /// A rule of many states as a table in which each cell's next state is looked up.
 pub(super) struct StateTable {
-    tree: Arc<Decisions>,
-    /// Whether the table lists every neighbourhood, so that no walk down the decision tree is needed.
-    is_flat: bool,
-    next_states: Vec<u8>,
+    search: Search,
+    /// Whether cells are born in empty space, so that none may be skipped for being far from any other.
+    fills_space: bool,
     /// The distance, in cells in reading order, from a cell to each cell that the rule reads, itself included.
     offsets: Vec<isize>,
     /// For each eight cells, the rows between them and the nearer of the top and bottom of their rectangle.
@@ -74,16 +100,18 @@ pub(super) struct StateTable {
 impl StateTable {
     /// Prepares the table of `lookup` for stepping rectangles of cells of size `shape`. `shape.stride` is the bytes in
     /// a row, at eight cells a byte.
-    pub(super) fn new(lookup: &LookupRule, shape: WindowShape) -> Self {
+    pub(super) fn new(lookup: &LookupRule, fills_space: bool, shape: WindowShape) -> Self {
         // `offsets` becomes the distance in cells to each neighbour that the rule reads, and `depths` the rows from
         // each eight cells to the nearer of their rectangle's top and bottom.
         let offset = |&cell: &usize| (cell as isize / 3 - 1) * 8 * shape.stride as isize + cell as isize % 3 - 1;
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
         Self {
-            tree: Arc::clone(&lookup.tree),
-            is_flat: lookup.is_flat(),
-            next_states: machine::in_large_pages(&lookup.next_states()),
-            offsets: lookup.tree.order().iter().map(offset).collect(),
+            search: match lookup {
+                LookupRule::Tree(tree) => Search::Tree(TreeSearch::new(tree)),
+                LookupRule::Transitions(matcher) => Search::Transitions(TransitionSearch::new(matcher)),
+            },
+            fills_space,
+            offsets: lookup.order().iter().map(offset).collect(),
             depths: rows.map(|row| row.min(shape.rows - 1 - row) as u8).collect(),
             shape,
         }
@@ -109,7 +137,7 @@ impl StateTable {
         let cells = &mut scratch.cells[MARGIN..][..bytes];
         let changed = &mut scratch.changed[MARGIN..][..bytes];
         cells.fill(0);
-        changed.fill(0);
+        changed.fill(if self.fills_space { u8::MAX } else { 0 });
         // Gather the bit planes. Every cell that is not in state 0 counts as changed, so that it is looked up at first.
         for bit in 0..planes {
             for ((cells, changed), &byte) in cells.iter_mut().zip(&mut *changed).zip(&*windows.plane(bit)) {
@@ -164,16 +192,10 @@ impl StateTable {
         let places = &places[..count];
         let indices = &mut indices[..count];
         let results = &mut results[..count];
-        match (self.is_flat, self.offsets.len()) {
-            (true, 5) => self.index::<5>(cells, places, indices),
-            (true, 9) => self.index::<9>(cells, places, indices),
-            _ => self.walk(cells, places, indices),
-        }
-        let last = self.next_states.len() as u32 - 1;
-        indices.as_flattened_mut().iter_mut().for_each(|index| *index = last.min(*index));
-        for (result, &index) in bytemuck::cast_slice_mut::<_, u8>(results).iter_mut().zip(indices.as_flattened()) {
-            // SAFETY: every index has just been clamped to the last entry of `next_states`.
-            *result = unsafe { *self.next_states.get_unchecked(index as usize) };
+        let wanted = Wanted { cells, places, offsets: &self.offsets };
+        match &self.search {
+            Search::Tree(search) => search.look_up(wanted, indices, results),
+            Search::Transitions(search) => search.look_up(wanted, results),
         }
         changed[MARGIN..][..bytes].fill(0);
         for (&at, &mut next) in places.iter().zip(results) {
@@ -184,62 +206,5 @@ impl StateTable {
                 u8::from(differing as u8 != 0) | u8::from(differing != 0) << 1 | u8::from(differing >> 56 != 0) << 7;
         }
         count > 0
-    }
-
-    /// The states of the eight cells that lie `offset` cells on from the eight in `cells[place]`, at a byte a cell.
-    #[inline(always)]
-    fn beside(cells: &[u64], place: u16, offset: isize) -> [u8; 8] {
-        let states: &[u8] = bytemuck::cast_slice(cells);
-        let at = (8 * usize::from(place)).wrapping_add_signed(offset);
-        debug_assert!(at + 8 <= states.len());
-        // SAFETY: `cells` has a spare margin at each end, `place` lies between the two, and `offset` is shorter than a
-        // margin.
-        unsafe { states.as_ptr().add(at).cast::<[u8; 8]>().read() }
-    }
-
-    /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
-    /// are in a table of all neighbourhoods of `N` cells. The `N` states are the index's digits.
-    #[inline(always)]
-    fn index<const N: usize>(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
-        // `self.offsets` gives the distance, in cells, from a cell to each of the `N` cells that the rule reads.
-        let offsets: [isize; N] = std::array::from_fn(|at| self.offsets[at]);
-        let states = self.tree.states() as u32;
-        for (&place, indices) in places.iter().zip(indices) {
-            let mut sums = [0u32; 8];
-            for offset in offsets {
-                let eight = Self::beside(cells, place, offset);
-                for at in 0..8 {
-                    sums[at] = sums[at].wrapping_mul(states).wrapping_add(eight[at].into());
-                }
-            }
-            // `black_box` makes the compiler vectorise over these eight cells, and not over several turns of the outer
-            // loop.
-            *std::hint::black_box(indices) = sums;
-        }
-    }
-
-    /// For the eight cells in each entry of `cells` that `places` lists, writes to `indices` where their next states
-    /// are in the rule's table. It takes one neighbour at a time, as the next digit of the index if the table lists
-    /// every neighbourhood (is flat), and otherwise as the next branch of the decision tree.
-    #[inline(always)]
-    fn walk(&self, cells: &[u64], places: &[u16], indices: &mut [[u32; 8]]) {
-        let branches = self.tree.branches();
-        let states = self.tree.states() as u32;
-        indices.fill([if self.is_flat { 0 } else { self.tree.root() }; 8]);
-        for (level, &offset) in self.offsets.iter().enumerate() {
-            let all = indices.as_flattened_mut().iter_mut();
-            if self.is_flat {
-                all.for_each(|index| *index = index.wrapping_mul(states));
-            } else if let Some(last) = branches.len().checked_sub(1).filter(|_| level > 0) {
-                all.for_each(|index| *index = branches[last.min(*index as usize)]);
-            }
-            for (&place, indices) in places.iter().zip(&mut *indices) {
-                let eight = Self::beside(cells, place, offset);
-                let indices = std::hint::black_box(indices);
-                for at in 0..8 {
-                    indices[at] = indices[at].wrapping_add(eight[at].into());
-                }
-            }
-        }
     }
 }

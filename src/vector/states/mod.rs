@@ -1,4 +1,4 @@
-//! Stepping windows of cells that have more than two states.
+//! Stepping windows of cells under a 3 × 3 rule that has more than two states, or heeds parity.
 //!
 //! A window is a plane for each bit of the state. Each plane is one long line of bits, row after row, so a neighbour is
 //! the same line moved by a bit or by a row, and several windows can follow one another. What wraps from one row into
@@ -6,11 +6,13 @@
 
 mod instructions;
 mod lookup;
+mod transitions;
+mod tree;
 
 use std::cell::RefCell;
 
 use glidefield_circuit::{GateSet, Method};
-use glidefield_model::Rule;
+use glidefield_model::{Parity, Rule, Tiling};
 
 use self::instructions::Instructions;
 use self::lookup::StateTable;
@@ -25,7 +27,8 @@ const CHUNK: usize = 64;
 pub struct WindowShape {
     /// The bytes in one row of one bit plane, at eight cells a byte. It is at most 16.
     pub stride: usize,
-    /// The height of each rectangle of cells, including the rows at its top and bottom that stepping leaves wrong.
+    /// The height of each rectangle of cells, including the rows at its top and bottom that stepping leaves wrong. It
+    /// is even.
     pub rows: usize,
     /// The most windows (rectangles of cells) that are stepped in one call.
     pub count: usize,
@@ -71,28 +74,47 @@ impl Windows {
 }
 
 enum StateBackend {
-    Gates(Instructions),
+    /// The instructions for an even generation, and then those for an odd one if they differ.
+    Gates(Vec<Instructions>),
     Lookup(StateTable),
 }
 
-/// A rule of more than two states, ready to run on an instruction set.
+/// A 3 × 3 rule of any family, ready to run on an instruction set.
 pub struct StateProgram {
     /// The number of bits in a cell's state, and so the number of bit planes.
     pub planes: usize,
     set: InstructionSet,
     shape: WindowShape,
     stepper: StateBackend,
+    /// The number of buffers, each the size of one bit plane, that stepping uses.
+    lines: usize,
+    /// A bit plane of the odd columns, and then one of the odd rows. Empty if the rule does not heed them.
+    odd_places: Vec<Chunk>,
 }
 
 impl StateProgram {
     /// Compiles `rule` to gates on bit planes, or to a lookup table, for the instruction set `set`. The result can step
-    /// only windows (rectangles of cells) of the size that `shape` gives.
-    pub fn new(rule: &Rule, shape: WindowShape, set: InstructionSet) -> Self {
-        let stepper = match Method::of(rule, GateSet::Plain) {
-            Method::Gates(network) => StateBackend::Gates(Instructions::new(&network, shape)),
-            Method::Lookup(lookup) => StateBackend::Lookup(StateTable::new(&lookup, shape)),
+    /// only windows (rectangles of cells) of the size that `shape` gives, and whose top left cell has the column and
+    /// row of `corner`.
+    pub fn new(rule: &Rule, shape: WindowShape, corner: Parity, set: InstructionSet) -> Self {
+        let planes = rule.planes();
+        let method = |odd_generation: bool| Method::of(rule, GateSet::Plain, Some(odd_generation));
+        let mut lines = planes;
+        let stepper = match method(false) {
+            Method::Gates(even) => {
+                let mut by_parity = vec![Instructions::new(&even, shape)];
+                if rule.heeds_generation()
+                    && let Method::Gates(odd) = method(true)
+                {
+                    by_parity.push(Instructions::new(&odd, shape));
+                }
+                lines = by_parity.iter().fold(lines, |most, instructions| most.max(instructions.lines));
+                StateBackend::Gates(by_parity)
+            }
+            Method::Lookup(lookup) => StateBackend::Lookup(StateTable::new(&lookup, rule.fills_space(), shape)),
         };
-        Self { planes: rule.planes(), set, shape, stepper }
+        let odd_places = if rule.tiling() == Tiling::Uniform { Vec::new() } else { odd_places(shape, corner) };
+        Self { planes, set, shape, stepper, lines, odd_places }
     }
 
     /// Lends `work` this thread's buffers for the cells to step, grown to suit this rule but not cleared. `work` runs
@@ -104,26 +126,43 @@ impl StateProgram {
         thread_local! {
             static WINDOWS: RefCell<Windows> = RefCell::default();
         }
-        let lines =
-            if let StateBackend::Gates(instructions) = &self.stepper { instructions.lines } else { self.planes };
         WINDOWS.with_borrow_mut(|windows| {
             windows.pitch = self.shape.pitch();
             windows.first = 0;
-            windows.memory.resize(windows.memory.len().max(1 + lines * windows.pitch), Chunk([0; CHUNK]));
+            windows.memory.resize(windows.memory.len().max(1 + self.lines * windows.pitch), Chunk([0; CHUNK]));
+            if !self.odd_places.is_empty() {
+                let after_states = 1 + 2 * self.planes * windows.pitch;
+                windows.memory[after_states..][..self.odd_places.len()].copy_from_slice(&self.odd_places);
+            }
             fearless_simd::dispatch!(self.set.0, _ => work(windows))
         })
     }
 
-    /// Steps the first `count` rectangles of cells in `windows` by `generations`, in place. Each generation leaves one
-    /// more cell wrong at each edge of a rectangle.
+    /// Steps the first `count` rectangles of cells in `windows` by `generations`, in place, from a generation that is
+    /// odd or not. Each generation leaves one more cell wrong at each edge of a rectangle.
     #[inline(never)]
-    pub fn advance(&self, windows: &mut Windows, count: usize, generations: u32) {
+    pub fn advance(&self, windows: &mut Windows, count: usize, odd_generation: bool, generations: u32) {
         let Self { planes, shape, .. } = *self;
         fearless_simd::dispatch!(self.set.0, simd => match &self.stepper {
-            StateBackend::Gates(instructions) => {
-                instructions.run(simd, windows, (shape.bytes() * count).div_ceil(CHUNK), generations)
+            StateBackend::Gates(by_parity) => {
+                let chunks = (shape.bytes() * count).div_ceil(CHUNK);
+                for generation in (usize::from(odd_generation)..).take(generations as usize) {
+                    by_parity[generation & (by_parity.len() - 1)].run(simd, windows, chunks);
+                }
             }
             StateBackend::Lookup(table) => table.run(windows, planes, count, generations),
         })
     }
+}
+
+/// A bit plane of the odd columns, and then one of the odd rows, for windows of size `shape` whose top left cell has
+/// the column and row of `corner`.
+fn odd_places(shape: WindowShape, corner: Parity) -> Vec<Chunk> {
+    let mut chunks = vec![Chunk([0; CHUNK]); 2 * shape.pitch()];
+    let (columns, rows) = bytemuck::cast_slice_mut::<_, u8>(&mut chunks).split_at_mut(shape.pitch() * CHUNK);
+    columns.fill(if corner.odd_column { 0x55 } else { 0xaa });
+    for row in rows.chunks_mut(shape.stride).skip(usize::from(!corner.odd_row)).step_by(2) {
+        row.fill(u8::MAX);
+    }
+    chunks
 }

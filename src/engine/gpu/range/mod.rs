@@ -75,30 +75,44 @@ struct RangeScratch {
     windows: TextureView,
 }
 
-/// A board's state for stepping a range rule (one with a wide neighbourhood) on the GPU.
-pub(crate) struct Ranges {
+/// What is needed to step one range rule: the board's, or one half of an alternating rule.
+struct Half {
     counting: Counting,
-    pacing: Pacing,
     /// The uniform buffer that describes the rule to the sliding-window kernel. `None` until it has been uploaded.
     uniform: Option<Buffer>,
     round: Option<Round>,
     scratch: Option<RangeScratch>,
 }
 
+impl Half {
+    fn memory(&self) -> u64 {
+        self.scratch.as_ref().map_or(0, |scratch| scratch.capacity.bytes())
+    }
+}
+
+/// A board's state for stepping a range rule (one with a wide neighbourhood) on the GPU.
+pub(crate) struct Ranges {
+    /// The rule for even generations, and then that for odd ones if the two alternate.
+    halves: Vec<Half>,
+    pacing: Pacing,
+}
+
 impl Ranges {
     /// The state for stepping `rule` on `gpu`. `None` if it is not a range rule (one with a wide neighbourhood).
     pub(super) fn of(rule: &Rule, gpu: &Gpu) -> Option<Self> {
-        rule.range().map(|rule| Self {
-            counting: Counting::new(rule, Workgroups::of(gpu)),
-            pacing: Pacing::new(rule.neighbourhood.reach()[0] as usize, gpu.is_software()),
-            uniform: None,
-            round: None,
-            scratch: None,
+        if !rule.is_wide() {
+            return None;
+        }
+        let countings =
+            rule.halves().iter().filter_map(Rule::range).map(|half| Counting::new(half, Workgroups::of(gpu)));
+        Some(Self {
+            halves: countings.map(|counting| Half { counting, uniform: None, round: None, scratch: None }).collect(),
+            pacing: Pacing::new(rule.reach()[0] as usize, gpu.is_software()),
         })
     }
 
     pub(super) fn memory(&self) -> u64 {
-        self.scratch.as_ref().map_or(0, |scratch| scratch.capacity.bytes())
+        self.halves.iter().map(Half::memory).sum()
     }
 
     /// Makes the next round (generations planned at once) as short as it can be. Call it before cells change: new cells
@@ -109,7 +123,9 @@ impl Ranges {
 
     /// Drops the plan of which tiles to step. Call it when tiles are added or freed, since the plan names their slots.
     pub(crate) fn forget_round(&mut self) {
-        self.round = None;
+        for half in &mut self.halves {
+            half.round = None;
+        }
     }
 }
 
@@ -125,7 +141,7 @@ impl GpuTiles {
     ) -> Result<Stepped, EngineError> {
         // `schedule.horizon` is the generation at which the choice of tiles to step runs out. `is_on_trial` means that
         // the kernels' own self-test is running.
-        if self.ranges.as_ref().is_some_and(|ranges| ranges.counting.is_too_costly()) {
+        if self.ranges.as_ref().is_some_and(|ranges| ranges.halves.iter().any(|half| half.counting.is_too_costly())) {
             let what = "step a neighbourhood or lists of counts this irregular; use the simd engine";
             return Err(EngineError::Unsupported { engine: EngineKind::Gpu, what });
         }
@@ -145,49 +161,51 @@ impl GpuTiles {
 
     /// Plans how to step the tiles whose slots are true in `awake`. Groups them into patches (equal rectangles of
     /// tiles), groups those into batches that fit the memory, and allocates scratch memory if the old is too small.
-    /// Stores the plan in `self.ranges`. Does nothing if the present plan has exactly these tiles.
-    fn cut(&mut self, setting: &Setting, awake: Vec<bool>) -> Result<(), EngineError> {
+    /// Stores the plan in the half number `half` of `self.ranges`. Does nothing if the present plan has exactly these
+    /// tiles.
+    fn cut(&mut self, setting: &Setting, half: usize, awake: Vec<bool>) -> Result<(), EngineError> {
         let Some(ranges) = &self.ranges else { return Ok(()) };
-        if ranges.round.as_ref().is_some_and(|round| round.awake == awake) {
+        let own = &ranges.halves[half];
+        if own.round.as_ref().is_some_and(|round| round.awake == awake) {
             return Ok(());
         }
         let tiles: Vec<Rect> =
             self.directory.used().filter(|&slot| awake[slot as usize]).map(|slot| self.rect(slot)).collect();
-        let counting = &ranges.counting;
+        let counting = &own.counting;
         let cut = Cut::new(counting, &tiles);
-        let atlas_bytes = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot();
+        let other_bytes = u64::from(self.atlas.slots) * self.atlas.bytes_a_slot() + ranges.memory() - own.memory();
         let roomy = if self.gpu.is_software() { SOFTWARE_BATCH_BYTES } else { HARDWARE_BATCH_BYTES };
         // A larger scratch buffer only saves dispatches, so leave half of the free GPU memory for the board to grow in.
-        let affordable = roomy.min((self.gpu.free_memory()? / 2).max(ranges.memory()));
+        let affordable = roomy.min((self.gpu.free_memory()? / 2).max(own.memory()));
         // If the memory cap forbids that much scratch memory, use 0 bytes, which asks for the smallest batches.
-        let bytes = if self.allowance.permits((atlas_bytes + affordable).into()) { affordable } else { 0 };
+        let bytes = if self.allowance.permits((other_bytes + affordable).into()) { affordable } else { 0 };
         let quotas = if counting.slides() { SLIDING_QUOTAS } else { 1 };
         let images = cut.images(bytes, quotas * self.in_flight.quota.least() as usize);
         let capacity = cut.capacity(images);
-        self.allowance.check((atlas_bytes + capacity.bytes()).into())?;
-        let kept = ranges.scratch.clone().filter(|old| old.capacity.holds(&capacity));
+        self.allowance.check((other_bytes + capacity.bytes()).into())?;
+        let kept = own.scratch.clone().filter(|old| old.capacity.holds(&capacity));
         let patch_batches = cut.patch_batches(setting.rule.states(), images, &self.directory, &awake);
         let scratch = match kept {
             Some(kept) => kept,
-            None => self.new_scratch(capacity)?,
+            None => self.new_scratch(half, capacity)?,
         };
         let round = Round {
             awake,
             patch_batches: patch_batches.into_iter().map(|plan| PlannedBatch { plan, groups: None }).collect(),
         };
         if let Some(ranges) = &mut self.ranges {
-            ranges.round = Some(round);
-            ranges.scratch = Some(scratch);
+            ranges.halves[half].round = Some(round);
+            ranges.halves[half].scratch = Some(scratch);
         }
         Ok(())
     }
 
     /// Allocates a range rule's scratch buffer and texture, at the sizes in `capacity`. First drops the old ones and
     /// the plan that uses them, since the memory budget may not have room for both.
-    fn new_scratch(&mut self, capacity: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
+    fn new_scratch(&mut self, half: usize, capacity: PatchBatchCapacity) -> Result<RangeScratch, EngineError> {
         if let Some(ranges) = &mut self.ranges {
-            ranges.round = None;
-            ranges.scratch = None;
+            ranges.halves[half].round = None;
+            ranges.halves[half].scratch = None;
         }
         self.check_budget(capacity.bytes().into())?;
         let [width, height] = capacity.texels;
@@ -248,22 +266,27 @@ impl GpuTiles {
         setting: &Setting,
         most: u64,
     ) -> Result<(Vec<PassPart>, u64), DeviceError> {
-        let Ranges { counting, uniform, round: Some(Round { patch_batches, .. }), scratch: Some(scratch), .. } = ranges
-        else {
-            unreachable!("a round has been begun, and ends if tiles come or go")
-        };
-        let compiled = counting.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
-        let pipelines = compiled.collect::<Result<Vec<_>, DeviceError>>()?;
-        let uniform = match uniform {
-            Some(uniform) => uniform,
-            None => uniform.insert(self.upload(batch, &counting.uniform())?),
-        };
+        let mut pipelines = Vec::new();
+        for Half { counting, .. } in &ranges.halves {
+            let compiled = counting.stages().into_iter().map(|stage| Ok((stage, stage.pipeline(&self.gpu)?)));
+            pipelines.push(compiled.collect::<Result<Vec<_>, DeviceError>>()?);
+        }
         let mut parts = Vec::new();
         let mut slots_spent = 0;
         let mut done = 0;
         let UnfinishedPass { mut pass, mut next } =
             self.schedule.unfinished.unwrap_or(UnfinishedPass { pass: Pass::first(setting, 1), next: 0 });
         while done < most && slots_spent < self.in_flight.quota.slots() && parts.len() < MAX_PARTS {
+            let half = usize::from(pass.odd_generation);
+            let Half { counting, uniform, round: Some(Round { patch_batches, .. }), scratch: Some(scratch) } =
+                &mut ranges.halves[half]
+            else {
+                unreachable!("a round has been begun, and ends if tiles come or go")
+            };
+            let uniform = match uniform {
+                Some(uniform) => uniform,
+                None => uniform.insert(self.upload(batch, &counting.uniform())?),
+            };
             let count = patch_batches.len() as u32;
             if let Some(PlannedBatch { plan: patch_batch, groups }) = patch_batches.get_mut(next as usize) {
                 let groups = match groups {
@@ -274,7 +297,7 @@ impl GpuTiles {
                 let mut params = self.params_of(pass);
                 params.takes_fingerprint = takes_fingerprint.into();
                 batch.begin_part(params);
-                for (stage, pipeline) in &pipelines {
+                for (stage, pipeline) in &pipelines[half] {
                     batch.dispatch(
                         pipeline,
                         &self.atlas.groups[0],

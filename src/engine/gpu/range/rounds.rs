@@ -21,7 +21,7 @@ use super::pacing::Load;
 use crate::gpu::GpuTiles;
 use crate::gpu::atlas::TileStatus;
 use crate::gpu::readback::OccupancyReadback;
-use crate::tiled::{EMPTY, Pass, Slot, TileLayout, TilePos};
+use crate::tiled::{EMPTY, Pass, Slot, TilePos};
 use crate::{EngineError, EngineKind, PAST_64_BITS};
 
 /// The bounding box, in board cells, of the 32 × 32-cell squares of `tile` that are set in the bitmap `squares`. A tile
@@ -121,12 +121,15 @@ impl GpuTiles {
         }
         if !self.round_covers(&awake, is_steady) {
             self.settle_unreached(setting, readback, is_steady, &mut awake);
-            self.cut(setting, awake.clone())?;
+            for half in 0..setting.rule.halves().len() {
+                self.cut(setting, half, awake.clone())?;
+            }
         }
 
         let awake = count_awake(&awake);
         if let Some(ranges) = &mut self.ranges {
-            ranges.pacing.note(Load { active: active.len(), awake, cost: ranges.counting.cost() as usize });
+            let cost = ranges.halves.iter().map(|half| half.counting.cost() as usize).max().unwrap_or(0);
+            ranges.pacing.note(Load { active: active.len(), awake, cost });
         }
         // When no tile is stepped, no hash of the board is taken to detect a cycle. But then only the background can
         // change, so report that the board may be repeating.
@@ -178,7 +181,7 @@ impl GpuTiles {
     /// with at most an eighth more, and the background and border must be constant (`is_steady`). Reuse matters, since
     /// making a plan takes the CPU longer than a generation takes a GPU.
     fn round_covers(&self, needed: &[bool], is_steady: bool) -> bool {
-        let Some(round) = self.ranges.as_ref().and_then(|ranges| ranges.round.as_ref()) else { return false };
+        let Some(round) = self.ranges.as_ref().and_then(|ranges| ranges.halves[0].round.as_ref()) else { return false };
         let has_all = needed.iter().zip(&round.awake).all(|(&is_needed, &is_awake)| is_awake || !is_needed);
         let needed = count_awake(needed);
         is_steady && has_all && count_awake(&round.awake) <= needed + needed / 8
@@ -196,7 +199,7 @@ impl GpuTiles {
     ) {
         // Allow tiles to be freed only after a complete generation: only then is an unchanged, empty tile known to be
         // clear in both ping-pong textures.
-        let may_free = readback.last.is_some() && !TileLayout::needs_every_tile(setting);
+        let may_free = readback.last.is_some() && !setting.changes_when_empty();
         let unreached: Vec<Slot> = self.directory.used().filter(|&slot| !awake[slot as usize]).collect();
         for slot in unreached {
             let status = readback.statuses.get(slot as usize);

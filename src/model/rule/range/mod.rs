@@ -3,9 +3,11 @@
 mod counts;
 mod neighbourhood;
 mod notation;
+mod triangular;
 
 pub use counts::CountSet;
 pub use neighbourhood::{Neighbourhood, SHAPES};
+pub use triangular::{TRIANGULAR_SHAPES, TriangularShape};
 
 use super::{Family, TwoStateRule};
 use crate::{Grid, Join, Topology};
@@ -26,10 +28,11 @@ pub struct RangeRule {
     pub middle: Option<bool>,
 }
 
-/// Parses a range rule (Larger than Life or HROT). `None` if `text` does not look like such a rule, and an error that
-/// says what is wrong if it does but is invalid.
+/// Parses a range rule (Larger than Life or HROT), or a rule with a triangular suffix. `None` if `text` does not look
+/// like such a rule, and an error that says what is wrong if it does but is invalid.
 pub(super) fn parse(text: &str) -> Option<Result<Family, String>> {
-    notation::is_meant(text).then(|| Ok(Family::Range(text.parse::<RangeRule>()?.into())))
+    let parsed = if notation::is_meant(text) { text.parse() } else { triangular::parse(text)? };
+    Some(parsed.map(|rule| Family::Range(rule.into())))
 }
 
 impl RangeRule {
@@ -99,15 +102,27 @@ impl RangeRule {
         if shape.range() != 1 || shape.is_triangular() || dying_count {
             return None;
         }
-        let base = TwoStateRule::from_fn(|index| {
-            let term = |(at, (dx, dy)): (usize, _)| {
-                self.weight(dx, dy) * i32::from(shape.value((index >> (8 - at) & 1) as u8))
+        Some(Family::Generations(self.nearest(false), self.states))
+    }
+
+    /// Whether this is a rule on triangles with the suffix `LE`, which counts only cells within the 3 × 3 square.
+    pub(super) fn counts_edges(&self) -> bool {
+        self.neighbourhood.range() == 1 && self.neighbourhood.triangular_shape().is_some()
+    }
+
+    /// The two-state rule that counts the 3 × 3 cells as this rule does, with its top and bottom rows exchanged if the
+    /// cell is a triangle that is `upside_down`. The rule's reach must be one cell.
+    pub fn nearest(&self, upside_down: bool) -> TwoStateRule {
+        let shape = &self.neighbourhood;
+        TwoStateRule::from_fn(|index| {
+            let term = |(at, (dx, dy)): (usize, (i32, i32))| {
+                let weight = self.weight(dx, if upside_down { -dy } else { dy });
+                weight * i32::from(shape.value((index >> (8 - at) & 1) as u8))
             };
             let count: i32 = (0..9).zip(shape.offsets()).map(term).sum();
             let counts = if index & TwoStateRule::CENTRE == 0 { &self.birth } else { &self.survival };
             counts.contains(count.into())
-        });
-        Some(Family::Generations(base, self.states))
+        })
     }
 
     /// Enlarges one of Golly's bounded grids as Golly does, so that each side is at least twice the neighbourhood's
@@ -126,6 +141,10 @@ impl RangeRule {
         let is_short = width.min(height).unwrap_or(0) < 2 * self.neighbourhood.range();
         if !matches!(board.join(), Join::Plane | Join::Torus { shift_x: 0, shift_y: 0 }) {
             return Some("a twisted or shifted join, and a range rule runs only on a plane or a plain torus");
+        }
+        let has_odd_side = [width, height].into_iter().flatten().any(|side| side % 2 == 1);
+        if self.neighbourhood.triangular_shape().is_some() && board.join() != Join::Plane && has_odd_side {
+            return Some("a joined side of odd length, across which triangles do not fit together");
         }
         match board {
             Topology::Torus { .. } | Topology::Grid(_) if is_short => {

@@ -1,5 +1,6 @@
 //! Which cells a range rule counts, and how much each weighs.
 
+use super::TriangularShape;
 use crate::{Isometry, Point};
 
 /// The neighbourhood shapes that need only a range to define them: each one's letter after `N` in a rule, and its name.
@@ -32,6 +33,8 @@ pub(super) struct Listed {
     pub lattice: Option<char>,
     /// The text after `NW` or `N@` in the rule's notation, kept for printing the rule.
     pub text: String,
+    /// The set of triangles that the weights were made from, if the rule names it by a suffix such as `LE`.
+    pub shape: Option<&'static TriangularShape>,
 }
 
 /// The cells that a range rule counts around a cell, and the weight of each. They are given by a named shape and its
@@ -103,6 +106,11 @@ impl Neighbourhood {
     /// The weights of a custom neighbourhood, or `None` for a named shape.
     pub(super) fn listed(&self) -> Option<&Listed> {
         self.listed.as_ref()
+    }
+
+    /// The set of triangles that this neighbourhood is, if it was named by a suffix such as `LE`.
+    pub fn triangular_shape(&self) -> Option<&'static TriangularShape> {
+        self.listed.as_ref()?.shape
     }
 
     /// The sums of the negative and of the positive weights.

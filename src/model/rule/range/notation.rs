@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::neighbourhood::Listed;
-use super::{CountSet, Neighbourhood, RangeRule};
+use super::{CountSet, Neighbourhood, RangeRule, triangular};
 use crate::rule::error::excerpt;
 
 fn starts_with_digit(text: &str) -> bool {
@@ -96,7 +96,7 @@ fn neighbourhood(text: &str, range: u32, states: usize) -> Result<Neighbourhood,
     if text.contains(',') && values.len() != states {
         return Err(format!("it needs a weight for each of its {states} states, not {}", values.len()));
     }
-    Ok(Neighbourhood::new(letter, range, Some(Listed { weights, values, lattice, text: text.to_owned() })))
+    Ok(Neighbourhood::new(letter, range, Some(Listed { weights, values, lattice, text: text.to_owned(), shape: None })))
 }
 
 /// Splits a range rule into the text of its fields R, C, M, S, B and N, returned in that order whatever their order in
@@ -159,10 +159,13 @@ impl FromStr for RangeRule {
 impl fmt::Display for RangeRule {
     /// Writes the range rule as Golly does. If `self.middle` says whether a cell counts itself, and survival and birth
     /// are each one interval, that is the notation of Larger than Life, with an `M` field. Otherwise it is HROT
-    /// notation, with lists of counts that leave out the cell itself.
+    /// notation, with lists of counts that leave out the cell itself. A rule with a triangular suffix keeps that suffix.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // `outer` converts a rule to HROT form, in which a cell does not count itself.
         let shape = &self.neighbourhood;
+        if let Some(triangles) = shape.triangular_shape() {
+            return f.write_str(&triangular::print(self, triangles));
+        }
         let start = format!("R{},C{}", shape.range(), if self.states == 2 { 0 } else { self.states });
         let end = format!(",N{}{}", shape.letter(), shape.listed().map_or("", |listed| &listed.text));
         let list = |counts: &CountSet| {
