@@ -271,6 +271,10 @@ fn many_states_and_ranges() -> Vec<WorkloadEntry> {
         ("history", "the same under LifeHistory", |_| named_soup("LifeHistory", false)),
         ("wireworld", "the same under WireWorld, of all four states", |_| named_soup("WireWorld", true)),
         ("dense-table", "the same under a random table of 29 states, 32 generations", |_| dense_table()),
+        ("critters", "4096² soup on a torus under the Margolus rule Critters, 256 generations", |_| {
+            let rule = Rules::default().find("M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0")?.0.rule;
+            Ok(Workload::soup(4096, true, rule, 256).run_by(&[AUTO, GPU, SIMD]))
+        }),
         ("range-5", "2048² soup on a torus under Bosco's rule, 64 generations", |_| torus_soup("Bosco", 64)),
         ("range-50", "the same under a rule of range 50", |_| torus_soup("R50,C0,M1,S2000..5100,B2000..5050,NM", 64)),
         ("circular", "the same under a circular rule of range 10", |_| {

@@ -12,11 +12,12 @@ use std::time::Instant;
 
 use glidefield_device::{CachedPipeline, DeviceError, Gpu};
 use glidefield_model::{
-    Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Topology, TwoStateRule,
+    Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, Tiling, Topology, TwoStateRule,
 };
 use num_bigint::BigUint;
 
 use super::GpuTiles;
+use super::geometry::{TILE_ROWS, TILE_WIDTH};
 use super::kernels::{ChosenKernels, Kernels, StepKernel};
 use super::role::Role;
 use super::shader::Recipe;
@@ -51,7 +52,10 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
     // a tile's height.
     let cross = |rule: &Rule| {
         let soups = vec![rect(-20, -18, 147, 17), rect(-18, -20, 17, 275)];
-        Case { rule: rule.clone(), topology: Topology::Plane, soups, tracked: None }
+        // A rule that fills empty space needs a finite board, and a torus of one tile has no edge either.
+        let topology =
+            if rule.fills_space() { Topology::Torus { width: TILE_WIDTH, height: TILE_ROWS } } else { Topology::Plane };
+        Case { rule: rule.clone(), topology, soups, tracked: None }
     };
     let finite = |rule: &Rule, topology: Topology| Case {
         rule: rule.clone(),
@@ -59,7 +63,11 @@ fn cases(recipe: &Recipe) -> Vec<Case> {
         soups: vec![topology.extent()],
         tracked: Some(Point::new(37, 11)),
     };
-    let seams = |rule: &Rule| finite(rule, Topology::Torus { width: 37 + 128, height: 19 });
+    let seams = |rule: &Rule| {
+        // Blocks and triangles fit together only across sides of even length.
+        let more = u32::from(rule.tiling() != Tiling::Uniform);
+        finite(rule, Topology::Torus { width: 37 + 128 + more, height: 19 + more })
+    };
     let walls = |rule: &Rule| finite(rule, Topology::Bounded { width: 41, height: 256 + 9, border: Border::Live });
     match (recipe.role(), recipe.rule()) {
         (Role::Inner, Some(rule)) => vec![cross(rule)],

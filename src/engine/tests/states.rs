@@ -110,23 +110,16 @@ fn long_table(symmetry: &str, fills_space: bool) -> Rule {
     rule
 }
 
-/// One of each kind: gates on two to eight planes, and tables that are looked up flat, as a tree and as transitions.
+/// One of each kind: gates on two to eight planes, and tables that are looked up flat and as a tree.
 fn rules() -> Vec<Rule> {
     let small = read_pasted(&random_table(14, &mut Rng::with_seed(1))).unwrap().pattern.setting.rule;
-    let named =
-        ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant", "LifeInvestigator"]
-            .map(named);
-    named
-        .into_iter()
-        .chain([
-            small,
-            dense_table(9, 1),
-            dense_table(70, 2),
-            function(),
-            long_table("rotate4reflect", false),
-            long_table("permute", false),
-        ])
-        .collect()
+    let named = ["345/2/4", "LifeHistory", "WireWorld", "B2/S34HSuper", "12-a/2ei3/256", "Turning-Ant"].map(named);
+    named.into_iter().chain([small, dense_table(9, 1), dense_table(70, 2), function()]).collect()
+}
+
+/// Rules whose kernels take a software adapter long to compile.
+fn heavy_rules() -> Vec<Rule> {
+    vec![named("LifeInvestigator"), long_table("rotate4reflect", false), long_table("permute", false)]
 }
 
 /// A rule that is given as a plain function. It is lopsided, so that cells in a wrong order would show.
@@ -223,9 +216,9 @@ fn sleepers_wake(paths: &[Options]) {
     }
 }
 
-fn all_rules(paths: &[Options], has_edges: bool) {
+fn conform(paths: &[Options], rules: &[Rule], has_edges: bool) {
     sleepers_wake(paths);
-    rules().par_iter().enumerate().for_each(|(seed, rule)| {
+    rules.par_iter().enumerate().for_each(|(seed, rule)| {
         let rng = &mut Rng::with_seed(seed as u64);
         unbounded(paths, rule, rng);
         if has_edges {
@@ -250,12 +243,13 @@ fn space_fills(paths: &[Options]) {
 
 #[test]
 fn simd_matches() {
-    all_rules(&simd_paths(), true);
+    conform(&simd_paths(), &[rules(), heavy_rules()].concat(), true);
     space_fills(&simd_paths());
 }
 
 #[test(Gpu, Long)]
-fn gpu_fills_space() {
+fn gpu_matches_under_heavy_rules_and_fills_space() {
+    conform(&[Options::on(EngineKind::Gpu)], &heavy_rules(), true);
     space_fills(&[Options::on(EngineKind::Gpu)]);
 }
 
@@ -264,7 +258,7 @@ fn hashlife_matches() {
     let mut paths: Vec<Options> =
         simd_paths().into_iter().map(|options| Options { kind: EngineKind::HashLife, ..options }).collect();
     paths.push(Options { memory: Some(256 << 10), ..Options::on(EngineKind::HashLife) });
-    all_rules(&paths, false);
+    conform(&paths, &[rules(), heavy_rules()].concat(), false);
 }
 
 #[test]
@@ -275,7 +269,7 @@ fn auto_matches() {
 
 #[test(Gpu)]
 fn gpu_matches() {
-    all_rules(&[Options::on(EngineKind::Gpu)], true);
+    conform(&[Options::on(EngineKind::Gpu)], &rules(), true);
 }
 
 /// Golly 3 has no Super.

@@ -1,10 +1,10 @@
 //! Register allocation and encoding: turns an [`OperationList`] into an x86-64 function.
 //!
-//! The function follows the System V calling convention. Its arguments are the west, middle and east column, the column
-//! to write, the iterations of its loop, and memory to spill registers to.
+//! The function follows the System V calling convention. Its arguments are four pointers, the
+//! iterations of its loop, and memory to spill registers to.
 //!
 //! The loop's body has no branches, so every future read is known. When registers run out, the signal whose next read
-//! is furthest away is evicted (Belady's algorithm). A cell can be loaded again from its column. Any other signal is
+//! is furthest away is evicted (Belady's algorithm). A plain load can be made again. Any other signal is
 //! first spilled, if it is still to be read.
 
 use std::io;
@@ -12,11 +12,11 @@ use std::io;
 use glidefield_circuit::{Gate, Operation, Signal};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
-use super::operations::{CELLS, OperationList};
-use super::{ROWS, SPILL_SLOTS};
+use super::SPILL_SLOTS;
+use super::operations::{Address, Load, OperationList};
 
-/// The registers that point to the west, middle and east columns of cells, and to the column to write.
-const COLUMNS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
+/// The registers of the four pointers to which loads and stores are relative.
+const POINTERS: [Register; 4] = [Register::RDI, Register::RSI, Register::RDX, Register::RCX];
 /// The register that counts the remaining turns of the generated loop.
 const ITERATIONS: Register = Register::R8;
 /// The register that points to memory for values that do not fit in the vector registers.
@@ -33,6 +33,8 @@ struct Assembler<'a> {
     spilled: Vec<Signal>,
     /// For each signal (wire of the circuit), the indices of the operations that have yet to read it, the latest first.
     readers: Vec<Vec<usize>>,
+    /// The shifted loads that have been made. Each is made once, just before its first use.
+    shifted: Vec<Signal>,
 }
 
 /// Returns x86-64 machine code that runs the operations of `listing` in a loop, on vectors of `width` bytes. It fails
@@ -47,30 +49,43 @@ pub(crate) fn assemble(listing: &OperationList, width: usize) -> io::Result<Vec<
     }
     // AVX2 has 16 registers of 32 bytes, and AVX-512 has 32 of 64.
     let registers = vec![None; width / 2];
-    let mut assembler = Assembler { listing, width, instructions: Vec::new(), registers, spilled: Vec::new(), readers };
+    let mut assembler = Assembler {
+        listing,
+        width,
+        instructions: Vec::new(),
+        registers,
+        spilled: Vec::new(),
+        readers,
+        shifted: Vec::new(),
+    };
     let bytes = assembler.function().map_err(|error| io::Error::other(error.to_string()))?;
     if assembler.spilled.len() > SPILL_SLOTS { Err(io::Error::other("it needs too many registers")) } else { Ok(bytes) }
 }
 
+fn operand(address: Address) -> MemoryOperand {
+    MemoryOperand::with_base_displ(POINTERS[address.pointer], address.offset.into())
+}
+
 impl Assembler<'_> {
-    /// Generates the whole function as machine code: a loop that computes and stores `ROWS` rows of cells, moves the
-    /// column pointers on, and repeats until its counter is zero.
+    /// Generates the whole function as machine code: a loop that does the listing's operations and stores, moves the
+    /// pointers on, and repeats until its counter is zero.
     fn function(&mut self) -> Result<Vec<u8>, IcedError> {
-        // `listing` has the rule's gates as operations of one instruction each. Its signals (wires) below `CELLS` are
-        // the input cells, and its `outputs` are the signals of the rows' next states.
         let listing = self.listing;
-        // An output that is just an input cell, as when a rule copies one neighbour, has no gate, so it is stored here.
-        for &cell in listing.outputs.iter().filter(|&&output| output < CELLS) {
-            let register = self.load(cell, &[])?;
-            self.store_outputs(cell, register)?;
+        // An output that is just a load, as when a rule copies one neighbour, has no gate, so it is stored here.
+        for store in listing.stores.iter().filter(|store| listing.load(store.signal).is_some()) {
+            let register = self.load(store.signal, &[])?;
+            self.store_outputs(store.signal, register)?;
         }
         for operation in &listing.operations {
+            for &operand in &operation.operands {
+                self.shift(operand, &operation.operands)?;
+            }
             let register = if self.is_wide() { self.ternary(operation) } else { self.binary(operation) }?;
             self.registers[register] = Some(operation.signal);
             self.store_outputs(operation.signal, register)?;
         }
-        for column in COLUMNS {
-            self.instructions.push(Instruction::with2(Code::Add_rm64_imm32, column, (ROWS * self.width) as i32)?);
+        for pointer in POINTERS {
+            self.instructions.push(Instruction::with2(Code::Add_rm64_imm32, pointer, listing.advance as i32)?);
         }
         self.instructions.push(Instruction::with1(Code::Dec_rm64, ITERATIONS)?);
         // The branch target 0 is the start of the function, which is also the top of the loop.
@@ -83,6 +98,28 @@ impl Assembler<'_> {
         Ok(encoder.take_buffer())
     }
 
+    /// If `signal` is a shifted load that has not been made, emits it. The signals in `kept` are not evicted to make
+    /// room.
+    fn shift(&mut self, signal: Signal, kept: &[Signal]) -> Result<(), IcedError> {
+        let Some(Load { address, shift }) = self.listing.load(signal) else { return Ok(()) };
+        if shift == 0 || self.shifted.contains(&signal) {
+            return Ok(());
+        }
+        let code = match (self.is_wide(), shift > 0) {
+            (true, true) => Code::EVEX_Vpslld_zmm_k1z_zmmm512b32_imm8,
+            (true, false) => Code::EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8,
+            (false, true) => Code::VEX_Vpslld_ymm_ymm_imm8,
+            (false, false) => Code::VEX_Vpsrld_ymm_ymm_imm8,
+        };
+        let free = self.evict(kept)?;
+        let register = self.register(free);
+        self.instructions.push(Instruction::with2(self.load_opcode(), register, operand(address))?);
+        self.instructions.push(Instruction::with3(code, register, register, u32::from(shift.unsigned_abs()))?);
+        self.registers[free] = Some(signal);
+        self.shifted.push(signal);
+        Ok(())
+    }
+
     /// Emits the AVX2 instruction for one gate, with any loads and spills that it needs. Returns the number of the
     /// register that holds the result.
     fn binary(&mut self, operation: &Operation) -> Result<usize, IcedError> {
@@ -92,10 +129,11 @@ impl Assembler<'_> {
             Gate::Or(a, b) => (Code::VEX_Vpor_ymm_ymm_ymmm256, a, b),
             Gate::Xor(a, b) => (Code::VEX_Vpxor_ymm_ymm_ymmm256, a, b),
             Gate::AndNot(a, b) => (Code::VEX_Vpandn_ymm_ymm_ymmm256, b, a),
-            Gate::Constant(true) => {
+            Gate::Constant(is_set) => {
+                let code = if is_set { Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256 } else { Code::VEX_Vpxor_ymm_ymm_ymmm256 };
                 let free = self.evict(&[])?;
-                let ones = self.register(free);
-                self.instructions.push(Instruction::with3(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, ones, ones, ones)?);
+                let register = self.register(free);
+                self.instructions.push(Instruction::with3(code, register, register, register)?);
                 return Ok(free);
             }
             other => unreachable!("a listing has no {other:?}"),
@@ -168,11 +206,10 @@ impl Assembler<'_> {
         }
     }
 
-    /// Emits a store of `register`, which holds the circuit's wire `signal`, to each output row whose next state is
-    /// that wire.
+    /// Emits each of the listing's stores of the circuit's wire `signal`, which is in `register`.
     fn store_outputs(&mut self, signal: Signal, register: usize) -> Result<(), IcedError> {
-        for row in (0..ROWS).filter(|&row| self.listing.outputs[row] == signal) {
-            let place = self.vector(COLUMNS[3], row);
+        for store in self.listing.stores.iter().filter(|store| store.signal == signal) {
+            let place = operand(store.address);
             self.instructions.push(Instruction::with2(self.store_opcode(), place, self.register(register))?);
         }
         Ok(())
@@ -194,8 +231,8 @@ impl Assembler<'_> {
     /// that value is still needed and is not already in memory. The circuit's wires in `kept` keep their spill memory,
     /// and also their registers if they are still to be read.
     fn evict(&mut self, kept: &[Signal]) -> Result<usize, IcedError> {
-        // `self.readers` lists the operations that have yet to read each wire. Wires below `CELLS` are input cells,
-        // which are never spilled, since they can be loaded again.
+        // `self.readers` lists the operations that have yet to read each wire. A plain load is never spilled,
+        // since it can be made again.
         let next_read = |held: Option<Signal>| match held.and_then(|held| Some((held, self.readers[held].last()?))) {
             Some((held, _)) if kept.contains(&held) => 0,
             Some((_, &at)) => at + 1,
@@ -203,7 +240,7 @@ impl Assembler<'_> {
         };
         let register = (0..self.registers.len()).max_by_key(|&at| next_read(self.registers[at])).unwrap_or_default();
         if let Some(held) = self.registers[register].take()
-            && held >= CELLS
+            && self.listing.load(held).is_none_or(|load| load.shift != 0)
             && !self.readers[held].is_empty()
             && !self.spilled.contains(&held)
         {
@@ -225,21 +262,14 @@ impl Assembler<'_> {
         self.registers.iter().position(|&held| held == Some(signal))
     }
 
-    /// The address from which to load the circuit's wire `signal`: where it was spilled, or for an input cell, its row
-    /// in the west, middle or east column. Panics if it is in neither.
+    /// The address from which to load the circuit's wire `signal`: where it was spilled, or else that of the plain load
+    /// that it is. Panics if it is in neither.
     fn memory(&self, signal: Signal) -> MemoryOperand {
-        match self.spilled.iter().position(|&held| held == signal) {
-            Some(at) => self.vector(SPILL_MEMORY, at),
-            None => {
-                assert!(signal < CELLS, "signal {signal} is nowhere");
-                self.vector(COLUMNS[signal % 3], signal / 3)
-            }
+        if let Some(at) = self.spilled.iter().position(|&held| held == signal) {
+            return MemoryOperand::with_base_displ(SPILL_MEMORY, (at * self.width) as i64);
         }
-    }
-
-    /// The address of element `index` of the array of vectors that the register `base` points to.
-    fn vector(&self, base: Register, index: usize) -> MemoryOperand {
-        MemoryOperand::with_base_displ(base, (index * self.width) as i64)
+        let load = self.listing.load(signal).filter(|load| load.shift == 0);
+        operand(load.expect("a signal that is still to be read is in a register or in memory").address)
     }
 
     /// Whether the code is for AVX-512.

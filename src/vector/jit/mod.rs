@@ -1,4 +1,4 @@
-//! The JIT compiler: turns a two-state rule into x86-64 machine code for AVX2 or AVX-512 while the program runs.
+//! The JIT compiler: turns a 3 × 3 rule into x86-64 machine code for AVX2 or AVX-512 while the program runs.
 //!
 //! A rule's own circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule, but the
 //! rule is not known when the program is built. The JIT kernel steps one column of an
@@ -15,15 +15,23 @@
 //! No JIT kernel is used until it has given the right answer for every neighbourhood, in every row of its loop. Its
 //! pages are never writable and executable at once. Where there is no kernel, the caller steps the rule with
 //! [`super::logic`].
+//!
+//! A [`NetworkKernel`] does the same for the gates of any other family, which `stages` cuts into loops over bit planes.
+//! Its caller checks it against the interpreter of those gates, and steps with that where there is no kernel.
 
 #[cfg(target_arch = "x86_64")]
 mod assembler;
 #[cfg(target_arch = "x86_64")]
 mod check;
 #[cfg(target_arch = "x86_64")]
+mod code;
+#[cfg(target_arch = "x86_64")]
 mod operations;
+#[cfg(target_arch = "x86_64")]
+mod stages;
 
 use fearless_simd::prelude::*;
+use glidefield_circuit::Network;
 use glidefield_model::TwoStateRule;
 
 use super::InstructionSet;
@@ -38,9 +46,9 @@ const ROWS: usize = 6;
 const SPILL_SLOTS: usize = 96;
 
 /// The machine code for one rule and one width of vector.
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub struct JitKernel {
-    code: memmap2::Mmap,
+    #[cfg(target_arch = "x86_64")]
+    code: code::MachineCode,
     /// The size in bytes of the vectors that the code works on: 32 for AVX2, or 64 for AVX-512.
     width: usize,
 }
@@ -52,23 +60,18 @@ impl JitKernel {
     /// whose circuit needs too many instructions.
     #[cfg(target_arch = "x86_64")]
     pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
-        use fearless_simd::Level;
         use glidefield_circuit::{Circuit, Effort, LoweringTarget};
         if *rule == TwoStateRule::CONWAY {
             return None;
         }
-        // `width` is the bytes of a vector. If the rule needs more than `most` instructions for each row, a table
-        // lookup is faster than compiled code.
-        let (width, target, most) = match set.0 {
-            Level::Avx512(_) => (64, LoweringTarget::ThreeInputs, 70),
-            Level::Avx2(_) => (32, LoweringTarget::OneGate, 150),
-            _ => return None,
-        };
-        let listing = operations::OperationList::new(&Circuit::on_cells(rule, Effort::SLIGHT), target);
+        let (width, target) = code::vectors(set)?;
+        // If the rule needs more than this many instructions for each row, a table lookup is faster than compiled code.
+        let most = if target == LoweringTarget::ThreeInputs { 70 } else { 150 };
+        let listing = operations::OperationList::of_circuit(&Circuit::on_cells(rule, Effort::SLIGHT), width, target);
         if listing.operations.len() > most * ROWS {
             return None;
         }
-        let jit_kernel = match assembler::assemble(&listing, width).and_then(|bytes| executable(&bytes)) {
+        let jit_kernel = match code::MachineCode::new(&listing, width) {
             Ok(code) => Self { code, width },
             Err(error) => {
                 log::debug!("{rule} is stepped without compiling it: {error}");
@@ -98,25 +101,85 @@ impl JitKernel {
         assert!(size_of::<Lanes<S>>() == self.width && !next.is_empty() && next.len().is_multiple_of(ROWS));
         assert!(west.len() == next.len() + 2 && own.len() == west.len() && east.len() == west.len());
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: the code is that of `assemble`, for instructions that this CPU has. It takes these arguments, reads
-        // and writes only the vectors that were counted above and those of `spare`, and reads none of those unwritten.
+        // SAFETY: the code reads and writes only the vectors that were counted above.
         unsafe {
-            type Function<V> = unsafe extern "sysv64" fn(*const V, *const V, *const V, *mut V, usize, *mut V);
-            let function: Function<Lanes<S>> = std::mem::transmute(self.code.as_ptr());
-            let mut spare = std::mem::MaybeUninit::<[Lanes<S>; SPILL_SLOTS]>::uninit();
-            let turns = next.len() / ROWS;
-            let spare = spare.as_mut_ptr().cast();
-            function(west.as_ptr(), own.as_ptr(), east.as_ptr(), next.as_mut_ptr(), turns, spare);
+            let pointers = [west.as_ptr(), own.as_ptr(), east.as_ptr(), next.as_mut_ptr()];
+            self.code.run(pointers.map(<*const _>::cast), next.len() / ROWS);
         }
     }
 }
 
-/// Copies `bytes` to pages that can be run. The pages are never writable and executable at once.
+/// How bit planes lie in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct PlaneLayout {
+    /// The bytes from one row of a plane to the next.
+    pub(crate) stride: usize,
+    /// The bytes from one plane to the next.
+    pub(crate) pitch: usize,
+}
+
+/// The three runs of bit planes that a [`NetworkKernel`] works on, in the order in which it takes their addresses.
 #[cfg(target_arch = "x86_64")]
-fn executable(bytes: &[u8]) -> std::io::Result<memmap2::Mmap> {
-    let mut pages = memmap2::MmapMut::map_anon(bytes.len())?;
-    pages.copy_from_slice(bytes);
-    pages.make_exec()
+#[derive(Clone, Copy)]
+enum Planes {
+    /// A plane for each bit of the cells' states.
+    Current,
+    /// The same for the next generation.
+    Next,
+    /// The odd columns, the odd rows, and then what one stage stores for another.
+    Working,
+}
+
+/// The machine code for a network of gates on bit planes.
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+pub(crate) struct NetworkKernel {
+    #[cfg(target_arch = "x86_64")]
+    stages: Vec<code::MachineCode>,
+    /// The size in bytes of the vectors that the code works on.
+    width: usize,
+    /// The number of working planes that the code needs. The first two must hold the odd columns and the odd rows.
+    pub(crate) working_planes: usize,
+}
+
+impl NetworkKernel {
+    /// Compiles `network` for planes that lie as `layout` says. `None` if `set` is neither AVX2 nor AVX-512, or if the
+    /// code cannot be assembled or made executable.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn new(network: &Network, layout: PlaneLayout, set: InstructionSet) -> Option<Self> {
+        let (width, target) = code::vectors(set)?;
+        let (listings, working_planes) = stages::cut(network, layout, width, target);
+        match listings.iter().map(|listing| code::MachineCode::new(listing, width)).collect() {
+            Ok(stages) => Some(Self { stages, width, working_planes }),
+            Err(error) => {
+                log::debug!("a rule's gates are interpreted, and not compiled: {error}");
+                None
+            }
+        }
+    }
+
+    /// Always `None`: machine code can be generated only for x86-64.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub(crate) fn new(_: &Network, _: PlaneLayout, _: InstructionSet) -> Option<Self> {
+        None
+    }
+
+    /// Steps the first `bytes` of each plane by one generation. `planes` has the addresses of the current planes, the
+    /// next ones and the working ones.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` is a positive multiple of 64. The caller owns that many bytes of each plane, and a row and four bytes
+    /// more on each side.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(crate) unsafe fn step(&self, planes: [*mut u8; 3], bytes: usize) {
+        #[cfg(target_arch = "x86_64")]
+        for stage in &self.stages {
+            let [current, next, working] = planes.map(<*mut u8>::cast_const);
+            // SAFETY: a stage reads each plane within a row and four bytes of where it writes, as the caller allows.
+            unsafe { stage.run([current, next, working, std::ptr::null()], bytes >> self.width.ilog2()) };
+        }
+    }
 }
 
 #[cfg(all(test, target_arch = "x86_64"))]

@@ -1,5 +1,5 @@
-//! A network of gates as a list of instructions, each of which works on a whole plane. No compiler is needed, and the
-//! cost of choosing an instruction is shared by thousands of cells.
+//! A network of gates as a list of instructions, each of which works on a whole plane. This serves where no
+//! machine code can be made. The cost of choosing an instruction is shared by thousands of cells.
 //!
 //! Memory is divided into *lines*, each of which holds one plane. The first lines hold the state, the next as many
 //! receive the next state, and the two sets change roles each generation. Two more mark the odd columns and the odd
@@ -66,7 +66,7 @@ pub(crate) struct Instructions {
     /// The number of buffers, each the size of one bit plane, that the instructions use.
     pub lines: usize,
     /// The size of each bit plane's buffer, in chunks of 64 bytes.
-    pitch: usize,
+    pub pitch: usize,
 }
 
 /// The bitwise operation of a circuit's `node`, or `None` if the node is not a gate of two inputs.

@@ -4,6 +4,7 @@
 //! the same line moved by a bit or by a row, and several windows can follow one another. What wraps from one row into
 //! the next makes the edges go wrong, by one more cell each generation, and the rest stays right.
 
+mod gates;
 mod instructions;
 mod lookup;
 mod transitions;
@@ -14,7 +15,7 @@ use std::cell::RefCell;
 use glidefield_circuit::{GateSet, Method};
 use glidefield_model::{Parity, Rule, Tiling};
 
-use self::instructions::Instructions;
+use self::gates::GateProgram;
 use self::lookup::StateTable;
 use super::InstructionSet;
 
@@ -74,8 +75,8 @@ impl Windows {
 }
 
 enum StateBackend {
-    /// The instructions for an even generation, and then those for an odd one if they differ.
-    Gates(Vec<Instructions>),
+    /// The gates for an even generation, and then those for an odd one if they differ.
+    Gates(Vec<GateProgram>),
     Lookup(StateTable),
 }
 
@@ -102,13 +103,13 @@ impl StateProgram {
         let mut lines = planes;
         let stepper = match method(false) {
             Method::Gates(even) => {
-                let mut by_parity = vec![Instructions::new(&even, shape)];
+                let mut by_parity = vec![GateProgram::new(&even, shape, set)];
                 if rule.heeds_generation()
                     && let Method::Gates(odd) = method(true)
                 {
-                    by_parity.push(Instructions::new(&odd, shape));
+                    by_parity.push(GateProgram::new(&odd, shape, set));
                 }
-                lines = by_parity.iter().fold(lines, |most, instructions| most.max(instructions.lines));
+                lines = by_parity.iter().fold(lines, |most, gates| most.max(gates.lines()));
                 StateBackend::Gates(by_parity)
             }
             Method::Lookup(lookup) => StateBackend::Lookup(StateTable::new(&lookup, rule.fills_space(), shape)),
