@@ -5,7 +5,8 @@
 //!
 //! **In order.** Each column is a transition, turned or mirrored in one way, and a row has the columns that accept its
 //! state in its cell. The AND of a neighbourhood's rows leaves the columns that match, and the lowest is the first. This
-//! is known as bit-vector packet classification.
+//! is known as bit-vector packet classification. Each row also has a summary, with a bit for each of its words that is
+//! not zero, and the AND of the summaries rules most words out unread.
 //!
 //! **In any order.** Under `permute`, a transition can have 40,320 arrangements, so they are not listed. By Hall's
 //! marriage theorem, its sets can be paired off with the neighbours just if it meets some *quotas*, each of the form
@@ -21,6 +22,7 @@
 //! =              1    0 0       0   1 1 0     so only the left transition matches
 //! ```
 
+use glidefield_model::ones;
 use glidefield_model::rule::{Arrangements, StateSet, Transition, Transitions};
 
 /// A table's transitions, as a matrix of bits.
@@ -40,6 +42,8 @@ pub struct Matcher {
     pub rows: Vec<u64>,
     /// For each column, the next state if the column is the lowest that matches.
     pub results: Vec<u8>,
+    /// For each row, a bit for each of its words that is not zero.
+    summaries: Vec<u64>,
 }
 
 /// The demand that at least `least` of a cell's neighbours are in `set`.
@@ -67,11 +71,13 @@ impl Matcher {
             words,
             rows: vec![0; rows * words],
             results: vec![0; 64 * words],
+            summaries: vec![0; rows * words.div_ceil(64)],
         }
     }
 
     fn set(&mut self, row: usize, column: usize) {
         self.rows[row * self.words + column / 64] |= 1 << (column % 64);
+        self.summaries[row * self.words.div_ceil(64) + column / 64 / 64] |= 1 << (column / 64 % 64);
     }
 
     /// Makes `column` accept the states in `set` for the cell number `cell`.
@@ -118,38 +124,66 @@ impl Matcher {
         matcher
     }
 
-    /// The next state of a cell. `states` has its own state and then its neighbours', in the order of `self.cells`.
-    #[inline]
-    pub fn next(&self, states: &[u8]) -> u8 {
-        let row = |cell: usize, state: u8| (cell * self.states + usize::from(state).min(self.states - 1)) * self.words;
-        let mut carry = false;
-        for word in 0..self.words {
-            let mut matching = self.rows[row(0, states[0]) + word];
-            if self.is_any_order {
-                let extra = |number: usize| self.rows[(2 * self.states + number) * self.words + word];
-                let mut counts = [extra(0), extra(1), extra(2)];
-                let mut met = 0;
-                for &state in &states[1..] {
-                    let mut added = self.rows[row(1, state) + word];
-                    for bit in &mut counts {
-                        *bit ^= added;
-                        added &= !*bit;
-                    }
-                    met |= added;
-                }
-                let sum = u128::from(met) + u128::from(extra(3)) + u128::from(carry);
-                carry = sum >> 64 != 0;
-                matching &= sum as u64;
-            } else if matching != 0 {
-                for (cell, &state) in states.iter().enumerate().skip(1) {
-                    matching &= self.rows[row(cell, state) + word];
-                }
+    /// The next state of a cell in the state `own`, whose `neighbours` are in the order of `self.cells`.
+    pub fn next(&self, own: u8, neighbours: &[u8]) -> u8 {
+        let column = if self.is_any_order {
+            self.first_in_any_order(own, neighbours)
+        } else {
+            self.first_in_order(own, neighbours)
+        };
+        column.map_or(own, |column| self.results[column])
+    }
+
+    /// The number of the row for the cell number `cell` in `state`. What lies outside a window may be in no real state.
+    fn row(&self, cell: usize, state: u8) -> usize {
+        cell * self.states + usize::from(state).min(self.states - 1)
+    }
+
+    /// The lowest column that accepts a cell in the state `own` and its `neighbours`.
+    fn first_in_order(&self, own: u8, neighbours: &[u8]) -> Option<usize> {
+        // The AND of the word number `at` of the neighbourhood's rows in `matrix`, whose rows have this `length`.
+        let common = |matrix: &[u64], length: usize, at: usize| {
+            let mut bits = matrix[self.row(0, own) * length + at];
+            for (cell, &state) in (1..).zip(neighbours) {
+                bits &= matrix[self.row(cell, state) * length + at];
             }
-            if matching != 0 {
-                return self.results[64 * word + matching.trailing_zeros() as usize];
+            bits
+        };
+        let groups = self.words.div_ceil(64);
+        for group in 0..groups {
+            for word in ones(common(&self.summaries, groups, group)).map(|bit| 64 * group + bit) {
+                let matching = common(&self.rows, self.words, word);
+                if matching != 0 {
+                    return Some(64 * word + matching.trailing_zeros() as usize);
+                }
             }
         }
-        states[0]
+        None
+    }
+
+    /// The guard of the first transition that accepts a cell in the state `own`, and whose quotas its `neighbours` meet.
+    fn first_in_any_order(&self, own: u8, neighbours: &[u8]) -> Option<usize> {
+        let mut carry = false;
+        for word in 0..self.words {
+            let of_row = |row: usize| self.rows[row * self.words + word];
+            let mut counts = [0, 1, 2].map(|bit| of_row(2 * self.states + bit));
+            let mut met = 0;
+            for &state in neighbours {
+                let mut added = of_row(self.row(1, state));
+                for bit in &mut counts {
+                    *bit ^= added;
+                    added &= !*bit;
+                }
+                met |= added;
+            }
+            let sum = u128::from(met) + u128::from(of_row(2 * self.states + 3)) + u128::from(carry);
+            carry = sum >> 64 != 0;
+            let matching = sum as u64 & of_row(self.row(0, own));
+            if matching != 0 {
+                return Some(64 * word + matching.trailing_zeros() as usize);
+            }
+        }
+        None
     }
 }
 
@@ -212,7 +246,7 @@ mod tests {
             for _ in 0..5000 {
                 let cells: [u8; 9] = std::array::from_fn(|_| rng.u8(..7));
                 let states: Vec<u8> = table.cells.iter().map(|&at| cells[at]).collect();
-                assert_eq!(matcher.next(&states), table.next(&cells), "{cells:?}");
+                assert_eq!(matcher.next(states[0], &states[1..]), table.next(&cells), "{cells:?}");
                 changed += usize::from(table.next(&cells) != cells[4]);
             }
             assert!(changed > 200, "only {changed} neighbourhoods matched");

@@ -166,16 +166,20 @@ impl Network {
     /// the value of `inputs[n]`, and returns `None` where the result does not matter.
     pub(super) fn table(&mut self, inputs: &[Signal], value: impl Fn(usize) -> Option<bool>) -> Signal {
         let values: Vec<Option<bool>> = (0..1 << inputs.len()).map(value).collect();
-        self.tabulated(inputs, &values, &mut FxHashMap::default())
+        // A search for the shortest formula of five inputs takes about a millisecond, and a large table has thousands
+        // of such parts.
+        let most_searched = if inputs.len() <= 9 { formula::VARIABLES } else { 3 };
+        self.tabulated(inputs, &values, most_searched, &mut FxHashMap::default())
     }
 
     /// Adds gates for the truth table `values`, and returns the result. Bit n of a table index is `inputs[n]`, and
-    /// `None` means "don't care". The table is halved on its top input (Shannon expansion) until it is small enough for
-    /// the formula search. `known` memoises the tables done so far.
+    /// `None` means "don't care". The table is halved on its top input (Shannon expansion) until it has at most
+    /// `most_searched` inputs, for which a formula is searched. `known` memoises the tables done so far.
     fn tabulated(
         &mut self,
         inputs: &[Signal],
         values: &[Option<bool>],
+        most_searched: usize,
         known: &mut FxHashMap<Vec<Option<bool>>, Signal>,
     ) -> Signal {
         let is_ever_set = values.contains(&Some(true));
@@ -188,16 +192,14 @@ impl Network {
         // both are specified, the function does not depend on that input, so drop the input.
         if clear.iter().zip(set).all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
             let merged: Vec<_> = clear.iter().zip(set).map(|(a, b)| a.or(*b)).collect();
-            return self.tabulated(rest, &merged, known);
+            return self.tabulated(rest, &merged, most_searched, known);
         }
         let signal = match known.get(values) {
             Some(&signal) => signal,
-            None if inputs.len() <= formula::VARIABLES => {
-                formula::shortest(values, inputs, &mut |gate| self.gate(gate))
-            }
+            None if inputs.len() <= most_searched => formula::shortest(values, inputs, &mut |gate| self.gate(gate)),
             None => {
-                let clear = self.tabulated(rest, clear, known);
-                let set = self.tabulated(rest, set, known);
+                let clear = self.tabulated(rest, clear, most_searched, known);
+                let set = self.tabulated(rest, set, most_searched, known);
                 self.gate(Gate::Choose(top, set, clear))
             }
         };
