@@ -13,6 +13,9 @@ pub const CLASSICS: &[&str] = classics! {
     "diehard" "block" "beehive" "loaf" "boat" "eater" "highlife-replicator"
     "marked-eater" "wireworld-diodes" "wireworld-xor" "brain-ships" "star-wars-ship" "turning-ant" "cyclic-spirals"
     "bosco" "bosco-bug" "bosco-diagonal-bug" "bugsmovie-bug" "waffle"
+    "von-neumann-pulser" "von-neumann-growing-wire" "hutton-constructing-arm" "critters-ship" "single-rotation-ship"
+    "single-rotation-diagonal-ship" "billiard-balls" "partitioned-oscillator" "jelly-ship" "triangular-ship"
+    "triangular-oscillator" "investigator-inverter" "rule-45"
 };
 
 /// A rule table that comes with the program.

@@ -14,7 +14,7 @@ use zip::result::ZipError;
 use super::error::{Cause, ReadError};
 use super::file_format::READ_EXTENSIONS;
 use super::limits;
-use super::rules::ZippedRule;
+use super::rules::{ZippedRule, is_rule_file};
 
 /// A file that was modified less than this long ago could change again and keep the same modification time.
 const CLOCK_TICK: Duration = Duration::from_millis(50);
@@ -144,17 +144,19 @@ fn rank(path: &str) -> Option<u8> {
     let file = path.rsplit('/').next().filter(|file| !file.is_empty() && !file.starts_with('.'))?;
     match file.to_ascii_lowercase().rsplit_once('.') {
         None | Some((_, "txt" | "png" | "zip")) => Some(1),
-        Some((_, "rule")) => Some(2),
+        Some((_, "rule" | "table" | "tree")) => Some(2),
         Some((_, extension)) => READ_EXTENSIONS.contains(&extension).then_some(0),
     }
 }
 
-/// Unpacks every `.rule` file of the archive called `name`. If one cannot be unpacked, the reason is stored in place of
+/// Unpacks every rule file and `.colors` file of the archive called `name`.
+/// If one cannot be unpacked, the reason is stored in place of
 /// its bytes, so that only a pattern which needs that rule fails.
 fn read_rules(archive: &mut ZipArchive<impl Read + Seek>, paths: &[String], name: &str) -> Vec<ZippedRule> {
     let mut rules = Vec::new();
     let mut bytes_left = limits::RULE;
-    for (at, path) in paths.iter().enumerate().filter(|(_, path)| path.to_ascii_lowercase().ends_with(".rule")) {
+    let is_wanted = |path: &str| is_rule_file(path) || path.to_ascii_lowercase().ends_with(".colors");
+    for (at, path) in paths.iter().enumerate().filter(|(_, path)| is_wanted(path)) {
         let mut bytes = Vec::new();
         let entry = archive.by_index(at).map_err(io::Error::from);
         let read = entry.and_then(|entry| entry.take(bytes_left + 1).read_to_end(&mut bytes));

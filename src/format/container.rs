@@ -16,7 +16,7 @@ use super::error::ReadError;
 use super::file_format::Format;
 use super::loaded::Loaded;
 use super::pattern_builder::PatternBuilder;
-use super::rules::Rules;
+use super::rules::{Rules, is_old_rule};
 use super::text::Text;
 use super::{detect, limits, png};
 
@@ -48,7 +48,8 @@ impl Rules {
                 .stream(io::stdin().lock())
                 .map_err(|error| error.in_file(name));
         }
-        if path.extension().is_some_and(|end| end == "rule") && path.is_file() && format.is_none() {
+        let is_rule = path.extension().is_some_and(|end| end == "rule") || is_old_rule(&path.to_string_lossy());
+        if is_rule && path.is_file() && format.is_none() {
             return PatternBuilder::new(Format::Rule, self.clone()).finish_rule(self.open(path)?);
         }
         let archive = path.ancestors().skip(1).find(|ancestor| ancestor.is_file());
@@ -131,6 +132,11 @@ impl<'a> ReadRequest<'a> {
             self.archive(&directory, Cursor::new(whole), packed.get())
         } else if let Some(member) = self.member {
             Err(malformed!("this is not a zip archive, so it holds no {member:?}"))
+        } else if is_old_rule(&self.name) && self.format.is_none() {
+            let mut bytes = Vec::new();
+            stream.take(limits::RULE + 1).read_to_end(&mut bytes)?;
+            let found = self.rules.read_old(&bytes, &self.name)?;
+            PatternBuilder::new(Format::Rule, self.rules).finish_rule(found)
         } else if start == PNG && self.format.is_none() {
             png::read(stream, self.rules)
         } else {

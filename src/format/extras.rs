@@ -110,7 +110,7 @@ impl Extras {
     /// glidefield's metadata comment, without the format's comment prefix such as `#C`. `None` if no field is set.
     pub(crate) fn comment(&self) -> Option<String> {
         let fields = [
-            self.rule.as_ref().map(|rule| format!("rule={rule}")),
+            self.rule.as_ref().map(|rule| format!("rule={rule:#}")),
             self.board.map(|board| format!("board={board}")),
             self.border.map(|border| match border {
                 Border::Follow { live: true } => "border=follow-live".to_owned(),

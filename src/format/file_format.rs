@@ -6,7 +6,7 @@ use std::path::Path;
 /// Extensions for an Open dialog's filter. Formats are told by content: reading uses an extension only to list an
 /// archive's patterns, or to choose between formats that fit equally.
 pub const READ_EXTENSIONS: &[&str] =
-    &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule"];
+    &["rle", "cells", "lif", "life", "mc", "mcl", "points", "gz", "zip", "png", "txt", "rule", "table", "tree"];
 
 /// A kind of pattern file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ pub enum Format {
     GreenRed,
     /// A paper-folding puzzle: a list of points, then the lines along which to fold them.
     Sheet,
-    /// A `.rule` file, which defines a rule and holds no cells.
+    /// A `.rule` file, or an old `.table` or `.tree`, which defines a rule and holds no cells.
     Rule,
 }
 

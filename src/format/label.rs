@@ -25,10 +25,17 @@ fn after_label(text: &str) -> Option<&str> {
     (!rest.starts_with(char::is_alphanumeric)).then(|| rest.trim_start_matches(is_blank))
 }
 
-/// `text` up to a remark in brackets, or up to its next clause. A comma with no blank may be part of a rule.
+/// `text` up to a remark in brackets, or up to its next clause. A comma with no blank may be part of a rule, and so
+/// may a semicolon or a bar.
 fn first_clause(text: &str) -> &str {
-    let ends = ["(", ", ", ";", "|", " - ", " #"].into_iter().filter_map(|end| text.find(end));
-    unpunctuated(&text[..ends.min().unwrap_or(text.len())])
+    let text = text.trim_start_matches(is_blank);
+    let before = |ends: &[&str]| {
+        let end = ends.iter().filter_map(|end| text.find(end)).min();
+        unpunctuated(&text[..end.unwrap_or(text.len())])
+    };
+    let longer = [before(&["(", ", ", "; ", " - ", " #"]), before(&[" "])];
+    let whole_rule = longer.into_iter().find(|clause| clause.contains([';', '|']) && is_rule(clause));
+    whole_rule.unwrap_or_else(|| before(&["(", ", ", ";", "|", " - ", " #"]))
 }
 
 /// Whether `word` is a rule in birth/survival notation, such as `B36/S23`, which ordinary text cannot be mistaken for.
@@ -73,6 +80,16 @@ fn is_like_a_name(text: &str) -> bool {
 
 /// The unparsed rule that `comment` declares, as in `Rule: B36/S23`. `None` if it declares no rule.
 pub(super) fn labelled_rule(comment: &str) -> Option<&str> {
+    labelled_text(comment).filter(|text| !says_no_rule(text))
+}
+
+/// Whether `text` is the word `none`. In a rule's own field that names a rule, but in a comment it is plain English.
+fn says_no_rule(text: &str) -> bool {
+    text.eq_ignore_ascii_case("none")
+}
+
+/// What follows the label in `comment`, if it has a label and that seems to be a rule.
+fn labelled_text(comment: &str) -> Option<&str> {
     // In a file format that does not define the rule tags `#R` and `#U`, a line with such a tag arrives here as a
     // comment, without its `#`.
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
@@ -104,5 +121,7 @@ pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
     }
     // Require a letter, since digits alone, as in 3/4, may mean something other than a rule.
     let has_word = comment.len() > 3 && comment.contains(char::is_alphabetic);
-    if has_word { comment.parse().ok() } else { None }
+    // The names that are not reserved include everyday words for patterns, such as `Rake` and `Snake`.
+    let is_everyday = says_no_rule(comment) || (rule::is_name(comment) && !rule::is_reserved_name(comment));
+    if has_word && !is_everyday { comment.parse().ok() } else { None }
 }

@@ -40,6 +40,7 @@ pub mod limits;
 mod loaded;
 mod macrocell;
 mod mcell;
+mod mcell_games;
 mod notices;
 mod outline;
 mod pattern_builder;
@@ -79,7 +80,7 @@ pub use glidefield_model::{
 pub use glidefield_process::notices::set_notice_handler;
 pub use inputs::{is_same_file, note_dropped};
 pub use loaded::{Fold, Loaded, Placement, Puzzle};
-pub use placing::golly_corner;
+pub use placing::{align, golly_corner, is_drawn_from_anchor};
 pub use point_syntax::parse_points;
 pub use rules::{Rules, golly_rules, user_rules};
 pub use save::{Destination, check_writable, free_name, rescue, to_rle};

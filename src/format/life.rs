@@ -250,7 +250,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     writeln!(out, "#Life 1.06")?;
     write_remarks(pattern, &extras, LineMarks { name: "", comment: "#D" }, out)?;
     if let Some(rule) = rule {
-        writeln!(out, "#R {rule}")?;
+        writeln!(out, "#R {rule:#}")?;
     }
     points::write_list(&outline, ' ', out)?;
     // Warn of settings that other programs will not see. `false` says that a finite board is among them, since it was

@@ -273,7 +273,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
         return Err(WriteError::Unreadable(TOO_MANY.into()));
     }
     let mut extras = Extras { rule: None, ..Extras::of(pattern) };
-    writeln!(out, "[M2] (glidefield {})\n#R {rule}", env!("CARGO_PKG_VERSION"))?;
+    writeln!(out, "[M2] (glidefield {})\n#R {rule:#}", env!("CARGO_PKG_VERSION"))?;
     if let Some(generation) = extras.generation.take() {
         writeln!(out, "#G {generation}")?;
     }

@@ -1,11 +1,12 @@
-//! MCell files: of Life, Generations, Larger than Life and the tables of Life with a history, and of any game for which
-//! a line `#GOLLY` names the rule.
+//! MCell files: of the games in `mcell_games`, of the tables of Life with a history, and of any game for which a line
+//! `#GOLLY` names the rule.
 
 use glidefield_model::rule::RuleSpec;
-use glidefield_model::{Grid, Join, Point, Rect, Topology};
+use glidefield_model::{Border, Grid, Join, Point, Rect, Topology};
 
 use super::error::ReadError;
 use super::loaded::{Loaded, Placement};
+use super::mcell_games::{GAMES, Game};
 use super::pattern_builder::PatternBuilder;
 use super::placing::UnplacedCells;
 use super::runs::RunLengthReader;
@@ -13,8 +14,6 @@ use super::states::States;
 use super::strings::{after, is_blank, quoted};
 use super::text::{Line, Text};
 
-/// MCell's families of rules (it calls them games) whose notations glidefield can parse.
-const GAMES: [&str; 3] = ["Life", "Generations", "Larger than Life"];
 /// Conway's Life, as a rule string of MCell's "Rules table" family.
 const LIFE_TABLE: &str = "1,0,0,0,0,0,1,0,0,0,0,0,0,0,0,1,1";
 /// LifeHistory, as a rule string of MCell's "Rules table" family.
@@ -95,21 +94,29 @@ impl McellHeader {
             builder.resolver.state_rule("LifeHistory", *line);
             return Ok(());
         }
-        match &self.game {
-            Some(game) if !GAMES.iter().any(|known| known.eq_ignore_ascii_case(&game.value)) => {
-                let mistake = malformed!(
-                    "MCell's game {} is not supported; only Life, Generations and Larger than Life are, \
-                     unless #GOLLY names a rule",
-                    quoted(&game.value)
-                );
-                return Err(mistake.on_line(game.line));
-            }
-            Some(game) if rule.is_empty() && !game.value.eq_ignore_ascii_case("Life") => {
-                return Err(malformed!("the game {} needs a line #RULE", game.value).on_line(game.line));
-            }
-            _ => builder.resolver.state_rule(rule, *line),
+        let Some(HeaderField { value: name, line: game_line }) = &self.game else {
+            builder.resolver.state_rule(rule, *line);
+            return Ok(());
+        };
+        let Some(game) = self.known_game() else {
+            let known = GAMES.each_ref().map(|game| game.name).join(", ");
+            let mistake = malformed!(
+                "MCell's game {} is not supported unless #GOLLY names a rule; these are: {known}",
+                quoted(name)
+            );
+            return Err(mistake.on_line(*game_line));
+        };
+        if rule.is_empty() && game.name != "Life" {
+            return Err(malformed!("the game {name} needs a line #RULE").on_line(*game_line));
         }
+        let notation = game.rewrite.map_or_else(|| Ok(rule.clone()), |rewrite| rewrite(&rule.to_ascii_uppercase()));
+        builder.resolver.state_rule(&notation.map_err(|mistake| ReadError::malformed(mistake).on_line(*line))?, *line);
         Ok(())
+    }
+
+    fn known_game(&self) -> Option<&'static Game> {
+        let name = &self.game.as_ref()?.value;
+        GAMES.iter().find(|game| game.name.eq_ignore_ascii_case(name))
     }
 }
 
@@ -143,7 +150,12 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
 
     let states = builder.count_states()?;
     let is_extended = header.has_extended_history();
+    let rule = builder.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
+    let (columns, rows) = runs.pen.extent();
     let mut shape = UnplacedCells { drawn: None, ..runs.pen.finish()? };
+    if rule.margolus().is_some() && shape.body.has_states() {
+        return Err(malformed!("a cell in a state above 1 freezes its block in MCell, which is not supported"));
+    }
     shape.body = shape.body.restated(|state| match state {
         3 if is_extended => 5,
         5 if is_extended => 3,
@@ -155,12 +167,23 @@ pub(super) fn read(text: &mut Text<'_>, mut builder: PatternBuilder) -> Result<L
     let Some((Some(width), Some(height))) = header.board.map(|board| board.size()) else {
         return builder.finish_shape(shape);
     };
+    // MCell's blocks start at the board's top left, and under B0 it lists every live cell. So it is with our own
+    // boards, and not with Golly's grids.
+    let is_rewritten = header.golly.is_none() && header.known_game().is_some_and(|game| game.rewrite.is_some());
+    if rule.margolus().is_some() || (is_rewritten && rule.next_uniform(false)) {
+        let bounded = Topology::Bounded { width, height, border: Border::Dead };
+        let board = if header.wraps { Topology::Torus { width, height } } else { bounded };
+        let margin = |side: u32, length: u64| (u64::from(side).saturating_sub(length) / 2) as i64;
+        let first = Point::new(margin(width, columns), margin(height, rows));
+        builder.extras.board = Some(board);
+        let corner = Point::new(first.x & !1, first.y & !1);
+        return builder.finish(shape.at(&first.into(), &board)?, Placement::Loose { corner, size: None, frame: None });
+    }
     let join = if header.wraps { Join::Torus { shift_x: 0, shift_y: 0 } } else { Join::Plane };
     let grid = Topology::Grid(Grid { width, height, join });
     let corner = shape.bounds().map_or_else(Point::default, |cells| corner(&grid.extent(), &cells));
     // Treat the `#BOARD` size as a Golly grid suffix on the rule, so that a rule with a wide neighbourhood lengthens
     // any side of the board that is too short.
-    let rule = builder.extras.rule.as_ref().map(|spec| spec.rule.clone()).unwrap_or_default();
     builder.extras.board = RuleSpec::new(rule, Some(grid))?.grid;
     builder.finish(shape.at(&corner.into(), &grid)?, Placement::Loose { corner, size: None, frame: None })
 }

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::io;
 
-use glidefield_model::{BLOCK, BigPoint, Body, Cells, Rect, TooLarge, Topology};
+use glidefield_model::{BLOCK, BigPoint, Body, Cells, Point, Rect, Setting, Tiling, TooLarge, Topology};
 use rustc_hash::FxHashSet;
 
 use super::error::WriteError;
@@ -70,10 +70,25 @@ impl<'a> Outline<'a> {
         corners.flat_map(each).collect::<FxHashSet<_>>().len() as u64 <= blocks
     }
 
-    /// The top left corner of the cells, if a file must record it. `None` if a reader would put it there anyway on
-    /// `board`.
-    pub(crate) fn position(&self, board: &Topology) -> Option<BigPoint> {
-        (self.corner != BigPoint::default() || matches!(board, Topology::Grid(_))).then(|| self.corner.clone())
+    /// The top left corner of the cells, if a file must record it. `None` if a reader would put it there anyway under
+    /// `setting`.
+    pub(crate) fn position(&self, setting: &Setting) -> Option<BigPoint> {
+        let may_be_moved = matches!(setting.topology, Topology::Grid(_)) || setting.anchor() != Point::default();
+        (self.corner != BigPoint::default() || may_be_moved).then(|| self.corner.clone())
+    }
+
+    /// The empty columns and rows, at most one of each, to write before the cells so that the first is the top left of
+    /// a block, or a triangle that points down. A program that ignores a file's position takes it for such a cell.
+    pub(crate) fn margin(&self, setting: &Setting) -> Point {
+        let (width, height) = self.size();
+        if self.bounds.is_none() || width.max(height) > u64::MAX.into() {
+            return Point::default();
+        }
+        let corner = self.corner.wrapped();
+        let margin = corner.counted_from(setting.anchor_before(corner));
+        // A step up turns a triangle as well as a step to the left does, and stays on the board.
+        let is_at_edge = setting.rule.tiling() == Tiling::Triangles && corner.x == setting.topology.extent().min.x;
+        if is_at_edge { Point::new(0, margin.x) } else { margin }
     }
 
     /// Calls `visit` with the column, row and length of each longest run of cells, in reading order.

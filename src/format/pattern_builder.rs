@@ -250,7 +250,7 @@ impl PatternBuilder {
     ///
     /// Unless `self.has_data` shows that the file is a real pattern, it is an error to have no cells but a comment that
     /// looks like cells.
-    pub(crate) fn finish(mut self, body: Body, placement: Placement) -> Result<Loaded, ReadError> {
+    pub(crate) fn finish(mut self, body: Body, mut placement: Placement) -> Result<Loaded, ReadError> {
         // `self.extras` is the file's metadata, and `self.remarks` its comments. `chosen` is a rule that the user wants
         // in place of the file's, and `partial` says that the file holds more than was read.
         let chosen = self.resolver.close(&body, &mut self.extras, &mut self.notices)?;
@@ -272,6 +272,9 @@ impl PatternBuilder {
             let corner = topology.extent().min;
             body = body.moved(Point::new(-corner.x, -corner.y))?;
             topology = board;
+            if let Placement::Loose { corner: first, .. } = &mut placement {
+                *first = first.counted_from(corner);
+            }
         }
         if let (Topology::Bounded { border, .. }, Some(colour)) = (&mut topology, self.extras.border) {
             *border = colour;
@@ -295,8 +298,15 @@ impl PatternBuilder {
         setting.set_generation(&generation);
         setting.background =
             topology.has_background() && self.extras.background.unwrap_or(extras::golly_background(&setting));
+        let mut pattern = Pattern { setting, body, name: self.extras.name, comments: self.remarks.lines };
+        if let Placement::Loose { corner, .. } = &mut placement
+            && placing::is_drawn_from_anchor(&pattern.setting.rule)
+        {
+            let step = placing::align(&mut pattern, *corner)?;
+            *corner = corner.offset(step.x, step.y);
+        }
         Ok(Loaded {
-            pattern: Pattern { setting, body, name: self.extras.name, comments: self.remarks.lines },
+            pattern,
             format: self.format,
             placement,
             rule_stated,

@@ -2,7 +2,7 @@
 //!
 //! A pattern that is read fits its board: cells across a joined edge are wrapped, and any other misfit is refused.
 
-use glidefield_model::{BigPoint, Body, Bounds, Join, Point, Rect, Topology, Tree};
+use glidefield_model::{BigPoint, Body, Bounds, Join, Pattern, Point, Rect, Rule, Tiling, Topology, Tree};
 use num_bigint::BigInt;
 
 use super::error::ReadError;
@@ -68,6 +68,38 @@ pub fn golly_corner(board: &Topology, size: Option<(u32, u32)>, cells: Option<Re
         }
         _ => corner,
     }
+}
+
+/// Whether a file that gives no position starts, under `rule`, at the top left of a block or at a triangle that points
+/// down, as in LifeViewer. A triangular rule in range notation is Golly's, and its patterns go where Golly puts them.
+pub fn is_drawn_from_anchor(rule: &Rule) -> bool {
+    let has_suffix = rule.halves()[0].range().is_some_and(|rule| rule.neighbourhood.triangular_shape().is_some());
+    rule.tiling() == Tiling::Blocks || has_suffix
+}
+
+/// Moves the cells of `pattern` by at most one column and row, so that what is now at `cell` lands on the top left of a
+/// block, or on a triangle that points down. Returns the shift. Cells that fill a torus wrap round. Fails if they fill
+/// any other board, since they would then evolve differently.
+pub fn align(pattern: &mut Pattern, cell: Point) -> Result<Point, ReadError> {
+    let tiling = pattern.setting.rule.tiling();
+    let board = pattern.setting.topology;
+    let drift = cell.counted_from(pattern.setting.anchor());
+    if tiling.repeats_after(drift) {
+        return Ok(Point::default());
+    }
+    let Some(cells) = pattern.body.bounds() else { return Ok(Point::default()) };
+    let fits = |step: &Point| {
+        board.size() == (None, None) || cells.to_rect().is_some_and(|rect| board.extent().encloses(&rect.moved(*step)))
+    };
+    let wrapping = tiling.corrections(drift).next().filter(|_| matches!(board.join(), Join::Torus { .. }));
+    let Some(step) = tiling.corrections(drift).find(fits).or(wrapping) else {
+        let shapes = if tiling == Tiling::Blocks { "2 × 2 blocks" } else { "triangles" };
+        return Err(malformed!(
+            "the pattern must move by one cell to line up with the rule's {shapes}, and the board {board} has no room"
+        ));
+    };
+    pattern.body = fitted(std::mem::take(&mut pattern.body).moved(step)?, &board)?;
+    Ok(step)
 }
 
 /// `body` with every cell on `board`: cells beyond a joined edge wrap round to the other side. Fails if the pattern is

@@ -118,7 +118,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let outline = Outline::for_file(&pattern.body, Format::Plaintext)?;
     // Write at least one dead cell: with no row at all, a reader might take a comment for the pattern.
     let (width, height) = outline.size().max((1, 1));
-    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
+    let extras = Extras { position: outline.position(&pattern.setting), ..Extras::of(pattern) };
     let mut remarks = Vec::new();
     write_remarks(pattern, &extras, LineMarks { name: "!Name: ", comment: "!" }, &mut remarks)?;
     // Readers recognise this format by a first line that starts with `!`, so write an empty name if need be.

@@ -166,7 +166,7 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     let width = width.max(1) as usize;
     let height = height.max(1) as usize;
 
-    let extras = Extras { position: outline.position(&pattern.setting.topology), ..Extras::of(pattern) };
+    let extras = Extras { position: outline.position(&pattern.setting), ..Extras::of(pattern) };
     let comments = Some(written_comments(pattern)).filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
     let mut encoder = Encoder::new(out, width as u32, height as u32);
     encoder.set_color(ColorType::Grayscale);

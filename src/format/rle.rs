@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use glidefield_model::rule::RuleSpec;
-use glidefield_model::{BigPoint, Pattern, Setting};
+use glidefield_model::{BigPoint, Pattern, Point, Setting};
 
 use super::error::{ReadError, WriteError};
 use super::extras::{Extras, as_golly_grid};
@@ -182,7 +182,7 @@ fn check_data(
 
 /// Reads RLE data from byte `start` of `line`, and returns the offset after the closing `!` if it is met. A rule that
 /// has a file is normally looked up after the data, but on an error it is looked up at once, so that the message can
-/// list the letters of the rule's own states.
+/// list the letters of the rule's own states, or name a family whose data differ, as three-dimensional ones do.
 fn feed(
     runs: &mut RunLengthReader,
     line: &Line,
@@ -193,6 +193,9 @@ fn feed(
         Ok(end) => return Ok(end),
         Err(error) => error,
     };
+    if let Some(unsupported) = builder.resolver.unsupported() {
+        return Err(unsupported);
+    }
     if let Ok(states @ 3..) = builder.count_states()
         && runs.states == States::ANY
         && let Err(precise) = RunLengthReader::new(States::Many(states)).feed(line, start)
@@ -271,14 +274,15 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
     // `extras` holds the settings for the metadata comment, and `shift` moves the cells to Golly's coordinates.
     let outline = Outline::for_file(&pattern.body, Format::Rle)?;
     let (rule, shift) = for_golly(&pattern.setting);
-    let corner = BigPoint { x: &outline.corner.x + shift.x, y: &outline.corner.y + shift.y };
+    let margin = outline.margin(&pattern.setting);
+    let corner = BigPoint { x: &outline.corner.x + shift.x - margin.x, y: &outline.corner.y + shift.y - margin.y };
     let mut extras = Extras { rule: None, ..Extras::of(pattern) };
     let generation = extras.generation.take().map(|generation| format!(" Gen={generation}"));
     if corner != BigPoint::default() || generation.is_some() || rule.grid.is_some() {
         writeln!(out, "#CXRLE Pos={},{}{}", corner.x, corner.y, generation.unwrap_or_default())?;
     }
     write_remarks(pattern, &extras, LineMarks { name: "#N ", comment: "#C" }, out)?;
-    write_cells(&outline, &rule, out)?;
+    write_cells(&outline, margin, &rule, out)?;
 
     // Warn of settings that other programs will not see. `true` says that a finite board is not among them, since it
     // was also written as a suffix on the rule.
@@ -294,10 +298,15 @@ pub(super) fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<Vec<String
 }
 
 /// Writes the RLE header, the run-length data in lines of at most 70 characters, and any embedded rule file. `outline`
-/// gives the cells as horizontal runs within their bounding box.
-pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn Write) -> io::Result<()> {
+/// gives the cells as horizontal runs within their bounding box, and `margin` the empty columns and rows before them.
+pub(super) fn write_cells(
+    outline: &Outline<'_>,
+    margin: Point,
+    rule: &RuleSpec,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let (width, height) = outline.size();
-    writeln!(out, "x = {width}, y = {height}, rule = {rule}")?;
+    writeln!(out, "x = {}, y = {}, rule = {rule:#}", width + margin.x as u128, height + margin.y as u128)?;
     let mut line = Vec::with_capacity(2 * LINE_WIDTH);
     let mut token = |count: u64, symbol: &[u8]| {
         let start = line.len();
@@ -319,6 +328,8 @@ pub(super) fn write_cells(outline: &Outline<'_>, rule: &RuleSpec, out: &mut dyn 
     let mut row = 0;
     let has_many_states = rule.rule.states() > 2;
     outline.each_run_of_state(|x, y, length, state| {
+        let x = x + margin.x as u64;
+        let y = y + margin.y as u64;
         token(y - row, b"$")?;
         token(x - if y == row { column } else { 0 }, if has_many_states { b"." } else { b"b" })?;
         column = x.wrapping_add(length);

@@ -150,7 +150,7 @@ impl RuleResolver {
             let is_open = chosen.is_some_and(|text| !text.parse().is_ok_and(|spec: RuleSpec| spec.rule.states() == 2));
             return Ok(if is_open { States::ANY } else { self.states });
         };
-        let (name, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
+        let (name, suffix) = rule::split_grid(&text);
         let name = name.trim_end();
         let place = |error: RuleError| ReadError::from(error).on_line(line);
         let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose().map_err(place)?;
@@ -197,6 +197,12 @@ impl RuleResolver {
             self.states = States::of(&rule);
         }
         Ok(if let States::Many(states) = self.states { states } else { 2 })
+    }
+
+    /// The error for the rule named so far, if it is of a family that is not supported.
+    pub(crate) fn unsupported(&self) -> Option<ReadError> {
+        let error = self.rules.named(self.name.as_ref()?).err()?;
+        matches!(error.cause, Cause::Rule(RuleError::Unsupported { .. })).then(|| error.on_line(self.line))
     }
 
     /// Sets `extras.rule` to the file's final rule, now that the whole file has been read, and checks the cells' states
@@ -271,7 +277,11 @@ impl RuleResolver {
                     notices.extend(found_notices);
                     Ok(Some(rule))
                 }
-                Err(ReadError { cause: Cause::NoRule(_), .. }) if chosen.is_some() => Ok(chosen.cloned()),
+                Err(ReadError { cause: Cause::NoRule(_) | Cause::Rule(RuleError::Unsupported { .. }), .. })
+                    if chosen.is_some() =>
+                {
+                    Ok(chosen.cloned())
+                }
                 Err(error) => Err(error.on_line(self.line)),
             };
         }

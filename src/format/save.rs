@@ -146,6 +146,11 @@ fn rule_for(format: Format, rule: &Rule, file: Option<&Path>) -> Result<Rule, Wr
     // no table.
     match rule.base().filter(|_| rule.has_marks() || rule.states() == 2) {
         Some(base) => Ok(base.into()),
+        None if rule.states() == 2
+            && let Ok(plain) = Rule::new(rule.family().clone()) =>
+        {
+            Ok(plain)
+        }
         None => Err(WriteError::Table { format, rule: rule.to_string() }),
     }
 }
@@ -244,7 +249,8 @@ fn write_as_it_is(pattern: &Pattern, format: Format, out: &mut dyn Write) -> Res
 pub fn to_rle(pattern: &Pattern) -> Result<String, WriteError> {
     let mut text = Vec::new();
     let spec = RuleSpec { rule: rule_for(Format::Rle, &pattern.setting.rule, None)?, ..RuleSpec::of(&pattern.setting) };
-    rle::write_cells(&Outline::of(&pattern.body)?, &spec, &mut text)?;
+    let outline = Outline::of(&pattern.body)?;
+    rle::write_cells(&outline, outline.margin(&pattern.setting), &spec, &mut text)?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 

@@ -16,7 +16,7 @@ impl Search {
     /// The path of this search's results folder inside the folder `searches`. The name has the rule, symmetry and seed,
     /// and a hash that tells apart searches whose shortened names would be alike.
     pub fn folder_in(&self, searches: &Path) -> PathBuf {
-        let parts = [self.rule.to_string(), self.symmetry.to_string(), self.seed.clone()];
+        let parts = [format!("{:#}", self.rule), self.symmetry.to_string(), self.seed.clone()];
         let hash: String = Sha256::digest(parts.join("\n"))[..4].iter().map(|byte| format!("{byte:02x}")).collect();
         let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || *letter == '_';
         let words = parts.map(|part| part.chars().filter(is_plain).take(NAMED).collect::<String>());

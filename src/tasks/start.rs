@@ -1,7 +1,7 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
 use glidefield_engine::{Board, EngineError, Options};
-use glidefield_format::{Loaded, Placement, Puzzle, golly_corner};
+use glidefield_format::{Loaded, Placement, Puzzle, align, golly_corner, is_drawn_from_anchor};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{
     Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge, Topology,
@@ -89,6 +89,9 @@ pub enum BoardError {
         /// The board that was asked for.
         board: Topology,
     },
+    /// The cells cannot be put where they would evolve as they did, for the reason given.
+    #[error("{0}")]
+    Misaligned(String),
     /// The cells would have to be moved or inverted one by one, and are too many.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
@@ -116,9 +119,13 @@ impl BoardOptions {
         };
         let own = start.pattern.setting.topology;
         let board = self.topology(own, spec.as_ref().and_then(|spec| spec.grid))?;
+        let rule = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule).clone();
+        let mut anchor = anchor_to_keep(&start.pattern.setting, rule, placement, &board);
         if (board.extent(), board.has_background()) != (own.extent(), own.has_background()) {
-            let rule = spec.as_ref().map_or(&start.pattern.setting.rule, |spec| &spec.rule).clone();
-            start.change_board(board, placement, rule)?;
+            let shift = shift_onto(&start.pattern.body, placement, &board)?;
+            move_onto(&mut start.pattern, board, shift)?;
+            start.move_tracked_cell(shift);
+            anchor = anchor.map(|cell| cell.offset(shift.x, shift.y));
         }
         start.pattern.setting.topology = board;
         if let Some(RuleSpec { rule, .. }) = spec {
@@ -129,6 +136,13 @@ impl BoardOptions {
                 start.partial = true;
             }
             start.pattern = start.pattern.under(rule)?;
+        }
+        if let Some(anchor) = anchor {
+            let step = line_up(&mut start.pattern, anchor)?;
+            start.move_tracked_cell(step);
+            if placement == Placement::Stated && step != Point::default() {
+                notices.tell("the pattern was moved by one cell, so that its triangles point as they did");
+            }
         }
         if self.embed_rule {
             start.pattern.setting.rule = start.pattern.setting.rule.embedded(true);
@@ -160,22 +174,11 @@ impl BoardOptions {
 }
 
 impl Start {
-    /// Moves the cells, and any cell that the puzzle asks about, onto a `board` that is not the file's own. `placement`
-    /// says whether the file fixes their position, and `rule` is the rule that they will run under. Fails if the cells
-    /// do not fit.
-    fn change_board(&mut self, board: Topology, placement: Placement, rule: Rule) -> Result<(), BoardError> {
-        // `Placement::Stated` means that the file gives coordinates.
-        let mut shift = shift_onto(&self.pattern.body, placement, &board)?;
-        // On one of Golly's bounded grids, triangles go where Golly puts them.
-        let follows_golly = rule.is_triangular() && matches!(board, Topology::Grid(_));
-        if placement != Placement::Stated && !follows_golly {
-            shift = keeping_parity(&self.pattern, rule, board, shift);
-        }
-        move_onto(&mut self.pattern, board, shift)?;
+    /// Moves the cell that the puzzle asks about, if there is one, by `shift`.
+    fn move_tracked_cell(&mut self, shift: Point) {
         if let Some(Puzzle::GreenRed { cell, .. }) = &mut self.puzzle {
             *cell = cell.offset(shift.x, shift.y);
         }
-        Ok(())
     }
 
     /// The pattern with its random cells generated, for work that uses no engine. Fails if they would not fit in
@@ -202,29 +205,35 @@ pub fn opening() -> Start {
 }
 
 /// A copy of `pattern` on another `board`. Its cells stay where they are if they fit there, and are centred if not.
-/// Fails if they are too large for the board.
+/// They move by one more cell if they would otherwise evolve differently. Fails if they are too large for the board.
 pub fn move_to(pattern: &Pattern, board: Topology) -> Result<Pattern, BoardError> {
-    let mut shift = match pattern.body.bounds() {
+    let shift = match pattern.body.bounds() {
         Some(bounds) if !fits(&bounds, &board) => centring(&bounds.to_rect().ok_or(TooLarge)?, &board)?,
         _ => Point::default(),
     };
-    if shift != Point::default() {
-        shift = keeping_parity(pattern, pattern.setting.rule.clone(), board, shift);
-    }
+    let anchor = pattern.setting.anchor().offset(shift.x, shift.y);
     let mut pattern = pattern.clone();
     move_onto(&mut pattern, board, shift)?;
+    line_up(&mut pattern, anchor)?;
     Ok(pattern)
 }
 
-/// Some rules step a cell by its position. Returns `shift`, or a shift one cell from it, under which the cells of
-/// `pattern` fit on `board` and evolve under `rule` as they did. If none does, returns `shift`.
-fn keeping_parity(pattern: &Pattern, rule: Rule, board: Topology, shift: Point) -> Point {
-    let Some(cells) = pattern.body.bounds().and_then(|bounds| bounds.to_rect()) else { return shift };
-    let old = Setting { rule, ..pattern.setting.clone() };
-    let new = Setting { topology: board, ..old.clone() };
-    let drift = old.anchor().offset(shift.x, shift.y).counted_from(new.anchor());
-    let mut near = old.rule.tiling().corrections(drift).map(|step| shift.offset(step.x, step.y));
-    near.find(|&near| board.extent().encloses(&cells.moved(near))).unwrap_or(shift)
+/// Some rules step a cell by its position. This is a cell of a file's pattern, as it lies under the file's `own`
+/// setting, that must be the top left of a block, or a triangle that points down, when it runs under `rule` on `board`.
+/// `None` if the pattern goes where Golly puts it, whichever way its triangles then point.
+fn anchor_to_keep(own: &Setting, rule: Rule, placement: Placement, board: &Topology) -> Option<Point> {
+    let follows_golly = !is_drawn_from_anchor(&rule);
+    match placement {
+        Placement::Loose { corner, .. } if !follows_golly => Some(corner),
+        _ if follows_golly && (placement == Placement::Stated || matches!(board, Topology::Grid(_))) => None,
+        _ => Some(Setting { rule, ..own.clone() }.anchor()),
+    }
+}
+
+/// Moves `pattern` so that the cell now at `anchor` is the top left of a block, or a triangle that points down. Returns
+/// the shift.
+fn line_up(pattern: &mut Pattern, anchor: Point) -> Result<Point, BoardError> {
+    align(pattern, anchor).map_err(|error| BoardError::Misaligned(error.to_string()))
 }
 
 /// Whether the process has the memory to hold every cell of `area`.

@@ -1,4 +1,4 @@
-//! Triangular range rules: saving a pattern, or centring it on a board, never turns its triangles over.
+//! Saving a pattern, or putting it on another board, never turns its triangles over or cuts its blocks differently.
 
 use glidefield_format::read_path;
 use glidefield_model::*;
@@ -39,5 +39,28 @@ fn triangles_evolve_the_same_when_saved_or_centred() {
     for board in ["torus:21x21", "torus:23x21", "21x23"] {
         let centred = run(&format!("run - -g 0 -o - --board {board}"), &[], loose);
         assert_eq!(later(&read_pasted(centred.ok()).unwrap().pattern), picture("ooooo/oo.oo/.ooo"), "{board}");
+    }
+}
+
+#[test]
+fn a_pattern_lines_up_under_any_rule_and_board() {
+    let shape_after = |options: &str, text: &str| {
+        let saved = run(&format!("run - -g 3 -o - {options}"), &[], text);
+        let cells = read_pasted(saved.ok()).unwrap().pattern.body.into_cells().unwrap();
+        let corner = cells.bounds().unwrap().min;
+        cells.translated(-corner.x, -corner.y)
+    };
+    let file = |position: &str, rule: &str| format!("{position}x = 6, y = 3, rule = {rule}\nb5o$2b2obo$2bo!");
+    for rule in ["MargSingRot", "B456/S45L"] {
+        let expected = shape_after("", &file("", rule));
+        for (options, text) in [
+            (format!("--rule {rule} --board torus:42x40"), file("", "Life")),
+            (format!("--rule {rule}:P42,42"), file("", "Life")),
+            (format!("--rule {rule}"), file("", "Life:T42,40")),
+            (format!("--rule {rule}:T42,40"), file("#CXRLE Pos=0,0\n", rule)),
+            ("--board 41x43".into(), file("", &format!("{rule}:T42,40"))),
+        ] {
+            assert_eq!(shape_after(&options, &text), expected, "{options}\n{text}");
+        }
     }
 }

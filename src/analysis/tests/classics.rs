@@ -19,11 +19,17 @@ fn populations<const N: usize>(pattern: &Pattern, stride: u32) -> [i64; N] {
 /// The period of a pattern that repeats, and how far it then moves along each axis, the lesser first.
 fn orbit(pattern: &Pattern) -> (i64, [i64; 2]) {
     let first = cells_of(pattern);
-    let next = |cells: &Cells| Some(evolved(&Pattern::new(pattern.setting.clone(), cells.clone()), 1));
-    let later = (0..200).zip(std::iter::successors(Some(first.clone()), next));
-    let (period, last) = later.skip(1).find(|(_, later)| shape(later) == shape(&first)).unwrap();
-    let (from, to) = (first.bounds().unwrap().min, last.bounds().unwrap().min);
-    let (dx, dy) = ((to.x - from.x).abs(), (to.y - from.y).abs());
+    let moved = |later: &Cells| later.bounds().unwrap().min.counted_from(first.bounds().unwrap().min);
+    let repeats = |(period, later): &(i64, Cells)| {
+        shape(later) == shape(&first) && pattern.setting.rule.repeats_after(moved(later), period % 2 == 1)
+    };
+    let mut board = engine::Board::new(pattern, EngineKind::Reference).unwrap();
+    let next = |period| {
+        board.advance(1u32).unwrap();
+        (period, cells_of(&board.pattern().unwrap()))
+    };
+    let (period, last) = (1..200).map(next).find(repeats).unwrap();
+    let [dx, dy] = [moved(&last).x.abs(), moved(&last).y.abs()];
     (period, [dx.min(dy), dx.max(dy)])
 }
 

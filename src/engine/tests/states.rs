@@ -135,7 +135,7 @@ fn function() -> Rule {
         name: "Function".into(),
         states: 5,
         neighbours: rule::HEXAGONAL,
-        seen_as: |state| state.min(2),
+        seen_as: |_, _, state| state.min(2),
     };
     let next = |&[nw, n, _, w, own, e, _, s, se]: &[u8; 9]| {
         let ones = [nw, n, w, e, s].iter().filter(|&&state| state == 1).count() as u8;

@@ -90,7 +90,6 @@ fn names(lines: Lines<'_>, appearance: &mut Appearance, _: usize) -> SectionResu
 /// Draws the built-in icon that `word` names in an `@ICONS` section, white on black. `None` for an unknown word.
 fn named_icon(word: &str) -> Option<StateIcon> {
     // `inside` tests a point whose x and y run from −1 to 1 across the icon.
-    const SIDE: usize = 31;
     let inside: fn(f32, f32) -> bool = match word {
         "circles" => |x, y| x.hypot(y) <= 0.9,
         "diamonds" => |x, y| x.abs() + y.abs() <= 0.95,
@@ -98,9 +97,7 @@ fn named_icon(word: &str) -> Option<StateIcon> {
         "triangles" => |x, y| y >= x,
         _ => return None,
     };
-    let place = |at: usize| (2 * at + 1) as f32 / SIDE as f32 - 1.0;
-    let pixels = (0..SIDE * SIDE).map(|at| [255 * u8::from(inside(place(at % SIDE), place(at / SIDE))); 3]).collect();
-    Some(StateIcon { side: SIDE, pixels, is_grey: true })
+    Some(StateIcon::drawn(inside))
 }
 
 /// Parses an XPM colour: `#RRGGBB`, with two to four hex digits a channel, or the word `none` for transparent, which

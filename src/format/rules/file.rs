@@ -19,6 +19,9 @@ pub(crate) struct RuleSource {
     pub file: String,
     /// The path of the rule's file on disk. `None` for a rule that is bundled, in an archive or embedded in a pattern.
     pub path: Option<PathBuf>,
+    /// Whether the file is an old `.table` or `.tree`. The text then starts with two lines that the file lacks: `@RULE`
+    /// and the section's tag.
+    pub is_old: bool,
 }
 
 /// The non-blank lines of one section of a rule file, trimmed, each with its line number.
@@ -78,6 +81,11 @@ fn check_size(bytes: u64, lines: u64) -> Result<(), ReadError> {
     Ok(())
 }
 
+/// Refuses an oversized file before it is parsed, since counting its lines is far quicker.
+fn check_file_size(bytes: &[u8]) -> Result<(), ReadError> {
+    check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)
+}
+
 fn is_tag(line: &str, tag: &str) -> bool {
     after(line, tag).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
 }
@@ -117,8 +125,7 @@ impl RuleSource {
     /// Reads a whole `.rule` file from `bytes`, keeping its text from the `@RULE` line on. Fails if there is no such
     /// line.
     pub(crate) fn read(bytes: &[u8]) -> Result<Self, ReadError> {
-        // Refuse an oversized file first, since counting its lines is far quicker than parsing them.
-        check_size(bytes.len() as u64, bytes.iter().filter(|&&byte| byte == b'\n').count() as u64)?;
+        check_file_size(bytes)?;
         let mut source: Option<Self> = None;
         Text::verbatim(bytes)?.each(|line| {
             if source.is_none()
@@ -134,9 +141,20 @@ impl RuleSource {
         source.ok_or_else(|| ReadError::malformed("a rule file starts with a line @RULE and the rule's name"))
     }
 
+    /// Reads `bytes` as the only section, with this `tag`, of a rule called `name`.
+    pub(super) fn read_section(bytes: &[u8], name: &str, tag: &str) -> Result<Self, ReadError> {
+        check_file_size(bytes)?;
+        let text = format!("@RULE {name}\n{tag}").into();
+        let mut source = Self { name: name.into(), text, is_old: true, ..Self::default() };
+        Text::verbatim(bytes)?.each(|line| source.push(line.text.trim_end_matches(is_blank), line))?;
+        Ok(source)
+    }
+
     /// The rule file's non-blank lines, trimmed, each with its line number.
     fn all_lines(&self) -> impl Iterator<Item = (u64, &str)> {
-        (self.first_line..)
+        // The two lines that were put before an old file both have the number 0.
+        std::iter::repeat_n(0, self.is_old.into())
+            .chain(self.first_line..)
             .zip(self.text.split('\n').map(|line| line.trim_matches(is_blank)))
             .filter(|(_, line)| !line.is_empty())
     }

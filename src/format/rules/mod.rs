@@ -1,11 +1,14 @@
 //! Rules that have a `.rule` file, and where they are looked for.
 //!
 //! A name is looked for in the pattern itself, in its zip archive, in the folder beside it and the user's folders,
-//! among our own rules, and last in Golly's folders. The first file that is found counts.
+//! among our own rules, and last in Golly's folders. The first file that is found counts. If there is none, an old
+//! `.table` and then an old `.tree` are looked for in the same places.
 
 mod appearance;
+mod blocks;
 mod compile;
 mod file;
+mod old;
 mod table;
 mod tree;
 
@@ -21,12 +24,10 @@ use glidefield_process::replace::folder_of;
 
 pub(super) use self::file::{RuleSource, is_called, is_run_together, starts_rule};
 use self::file::{STEPPING, is_valid_name};
+pub(super) use self::old::is_old_rule;
 use super::error::{Cause, ReadError};
 use super::limits;
 use super::strings::quoted;
-
-/// Rules that are compiled into Golly, which ships no `.rule` file for them.
-const BUILT_INTO_GOLLY: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
 
 /// Where to look for a rule that a pattern names. By default: in the pattern, in its zip, beside it, and among our own.
 #[derive(Clone, Debug, Default)]
@@ -45,12 +46,18 @@ pub struct Rules {
     pub(super) zipped_pattern: String,
 }
 
-/// A `.rule` file in a zip archive.
+/// A rule file, or a `.colors` file, in a zip archive.
 #[derive(Debug)]
 pub(super) struct ZippedRule {
     pub path: String,
     /// The rule file's contents, or a message that says why it could not be unpacked.
     pub bytes: Result<Vec<u8>, String>,
+}
+
+impl ZippedRule {
+    fn contents(&self) -> Result<&[u8], ReadError> {
+        self.bytes.as_deref().map_err(|cause| ReadError::malformed(cause).in_file(&self.path))
+    }
 }
 
 /// A rule, and what the user should know about how its file was read.
@@ -73,28 +80,42 @@ pub fn golly_rules() -> Vec<PathBuf> {
     user.into_iter().chain(installed).map(|folder| folder.join("Rules")).filter(|folder| folder.is_dir()).collect()
 }
 
-fn file_name_for(name: &str) -> String {
-    name.replace(['/', '\\'], "_") + ".rule"
+fn file_name_for(name: &str, extension: &str) -> String {
+    format!("{}.{extension}", name.replace(['/', '\\'], "_"))
+}
+
+/// Whether the file called `file` defines a rule, by its extension.
+pub(super) fn is_rule_file(file: &str) -> bool {
+    file.to_ascii_lowercase().ends_with(".rule") || is_old_rule(file)
 }
 
 fn find_in_folders(folders: &[PathBuf], file: &str) -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(file)).find(|path| path.is_file())
 }
 
-/// Reads the text of a `.rule` file from `bytes`. Errors call it `file`, which is empty for a bundled rule.
+/// Reads the text of a rule file from `bytes`. `file` is its path, which is empty for a bundled rule.
 fn read_source(bytes: &[u8], file: &str) -> Result<RuleSource, ReadError> {
-    RuleSource::read(bytes)
-        .map(|source| RuleSource { file: file.into(), ..source })
-        .map_err(|error| error.in_file(file))
+    let source = if is_old_rule(file) { old::read(bytes, file) } else { RuleSource::read(bytes) };
+    source.map(|source| RuleSource { file: file.into(), ..source }).map_err(|error| error.in_file(file))
 }
 
-/// Reads the text of the `.rule` file at `path`, and records its absolute path. Fails if it exceeds the size limit.
-fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
-    let name = path.display().to_string();
+/// The contents of the file at `path`, cut off just past the most that a rule may have.
+fn contents(path: &Path) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limits::RULE + 1).read_to_end(&mut bytes));
-    read.map_err(|error| ReadError::from(error).in_file(&name))?;
-    Ok(RuleSource { path: std::path::absolute(path).ok(), ..read_source(&bytes, &name)? })
+    read.map_err(|error| ReadError::from(error).in_file(&path.display().to_string()))?;
+    Ok(bytes)
+}
+
+/// Reads the text of the rule file at `path`, and records its absolute path. Fails if it exceeds the size limit.
+fn open_source(path: &Path) -> Result<RuleSource, ReadError> {
+    let name = path.display().to_string();
+    let mut source = RuleSource { path: std::path::absolute(path).ok(), ..read_source(&contents(path)?, &name)? };
+    let colours = old::colours_beside(&name);
+    if source.is_old && Path::new(&colours).is_file() {
+        old::add_colours(&mut source, &contents(Path::new(&colours))?).map_err(|error| error.in_file(&colours))?;
+    }
+    Ok(source)
 }
 
 impl Rules {
@@ -119,14 +140,15 @@ impl Rules {
     /// Finds the rule that `text` gives as a notation, a name or the path of a `.rule` file, with any grid suffix such
     /// as `:T64,64`. Also returns warnings for the user about harmless mistakes in the rule's file.
     pub fn find(&self, text: &str) -> Result<(RuleSpec, Vec<String>), ReadError> {
-        let is_path = |text: &str| text.to_ascii_lowercase().ends_with(".rule");
-        let cut =
-            if is_path(text) { None } else { text.rfind(':').filter(|&at| is_path(&text[..at])).or(text.find(':')) };
-        let (name, suffix) = text.split_at(cut.unwrap_or(text.len()));
+        let (name, suffix) = match text.rfind(':') {
+            _ if is_rule_file(text) => (text, ""),
+            Some(colon) if is_rule_file(&text[..colon]) => text.split_at(colon),
+            _ => rule::split_grid(text),
+        };
         let grid = (!suffix.is_empty()).then(|| suffix.parse()).transpose()?;
         let (rule, notices) = match Path::new(name) {
-            path if is_path(name) && (path.exists() || path.components().count() > 1) => self.open(path)?,
-            _ if is_path(name) => self.named(&name[..name.len() - ".rule".len()])?,
+            path if is_rule_file(name) && (path.exists() || path.components().count() > 1) => self.open(path)?,
+            _ if let Some((stem, _)) = name.rsplit_once('.').filter(|_| is_rule_file(name)) => self.named(stem)?,
             _ => self.named(name.trim())?,
         };
         Ok((RuleSpec::new(rule, grid)?, notices))
@@ -140,6 +162,24 @@ impl Rules {
         Ok((rule.embedded(true), notices))
     }
 
+    /// Compiles `bytes`, the contents of the old `.table` or `.tree` at the path `file`, which is not on the disk.
+    pub(super) fn read_old(&self, bytes: &[u8], file: &str) -> Result<Found, ReadError> {
+        let source = self.read_zipped(bytes, file)?;
+        let (rule, notices) = self.compile(&source, &source.name)?;
+        Ok((rule.embedded(true), notices))
+    }
+
+    /// Reads the text of the rule file at the path `file` in an archive. An old one takes the colours beside it.
+    fn read_zipped(&self, bytes: &[u8], file: &str) -> Result<RuleSource, ReadError> {
+        let mut source = read_source(bytes, file)?;
+        let wanted = old::colours_beside(file);
+        let mut all = self.zipped.iter().flat_map(|rules| rules.iter());
+        if let Some(colours) = all.find(|other| source.is_old && other.path.eq_ignore_ascii_case(&wanted)) {
+            old::add_colours(&mut source, colours.contents()?).map_err(|error| error.in_file(&colours.path))?;
+        }
+        Ok(source)
+    }
+
     /// Compiles the `.rule` file at `path` again, keeping the rule's old `name` whatever the file now calls it.
     pub(crate) fn reopen(&self, path: &Path, name: &str) -> Result<Found, ReadError> {
         self.clone().beside(path).compile(&RuleSource { name: name.into(), ..open_source(path)? }, name)
@@ -147,8 +187,8 @@ impl Rules {
 
     /// Finds the rule that `name` gives as a notation or a name, with any warnings about the rule's file. A rule
     /// embedded in the pattern comes first. A `.rule` file may override a built-in name, but only adds colours and
-    /// icons to a multi-state notation. If the file defines a different rule from the built-in one, the user is warned,
-    /// and the rule is marked to be embedded in saved patterns.
+    /// icons to a multi-state notation. If the file gives a reserved name another meaning, the user is warned, and the
+    /// rule is marked to be embedded in saved patterns.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
@@ -166,6 +206,11 @@ impl Rules {
                 );
             }
         };
+        // People have their own files for von Neumann's rules, and under many names that are not reserved.
+        if !rule::is_reserved_name(name) && (rule::is_name(name) || matches!(known.family(), Family::Function(_))) {
+            let found = self.build_from_file(name, true, |source| self.compile(source, name))?;
+            return Ok(found.unwrap_or((known, Vec::new())));
+        }
         let found = if rule::is_name(name) {
             // A `.rule` file with a built-in rule's name could define another rule, so failing to read that file is an
             // error. `false` leaves the bundled rule files and Golly's folders out of the search.
@@ -206,7 +251,8 @@ impl Rules {
         }
         let (rule, notices) = make(&source)?;
         let is_lost_by_name = !is_called(&source.name, name) || (source.path.is_none() && !source.file.is_empty());
-        Ok(Some((rule.embedded(is_lost_by_name), notices)))
+        // An old file is embedded too, since Golly 5 no longer reads one.
+        Ok(Some((rule.embedded(is_lost_by_name || source.is_old), notices)))
     }
 
     /// The error for a rule `name` that has no file, which lists every place that was searched.
@@ -222,26 +268,27 @@ impl Rules {
         places.extend(self.early.iter().map(|folder| folder.display().to_string()));
         places.push("glidefield's own rules".into());
         places.extend(self.late.iter().map(|folder| folder.display().to_string()));
-        let what = if BUILT_INTO_GOLLY.contains(&name.as_str()) {
-            "is built into Golly, and here needs a .rule file"
-        } else {
-            "is not a known rule or notation"
-        };
-        Cause::NoRule(format!("{name:?} {what}; {name}.rule was looked for in: {}", places.join(", ")))
+        let places = places.join(", ");
+        Cause::NoRule(format!("{name:?} is not a known rule or notation; {name}.rule was looked for in: {places}"))
     }
 
-    /// The text of the first `.rule` file for `name`, in the pattern's archive or the user's folders, or `None`. With
-    /// `everywhere`, which is for names that are not built in, the bundled rules and Golly's are searched too.
+    /// The text of the first rule file for `name`, in the pattern's archive or the user's folders, or `None`. With
+    /// `everywhere`, which is for names that are not reserved, the bundled rules, Golly's and old files count too.
     fn source(&self, name: &str, everywhere: bool) -> Result<Option<RuleSource>, ReadError> {
-        let file = file_name_for(name);
-        if let Some(ZippedRule { path, bytes }) = self.zipped_rule(&file)? {
-            let bytes = bytes.as_ref().map_err(|cause| ReadError::malformed(cause).in_file(path))?;
-            return read_source(bytes, path).map(Some);
+        let old: &[&str] = if everywhere { &old::EXTENSIONS } else { &[] };
+        for extension in ["rule"].iter().chain(old) {
+            let file = file_name_for(name, extension);
+            if let Some(zipped) = self.zipped_rule(&file)? {
+                return self.read_zipped(zipped.contents()?, &zipped.path).map(Some);
+            }
+            if let Some(path) = find_in_folders(&self.early, &file) {
+                return open_source(&path).map(Some);
+            }
+            if everywhere && let Some(source) = self.stock(&file)? {
+                return Ok(Some(source));
+            }
         }
-        match find_in_folders(&self.early, &file) {
-            None if everywhere => self.stock(name),
-            path => path.as_deref().map(open_source).transpose(),
-        }
+        Ok(None)
     }
 
     /// The rule file called `file` in the archives around the pattern, preferring the pattern's own folder. Fails if
@@ -265,21 +312,21 @@ impl Rules {
         }
     }
 
-    /// The text of the `.rule` file for `name` among the bundled rules or Golly's, or else of a file in any rule folder
+    /// The text of the rule file called `file` among the bundled rules or Golly's, or else of a file in any rule folder
     /// whose name differs only in case. `None` if there is none.
-    fn stock(&self, name: &str) -> Result<Option<RuleSource>, ReadError> {
+    fn stock(&self, file: &str) -> Result<Option<RuleSource>, ReadError> {
         // `RULE_TABLES` are the bundled rules, `self.late` are Golly's folders, and `self.early` are the user's and the
         // pattern's.
-        if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(|own| own.name.eq_ignore_ascii_case(name)) {
+        let is_meant = |own: &&RuleTable| file_name_for(own.name, "rule").eq_ignore_ascii_case(file);
+        if let Some(RuleTable { text, .. }) = RULE_TABLES.iter().find(is_meant) {
             return read_source(text.as_bytes(), "").map(Some);
         }
-        let file = file_name_for(name);
         // File names on Windows and macOS ignore case, so people are careless of case in a rule's name. Fall back on a
         // rule file whose name differs only in case.
         let all =
             self.early.iter().chain(&self.late).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
-        let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(&file)).map(|entry| entry.path());
-        find_in_folders(&self.late, &file)
+        let mut alike = all.filter(|entry| entry.file_name().eq_ignore_ascii_case(file)).map(|entry| entry.path());
+        find_in_folders(&self.late, file)
             .or_else(|| alike.find(|path| path.is_file()))
             .as_deref()
             .map(open_source)
@@ -303,10 +350,12 @@ impl Rules {
 /// listed in `STEPPING`, give a table of transitions and a decision tree. Fails if the section or the rule's name is
 /// invalid.
 fn defined_rule(source: &RuleSource) -> Result<Option<Rule>, ReadError> {
-    if !is_valid_name(&source.name) {
+    let section = source.section(&STEPPING);
+    // A file that only colours a rule is named by the rule's notation, which may hold commas.
+    if source.name.is_empty() || (section.is_some() && !is_valid_name(&source.name)) {
         return Err(ReadError::malformed("after @RULE comes the rule's name, with none of : , = ! $ in it"));
     }
-    let Some((which, start, lines)) = source.section(&STEPPING) else { return Ok(None) };
+    let Some((which, start, lines)) = section else { return Ok(None) };
     let family = if which == 0 { table::read(lines) } else { tree::read(lines).map(|tree| Family::Table(tree.into())) };
     let rule = family.and_then(|family| Rule::new(family).map_err(ReadError::malformed));
     rule.map(Some).map_err(|error| error.on_line(start))
@@ -328,7 +377,7 @@ impl Rules {
         if let Ok(rule) = written.parse() {
             return Ok(self.with_appearance(rule, source, false));
         }
-        if let Some(stock) = self.stock(written)?
+        if let Some(stock) = self.stock(&file_name_for(written, "rule"))?
             && let Some(rule) = rule_in(&stock)?
         {
             return Ok(self.with_appearance(rule, &source.clone().completed(&stock, &STEPPING), true));
@@ -348,7 +397,7 @@ impl Rules {
             None
         });
         let appearance = appearance::read(source, shared.as_ref(), rule.states(), &mut notices);
-        let name = if defines_rule { source.name.clone() } else { rule.to_string().replace('/', "_") };
+        let name = if defines_rule { source.name.clone() } else { format!("{rule:#}").replace('/', "_") };
         let mut whole = source.clone();
         if let Some(shared) = &shared {
             for (tag, _) in appearance::SECTIONS {

@@ -8,11 +8,12 @@ use glidefield_model::rule::{Arrangements, Transitions};
 use glidefield_model::{Family, Rule};
 use rustc_hash::FxHashMap;
 
+use super::blocks;
 use super::compile::{Cases, SetId, too_large};
 use super::file::{Lines, number, words};
 use crate::error::ReadError;
 use crate::limits;
-use crate::strings::quoted;
+use crate::strings::{after, quoted};
 
 struct TableNeighbourhood {
     name: &'static str,
@@ -58,7 +59,11 @@ const SQUARE: [RingSymmetry; 5] = [
     RingSymmetry::turned_and_mirrored("rotate8reflect", 8),
 ];
 
-const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
+/// The blocks of a Margolus rule, which have their own symmetries. See [`blocks`].
+const MARGOLUS: &str = "Margolus";
+
+const NEIGHBOURHOODS: [TableNeighbourhood; 5] = [
+    TableNeighbourhood { name: MARGOLUS, cells: &[4, 5, 7, 8], symmetries: &[] },
     TableNeighbourhood { name: "vonNeumann", cells: &[4, 1, 5, 7, 3], symmetries: SQUARE.split_at(3).0 },
     TableNeighbourhood { name: "Moore", cells: &[4, 1, 2, 5, 8, 7, 6, 3, 0], symmetries: &SQUARE },
     TableNeighbourhood {
@@ -75,6 +80,29 @@ const NEIGHBOURHOODS: [TableNeighbourhood; 4] = [
 ];
 
 impl TableNeighbourhood {
+    /// The neighbourhood that a table calls `name`.
+    fn named(name: &str) -> Result<&'static Self, ReadError> {
+        if let Some(known) = NEIGHBOURHOODS.iter().find(|known| known.name.eq_ignore_ascii_case(name)) {
+            return Ok(known);
+        }
+        let family = if after(name, "square4").is_some() {
+            "blocks that take four places by turns"
+        } else if after(name, "triangular").is_some() {
+            "triangles"
+        } else {
+            return Err(malformed!(
+                "expected vonNeumann, Moore, hexagonal, oneDimensional or Margolus, found {}",
+                quoted(name)
+            ));
+        };
+        Err(malformed!("{} is a neighbourhood of {family}, and tables of that family are not supported", quoted(name)))
+    }
+
+    /// The number of a transition's entries: those of `cells`, and then the results.
+    fn width(&self) -> usize {
+        if self.name == MARGOLUS { blocks::WIDTH } else { self.cells.len() + 1 }
+    }
+
     /// For each rotation and reflection in the named `symmetry`, the order in which it reads the ring of neighbours.
     /// `permute` allows every order. Fails if this neighbourhood has no such symmetry.
     fn arrangements(&self, symmetry: &str) -> Result<Arrangements, ReadError> {
@@ -135,15 +163,7 @@ impl<'a> TableParser<'a> {
             } else if is("n_states") {
                 self.states = Some(number(value, 2..=Rule::MOST_STATES, "the number of states")?);
             } else {
-                let unknown = || {
-                    ReadError::malformed(format!(
-                        "expected vonNeumann, Moore, hexagonal or oneDimensional, found {}",
-                        quoted(value)
-                    ))
-                };
-                self.neighbourhood = Some(
-                    NEIGHBOURHOODS.iter().find(|known| known.name.eq_ignore_ascii_case(value)).ok_or_else(unknown)?,
-                );
+                self.neighbourhood = Some(TableNeighbourhood::named(value)?);
             }
         } else if is("var") {
             self.variable(rest)?;
@@ -151,8 +171,10 @@ impl<'a> TableParser<'a> {
             && first.bytes().all(|byte| byte.is_ascii_digit())
             && !self.variables.contains_key(first)
         {
-            // States of one digit may be written with no commas between them.
-            let digits = (0..first.len()).map(|at| &first[at..=at]);
+            // States of one digit may be written with no commas between them. A block's results may follow a colon.
+            let is_block = self.neighbourhood.is_some_and(|neighbourhood| neighbourhood.name == MARGOLUS);
+            let (tight, rest) = all.split_at(if is_block && first.len() == 4 { all.len().min(2) } else { 1 });
+            let digits = tight.iter().flat_map(|word| word.split_inclusive(|_| true));
             self.transition(&digits.chain(rest.iter().copied()).collect::<Vec<_>>())?;
         } else {
             self.transition(&all)?;
@@ -211,7 +233,7 @@ impl<'a> TableParser<'a> {
                 "expected n_states:, neighborhood: and symmetries: before the transitions",
             ));
         };
-        let width = neighbourhood.cells.len() + 1;
+        let width = neighbourhood.width();
         // As in Golly, free text may follow the next state. But if all the extra words are states or variables, the
         // line was written for another neighbourhood, and is an error.
         let has_remark =
@@ -238,13 +260,15 @@ impl<'a> TableParser<'a> {
                 None => self.values(word)?[0].into(),
             });
         }
-        // The transition's last entry is the id of the set of its next states. An id above 255 means that the set has
-        // several states, which is allowed only for a variable that also appears earlier in the transition.
-        if row[width - 1] > u8::MAX.into() && !bound.contains(&words[width - 1]) {
-            return Err(ReadError::malformed(format!(
-                "the result, {}, has several values, and so must be among the inputs too",
-                quoted(words[width - 1])
-            )));
+        // An id above 255 is that of a set of several states. A result may be one only if it is also among the inputs.
+        let (inputs, results) = words.split_at(neighbourhood.cells.len());
+        for (result, &set) in results.iter().zip(&row[inputs.len()..]) {
+            if set > u8::MAX.into() && !inputs.contains(result) {
+                return Err(malformed!(
+                    "the result, {}, has several values, and so must be among the inputs too",
+                    quoted(result)
+                ));
+            }
         }
         self.add_rows(words, &bound, row)
     }
@@ -296,6 +320,10 @@ pub(super) fn read(lines: Lines<'_>) -> Result<Family, ReadError> {
     else {
         return Err(ReadError::malformed("a table needs the lines n_states:, neighborhood: and symmetries:"));
     };
+    if neighbourhood.name == MARGOLUS {
+        let rule = blocks::rule(states, symmetry, &cases.all_sets(), &rows);
+        return Ok(Family::Margolus(rule.map_err(|error| error.on_line(symmetry_line))?.into()));
+    }
     let arrangements = neighbourhood.arrangements(symmetry).map_err(|error| error.on_line(symmetry_line))?;
     compiled(Transitions::new(states, neighbourhood.cells.to_vec(), arrangements, cases.all_sets(), rows), cases)
 }

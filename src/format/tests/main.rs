@@ -5,11 +5,13 @@ extern crate glidefield_testing;
 
 mod collection;
 mod dialects;
+mod families;
 mod names;
 mod reading;
 mod saving;
 mod stored;
 mod strict;
 mod tables;
+mod von_neumann;
 
 use glidefield_testing::main;

@@ -14,8 +14,10 @@ fn a_bad_rule_gets_its_line_and_cause() {
         (format!("{HEAD}0,1,0,0,1"), "6: a transition has 6 values"),
         (format!("{HEAD}0,a,0,0,0,1"), "6: \"a\" is no state"),
         (format!("{HEAD}var a={{1,2}}\n0,1,0,0,0,a"), "7: the result, \"a\", has several values"),
-        (format!("{HEAD}0,0,0,0,0,1"), "2: with more than two states, empty space must stay empty"),
+        (HEAD.replace("vonNeumann", "square4_cyclic"), "4: \"square4_cyclic\" is a neighbourhood of blocks"),
+        (HEAD.replace("vonNeumann", "triangularMoore"), "4: \"triangularMoore\" is a neighbourhood of triangles"),
         (HEAD.replace("rotate4", "rotate8"), "5: the symmetries of vonNeumann are"),
+        ("x=1 y=1 z=2 rule=3D4/5\no/o!".into(), "1: \"3D4/5\" is a three-dimensional rule"),
         (HEAD.replace(":3", ":257"), "3: expected the number of states"),
         ("@RULE Test\n@COLORS\n1 2 3 4".into(), "1: the rule \"Test\" has no line @TABLE or @TREE"),
         (format!("{tree}3 0 0"), "7: 0 is not the number of an earlier node of level 2"),
@@ -23,7 +25,7 @@ fn a_bad_rule_gets_its_line_and_cause() {
         (tree.into(), "6: num_nodes is 2, but there are 1"),
         (format!("x = 1, y = 2, rule = Test\nA$\nC!\n{HEAD}"), "3: the rule has no state 3"),
         (format!("x = 1, y = 1, rule = Test\nA!\n\n{HEAD}1,2"), "9: a transition has"),
-        ("x = 1, y = 1, rule = Hutton32\nA!".into(), "1: \"Hutton32\" is built into Golly"),
+        ("x = 1, y = 1, rule = B3/S23/D\nA!".into(), "1: \"B3/S23/D\" is a deficient rule"),
     ];
     for (text, wanted) in cases {
         let error = read_bytes(text.as_bytes(), "file").unwrap_err().to_string();

@@ -1,8 +1,9 @@
 //! The colours, names and icons of a rule's states: those of its file, or else its family's.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use super::{Rule, StateMeaning};
+use super::{Family, Rule, StateMeaning};
 
 /// A colour in sRGB.
 pub type Rgb = [u8; 3];
@@ -12,7 +13,7 @@ pub const fn rgb(hex: u32) -> Rgb {
     [(hex >> 16) as u8, (hex >> 8) as u8, hex as u8]
 }
 
-/// What a `.rule` file says of how its states look.
+/// How a rule's states look, as its `.rule` file or its family says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Appearance {
     /// The colour of each state for which the file gives one. Any other state takes its colour from the gradient, or
@@ -37,22 +38,88 @@ pub struct StateIcon {
     pub is_grey: bool,
 }
 
-/// The name and the colour of one state of a History rule, such as LifeHistory.
-struct MarkState {
+impl StateIcon {
+    /// An icon that takes its state's colour wherever `is_inked(x, y)` is true. `x` runs to the right and `y` down,
+    /// each from −1 to 1.
+    pub fn drawn(is_inked: impl Fn(f32, f32) -> bool) -> Self {
+        /// The side of Golly's largest icons.
+        const SIDE: usize = 31;
+        let place = |at: usize| (2 * at + 1) as f32 / SIDE as f32 - 1.0;
+        let pixel = |at: usize| [255 * u8::from(is_inked(place(at % SIDE), place(at / SIDE))); 3];
+        Self { side: SIDE, pixels: (0..SIDE * SIDE).map(pixel).collect(), is_grey: true }
+    }
+}
+
+/// The name and the colour of one state of a family.
+struct NamedColour {
     name: &'static str,
     colour: Rgb,
 }
 
 /// The seven states of History rules, in their customary colours. They are also the first seven states of Super rules.
-const MARKS: [MarkState; 7] = [
-    MarkState { name: "off", colour: rgb(0x0d1117) },
-    MarkState { name: "on", colour: rgb(0x3df26b) },
-    MarkState { name: "was on", colour: rgb(0x1f3a9e) },
-    MarkState { name: "marked, on", colour: rgb(0xe4ffe4) },
-    MarkState { name: "marked, off", colour: rgb(0xf03c3c) },
-    MarkState { name: "started on", colour: rgb(0xffe84a) },
-    MarkState { name: "boundary", colour: rgb(0x787878) },
+const MARKS: [NamedColour; 7] = [
+    NamedColour { name: "off", colour: rgb(0x0d1117) },
+    NamedColour { name: "on", colour: rgb(0x3df26b) },
+    NamedColour { name: "was on", colour: rgb(0x1f3a9e) },
+    NamedColour { name: "marked, on", colour: rgb(0xe4ffe4) },
+    NamedColour { name: "marked, off", colour: rgb(0xf03c3c) },
+    NamedColour { name: "started on", colour: rgb(0xffe84a) },
+    NamedColour { name: "boundary", colour: rgb(0x787878) },
 ];
+
+/// The states of Investigator rules. Each pair shares a hue, and the one that counts as live is the brighter.
+const INVESTIGATOR: [NamedColour; 21] = [
+    NamedColour { name: "off", colour: rgb(0x0d1117) },
+    NamedColour { name: "on", colour: rgb(0x3df26b) },
+    NamedColour { name: "killer, on", colour: rgb(0xff5a5a) },
+    NamedColour { name: "killer, off", colour: rgb(0x9c2424) },
+    NamedColour { name: "fixed, on", colour: rgb(0xf0f0f0) },
+    NamedColour { name: "fixed, off", colour: rgb(0x585f6a) },
+    NamedColour { name: "blinking killer, on", colour: rgb(0xff78d2) },
+    NamedColour { name: "blinking killer, off", colour: rgb(0x94306f) },
+    NamedColour { name: "seed, on", colour: rgb(0xffe84a) },
+    NamedColour { name: "seed, off", colour: rgb(0x94821c) },
+    NamedColour { name: "blinker, on", colour: rgb(0x64d2ff) },
+    NamedColour { name: "blinker, off", colour: rgb(0x24688c) },
+    NamedColour { name: "blinking seed, on", colour: rgb(0xffa040) },
+    NamedColour { name: "blinking seed, off", colour: rgb(0x96561a) },
+    NamedColour { name: "inverter", colour: rgb(0x6a5cff) },
+    NamedColour { name: "catalyst", colour: rgb(0xb4c8a0) },
+    NamedColour { name: "killing catalyst", colour: rgb(0xb48c82) },
+    NamedColour { name: "on for births", colour: rgb(0x40e8d0) },
+    NamedColour { name: "on for survival", colour: rgb(0x1c8478) },
+    NamedColour { name: "blinker, on for births", colour: rgb(0xc8a0ff) },
+    NamedColour { name: "blinker, on for survival", colour: rgb(0x68489c) },
+];
+
+fn investigator() -> Appearance {
+    let mut appearance = Appearance::default();
+    for (state, NamedColour { name, colour }) in (0..).zip(INVESTIGATOR) {
+        appearance.names.insert(state, name.into());
+        appearance.colours.insert(state, colour);
+    }
+    appearance
+}
+
+/// The states of partitioned rules. Each is named by the ways in which its parts will travel, and mixes their colours.
+fn partitioned() -> Appearance {
+    const PARTS: [NamedColour; 4] = [
+        NamedColour { name: "south", colour: rgb(0xd03c3c) },
+        NamedColour { name: "west", colour: rgb(0x30b848) },
+        NamedColour { name: "north", colour: rgb(0x3c64e0) },
+        NamedColour { name: "east", colour: rgb(0xd8b020) },
+    ];
+    let mut appearance = Appearance::default();
+    appearance.names.insert(0, "empty".into());
+    for state in 1..16u8 {
+        let parts: Vec<&NamedColour> = crate::ones(state.into()).map(|bit| &PARTS[bit]).collect();
+        appearance.names.insert(state, parts.iter().map(|part| part.name).collect::<Vec<_>>().join(", "));
+        // The more parts, the lighter the colour.
+        let mean = |at: usize| parts.iter().map(|part| usize::from(part.colour[at])).sum::<usize>() / parts.len();
+        appearance.colours.insert(state, between([[0, 1, 2].map(|at| mean(at) as u8), [255; 3]], parts.len() - 1, 4));
+    }
+    appearance
+}
 
 /// The colour of a live cell, under a rule that has dying states.
 const LIVE_BEFORE_DECAY: Rgb = rgb(0xfff3b0);
@@ -78,6 +145,18 @@ impl Rule {
         self.file().map(|file| &file.appearance)
     }
 
+    /// The colours, names and icons of the rule's family, if it has a set of its own.
+    fn family_appearance(&self) -> Option<&Appearance> {
+        static OF_INVESTIGATOR: LazyLock<Appearance> = LazyLock::new(investigator);
+        static OF_PARTITIONED: LazyLock<Appearance> = LazyLock::new(partitioned);
+        match self.halves()[0].family() {
+            Family::Investigator(_) => Some(&OF_INVESTIGATOR),
+            Family::Partitioned(_) => Some(&OF_PARTITIONED),
+            Family::Function(function) => Some(function.appearance()),
+            _ => None,
+        }
+    }
+
     /// The colour of each state.
     pub fn colours(&self) -> Vec<Rgb> {
         (0..self.states()).map(|state| self.state_colour(state)).collect()
@@ -95,6 +174,9 @@ impl Rule {
         }
         if let Some(ends) = self.appearance().and_then(|appearance| appearance.gradient) {
             return between(ends, state - 1, self.states() - 2);
+        }
+        if let Some(&own) = self.family_appearance().and_then(|appearance| appearance.colours.get(&(state as u8))) {
+            return own;
         }
         if self.decays() && self.states() > 2 && state == 1 {
             LIVE_BEFORE_DECAY
@@ -114,7 +196,8 @@ impl Rule {
     pub fn state_name(&self, state: u8) -> Option<&str> {
         // `Marks` means a History or Super rule, whose extra states annotate live and dead cells. `MARKS` names the
         // first seven, and the rest are Super's labels.
-        let given = self.appearance().and_then(|appearance| appearance.names.get(&state));
+        let mut appearances = self.appearance().into_iter().chain(self.family_appearance());
+        let given = appearances.find_map(|appearance| appearance.names.get(&state));
         let state = usize::from(state);
         given.map(String::as_str).or(match self.state_meaning() {
             StateMeaning::Arbitrary => None,
@@ -124,9 +207,10 @@ impl Rule {
         })
     }
 
-    /// The icon for `state`. `None` for state 0, and for every state if the rule's file gives no icons.
+    /// The icon for `state`. `None` for state 0, and for every state if neither the rule's file nor its family has
+    /// icons.
     pub fn icon(&self, state: u8) -> Option<&StateIcon> {
-        let icons = &self.appearance()?.icons;
+        let icons = &self.appearance().filter(|given| !given.icons.is_empty()).or(self.family_appearance())?.icons;
         icons.get(usize::from(state.checked_sub(1)?)).or(icons.last())
     }
 }

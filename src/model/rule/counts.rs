@@ -198,28 +198,43 @@ pub(super) fn print_counted(rule: &TwoStateRule) -> Option<String> {
 
 /// Writes an isotropic rule in Hensel notation, such as `B2-a/S12`, with letters only where they are needed.
 pub(super) fn print_isotropic(rule: &TwoStateRule) -> String {
-    let half = |centre: usize| -> String {
-        let term = |count: u32| {
-            let letters = |wanted: bool| -> String {
-                shapes(count).filter(|&(_, shape)| rule.next(shape | centre) == wanted).map(|(name, _)| name).collect()
-            };
-            let with = letters(true);
-            let without = letters(false);
-            // A neighbour count needs no letters of Hensel notation if the rule applies to every arrangement of that
-            // many neighbours. Counts 0 and 8 have no letters, and are looked up directly in the rule.
-            let bare = without.is_empty() && (!with.is_empty() || rule.next(centre | (MOORE * (count as usize / 8))));
-            if bare {
-                count.to_string()
-            } else if with.is_empty() {
-                String::new()
-            } else if with.len() <= without.len() + 1 {
-                format!("{count}{with}")
-            } else {
-                format!("{count}-{without}")
-            }
+    print_lettered(rule, MOORE, |count| shapes(count).collect())
+}
+
+/// Writes the rule with a hexagon's letters, as in `B2o/S2m34H`, or returns `None` if they cannot express it.
+pub(super) fn print_hexagonal(rule: &TwoStateRule) -> Option<String> {
+    let examples = |count| ring_letters(count).into_iter().map(|(letter, images)| (letter, images[0])).collect();
+    let text = print_lettered(rule, HEXAGONAL, examples) + "H";
+    (parse(&text.to_ascii_lowercase()).as_ref() == Ok(rule)).then_some(text)
+}
+
+/// Writes the birth and survival counts of a rule on these `neighbours`, with letters where they are needed. `examples`
+/// gives the letters for a count, each with one neighbourhood that it names.
+fn print_lettered(rule: &TwoStateRule, neighbours: usize, examples: impl Fn(u32) -> Vec<(char, usize)>) -> String {
+    let term = |centre: usize, count: u32| {
+        let examples = examples(count);
+        if examples.is_empty() {
+            // All the arrangements of this many neighbours are alike, so any one stands for them.
+            let any = crate::ones(neighbours as u64).take(count as usize).map(|bit| 1 << bit).sum::<usize>();
+            return if rule.next(any | centre) { count.to_string() } else { String::new() };
+        }
+        let letters = |wanted: bool| -> String {
+            examples.iter().filter(|&&(_, shape)| rule.next(shape | centre) == wanted).map(|&(name, _)| name).collect()
         };
-        (0..=8).map(term).collect()
+        let with = letters(true);
+        let without = letters(false);
+        // If both ways are as long, Golly lists Hensel's letters, while LifeViewer takes the minus sign for a hexagon.
+        if without.is_empty() {
+            count.to_string()
+        } else if with.is_empty() {
+            String::new()
+        } else if with.len() <= without.len() + usize::from(neighbours == MOORE) {
+            format!("{count}{with}")
+        } else {
+            format!("{count}-{without}")
+        }
     };
+    let half = |centre: usize| -> String { (0..=neighbours.count_ones()).map(|count| term(centre, count)).collect() };
     format!("B{}/S{}", half(0), half(TwoStateRule::CENTRE))
 }
 

@@ -18,6 +18,14 @@ pub enum RuleError {
         /// The name of the rule's family with its article, such as "a Generations".
         family: &'static str,
     },
+    /// The text is a rule of a family that other programs run, and glidefield does not.
+    #[error("{text:?} is {family} rule, and that family is not supported")]
+    Unsupported {
+        /// The rule as written.
+        text: String,
+        /// The name of the rule's family with its article, such as "a BSFKL".
+        family: &'static str,
+    },
     /// The text begins like a known notation, but has a mistake.
     #[error("{text:?} is not a {what}: {mistake}")]
     Malformed {

@@ -5,14 +5,18 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::excerpt;
-use super::{Family, Known, Rule, RuleError, TwoStateRule, alternating, counts, map, margolus, partitioned, range};
+use super::{
+    Family, Rule, RuleError, TwoStateRule, alternating, counts, map, margolus, names, partitioned, range, still,
+    unsupported, von_neumann, wolfram,
+};
 
 /// A parser for one family of rules, which takes text with no whitespace. It returns `None` if the text is not meant as
 /// a rule of that family, and an error that says what is wrong if the text is meant so but is invalid.
 type Parse = fn(&str) -> Option<Result<Family, String>>;
 
 /// The parsers of the rule families that are not built on a two-state rule, in the order in which they are tried.
-const NOTATIONS: &[Parse] = &[margolus::parse, partitioned::parse, range::parse];
+const NOTATIONS: &[Parse] =
+    &[margolus::parse, partitioned::parse, range::parse, von_neumann::parse, wolfram::parse, still::parse];
 
 /// Splits a Generations rule, such as `345/2/4` or `g4b2s345`, into the text of its two-state rule and the digits of
 /// its number of states. `None` if `text` is in no notation of Generations.
@@ -41,8 +45,8 @@ pub(super) fn split_generations(text: &str) -> Option<(String, &str)> {
 
 type MarkedFamilyConstructor = fn(TwoStateRule) -> Family;
 
-/// If `text` ends in `History`, `Super` or `Investigator`, in any case, returns the text before that suffix, which names
-/// a two-state rule, and the constructor that makes a rule of that family from it.
+/// If `text` ends in `History`, `Super` or `Investigator`, in any case, returns the text before that suffix, which
+/// names a two-state rule, and the constructor that makes a rule of that family from it.
 pub fn split_marks(text: &str) -> Option<(&str, MarkedFamilyConstructor)> {
     let suffixes: [(&str, MarkedFamilyConstructor); 3] =
         [("history", Family::History), ("super", Family::Super), ("investigator", Family::Investigator)];
@@ -58,34 +62,44 @@ impl FromStr for Rule {
     /// Parses a rule of any family from its notation or a known name. No files are read, so the name of a rule that
     /// only a `.rule` file defines is an unknown name.
     fn from_str(text: &str) -> Result<Self, RuleError> {
-        // Try a two-state rule, the name of another kind of rule, an alternating rule, the parsers in `NOTATIONS`, a
-        // suffix such as `History` (`split_marks`), and last Generations.
-        let error = match text.parse::<TwoStateRule>() {
-            Ok(rule) => return Ok(rule.into()),
-            Err(error) => error,
-        };
+        if let Some(notation) = names::notation(text) {
+            return notation.map_err(|mistake| RuleError::malformed("rule", text, mistake))?.parse();
+        }
         let tight: String = text.split_whitespace().collect();
-        let family = if let Some(known) = Known::of_other_family(text).filter(|known| known.notation != text) {
-            return known.notation.parse();
-        } else if text.contains('|') {
-            alternating::parse(text)?
-        } else if let Some(parsed) = NOTATIONS.iter().find_map(|parse| parse(&tight)) {
-            parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))?
-        } else if let Some((base, family)) = split_marks(&tight) {
-            family(parse_base(base).map_err(|error| match error {
-                RuleError::Malformed { .. } => error,
-                _ => RuleError::UnknownName(excerpt(text)),
-            })?)
-        } else if let Some((base, states)) = split_generations(&tight) {
-            Family::Generations(parse_base(&base)?, states.parse().unwrap_or(usize::MAX))
-        } else {
-            return Err(match error {
-                RuleError::Malformed { .. } | RuleError::Empty => error,
-                _ => RuleError::UnknownName(excerpt(text)),
-            });
-        };
-        Self::new(family).map_err(|mistake| RuleError::malformed("rule", text, mistake))
+        parse_notation(text, &tight).map_err(|error| match unsupported::family(&tight) {
+            Some(family) => RuleError::Unsupported { text: excerpt(text), family },
+            None => error,
+        })
     }
+}
+
+/// Parses `text` in the notation of any family. `tight` is the same text without its whitespace.
+fn parse_notation(text: &str, tight: &str) -> Result<Rule, RuleError> {
+    let error = match text.parse::<TwoStateRule>() {
+        Ok(rule) => return Ok(Rule::numbered(rule, wolfram::number(tight).filter(|number| number % 2 == 1))),
+        Err(error) => error,
+    };
+    let family = if text.contains('|') {
+        alternating::parse(text)?
+    } else if let Some(parsed) = NOTATIONS.iter().find_map(|parse| parse(tight)) {
+        parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))?
+    } else if let Some((base, family)) = split_marks(tight) {
+        family(parse_base(base).map_err(|error| match error {
+            RuleError::Malformed { .. } if base.parse::<Rule>().is_ok() => {
+                RuleError::malformed("rule", text, "its suffix can follow only a rule of two states and 3 × 3 cells")
+            }
+            RuleError::Malformed { .. } => error,
+            _ => RuleError::UnknownName(excerpt(text)),
+        })?)
+    } else if let Some((base, states)) = split_generations(tight) {
+        Family::Generations(parse_base(&base)?, states.parse().unwrap_or(usize::MAX))
+    } else {
+        return Err(match error {
+            RuleError::Malformed { .. } | RuleError::Empty => error,
+            _ => RuleError::UnknownName(excerpt(text)),
+        });
+    };
+    Rule::new(family).map_err(|mistake| RuleError::malformed("rule", text, mistake))
 }
 
 /// Corrects `rule`, which was parsed from `text`, for use within a Generations, History or Super rule. There Golly
@@ -106,24 +120,30 @@ fn parse_base(text: &str) -> Result<TwoStateRule, RuleError> {
     text.parse().map(|rule| reordered(rule, text))
 }
 
-/// Writes the two-state rule `base` as Golly reads it within a Generations, History or Super rule. Golly takes no
-/// Wolfram number there, so such a rule is written as a MAP.
-fn print_base(base: &TwoStateRule) -> String {
-    let text = base.to_string();
+/// Writes the two-state rule `base` as it is read within a Generations, History or Super rule. Golly takes no Wolfram
+/// number there, so such a rule is written as a MAP. `for_golly` also turns a hexagon's letters into a MAP.
+fn print_base(base: &TwoStateRule, for_golly: bool) -> String {
+    let text = if for_golly { format!("{base:#}") } else { base.to_string() };
     if text.starts_with(['W', 'M']) { map::print_map_in(&reordered(*base, &map::print_map(base)), base) } else { text }
 }
 
 impl fmt::Display for Rule {
     /// Writes the rule as Golly does. A rule that a `.rule` file defines is written as its name there. A History or
     /// Super rule is its two-state base with that suffix, as in `LifeHistory`.
+    ///
+    /// The alternate form, `{:#}`, is the one for files. It differs only for an isotropic hexagonal rule, which Golly
+    /// reads only as a `MAP`.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let for_golly = f.alternate();
         let marked = |base: &TwoStateRule, suffix: &str| {
-            if *base == TwoStateRule::CONWAY { format!("Life{suffix}") } else { print_base(base) + suffix }
+            if *base == TwoStateRule::CONWAY { format!("Life{suffix}") } else { print_base(base, for_golly) + suffix }
         };
         f.pad(&match (self.file().filter(|file| file.defines_rule), self.family()) {
             (Some(file), _) => file.name.clone(),
+            _ if let Some(number) = self.wolfram_number() => format!("W{number}"),
+            (_, Family::TwoStates(rule)) if for_golly => format!("{rule:#}"),
             (_, Family::TwoStates(rule)) => rule.to_string(),
-            (_, Family::Generations(base, states)) => counts::with_states(&print_base(base), *states),
+            (_, Family::Generations(base, states)) => counts::with_states(&print_base(base, for_golly), *states),
             (_, Family::History(base)) => marked(base, "History"),
             (_, Family::Super(base)) => marked(base, "Super"),
             (_, Family::Investigator(base)) => marked(base, "Investigator"),
@@ -161,9 +181,26 @@ mod tests {
             ("12/2/3H", &["B2/S12/3H", "B2/S12H/3", "g3b2s12h"]),
             ("2-i34q/3/256", &["B3/S2-i34q/256"]),
             ("B3/S23", &["23/3/2", "g2b3s23"]),
-            ("LifeHistory", &["B3/S23History", "life history"]),
+            ("LifeHistory", &["B3/S23History", "life history", "History"]),
+            ("LifeSuper", &["super"]),
+            ("JvN29", &["jvn29", "JvN-29"]),
+            ("Nobili32", &["JvN-32"]),
+            ("Hutton32", &["HUTTON32", "modJvN-32"]),
+            ("W45", &["w045", "Randomizer 2"]),
+            ("none", &["None"]),
+            ("W129", &["w129"]),
+            ("B2o/S2m34H", &["b2-mp/s2m3omp4h", "Hexrule b2o"]),
+            ("2-p/2o/4H", &["B2o/S2om/4H"]),
+            ("B2o/S2m34HHistory", &[]),
+            ("R2,C0,S6-9,B7-8", &["r2b0000c0s0001e0"]),
+            ("R2,C5,S0,24,B1", &["G5R2B000001S800000Z"]),
+            ("B3/S23", &["r1b04s06"]),
+            ("2/2/25", &["Faders"]),
             ("B36/S23Super", &["HighLifeSuper"]),
-            ("LifeInvestigator", &["b3/s23investigator", "B0123478/S01234678Investigator"]),
+            (
+                "LifeInvestigator",
+                &["StateInvestigator", "Investigator", "b3/s23investigator", "B0123478/S01234678Investigator"],
+            ),
             (
                 "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15",
                 &["MS,D0;8;4;3;2;5;9;7;1;6;10;11;12;13;14;15", "m0, 8,4,3,2,5,9,7,1,6,10,11,12,13,14,15"],
@@ -181,7 +218,7 @@ mod tests {
             }
         }
         assert_eq!("MAPf/x/3w/12".parse::<Rule>().map(|rule| rule.states()), Ok(12));
-        for text in ["23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "History", "23/9/3", "g4"] {
+        for text in ["23/3/1", "23/3/257", "B03/S23History", "23/3/4/5", "23/9/3", "g4"] {
             assert!(text.parse::<Rule>().is_err(), "{text}");
         }
     }
@@ -200,6 +237,20 @@ mod tests {
             ("B3/S23|B1/S1LE", "one family"),
             ("B4/S1LE", "only 3 neighbours"),
             ("B0/SInvestigator", "B0"),
+            ("B456/S34LHistory", "its suffix can follow only"),
+            ("r2b04s06", "6 hexadecimal digits"),
+            ("3D4,7/5,8", "three-dimensional"),
+            ("b3s23f1k4l0", "BSFKL"),
+            ("R1,B3,S2,3,F1,0,K,L,NM", "BSFKL"),
+            ("B3/S23/D3i", "deficient"),
+            ("b2sdp", "deficient"),
+            ("b3s23d0-1-2", "extended Generations"),
+            ("23/3/0-1-2", "extended Generations"),
+            ("R1,G3,L1,B3,S2,RB3,RS5", "regenerating"),
+            ("R1,I5,S2,B3", "integer"),
+            ("B3060/M/S2030ll-0/C3", "cyclic"),
+            ("B2ek/S1c/NFC", "range-2"),
+            ("Bounded", "not a known rule"),
         ] {
             let error = text.parse::<Rule>().unwrap_err().to_string();
             assert!(error.contains(words), "{text}: {error}");

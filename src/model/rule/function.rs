@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Decisions, Rule, TwoStateRule};
+use super::{Appearance, Decisions, Rule, TwoStateRule};
 
 /// The most calls of a rule's function that may be made to build its decision tree. That many take about a second.
 const MOST_CALLS: u64 = 1 << 26;
@@ -26,10 +26,11 @@ pub struct Signature {
     /// The neighbours that the rule reads, such as [`super::VON_NEUMANN`]: a bit mask of the 3 × 3 cells, from 256 at
     /// the north-west to 1 at the south-east.
     pub neighbours: usize,
-    /// Maps a neighbour's state to the lowest state that has the same effect on the rule. If the rule only asks whether
-    /// a neighbour is in state 1, this is `|state| u8::from(state == 1)`. The fewer distinct results, the quicker the
-    /// rule's decision tree is built.
-    pub seen_as: fn(u8) -> u8,
+    /// Sorts a neighbour's states into kinds, by giving one number to all that have the same effect. It takes the
+    /// cell's own state, the neighbour's index among the 3 × 3 cells in reading order, and the neighbour's state. If
+    /// the rule only asks whether a neighbour is in state 1, this is `|_, _, state| u8::from(state == 1)`. The fewer
+    /// kinds, the quicker the rule's decision tree is built.
+    pub seen_as: fn(u8, usize, u8) -> u8,
 }
 
 /// A function from the states of 3 × 3 cells, in reading order, to the next state of the centre cell.
@@ -40,6 +41,7 @@ pub struct FunctionRule {
     name: String,
     next: Box<Next>,
     tree: Arc<Decisions>,
+    appearance: Appearance,
 }
 
 impl FunctionRule {
@@ -50,7 +52,16 @@ impl FunctionRule {
         next: impl Fn(&[u8; 9]) -> u8 + Send + Sync + RefUnwindSafe + 'static,
     ) -> Result<Self, &'static str> {
         let tree = tabulate(&signature, &next)?;
-        Ok(Self { name: signature.name, next: Box::new(next), tree: Arc::new(tree) })
+        Ok(Self { name: signature.name, next: Box::new(next), tree: Arc::new(tree), appearance: Appearance::default() })
+    }
+
+    /// This rule with colours, names and icons for its states. A `.rule` file can still replace them.
+    pub fn with_appearance(self, appearance: Appearance) -> Self {
+        Self { appearance, ..self }
+    }
+
+    pub(super) fn appearance(&self) -> &Appearance {
+        &self.appearance
     }
 
     /// The rule's notation, which parses back to this rule.
@@ -84,33 +95,43 @@ impl fmt::Debug for FunctionRule {
 }
 
 /// Builds a decision tree by calling `next` on every neighbourhood that the rule can tell apart, according to
-/// `signature`. The error says why the rule is invalid, or that it is too large. `signature.seen_as` maps a neighbour's
-/// state to the lowest state with the same effect, and `signature.neighbours` is a bit mask of the 3 × 3 cells that the
-/// rule reads.
+/// `signature`. The error says why the rule is invalid, or that it is too large.
 fn tabulate(signature: &Signature, next: &impl Fn(&[u8; 9]) -> u8) -> Result<Decisions, &'static str> {
     if !(3..=Rule::MOST_STATES).contains(&signature.states) {
         return Err("a rule that is given as a function has from 3 to 256 states");
     }
-    let seen_as: Vec<usize> = (0..signature.states).map(|state| (signature.seen_as)(state as u8).into()).collect();
-    if seen_as.iter().enumerate().any(|(state, &like)| like > state || seen_as[like] != like) {
-        return Err("a neighbour must be seen as the least state of its kind");
-    }
     let heeded = signature.neighbours & !TwoStateRule::CENTRE;
-    let mut order: Vec<usize> = (0..9).filter(|cell| heeded & 256 >> cell != 0).collect();
-    if order.is_empty() {
+    let neighbours: Vec<usize> = (0..9).filter(|cell| heeded & 256 >> cell != 0).collect();
+    if neighbours.is_empty() {
         return Err("a rule looks at one neighbour at least");
     }
-    let kinds = seen_as.iter().enumerate().filter(|&(state, &like)| like == state).count() as u64;
-    if kinds.saturating_pow(order.len() as u32).saturating_mul(signature.states as u64) > MOST_CALLS {
+    let mut least_alike = Vec::new();
+    let mut calls = 0u64;
+    for own in 0..signature.states {
+        let mut by_place: [Vec<u8>; 9] = Default::default();
+        let mut neighbourhoods = 1u64;
+        for &place in &neighbours {
+            let mut least_of_kind = [None; 256];
+            for state in (0..signature.states).map(|state| state as u8) {
+                let kind = (signature.seen_as)(own as u8, place, state);
+                by_place[place].push(*least_of_kind[usize::from(kind)].get_or_insert(state));
+            }
+            neighbourhoods = neighbourhoods.saturating_mul(least_of_kind.iter().flatten().count() as u64);
+        }
+        calls = calls.saturating_add(neighbourhoods);
+        least_alike.push(by_place);
+    }
+    if calls > MOST_CALLS {
         return Err("it tells too many neighbourhoods apart to list them");
     }
-    order.push(CENTRE);
+    // The centre is tested first, since what matters in a neighbour depends on it.
+    let order: Vec<usize> = [CENTRE].into_iter().chain(neighbours).collect();
     let levels = order.len();
     let mut tabulator = Tabulator {
         tree: Decisions::new(signature.states, order),
         known: vec![FxHashMap::default(); levels + 1],
         cells: [0; 9],
-        seen_as: &seen_as,
+        least_alike,
         next,
     };
     tabulator.node(levels)?;
@@ -124,8 +145,8 @@ struct Tabulator<'a, F> {
     known: Vec<FxHashMap<Vec<u32>, u32>>,
     /// The neighbourhood being explored: the states chosen on the path from the root to the current node.
     cells: [u8; 9],
-    /// For each state of a neighbour, the lowest state that has the same effect.
-    seen_as: &'a [usize],
+    /// By a cell's own state, a neighbour's place and that neighbour's state: the least state with the same effect.
+    least_alike: Vec<[Vec<u8>; 9]>,
     next: &'a F,
 }
 
@@ -134,26 +155,26 @@ impl<F: Fn(&[u8; 9]) -> u8> Tabulator<'_, F> {
     /// `self.cells`, and returns the offset of its top node. An equal node is reused. Fails if the function gives a
     /// state that is out of range, or the tree is full.
     fn node(&mut self, level: usize) -> Result<u32, &'static str> {
-        // `self.next` is the rule's function, and `self.seen_as` maps a neighbour's state to the lowest state with the
-        // same effect.
-        let cell = self.tree.order()[self.tree.order().len() - level];
+        let place = self.tree.order()[self.tree.order().len() - level];
         let states = self.tree.states();
+        let own = usize::from(self.cells[CENTRE]);
         let mut entries: Vec<u32> = Vec::with_capacity(states);
         for state in 0..states {
-            self.cells[cell] = state as u8;
-            let entry = if cell == CENTRE {
+            self.cells[place] = state as u8;
+            let alike = if place == CENTRE { state } else { self.least_alike[own][place][state].into() };
+            let entry = if alike != state {
+                entries[alike]
+            } else if level == 1 {
                 (self.next)(&self.cells).into()
-            } else if self.seen_as[state] == state {
-                self.node(level - 1)?
             } else {
-                entries[self.seen_as[state]]
+                self.node(level - 1)?
             };
             entries.push(entry);
         }
         if let Some(&start) = self.known[level].get(&entries) {
             return Ok(start);
         }
-        if cell == CENTRE && entries.iter().any(|&state| state as usize >= states) {
+        if level == 1 && entries.iter().any(|&state| state as usize >= states) {
             return Err("its function gives a state that it does not have");
         }
         let start = self.tree.add(level, &entries).ok_or("its decision tree is too large")?;
@@ -167,14 +188,14 @@ mod tests {
     use super::*;
     use crate::rule::{MOORE, VON_NEUMANN};
 
-    fn signature(states: usize, neighbours: usize, seen_as: fn(u8) -> u8) -> Signature {
+    fn signature(states: usize, neighbours: usize, seen_as: fn(u8, usize, u8) -> u8) -> Signature {
         Signature { name: "Test".into(), states, neighbours, seen_as }
     }
 
     #[test]
     fn the_tree_gives_what_the_function_does() {
         let next = |cells: &[u8; 9]| (cells.iter().filter(|&&cell| cell % 2 == 1).count() as u8 * cells[4]) % 20;
-        let rule = FunctionRule::new(signature(20, MOORE, |state| state % 2), next).unwrap();
+        let rule = FunctionRule::new(signature(20, MOORE, |_, _, state| state % 2), next).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..10_000 {
             let cells = std::array::from_fn(|_| random.u8(..20));
@@ -185,11 +206,10 @@ mod tests {
     #[test]
     fn a_function_that_cannot_be_listed_is_refused() {
         for (signature, words) in [
-            (signature(20, MOORE, |state| state), "too many"),
-            (signature(2, MOORE, |state| state), "from 3 to 256"),
-            (signature(9, 0, |state| state), "one neighbour"),
-            (signature(9, VON_NEUMANN, |_| 1), "least state"),
-            (signature(5, VON_NEUMANN, |state| state), "does not have"),
+            (signature(20, MOORE, |_, _, state| state), "too many"),
+            (signature(2, MOORE, |_, _, state| state), "from 3 to 256"),
+            (signature(9, 0, |_, _, state| state), "one neighbour"),
+            (signature(5, VON_NEUMANN, |_, _, state| state), "does not have"),
         ] {
             let error = FunctionRule::new(signature, |cells| 2 * cells[1]).unwrap_err();
             assert!(error.contains(words), "{error}");

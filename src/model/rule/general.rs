@@ -65,6 +65,8 @@ pub struct Rule {
     embedded: bool,
     /// Whether each step undoes a generation of `family`. Only a reversible rule can be reversed.
     reversed: bool,
+    /// The odd Wolfram number by which the rule was given, if it is one that runs as the even rule in `family`.
+    wolfram_number: Option<u8>,
 }
 
 impl Rule {
@@ -82,7 +84,16 @@ impl Rule {
     pub const GREEN_RED: Self = Self::of_two_states(TwoStateRule::GREEN_RED);
 
     const fn of_two_states(rule: TwoStateRule) -> Self {
-        Self { family: Family::TwoStates(rule), file: None, embedded: false, reversed: false }
+        Self { family: Family::TwoStates(rule), file: None, embedded: false, reversed: false, wolfram_number: None }
+    }
+
+    /// The two-state `rule`, which prints as the odd Wolfram number `wolfram_number` if there is one.
+    pub(super) fn numbered(rule: TwoStateRule, wolfram_number: Option<u8>) -> Self {
+        Self { wolfram_number, ..Self::of_two_states(rule) }
+    }
+
+    pub(super) fn wolfram_number(&self) -> Option<u8> {
+        self.wolfram_number
     }
 
     /// The two-state rule in which a cell is next live if `next` is true of its 3 × 3 neighbourhood, given as nine bits
@@ -132,7 +143,7 @@ impl Rule {
             }
             family => family,
         };
-        Ok(Self { family, file: None, embedded: false, reversed: false })
+        Ok(Self { family, file: None, embedded: false, reversed: false, wolfram_number: None })
     }
 
     /// This rule, with the name and the appearance from the `.rule` file `file` in place of any that it had. Cells

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Rule, RuleError};
+use super::{Rule, RuleError, is_name};
 use crate::{Axis, Border, Grid, Join, Setting, Topology};
 
 /// A rule as Golly writes it, with the bounded grid that an optional suffix names, as in `B3/S23:T30,20`.
@@ -40,19 +40,30 @@ impl RuleSpec {
     }
 }
 
+/// Splits `text` into a rule and its grid suffix, which is empty or starts with a colon. A rule's name may itself hold
+/// a colon, as `9:43 at Knight` does.
+pub fn split_grid(text: &str) -> (&str, &str) {
+    let mut colons = text.match_indices(':').map(|(at, _)| at);
+    let Some(first) = colons.next() else { return (text, "") };
+    let second = colons.next().unwrap_or(text.len());
+    text.split_at(if is_name(&text[..second]) { second } else { first })
+}
+
 impl FromStr for RuleSpec {
     type Err = RuleError;
 
     fn from_str(text: &str) -> Result<Self, RuleError> {
-        let (rule, suffix) = text.split_at(text.find(':').unwrap_or(text.len()));
+        let (rule, suffix) = split_grid(text);
         Self::new(rule.parse()?, (!suffix.is_empty()).then(|| suffix.parse()).transpose()?)
     }
 }
 
 impl fmt::Display for RuleSpec {
-    /// Writes the rule, followed by a suffix such as `:T30,20` if its board is one of Golly's bounded grids.
+    /// Writes the rule, followed by a suffix such as `:T30,20` if its board is one of Golly's bounded grids. The
+    /// alternate form, `{:#}`, writes the rule as files hold it.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.grid {
+            Some(grid @ Topology::Grid(_)) if f.alternate() => write!(f, "{:#}{grid}", self.rule),
             Some(grid @ Topology::Grid(_)) => write!(f, "{}{grid}", self.rule),
             _ => self.rule.fmt(f),
         }

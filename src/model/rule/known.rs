@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use super::names::key;
 use super::{Rule, TwoStateRule};
 
 /// A rule that has a name.
@@ -81,7 +80,7 @@ pub const KNOWN: &[Known] = &[
 ];
 
 /// The named 3 × 3 rules of more than two states.
-pub(crate) const KNOWN_WITH_STATES: &[Known] = &[
+pub(super) const KNOWN_WITH_STATES: &[Known] = &[
     known("LifeHistory", "LifeHistory", "Life that shows where cells have been, with marks to draw in."),
     known("LifeSuper", "LifeSuper", "LifeHistory with labels that cells hand on to their offspring."),
     known("Brian's Brain", "/2/3", "Every cell fires once and then rests. Nearly all moves at light speed."),
@@ -106,18 +105,42 @@ pub const KNOWN_WITH_RANGE: &[Known] = &[
     known("ModernArt", "R10,C255,M1,S2..3,B3..3,NM", "A few cells paint spreading rectangles in 255 states."),
 ];
 
+/// The named rules of the remaining families: von Neumann's, Margolus, partitioned, alternating, triangular and others.
+pub const KNOWN_OTHER: &[Known] = &[
+    known("JvN29", "JvN29", "Von Neumann's rule of 29 states, in which he designed a machine that copies itself."),
+    known("Nobili32", "Nobili32", "Von Neumann's rule with wires that cross, which makes machines far smaller."),
+    known("Hutton32", "Hutton32", "Von Neumann's rule with a one-wire arm that builds in any direction."),
+    known("Critters", "M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0", "Reversible: small ships swarm out of any soup."),
+    known(
+        "Single Rotation",
+        "M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15",
+        "Reversible: a block with one cell turns, which gives many slow ships.",
+    ),
+    known(
+        "Billiard Ball Machine",
+        "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15",
+        "Reversible: balls bounce off walls and each other, and can compute.",
+    ),
+    known("Tron", "M15,1,2,3,4,5,6,7,8,9,10,11,12,13,14,0", "Reversible: a rectangle rings with nested boxes."),
+    known("HPP Gas", "M0,8,4,12,2,10,9,14,1,6,5,13,3,11,7,15", "Reversible: a gas in which sound travels in circles."),
+    known("Sand", "M0,4,8,12,4,12,12,13,8,12,12,14,12,13,14,15", "Grains fall, and slide off one another."),
+    known(
+        "PCA_4",
+        "2PCA4,0,2,4,12,8,5,9,7,1,6,10,11,3,13,14,15",
+        "Reversible: up to four particles a cell, which turn as they go.",
+    ),
+    known("Jelly", "B3/S135|B2/S5", "Two rules by turns, with a small ship at half the speed of light."),
+    known("Phoenix", "B24/S|B35/S", "Two rules by turns, under which no cell ever survives."),
+    known("Life 4546", "B456/S45L", "One of Carter Bays's Life-like rules on triangles."),
+    known("Life 3446", "B456/S34L", "A rule on triangles, rich in small oscillators."),
+    known("LifeInvestigator", "LifeInvestigator", "Life with fixed cells that feed or kill their neighbours."),
+    known("Rule 45", "W45", "A chaotic one-dimensional rule whose rows are light and dark by turns."),
+];
+
 impl Known {
     /// The named rules of every family.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE)
-    }
-
-    /// Finds a rule of more than two states or of a wider neighbourhood by its `name`, such as "Bosco" or "Bosco's
-    /// rule". The two-state 3 × 3 rules in [`KNOWN`] are not searched.
-    pub(super) fn of_other_family(name: &str) -> Option<&'static Self> {
-        let key_of_name = key(name);
-        let is_meant = |known: &&Self| matches!(key_of_name.strip_prefix(&key(known.name)), Some("" | "srule"));
-        Self::all().skip(KNOWN.len()).find(is_meant)
+        KNOWN.iter().chain(KNOWN_WITH_STATES).chain(KNOWN_WITH_RANGE).chain(KNOWN_OTHER)
     }
 
     /// Parses this entry's notation into a rule.
@@ -131,7 +154,7 @@ impl Rule {
     /// 3 × 3) matches in whichever notation it was written.
     pub fn known(&self) -> Option<&'static Known> {
         // `outer` converts a range rule to the form in which a cell does not count itself.
-        if let Some(rule) = self.range() {
+        if let Some(rule) = self.range().filter(|_| !self.is_triangular()) {
             static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| KNOWN_WITH_RANGE.iter().map(Known::rule).collect());
             let is_same = |other: &Rule| {
                 other

@@ -5,6 +5,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 
 use super::TwoStateRule;
+use super::wolfram::complement;
 
 /// The base64 of Golly's `MAP` rules: no padding, and the spare bits of the last character need not be zero.
 const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
@@ -61,12 +62,13 @@ fn wolfram(number: u8) -> TwoStateRule {
     TwoStateRule::from_fn(|index| index & TwoStateRule::CENTRE != 0 || number >> (index >> 6) & 1 == 1)
 }
 
-/// Parses the number of a Wolfram rule, such as the `30` of `W30`. The error says what is wrong with the text.
+/// Parses the number of a Wolfram rule, such as the `30` of `W30`. An odd number must be above 128. The error says what
+/// is wrong with the text.
 pub(super) fn parse_wolfram(digits: &str) -> Result<TwoStateRule, String> {
     match digits.parse::<u8>() {
         Ok(number) if number % 2 == 0 => Ok(wolfram(number)),
-        Ok(_) => Err("an odd Wolfram number would fill the whole plane at once; only even ones are defined".into()),
-        Err(_) => Err("a Wolfram number is even, from 0 to 254".into()),
+        Ok(number) => Ok(wolfram(complement(number))),
+        Err(_) => Err("a Wolfram number is from 0 to 255".into()),
     }
 }
 

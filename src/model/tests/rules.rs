@@ -1,9 +1,11 @@
 //! Rule and grid notation. What a notation means is checked against Golly in `src/engine/tests/golly.rs`.
 
+use std::collections::BTreeSet;
+
 use glidefield_testing::rules::{FAMILIES, random_rule};
 
-use crate::rule::{KNOWN, RuleSpec, orbit};
-use crate::{Topology, TwoStateRule};
+use crate::rule::{Known, RuleSpec, orbit};
+use crate::{Family, Rule, Topology, TwoStateRule};
 
 const LIFE_MAP: &str = "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA";
 
@@ -60,12 +62,10 @@ fn mistakes_are_explained() {
         ("B3/B4", "B is given twice"),
         ("B3/S2é", "unexpected 'é'"),
         ("345/2/257", "2 to 256 states"),
-        ("B02/S/C3", "cannot have B0"),
         ("R501,C0,M1,S34..58,B34..45,NM", "from 1 to 500"),
         ("WireWorld", "\"WireWorld\" is not a known"),
         ("B9/S2History", "9 is too many"),
-        ("W31", "odd"),
-        ("W256", "0 to 254"),
+        ("W256", "0 to 255"),
         ("MAPARYX", "this one has 4"),
         (&".".repeat(511), "this one has 511"),
         ("Life:Q10", "P (plane)"),
@@ -84,10 +84,47 @@ fn mistakes_are_explained() {
 
 #[test]
 fn known_rules_read_by_name_and_print_as_listed() {
-    for known in KNOWN {
+    for known in Known::all() {
         assert_prints(&[known.name, &known.name.to_uppercase(), known.notation], known.notation);
         assert_eq!(known.rule().known(), Some(known));
     }
+}
+
+#[test]
+fn a_name_may_hold_a_colon() {
+    assert_prints(&["9:43 at Knight:T8,8"], "237/34578/4:T8,8");
+}
+
+#[test]
+fn a_hexagons_letters_are_shown_but_saved_as_a_map() {
+    for text in ["B2o/S2m34H", "2-p/2o/4H:T8,8", "B2-m3p/S1HHistory"] {
+        let spec: RuleSpec = text.parse().unwrap();
+        let saved = format!("{spec:#}");
+        assert!(saved.starts_with("MAP"), "{saved}");
+        assert_prints(&[&saved], text);
+    }
+}
+
+#[test]
+fn an_odd_wolfram_number_draws_what_differs_from_its_row() {
+    assert_eq!("W129".parse::<TwoStateRule>(), "W126".parse());
+    // Under rule 45, a lone one becomes 010, among ones. Those zeros are state 2.
+    let rule: Rule = "W45".parse().unwrap();
+    let Family::Function(function) = rule.family() else { panic!("{rule}") };
+    let below = |[a, b, c]: [u8; 3]| function.next(&[a, b, c, 0, 0, 0, 0, 0, 0]);
+    assert_eq!([[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 0, 2], [0, 2, 0], [1, 0, 2]].map(below), [2, 0, 2, 0, 1, 0]);
+}
+
+#[test]
+fn a_family_has_a_name_and_a_colour_of_its_own_for_each_state() {
+    for text in ["JvN29", "Hutton32", "Investigator", "PCA_4", "W45"] {
+        let rule: Rule = text.parse().unwrap();
+        let names: BTreeSet<_> = (0..rule.states() as u8).map(|state| rule.state_name(state).unwrap()).collect();
+        let colours: BTreeSet<_> = rule.colours().into_iter().collect();
+        assert_eq!([names.len(), colours.len()], [rule.states(); 2], "{text}");
+    }
+    let rule: Rule = "JvN29".parse().unwrap();
+    assert_eq!((9..=12).map(|state| &rule.icon(state).unwrap().pixels).collect::<BTreeSet<_>>().len(), 4);
 }
 
 #[test]
@@ -125,7 +162,7 @@ fn only_six_neighbours_make_a_rule_hexagonal() {
 
 #[test]
 fn orbits_split_the_neighbourhoods_into_102_classes() {
-    let classes: std::collections::BTreeSet<Vec<usize>> = (0..512).map(orbit).collect();
+    let classes: BTreeSet<Vec<usize>> = (0..512).map(orbit).collect();
     assert_eq!((classes.len(), classes.iter().map(Vec::len).sum::<usize>()), (102, 512));
     assert_eq!(orbit(256), [1, 4, 64, 256]);
 }

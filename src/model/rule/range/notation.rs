@@ -1,4 +1,4 @@
-//! The notations of range rules: Larger than Life, Evans's five numbers, HROT and Catagolue's.
+//! The notations of range rules: Larger than Life, Evans's five numbers, HROT, Catagolue's and lifelib's.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,13 +11,14 @@ fn starts_with_digit(text: &str) -> bool {
     text.starts_with(|character: char| character.is_ascii_digit())
 }
 
-/// Whether `text`, which has no whitespace, looks like a range rule, valid or not: `R5,…`, five numbers with commas, or
-/// Catagolue's `R5B34T45S34T58`.
+/// Whether `text`, which has no whitespace, looks like a range rule, valid or not: `R5,…`, five numbers with commas,
+/// Catagolue's `R5B34T45S34T58`, or lifelib's `R2B0000C0S0001E0`.
 pub(crate) fn is_meant(text: &str) -> bool {
     let text = text.to_ascii_uppercase();
     let has_range = text.strip_prefix('R').is_some_and(starts_with_digit);
     (text.contains(',') && (has_range || (starts_with_digit(&text) && text.matches(',').count() == 4)))
         || catagolue(&text).is_some()
+        || lifelib(&text).is_some()
 }
 
 /// Rewrites a rule in Catagolue's notation, such as `R5B34T45S34T58` or `G4R5B34T45S34T58`, in the notation of Larger
@@ -28,6 +29,29 @@ fn catagolue(text: &str) -> Option<String> {
     let numbers: Vec<&str> = text.split(|character: char| !character.is_ascii_digit()).skip(1).collect();
     let [states, range, b1, b2, s1, s2] = numbers.try_into().ok().filter(|_| letters == "GRBTST")?;
     Some(format!("R{range},C{states},M1,S{s1}..{s2},B{b1}..{b2},NM"))
+}
+
+/// Rewrites a rule in lifelib's notation, such as `R2B0000C0S0001E0`, in HROT notation. The birth and survival counts
+/// are hexadecimal numbers whose lowest bit stands for one neighbour. `Z` at the end adds survival with none, and `G4`
+/// in front gives four states. `None` if `text` is not of that form, and an error if a number has the wrong length.
+fn lifelib(text: &str) -> Option<Result<String, String>> {
+    let (states, rest) = text.split_once('R')?;
+    let states = if states.is_empty() { 2 } else { number(states.strip_prefix('G')?).ok()? };
+    let (range, rest) = rest.split_once('B')?;
+    let range = u64::from(number(range).ok()?);
+    let (birth, survival) = rest.strip_suffix('Z').unwrap_or(rest).split_once('S')?;
+    let halves = [hex_digits(birth).ok()?, hex_digits(survival).ok()?];
+    let length = range * (range + 1);
+    if halves.iter().any(|digits| digits.len() as u64 != length) {
+        return Some(Err(format!("at this range, B and S each need {length} hexadecimal digits")));
+    }
+    let [birth, survival] = halves.map(|digits| {
+        let bits = digits.into_iter().rev().flat_map(|digit| [0, 1, 2, 3].map(|at| digit >> at & 1 == 1));
+        (1..).zip(bits).filter(|&(_, is_set)| is_set).map(|(count, _)| format!("{count},")).collect::<String>()
+    });
+    let zero = if rest.ends_with('Z') { "0," } else { "" };
+    let survival = format!("{zero}{survival}");
+    Some(Ok(format!("R{range},C{states},S{},B{birth}", survival.trim_end_matches(','))))
 }
 
 /// Parses decimal digits. A number too large for a `u32` becomes `u32::MAX`, and anything but digits is an error.
@@ -131,7 +155,7 @@ impl FromStr for RangeRule {
         let text = text.to_ascii_uppercase();
         let text = match text.splitn(6, ',').collect::<Vec<_>>()[..] {
             [range, b1, b2, s1, s2] if starts_with_digit(range) => format!("R{range},M1,S{s1}..{s2},B{b1}..{b2}"),
-            _ => catagolue(&text).unwrap_or(text),
+            _ => lifelib(&text).transpose()?.or_else(|| catagolue(&text)).unwrap_or(text),
         };
         let [Some(range), states, middle, Some(survival), Some(birth), shape] = fields(&text)? else {
             return Err("it needs R, S and B, as in R5,C2,S33-57,B34-45".into());
@@ -159,7 +183,8 @@ impl FromStr for RangeRule {
 impl fmt::Display for RangeRule {
     /// Writes the range rule as Golly does. If `self.middle` says whether a cell counts itself, and survival and birth
     /// are each one interval, that is the notation of Larger than Life, with an `M` field. Otherwise it is HROT
-    /// notation, with lists of counts that leave out the cell itself. A rule with a triangular suffix keeps that suffix.
+    /// notation, with lists of counts that leave out the cell itself. A rule with a triangular suffix keeps that
+    /// suffix.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // `outer` converts a rule to HROT form, in which a cell does not count itself.
         let shape = &self.neighbourhood;
