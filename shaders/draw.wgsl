@@ -17,8 +17,9 @@ struct Scene {
     cells: vec4f,
     trails: vec4f,
     centre: vec2f,
-    // The coordinates of the first texel modulo 10, for the stronger lines.
-    decade: vec2f,
+    // The coordinates of the first texel modulo `major_grid`, which is even. They count from a triangle that points
+    // down, or from the top left cell of a Margolus block.
+    first_cell: vec2f,
     // The width of a thin line.
     density: f32,
     // How far grid lines and sprites have faded in.
@@ -30,16 +31,21 @@ struct Scene {
     colouring: u32,
     // Whether the edges meet, which a dashed edge shows.
     joined: u32,
-    hexagonal: u32,
+    // 0 for squares, or else `HEXAGONS` or `TRIANGLES`.
+    shape: u32,
     // Whether there are more than two states. `sprite` then holds their colours and icons: see render/states.rs.
     states: u32,
     // What the colours of `cells` have been multiplied by, along with their share; or 0 if by neither.
     gain: f32,
+    // The cells from one stronger grid line to the next.
+    major_grid: f32,
 }
 
 const AGE = 1u;
 const ACTIVITY = 2u;
 const ENVELOPE = 3u;
+const HEXAGONS = 1u;
+const TRIANGLES = 2u;
 // The distance between rows of hexagons that are 1 wide.
 const ROW = 0.8660254;
 
@@ -84,11 +90,11 @@ fn framed(colour: vec3f, distance: vec2f) -> vec4f {
     return vec4f(select(colour, around, depth > 0.0), 1.0);
 }
 
-// Adds a line along the top and left of each square cell, stronger at every tenth.
+// Adds a line along the top and left of each square cell, stronger on the major grid.
 fn ruled(colour: vec3f, texel: vec2f) -> vec3f {
     let cover = saturate(scene.density + 0.5 - fract(texel) * scene.cells.w);
-    let tenth = fract((floor(texel) + scene.decade + 0.5) / 10.0) < vec2f(0.1);
-    let tint = cover * select(vec2f(0.13), vec2f(0.3), tenth);
+    let is_major = fract((floor(texel) + scene.first_cell + 0.5) / scene.major_grid) * scene.major_grid < vec2f(1.0);
+    let tint = cover * select(vec2f(0.13), vec2f(0.3), is_major);
     let line = mix(scene.dead.rgb, scene.edge.rgb, max(tint.x, tint.y));
     return mix(colour, line, max(cover.x, cover.y) * scene.grid);
 }
@@ -179,34 +185,77 @@ fn hexagon(texel: vec2f) -> vec2f {
     return select(above, below, length(unskewed(texel - below)) < length(unskewed(texel - above)));
 }
 
-// Everything else: hexagons, trails, sprites and more than two states.
+// The colour of the cell at `texel`, for a pixel that lies `inside` it by so much from its middle.
+fn painted(texel: vec2f, inside: vec2f, distance: vec2f) -> vec3f {
+    if scene.states != 0u {
+        return coloured(texel, inside);
+    }
+    let shade = shades(distance);
+    var live = shade[1];
+    if scene.sprite > 0.0 {
+        let level = log2(f32(textureDimensions(sprite).x) * scene.cells.z);
+        let picture = textureSampleLevel(sprite, trilinear, inside + 0.5, level);
+        live = mix(live, picture.rgb + shade[0] * (1.0 - picture.a), scene.sprite);
+    }
+    return mix(shade[0], live, brightness(texel));
+}
+
+// The colour at `distance` of the triangle whose texel has this `middle`, with a grid line over it by the share `line`.
+// `towards_tip` is 1 if the triangle points down, and -1 if it points up.
+fn triangle(middle: vec2f, towards_tip: f32, line: f32, distance: vec2f) -> vec3f {
+    let offset = texel_at(distance) - middle;
+    let place = distance - offset * scene.cells.w;
+    if any(place < scene.board.xy) || any(place > scene.board.zw) {
+        return scene.outside.rgb;
+    }
+    // A picture goes around the centroid, which lies a sixth of a row from the middle.
+    let inside = vec2f(offset.x, (offset.y + towards_tip / 6.0) * 2.0 * ROW);
+    return mix(painted(middle, inside, place), mix(scene.dead.rgb, scene.edge.rgb, 0.22), line);
+}
+
+// The pixel at `distance` on a board of triangles: see render/layout.rs. One sloping edge crosses each half of a texel,
+// and parts the texel's own triangle from that of the texel beside it.
+fn triangles(distance: vec2f) -> vec4f {
+    let texel = texel_at(distance);
+    let middle = floor(texel) + 0.5;
+    let offset = texel - middle;
+    let cell = floor(texel) + scene.first_cell;
+    let towards_tip = select(-1.0, 1.0, fract((cell.x + cell.y) * 0.5) < 0.25);
+    // The distances, in pixels, past the sloping edge and from the nearer end of the row.
+    let past_slope = (abs(offset.x) - 0.5 + towards_tip * offset.y) * ROW * scene.cells.w;
+    let from_level = (0.5 - abs(offset.y)) * 2.0 * ROW * scene.cells.w;
+    let line = saturate(0.5 * scene.density + 0.5 - min(abs(past_slope), from_level)) * scene.grid;
+    let own = triangle(middle, towards_tip, line, distance);
+    let beside = triangle(middle + vec2f(select(-1.0, 1.0, offset.x > 0.0), 0.0), -towards_tip, line, distance);
+    // The board's edge is straight, and clears the triangles' points.
+    let clearance = sign(distance.x - (scene.board.x + scene.board.z) * 0.5) * 0.5 * scene.cells.w;
+    return framed(mix(own, beside, saturate(past_slope + 0.5)), distance - vec2f(clearance, 0.0));
+}
+
+// Everything else: hexagons, triangles, trails, sprites and more than two states.
 @fragment
 fn detailed(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     var distance = pixel.xy - scene.centre;
-    if scene.hexagonal != 0u {
+    if scene.shape == HEXAGONS {
         distance = vec2f(distance.x + distance.y / ROW * 0.5, distance.y / ROW);
+    }
+    if scene.shape == TRIANGLES {
+        distance.y /= 2.0 * ROW;
+        if scene.floor == 0.0 && scene.cells.w >= 1.5 {
+            return triangles(distance);
+        }
     }
     var texel = texel_at(distance);
     var place = distance;
     var inside = fract(texel) - 0.5;
-    let hexagons = scene.hexagonal != 0u && scene.floor == 0.0 && scene.cells.w >= 3.0;
+    let hexagons = scene.shape == HEXAGONS && scene.floor == 0.0 && scene.cells.w >= 3.0;
     if hexagons {
         let middle = hexagon(texel);
         inside = unskewed(texel - middle);
         place += (middle - texel) * scene.cells.w;
         texel = middle;
     }
-    let shade = shades(place);
-    var live = shade[1];
-    if scene.sprite > 0.0 && scene.states == 0u {
-        let level = log2(f32(textureDimensions(sprite).x) * scene.cells.z);
-        let picture = textureSampleLevel(sprite, trilinear, inside + 0.5, level);
-        live = mix(live, picture.rgb + shade[0] * (1.0 - picture.a), scene.sprite);
-    }
-    var colour = mix(shade[0], live, brightness(texel));
-    if scene.states != 0u {
-        colour = coloured(texel, inside);
-    }
+    var colour = painted(texel, inside, place);
     if hexagons {
         let reach = max(abs(inside.x), abs(inside.x) * 0.5 + abs(inside.y) * ROW);
         let cover = saturate(0.5 * scene.density + 0.5 - (0.5 - reach) * scene.cells.w);

@@ -82,6 +82,11 @@ class Board:
         self._own.advance(count("generations", generations))
         return self
 
+    def rewind(self, generations: float = 1) -> Board:
+        """Steps backwards in place, past generation 0 if need be, and returns the board. The rule must be reversible."""
+        self._own.rewind(count("generations", generations))
+        return self
+
     @property
     def generation(self) -> int:
         return self._own.generation()

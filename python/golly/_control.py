@@ -65,7 +65,7 @@ def reset() -> None:
 def setgen(gen: str) -> None:
     """Sets the generation, or with a sign, changes it."""
     start = counts()[1] if str(gen).strip().startswith(("+", "-")) else 0
-    link.call("setgen", (), str(max(start + integer("setgen", gen), 0)))
+    link.call("setgen", (), str(max(start + integer("setgen", gen), min(start, 0))))
     changed()
 
 

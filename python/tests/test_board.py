@@ -249,3 +249,11 @@ def test_the_python_of_the_manual_works(tmp_path):
     assert len(blocks) >= 2
     for code in [*blocks, (ROOT / "python/examples/densities.py").read_text(encoding="utf-8")]:
         subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_a_reversible_rule_is_rewound_past_generation_zero():
+    board = Board(R_PENTOMINO, rule="M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0")
+    assert board.advance(3).rewind(40).generation == -37
+    assert board.advance(37).generation == 0 and np.array_equal(board.to_numpy(), R_PENTOMINO)
+    with pytest.raises(ValueError, match="reversible"):
+        Board(R_PENTOMINO).rewind()

@@ -118,8 +118,8 @@ pub fn examine(
 /// A copy of `pattern` moved near the origin, or `None` if its board has edges.
 ///
 /// With no edges, a pattern behaves the same anywhere. But its shape cannot be compared if its bounding box crosses the
-/// line where coordinates wrap round, or needs more than 64 bits. The cells move by even distances, so that triangular
-/// cells keep their way up.
+/// line where coordinates wrap round, or needs more than 64 bits. The cells move by even distances, so that triangles
+/// keep their way up, and Margolus blocks stay whole.
 fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> {
     let setting = &pattern.setting;
     Ok(match (&pattern.body, setting.topology) {
@@ -312,6 +312,9 @@ impl Observer<'_> {
             lifespan += 1;
         }
         self.ash = self.prove(engine, period as usize)?.map(|(_, ash)| ash);
+        let halves = self.repeats_halfway(lifespan, period, displacement)?;
+        let period = if halves { period / 2 } else { period };
+        let displacement = if halves { Point::new(displacement.x / 2, displacement.y / 2) } else { displacement };
         if lifespan == 0 {
             return self.repeats(period, displacement, first);
         }
@@ -321,6 +324,30 @@ impl Observer<'_> {
         }
         let census = self.ash.as_ref().map(Ash::census);
         Ok(Identity::Settles { lifespan, population, census })
+    }
+
+    /// Whether the cells, which repeat with this `period` and `displacement` from generation `since`, do so with half of
+    /// each too. A rule that steps odd generations differently may have to come round twice before the cells are seen to
+    /// repeat, even for a still life.
+    fn repeats_halfway(&self, since: u64, period: u64, displacement: Point) -> Result<bool, EngineError> {
+        let rule = &self.pattern.setting.rule;
+        let half = Point::new(displacement.x / 2, displacement.y / 2);
+        let divides = period.is_multiple_of(2) && half.offset(half.x, half.y) == displacement;
+        let turns_over = rule.is_triangular() && !rule.tiling().repeats_after(half);
+        if !rule.heeds_generation() || !divides || turns_over {
+            return Ok(false);
+        }
+        let early = &mut *self.open_at(since)?;
+        let late = &mut *self.open_at(since + period / 2)?;
+        for _ in 0..period / 2 {
+            let before = BoardSnapshot::of(early, 0)?;
+            let after = BoardSnapshot::of(late, 0)?;
+            if before.shape != after.shape || corner(&after.bounds).counted_from(corner(&before.bounds)) != half {
+                return Ok(false);
+            }
+            advance_by(early, 1u8).and(advance_by(late, 1u8))?;
+        }
+        Ok(true)
     }
 
     /// The answer for a pattern that repeats from generation 0, whose board then was `first`. The answer has an apgcode

@@ -4,7 +4,7 @@
 //! their meeting, and whatever it lacks was lost in it. So the answer is about the piece, whatever else the board does.
 
 use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, LongRun, Options};
-use glidefield_model::{Cells, Paint, Pattern, Setting};
+use glidefield_model::{Cells, Paint, Pattern, Setting, Topology};
 use num_bigint::BigUint;
 
 use super::connected::groups_around;
@@ -135,16 +135,16 @@ impl PlacementTrial {
                 }
                 let Some(difference) = self.difference(&boards) else { break };
                 let is_clean = difference.made.is_empty();
-                differences.push((difference, engines[2].setting().background));
+                differences.push((difference, engines[2].setting().clone()));
                 if is_clean {
                     break;
                 }
             }
             reached = Some(format!("Still reacting after {horizon} generations"));
-            let Some((difference, background)) = differences.into_iter().min_by_key(|(it, _)| it.made.count()) else {
+            let Some((difference, setting)) = differences.into_iter().min_by_key(|(it, _)| it.made.count()) else {
                 break;
             };
-            if let Some(words) = self.words(&difference, background, horizon)? {
+            if let Some(words) = self.words(&difference, &setting, horizon)? {
                 return Ok(Some(words));
             }
         }
@@ -152,18 +152,18 @@ impl PlacementTrial {
     }
 
     /// Says in words what a pasted pattern (the piece) made and destroyed, from the `difference` that it had caused
-    /// after `horizon` generations. `background` is whether the board's background was live then. `None` if the cells
+    /// after `horizon` generations. `setting` is the board's at that time. `None` if the cells
     /// that were made have not settled.
-    fn words(&self, difference: &Difference, background: bool, horizon: u64) -> Result<Option<String>, EngineError> {
+    fn words(&self, difference: &Difference, setting: &Setting, horizon: u64) -> Result<Option<String>, EngineError> {
         let Difference { made, lost_by_board, lost_by_piece, piece } = difference;
         let mut left = None;
         if !made.is_empty() {
-            let Some(named) = self.name(made, background)? else { return Ok(None) };
+            let Some(named) = self.name(made, setting)? else { return Ok(None) };
             left = Some(named);
         }
         let is_gone = lost_by_piece.count() == *piece;
-        let piece_loss = self.name_loss(lost_by_piece, background)?;
-        let board_loss = self.name_loss(lost_by_board, background)?;
+        let piece_loss = self.name_loss(lost_by_piece, setting)?;
+        let board_loss = self.name_loss(lost_by_board, setting)?;
         if let Some(left) = left {
             let mut words = format!("Leaves {}", left.words);
             // Mention what the pasted pattern lost only if that is not all spaceships, since a collision is expected to
@@ -188,27 +188,26 @@ impl PlacementTrial {
     }
 
     /// Names the objects in `cells`, which a collision destroyed, or only counts the cells if they had not settled.
-    /// `background` is whether the board's background is live. `None` if `cells` is empty.
-    fn name_loss(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
+    /// `setting` is the board's when it held them. `None` if `cells` is empty.
+    fn name_loss(&self, cells: &Cells, setting: &Setting) -> Result<Option<Named>, EngineError> {
         if cells.is_empty() {
             return Ok(None);
         }
         let unnamed = || Named { words: format!("{} cells", cells.count()), are_ships: false };
-        Ok(Some(self.name(cells, background)?.unwrap_or_else(unnamed)))
+        Ok(Some(self.name(cells, setting)?.unwrap_or_else(unnamed)))
     }
 
-    /// Names the objects in `cells` in a few words, by running them alone on the plane. `background` is whether the
-    /// background is live. `None` if the cells have not settled, or are too many.
-    fn name(&self, cells: &Cells, background: bool) -> Result<Option<Named>, EngineError> {
+    /// Names the objects in `cells` in a few words, by running them alone on the plane. `setting` is the board's
+    /// when it held them. `None` if the cells have not settled, or are too many.
+    fn name(&self, cells: &Cells, setting: &Setting) -> Result<Option<Named>, EngineError> {
         if cells.count() > MAX_WATCHED_CELLS {
             return Ok(None);
         }
-        let setting = Setting { rule: self.setting.rule.clone(), background, ..Setting::default() };
+        let plane = Setting { topology: Topology::Plane, ..setting.clone() };
         let options = Options { threads: Some(1), ..Options::default() };
-        // Under a rule on triangles, shift by a column if needed, so that each cell points the same way on the plane as
-        // on the board.
-        let cells = cells.translated(if self.setting.rule.is_triangular() { self.setting.anchor().x } else { 0 }, 0);
-        Ok(match examine(&Pattern::new(setting, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
+        // Each triangle must point the same way on the plane as on the board.
+        let cells = cells.translated(setting.anchor().x - plane.anchor().x, 0);
+        Ok(match examine(&Pattern::new(plane, cells), WATCHED_GENERATIONS, &options, &Cancel::default())? {
             (_, Some(inventory)) if inventory.since == 0 => {
                 // An apgcode (standard name) that starts with `xq` is a spaceship's.
                 let are_ships =

@@ -11,23 +11,30 @@ const MAX_REWOUND_PERIOD: u64 = 1024;
 /// A pattern with more cells than this is not rewound.
 const MAX_REWOUND_CELLS: u64 = 1 << 14;
 
-/// `cells` after `generations` alone on the plane, or that many generations earlier if the number is negative. `None`
-/// if no earlier generation is found. One is found only for a pattern that repeats, or for several things that each
-/// repeat, such as gliders on their way to a collision. Marks (the annotating states of rules such as LifeHistory) stay
-/// where they are.
-pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<Cells>, EngineError> {
+/// `cells` after `generations` under `setting`, or that many generations earlier if the number is negative. `None`
+/// if no earlier generation is found. Unless the rule is reversible, one is found only for a pattern that repeats, or
+/// for several things that each repeat, such as gliders on their way to a collision. Marks (the annotating states of
+/// rules such as LifeHistory) stay where they are.
+pub fn in_phase(cells: &Cells, setting: &Setting, generations: i64) -> Result<Option<Cells>, EngineError> {
+    let rule = &setting.rule;
+    let under = |rule: Rule| Setting { rule, ..setting.clone() };
     if let Some(base) = rule.base().filter(|_| rule.has_marks()) {
-        let live = in_phase(&cells.restated(|state| state % 2), &base.into(), generations)?;
+        let live = in_phase(&cells.restated(|state| state % 2), &under(base.into()), generations)?;
         return Ok(live.map(|live| marked(&live, cells)));
     }
-    let alone = |cells: &Cells| Pattern::new(Setting { rule: rule.clone(), ..Setting::default() }, cells.clone());
+    let alone = |cells: &Cells| Pattern::new(setting.clone(), cells.clone());
     let steps = generations.unsigned_abs();
     if generations >= 0 {
         return later(&alone(cells), steps).map(Some);
     }
+    if let Some(reversed) = rule.reversed() {
+        return later(&Pattern::new(under(reversed), cells.clone()), steps).map(Some);
+    }
     if cells.count() > MAX_REWOUND_CELLS {
         return Ok(None);
     }
+    let mut then = setting.clone();
+    then.set_generation(&(setting.signed_generation() + generations));
     // Cells up to two apart share a neighbour, and so belong to one group.
     let parts = connected::groups(&cells.sorted(), 2).iter().map(|group| connected::picked(cells, group)).collect();
     // First rewind each group of nearby cells alone. If stepping the result forwards does not lead back to `cells`,
@@ -38,7 +45,7 @@ pub fn in_phase(cells: &Cells, rule: &Rule, generations: i64) -> Result<Option<C
             let Some(part) = earlier(&alone(part), steps)? else { break };
             past.paint(&part, Paint::Set);
         }
-        if later(&alone(&past), steps)? == *cells {
+        if later(&Pattern::new(then.clone(), past.clone()), steps)? == *cells {
             return Ok(Some(past));
         }
     }
@@ -86,25 +93,25 @@ fn marked(live: &Cells, old: &Cells) -> Cells {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> (Cells, Rule) {
+    fn read(text: &str) -> (Cells, Setting) {
         let pattern = glidefield_testing::files::pattern(text);
-        (pattern.body.into_cells().unwrap(), pattern.setting.rule)
+        (pattern.body.into_cells().unwrap(), pattern.setting)
     }
 
     #[test]
     fn what_repeats_is_rewound_even_on_its_way_to_a_collision() {
         for text in ["bo$2bo$3o!", "bo$2bo$3o3$7b3o$7bo$8bo!", "2bo4bo$2ob4ob2o$2bo4bo!", "x=0,y=0,rule=/2/3\n2A$2B!"] {
-            let (cells, rule) = read(text);
-            let past = in_phase(&cells, &rule, -7).unwrap().expect(text);
-            assert!(past != cells && in_phase(&past, &rule, 7).unwrap() == Some(cells), "{text}");
+            let (cells, setting) = read(text);
+            let past = in_phase(&cells, &setting, -7).unwrap().expect(text);
+            assert!(past != cells && in_phase(&past, &setting, 7).unwrap() == Some(cells), "{text}");
         }
-        let (cells, rule) = read("b2o$2o$bo!");
-        assert_eq!(in_phase(&cells, &rule, -1).unwrap(), None);
+        let (cells, setting) = read("b2o$2o$bo!");
+        assert_eq!(in_phase(&cells, &setting, -1).unwrap(), None);
     }
 
     #[test]
     fn marks_stay_and_no_trail_is_left() {
-        let (cells, rule) = read("x=0,y=0,rule=LifeHistory\n.D$CAA!");
-        assert_eq!(in_phase(&cells, &rule, 1).unwrap(), Some(read("x=0,y=0,rule=LifeHistory\n.C$DA$.A!").0));
+        let (cells, setting) = read("x=0,y=0,rule=LifeHistory\n.D$CAA!");
+        assert_eq!(in_phase(&cells, &setting, 1).unwrap(), Some(read("x=0,y=0,rule=LifeHistory\n.C$DA$.A!").0));
     }
 }

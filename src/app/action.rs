@@ -81,8 +81,8 @@ actions! {
     Mark "Mark in History" [SHIFT H] "Mark the live cells of the selection, or take their marks away";
     FlipAcross "Flip Left to Right" [PLAIN X] "Mirror the selection or the paste";
     FlipDown "Flip Top to Bottom" [PLAIN Y] "Mirror the selection or the paste";
-    RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste a quarter turn right";
-    RotateAnticlockwise "Rotate Anticlockwise" [SHIFT Comma, PLAIN Comma] "Turn the selection or the paste a quarter turn left";
+    RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste a quarter turn right, or triangles a sixth";
+    RotateAnticlockwise "Rotate Anticlockwise" [SHIFT Comma, PLAIN Comma] "Turn the selection or the paste a quarter turn left, or triangles a sixth";
     ToggleCentre "Toggle the Centre Cell" [PLAIN D, PLAIN Insert] "Draw without a mouse: Alt and an arrow key move by one cell";
     Fold "Fold Along a Line…" [] "Fold the board like a sheet of paper";
     Random "Reset Random" [BOTH R] "Start again from random cells";
@@ -100,6 +100,7 @@ actions! {
     PreviousState "Previous State" [PLAIN Q] "Draw in the state before this one";
     NextState "Next State" [PLAIN W] "Draw in the state after this one";
     PlayPause "Play or Pause" [PLAIN Enter] "Run the board, or stop it";
+    PlayBackwards "Play Backwards" [SHIFT Enter] "Run a reversible rule back in time, past generation 0 too";
     Step "Step" [PLAIN Space] "One generation on";
     Stride "Next Stride" [PLAIN Tab] "On by the step size, or if that is 1, by one frame at this speed";
     StrideBack "Previous Stride" [PLAIN B] "As far back";

@@ -20,6 +20,7 @@ pub(super) struct Icon(&'static [IconPart]);
 #[rustfmt::skip]
 impl Icon {
     pub(crate) const PLAY: Self = Self(&[Solid(&[4., 2., 14., 8., 4., 14.])]);
+    pub(crate) const PLAY_BACKWARDS: Self = Self(&[Solid(&[12., 2., 12., 14., 2., 8.])]);
     pub(crate) const PAUSE: Self = Self(&[Solid(&[3., 2., 7., 2., 7., 14., 3., 14.]), Solid(&[9., 2., 13., 2., 13., 14., 9., 14.])]);
     pub(crate) const STEP: Self = Self(&[Solid(&[3., 3., 10., 8., 3., 13.]), Solid(&[11., 3., 13., 3., 13., 13., 11., 13.])]);
     pub(crate) const BACK: Self = Self(&[Solid(&[13., 3., 13., 13., 6., 8.]), Solid(&[3., 3., 5., 3., 5., 13., 3., 13.])]);

@@ -18,7 +18,7 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
             &[ClearSelection, ClearOutside, RandomFill, AdvanceSelection, AdvanceOutside, Mark],
             &[FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Future, FutureGeneration], &[Fold, FoldTool],
         ]),
-        ("Control", &[&[PlayPause, Step, Stride, StepBack, StrideBack, Reset, GoToGeneration], &[StepSize, SetSpeed, Faster, Slower, Exponential], &[Random, Clear], &[EditRule, History]]),
+        ("Control", &[&[PlayPause, PlayBackwards, Step, Stride, StepBack, StrideBack, Reset, GoToGeneration], &[StepSize, SetSpeed, Faster, Slower, Exponential], &[Random, Clear], &[EditRule, History]]),
         ("View", &[
             &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], 
             &[NextTab, PreviousTab, SideBySide], &[SidePanel, FullScreen],

@@ -21,6 +21,11 @@ pub(super) fn brief(number: &BigUint, most: usize) -> String {
     }
 }
 
+/// Writes a number that may be negative, such as a generation, as [`brief`] writes one that is not.
+pub(super) fn signed(number: &BigInt, most: usize) -> String {
+    format!("{}{}", if number.sign() == Sign::Minus { "-" } else { "" }, brief(number.magnitude(), most))
+}
+
 /// Writes a rate in two or three figures with a word for its magnitude, as in `7.0`, `60` or `2.5 billion`. Beyond
 /// trillions it uses a power of ten.
 pub(super) fn rate(value: f64) -> String {
@@ -39,10 +44,7 @@ pub(super) fn mebibytes(bytes: u64) -> String {
 /// Writes a cell's coordinates as `x, y`. A coordinate of up to 70 bits is exact, and a larger one is cut to four
 /// figures and a power of ten.
 pub(super) fn place(cell: &BigPoint) -> String {
-    let along = |at: &BigInt| match (at.bits(), at.sign()) {
-        (..=70, _) => at.to_string(),
-        (_, sign) => format!("{}{}", if sign == Sign::Minus { "-" } else { "" }, brief(at.magnitude(), 0)),
-    };
+    let along = |at: &BigInt| if at.bits() <= 70 { at.to_string() } else { signed(at, 0) };
     format!("{}, {}", along(&cell.x), along(&cell.y))
 }
 

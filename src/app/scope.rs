@@ -150,7 +150,9 @@ impl Scope<'_> {
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
-            StepBack | StrideBack | Reset => status.setting.generation > status.timeline.0,
+            PlayBackwards => status.setting.rule.is_reversible(),
+            StepBack | StrideBack => status.can_step_back,
+            Reset => status.setting.generation > status.timeline.0,
             Cut | Copy | Deselect | ShrinkSelection | ClearSelection | ClearOutside | RandomFill | AdvanceSelection
             | AdvanceOutside | FitSelection => status.selection.is_some(),
             Mark => status.selection.is_some() && self.is_enabled(History),
@@ -166,6 +168,7 @@ impl Scope<'_> {
     pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
+            Action::PlayBackwards => self.status.playing && self.status.backwards,
             // `Future` is the preview of what a paste will become.
             Action::Future => self.settings.future,
             Action::SidePanel => self.settings.side_panel,

@@ -125,7 +125,7 @@ impl Sheet {
         match command {
             Command::Step => with_fold(|| Command::Step, step),
             Command::Stride { forward: true } => with_fold(|| Command::Stride { forward: true }, step),
-            Command::GoTo(generation) if generation > status.setting.generation => {
+            Command::GoTo(generation) if generation > status.setting.signed_generation() => {
                 with_fold(move || Command::GoTo(generation.clone()), |_, _| Err(DocumentError::Refused(NO_GENERATIONS)))
             }
             Command::PlayOrPause => with_fold(

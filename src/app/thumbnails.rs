@@ -8,10 +8,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use egui::{
     Button, Color32, ColorImage, Context, Rect, Response, Sense, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
 };
-use glidefield_document::PatternSource;
+use glidefield_document::{Footing, PatternSource};
 use glidefield_engine::{self as engine, EngineKind, Options, Sample};
 use glidefield_format::{self as format, Rules};
-use glidefield_model::{Body, Pattern, Setting};
+use glidefield_model::{Body, Pattern, Point, Setting};
 use glidefield_render::{Camera, Palette, Raster, Theme};
 use glidefield_search::Find;
 use rustc_hash::FxHashMap;
@@ -191,9 +191,18 @@ impl Thumbnails {
 
 /// Draws a pattern's thumbnail, or returns `None` if the pattern is empty or cannot be sampled. A pattern that is
 /// stored as a quadtree is sampled through HashLife, so its cells are never listed one by one.
-fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Option<Raster> {
+fn thumbnail(Pattern { setting, body, .. }: Pattern) -> Option<Raster> {
+    let rule = setting.rule.clone();
+    let shaped = |raster: Raster, corner: Point| {
+        if setting.rule.is_triangular() {
+            raster.in_triangles(Footing::at(&setting, corner).points_down(), 2 * THUMBNAIL)
+        } else {
+            raster
+        }
+    };
     if let Body::Flat(cells) = &body {
-        return Some(Raster::new(cells, &cells.bounds()?, THUMBNAIL, &rule));
+        let bounds = cells.bounds()?;
+        return Some(shaped(Raster::new(cells, &bounds, THUMBNAIL, &rule), bounds.min));
     }
     let mut camera = Camera::default();
     let viewport = [THUMBNAIL as f64 * 0.7; 2];
@@ -214,5 +223,6 @@ fn thumbnail(Pattern { setting: Setting { rule, .. }, body, .. }: Pattern) -> Op
     };
     let shades =
         shares.into_iter().map(|share| if share == 0 { 0 } else { share.saturating_add(Raster::FAINTEST) }).collect();
-    Some(Raster { shift: view.shift, width: view.width as usize, height: view.height as usize, shades, colours })
+    let [width, height] = [view.width, view.height].map(|side| side as usize);
+    Some(shaped(Raster { shift: view.shift, width, height, shades, colours, triangles: None }, view.origin.wrapped()))
 }

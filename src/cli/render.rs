@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use glidefield_device::Gpu;
 use glidefield_engine::{Engine, EngineError, Options};
 use glidefield_format as format;
-use glidefield_model::{BigPoint, Bounds, Rule};
+use glidefield_model::{BigPoint, Bounds, Setting};
 use glidefield_render::export::{self, Animation, ExportError, Shot};
 use glidefield_render::{Camera, Colouring, Sprite, Style, Theme};
 use num_bigint::BigUint;
@@ -111,9 +111,9 @@ fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineError> {
 }
 
 impl Args {
-    /// The picture's size, style and sprite (an image that is drawn for each live cell), as the options ask, on the
-    /// square or hexagonal lattice of `rule`. The camera is not yet aimed at the pattern.
-    fn shot(&self, rule: &Rule) -> Result<Shot, Failure> {
+    /// The picture's size, style and sprite (an image that is drawn for each live cell), as the options ask, in the
+    /// shape of the cells of `setting`. The camera is not yet aimed at the pattern.
+    fn shot(&self, setting: &Setting) -> Result<Shot, Failure> {
         let theme = Theme::ALL[self.theme as usize];
         let colouring = Colouring::ALL[self.colour as usize];
         let style = Style {
@@ -129,7 +129,7 @@ impl Args {
         let sprite = self.sprite.as_deref().map(Sprite::open).transpose()?;
         let mut shot =
             Shot { camera: Camera::default(), size: self.size.map_or([USUAL_SIDE; 2], Into::into), style, sprite };
-        shot.camera.lattice = style.lattice(rule);
+        shot.camera.layout = style.layout(setting);
         shot.check()?;
         Ok(shot)
     }
@@ -175,7 +175,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     format::check_writable(file)?;
     let start = args.board.start(args.file.as_deref())?;
     // `shot` holds the picture's camera, size and style.
-    let mut shot = args.shot(&start.pattern.setting.rule)?;
+    let mut shot = args.shot(&start.pattern.setting)?;
     // If the colours show the cells' history, such as their age, then even a still PNG needs the earlier generations.
     // So step the board, and choose the area to draw, as for a GIF of a few frames.
     let step = if *animated { args.step.clone() } else { &args.generations / TRAIL_FRAMES + 1u8 };

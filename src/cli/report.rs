@@ -120,7 +120,7 @@ impl BoardReport {
     /// which the `--track` cell was live.
     pub(super) fn json(&self, memory: bool) -> Value {
         let mut report = json!({
-            "generation": integer(&self.setting.generation),
+            "generation": integer(&self.setting.signed_generation()),
             "population": null,
             "background": u8::from(self.setting.background),
             "differing": null, "bounds": bounds_json(self.bounds.as_ref()),
@@ -149,7 +149,7 @@ impl BoardReport {
     pub(super) fn csv(&self, label: &BoardLabel, memory: bool) -> io::Result<String> {
         let Self { setting, counts, bounds, .. } = self;
         let mut row = vec![
-            setting.generation.to_string(),
+            setting.signed_generation().to_string(),
             counts.population.as_ref().map(BigUint::to_string).unwrap_or_default(),
             u8::from(setting.background).to_string(),
             counts.differing.to_string(),
@@ -183,7 +183,7 @@ impl fmt::Display for BoardReport {
     /// Writes the report as one line for people: the generation, the population, the bounding box, the number of
     /// generations in which any `--track` cell was live, and the engine's name.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "generation {}: population {}", self.setting.generation, self.counts)?;
+        write!(f, "generation {}: population {}", self.setting.signed_generation(), self.counts)?;
         if let Some(Bounds { x, y, width, height }) = &self.bounds {
             write!(f, ", in {width} × {height} from {x},{y}")?;
         }

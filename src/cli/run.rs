@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use glidefield_engine::{Engine, Options};
+use glidefield_engine::{Engine, EngineError, Options};
 use glidefield_format::values::CountRange;
 use glidefield_model::{Body, Point};
 use glidefield_tasks::Start;
@@ -23,6 +23,9 @@ pub(super) struct Args {
     #[arg(long, short, value_name = "N[,N…]", required = true, value_delimiter = ',', value_parser = values::span)]
     #[arg(allow_negative_numbers = true)]
     generations: Vec<CountRange>,
+    /// Step back in time, past generation 0 if need be. The rule must be reversible
+    #[arg(long)]
+    backwards: bool,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -61,7 +64,11 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
         return Err(Failure::Usage("--output saves one board, so it takes one file and one rule".into()));
     }
     let mut is_first = true;
-    batch::each_board(files, &args.board, |start, label| {
+    batch::each_board(files, &args.board, |mut start, label| {
+        if args.backwards {
+            let rule = &mut start.pattern.setting.rule;
+            *rule = rule.reversed().ok_or_else(|| EngineError::Irreversible(rule.to_string()))?;
+        }
         if std::mem::take(&mut is_first) {
             // A `soup` is the random fill that `--random` asks for.
             if files.is_empty() && start.soup.is_none() {
@@ -135,7 +142,7 @@ impl Reporting {
             outcome = outcome.and(Err(error.into()));
             last = board.pattern();
         }
-        let generation = board.generation().clone();
+        let generation = board.setting().signed_generation();
         // Drop the engine before saving, since writing the output file may need the engine's memory.
         drop(board);
         let saved = last.map_err(Failure::from).and_then(|last| {

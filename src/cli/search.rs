@@ -67,7 +67,7 @@ pub(super) struct SoupArgs {
 
 /// The `soup` command: rebuilds one soup (random starting pattern) of a search from its seed and number, and saves it.
 pub(super) fn soup(args: SoupArgs) -> Result<(), Failure> {
-    output::save(&search::symmetric_soup(&args.text, args.rule.parse()?, args.symmetry), &args.output)
+    output::save(&search::symmetric_soup(&args.text, search::parse_rule(&args.rule)?, args.symmetry), &args.output)
 }
 
 /// The `search` command: runs random soups, or with `--merge` adds up earlier results, and prints the census (the count
@@ -127,8 +127,12 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
 /// it from being saved, so that the census can still be printed. The outer result is an error only if no census would
 /// be lost.
 fn run_shard(args: &Args) -> Result<(Merged, Result<(), Failure>), Failure> {
-    let search =
-        Search { rule: args.rule.parse()?, seed: args.seed.clone(), symmetry: args.symmetry, soups: args.soups };
+    let search = Search {
+        rule: search::parse_rule(&args.rule)?,
+        seed: args.seed.clone(),
+        symmetry: args.symmetry,
+        soups: args.soups,
+    };
     let mut results = Results::new(search, args.shard.unwrap_or(Shard::WHOLE));
     results.search.check()?;
     let mut folder = args.results.as_deref().map(|path| ResultsFolder::resume(path, &mut results)).transpose()?;

@@ -103,8 +103,12 @@ impl TerminalScreen {
             // states, which are annotations, are not drawn.
             cells = cells.restated(|state| state % 2);
         }
-        let caption =
-            format!("generation {}, population {population}, {part}from {},{}", setting.generation, view.x, view.y);
+        let caption = format!(
+            "generation {}, population {population}, {part}from {},{}",
+            setting.signed_generation(),
+            view.x,
+            view.y
+        );
         let side = |length: &BigUint| length.to_u64().unwrap_or(0);
         let area = Rect::sized(Point::default(), side(&view.width), side(&view.height));
         let mut lines = area.map_or_else(Vec::new, |area| half_blocks(&cells, &area));

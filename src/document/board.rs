@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use glidefield_engine::{Board, Budget, Engine, EngineError, EngineKind, LongRun, Options};
 use glidefield_model::{Bounds, Setting};
 use glidefield_render::Trails;
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 use num_traits::{ToPrimitive, Zero};
 
 use crate::change::{Change, Checkpoint};
@@ -91,6 +91,11 @@ fn is_small(engine: &dyn Engine) -> bool {
     bytes <= MOST_COUNTED_BYTES
 }
 
+/// The undo list's name for a run.
+fn run_label(backwards: bool) -> &'static str {
+    if backwards { "Run Backwards" } else { "Run" }
+}
+
 /// A board with its undo history, its selection, and any move through time that is under way.
 pub(super) struct UndoableBoard {
     /// The board as it is now. Its name and comments are kept in `history` instead, because edits of them can be
@@ -149,6 +154,11 @@ impl UndoableBoard {
 
     pub(crate) fn setting(&self) -> &Setting {
         self.current.engine.setting()
+    }
+
+    /// The board's setting with its rule running forwards, whichever way the board last ran.
+    pub(crate) fn forward_setting(&self) -> Setting {
+        Setting { rule: self.setting().rule.forwards(), ..self.setting().clone() }
     }
 
     /// The cell state that the brush draws: the user's choice if the rule has that state and more than two, and
@@ -242,6 +252,10 @@ impl UndoableBoard {
     ) -> Result<(), DocumentError> {
         self.changed_bytes += change.bytes() + inverse.as_ref().map_or(0, Change::bytes);
         self.here = self.history.branch(&self.here, change, inverse);
+        if self.setting().rule.is_reversed() != self.era_state().calendar.last_leg().is_backwards {
+            let calendar = self.era_state().calendar.turned(self.setting());
+            self.history.set_era_state(&self.here, EraState { calendar, ..self.era_state().clone() });
+        }
         self.history.entry_mut().selection = self.selection.clone();
         self.history.extend(label, &self.here);
         self.account_for_work(began)?;
@@ -351,7 +365,7 @@ impl UndoableBoard {
         if self.here.generation != self.setting().generation {
             self.here.generation = self.setting().generation.clone();
             if onward {
-                self.history.extend("Run", &self.here);
+                self.history.extend(run_label(self.setting().rule.is_reversed()), &self.here);
             }
         }
     }
@@ -461,6 +475,43 @@ impl UndoableBoard {
         if to != self.here {
             self.start_trip(StepPurpose::Seek(label), to);
         }
+    }
+
+    /// Makes the steps that follow go `backwards` in time, or forwards. They join the same undo entry. Fails if that
+    /// needs a reversible rule, and the board has none.
+    pub(crate) fn face(&mut self, backwards: bool) -> Result<(), DocumentError> {
+        if self.setting().rule.is_reversed() == backwards {
+            return Ok(());
+        }
+        self.change(run_label(backwards), Change::TurnRound)
+    }
+
+    /// The earliest count of steps that the history holds since the board last turned round in time.
+    pub(crate) fn leg_start(&self) -> BigUint {
+        self.history.span().0.max(self.era_state().calendar.last_leg().first_step.clone())
+    }
+
+    /// Queues a move to `generation`, as users count it. That is a replay or a run if it lies on the way that the board
+    /// has come since it last turned round, or ahead. Otherwise the board turns round and runs there. Fails if that
+    /// needs a reversible rule, and the board has none.
+    pub(crate) fn go_to_generation(&mut self, label: &'static str, generation: &BigInt) -> Result<(), DocumentError> {
+        let distance = (generation - self.setting().signed_generation()).into_parts().1;
+        let step = self.era_state().calendar.last_leg().step_at(generation).to_biguint();
+        let Some(step) = step.filter(|step| *step >= self.leg_start()) else {
+            if !self.setting().rule.is_reversible() {
+                return Err(DocumentError::Refused("the history does not reach back to that generation"));
+            }
+            self.face(!self.setting().rule.is_reversed())?;
+            self.run(&distance);
+            return Ok(());
+        };
+        // The history ahead may turn round before it gets there.
+        if self.history.era_state(&self.history.entry().tip).calendar.generation_at(&step) != *generation {
+            self.run(&distance);
+        } else {
+            self.go_to(label, &step);
+        }
+        Ok(())
     }
 
     /// Queues an undo, or a redo if `forward`. Does nothing if there is nothing to undo or redo.

@@ -19,6 +19,8 @@ const COPIED_AREA: u64 = 1 << 26;
 pub(super) enum Change {
     Edits(Vec<Edit>),
     Rule(Rule),
+    /// Reverses the direction in which a reversible rule runs.
+    TurnRound,
     /// Starts to count the generations in which this cell is live, or with `None` stops counting.
     Track(Option<Point>),
     /// Moves the pattern to a board of another size or topology.
@@ -117,6 +119,7 @@ impl Change {
             {
                 return Ok(Some(Change::Rule(old.clone())));
             }
+            Change::TurnRound => return Ok(Some(Change::TurnRound)),
             Change::Edits(edits) => edits,
             _ => return Ok(None),
         };
@@ -145,6 +148,10 @@ impl Change {
         match self {
             Change::Edits(edits) => edits.iter().try_for_each(|edit| board.engine.edit(edit))?,
             Change::Rule(rule) => board.set_rule(rule.clone())?,
+            Change::TurnRound => {
+                let rule = &board.setting().rule;
+                board.set_rule(rule.reversed().ok_or_else(|| EngineError::Irreversible(rule.to_string()))?)?
+            }
             Change::Track(cell) => return Ok(board.engine.track(*cell)?),
             Change::Board(topology) => board.remake(|pattern| reshaped(pattern, *topology))?,
             Change::Transform(transform) => board.remake::<DocumentError>(|pattern| {
@@ -172,19 +179,25 @@ impl Change {
 /// Returns `pattern` with the cells outside `area` stepped by one generation, as if `area` were empty. The cells inside
 /// `area` are then put back. Fails if the step would change the background (the state of empty space).
 fn advanced_outside(pattern: Pattern, area: &Bounds, options: &Options) -> Result<Pattern, DocumentError> {
+    if pattern.setting.rule.heeds_generation() {
+        return Err(DocumentError::Refused("this rule tells odd generations from even, so the board steps as a whole"));
+    }
+    let mut forwards = pattern;
+    let setting = forwards.setting.clone();
+    forwards.setting.rule = setting.rule.forwards();
     let mut rest = engine::open(
-        &pattern,
+        &forwards,
         &Options { kind: EngineKind::Auto, interactive: false, gpu_barred: true, ..options.clone() },
     )?;
     Clip::rect(area)?;
     let cells = rest.read(area)?;
     rest.edit(&Edit::Clear(area.clone()))?;
     engine::advance_by(&mut *rest, 1u8)?;
-    if rest.setting().background != pattern.setting.background {
+    if rest.setting().background != setting.background {
         return Err(DocumentError::Refused("under this rule all the plane outside the selection would fill"));
     }
     rest.edit(&Edit::Paint { origin: area.origin(), cells, paint: Paint::Set })?;
-    Ok(Pattern::new(pattern.setting, rest.snapshot()?))
+    Ok(Pattern::new(setting, rest.snapshot()?))
 }
 
 /// Whether a pattern within `bounds` is too large for a board of this `topology`, wherever the pattern is put.

@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use glidefield_analysis::in_phase;
 use glidefield_engine::{Edit, EngineError};
-use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Paint, Point, Rect, Rule};
-use num_bigint::BigInt;
+use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting};
 
 use crate::error::DocumentError;
+use crate::footing::Footing;
 
 /// The offset of the last row or column of a block of 64 × 64 cells from its first.
 const LAST_IN_BLOCK: i64 = BLOCK as i64 - 1;
 
-/// A quarter turn or a reflection.
+/// A rotation or a reflection. A rotation is a quarter turn, or a sixth of a turn if the cells are triangles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
-    /// A quarter turn that takes the top edge to the right.
+    /// A turn that takes the top edge to the right.
     Clockwise,
-    /// A quarter turn that takes the top edge to the left.
+    /// A turn that takes the top edge to the left.
     Anticlockwise,
     /// Left and right change places.
     FlipAcross,
@@ -26,14 +26,17 @@ pub enum Turn {
 }
 
 impl Turn {
-    /// The rectangle that `area` covers after this rotation or flip about its middle. The opposite turn gives `area`
-    /// back.
-    pub fn area(self, area: &Bounds) -> Bounds {
-        if matches!(self, Self::FlipAcross | Self::FlipDown) {
-            return area.clone();
-        }
-        let shift = (BigInt::from(area.width.clone()) - BigInt::from(area.height.clone())) / 2;
-        Bounds { x: &area.x + &shift, y: &area.y - shift, width: area.height.clone(), height: area.width.clone() }
+    /// The state of a partitioned rule that `state` becomes. Its bits, from the lowest, travel south, west, north and
+    /// east, and must turn with the cells.
+    fn partitioned_state(self, state: u8) -> u8 {
+        let targets = match self {
+            Self::Clockwise => [2, 4, 8, 1],
+            Self::Anticlockwise => [8, 1, 2, 4],
+            Self::FlipAcross => [1, 8, 4, 2],
+            Self::FlipDown => [4, 2, 1, 8],
+        };
+        let moved: u8 = (0..4).map(|bit| (state >> bit & 1) * targets[bit]).sum();
+        state & !15 | moved
     }
 }
 
@@ -42,8 +45,10 @@ impl Turn {
 pub struct Pose {
     /// Whether the cells are flipped left to right, which is done before they are rotated.
     flipped: bool,
-    /// The number of clockwise quarter turns, from 0 to 3.
-    quarters: u8,
+    /// The number of clockwise turns, modulo 12, which suits both quarter turns and sixths.
+    turns: u8,
+    /// Whether a half turn is added to `turns`.
+    half_turn: bool,
     /// The generations by which the cells are advanced after they are flipped and rotated. A negative number rewinds
     /// them.
     pub phase: i32,
@@ -53,21 +58,31 @@ impl Pose {
     /// The orientation that results from applying the rotation or flip `turn` after the pose `self`. `phase` is
     /// unchanged.
     pub fn turned(self, turn: Turn) -> Self {
-        // The stored orientation is a flip followed by quarter turns, so a further flip reverses the direction of those
-        // turns. A top-to-bottom flip is a left-to-right flip and a half turn.
-        let (flips, quarters) = match turn {
-            Turn::Clockwise => (false, self.quarters + 1),
-            Turn::Anticlockwise => (false, self.quarters + 3),
-            Turn::FlipAcross => (true, 4 - self.quarters),
-            Turn::FlipDown => (true, 6 - self.quarters),
-        };
-        Self { flipped: self.flipped ^ flips, quarters: quarters % 4, ..self }
+        // The stored orientation is a flip followed by turns, so a further flip reverses the direction of those turns. A
+        // top-to-bottom flip is a left-to-right flip and a half turn.
+        let mirrored = Self { flipped: !self.flipped, turns: (12 - self.turns) % 12, ..self };
+        match turn {
+            Turn::Clockwise => Self { turns: (self.turns + 1) % 12, ..self },
+            Turn::Anticlockwise => Self { turns: (self.turns + 11) % 12, ..self },
+            Turn::FlipAcross => mirrored,
+            Turn::FlipDown => Self { half_turn: !self.half_turn, ..mirrored },
+        }
     }
 
-    /// The offset of the middle of `clip` from its top left corner, once the clip is rotated as this pose says.
-    pub fn middle(self, clip: &Clip) -> Point {
-        let [x, y] = [clip.area.width(), clip.area.height()].map(|side| (side / 2) as i64);
-        if self.quarters % 2 == 1 { Point::new(y, x) } else { Point::new(x, y) }
+    /// The fewest flips and rotations, in order, that give this orientation to cells under `rule`.
+    fn steps(self, rule: &Rule) -> Vec<Turn> {
+        let half = if rule.is_triangular() { 3 } else { 2 };
+        let turns = (self.turns + half * u8::from(self.half_turn)) % (2 * half);
+        let mut steps = if self.flipped { vec![Turn::FlipAcross] } else { Vec::new() };
+        if turns == 2 * half - 1 {
+            steps.push(Turn::Anticlockwise);
+            return steps;
+        }
+        if turns >= half {
+            steps.extend([Turn::FlipAcross, Turn::FlipDown]);
+        }
+        steps.extend((0..turns % half).map(|_| Turn::Clockwise));
+        steps
     }
 }
 
@@ -78,7 +93,8 @@ pub struct PlacedPaste {
     pub clip: Arc<Clip>,
     /// How the cells are flipped, rotated and advanced in time before they are pasted.
     pub pose: Pose,
-    /// Where on the board the top left corner of the cells goes, after they are rotated and before they are advanced.
+    /// Where on the board the top left corner of the cells goes, before they are rotated about their middle and
+    /// advanced. They then [snap](Footing::snapped) to a place of the sort that they came from.
     pub at: BigPoint,
     /// How the pasted cells combine with the board's cells under them.
     pub mode: PasteMode,
@@ -135,6 +151,8 @@ pub struct Clip {
     pub area: Rect,
     /// The rule under which the cells were copied or read. `None` if their source named no rule.
     pub rule: Option<Rule>,
+    /// The parity that the top left cell and the generation had where the cells came from.
+    pub footing: Footing,
 }
 
 impl Clip {
@@ -144,11 +162,28 @@ impl Clip {
         rect.ok_or(DocumentError::Refused("the area is more than 2^63 cells across, which is too large to pick up"))
     }
 
-    /// Makes a clip of `cells`, moved so that their bounding box starts at (0, 0). Fails if there are no cells.
-    pub(super) fn of(cells: &Cells, rule: Option<Rule>) -> Result<Self, DocumentError> {
+    /// Makes a clip of `cells`, which lie on a board with this `setting`. They are moved so that their bounding box
+    /// starts at (0, 0). Fails if there are no cells.
+    pub(super) fn of(cells: &Cells, setting: &Setting) -> Result<Self, DocumentError> {
         let bounds = cells.bounds().ok_or(DocumentError::Refused("there are no live cells to paste"))?;
-        let cells = cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg());
-        Ok(Self { cells, area: Self::rect(&bounds.into())?, rule })
+        Ok(Self {
+            cells: cells.translated(bounds.min.x.wrapping_neg(), bounds.min.y.wrapping_neg()),
+            area: Self::rect(&bounds.into())?,
+            rule: Some(setting.rule.forwards()),
+            footing: Footing::at(setting, bounds.min),
+        })
+    }
+
+    /// The cells alone on an unbounded plane, on which they evolve forwards under `rule` as they would where they came
+    /// from. Also returns where the clip's top left cell is on that plane, which is within two cells of (0, 0).
+    pub(super) fn on_plane(&self, rule: &Rule) -> (Pattern, Point) {
+        let (setting, corner) = self.footing.on_plane(rule);
+        (Pattern::new(setting, self.cells_under(rule).into_translated(corner)), corner)
+    }
+
+    /// The offset of the clip's middle from its top left corner.
+    pub fn middle(&self) -> Point {
+        Point::new((self.area.width() / 2) as i64, (self.area.height() / 2) as i64)
     }
 
     /// The clip's cells, with each state converted from the clip's own rule to the matching state of `rule`.
@@ -164,37 +199,97 @@ impl Clip {
         Bounds { x: origin.x.clone(), y: origin.y.clone(), ..self.area.into() }
     }
 
-    /// Flips and rotates the clip as `pose` says, and then advances it by `pose.phase` generations under `rule`.
-    /// Returns the result, and how far advancing has moved its top left corner. Fails if the cells cannot be advanced
-    /// or rewound, or die out. It also fails for a nonzero phase under a rule with B0, in which empty space comes
-    /// alive.
-    pub fn posed(self: &Arc<Self>, pose: Pose, rule: &Rule) -> Result<(Arc<Self>, Point), DocumentError> {
-        use Turn::*;
-        let quarters: &[Turn] =
-            [&[][..], &[Clockwise], &[FlipAcross, FlipDown], &[Anticlockwise]][usize::from(pose.quarters)];
-        let mut turned = Arc::clone(self);
-        if pose.flipped {
-            turned = Arc::new(turned.turned(FlipAcross));
-        }
-        for &turn in quarters {
-            turned = Arc::new(turned.turned(turn));
-        }
-        if pose.phase == 0 {
-            return Ok((turned, Point::default()));
-        }
-        if rule.next_uniform(false) {
-            return Err(DocumentError::Refused("under a rule with B0, a paste keeps its phase"));
-        }
-        let cells = in_phase(&turned.cells_under(rule), rule, pose.phase.into())?;
-        let cells =
-            cells.ok_or(DocumentError::Refused("only spaceships and oscillators can be rewound past their start"))?;
-        let corner = cells.bounds().ok_or(DocumentError::Refused("the paste would die out"))?.min;
-        Ok((Arc::new(Self::of(&cells, Some(rule.clone()))?), corner))
+    /// The rectangle of the board that the clip covers if its top left cell is put at `origin`, or as near to it as
+    /// its footing allows.
+    pub fn landed(&self, origin: &BigPoint, setting: &Setting) -> Bounds {
+        self.footing.snapped(self.at(origin), setting)
     }
 
-    /// A copy of the clip, rotated or flipped. It works on whole blocks of 64 × 64 cells, so that a large clip is
-    /// quick.
-    pub fn turned(&self, turn: Turn) -> Self {
+    /// Flips and rotates the clip about its middle as `pose` says, and then advances it by `pose.phase` generations
+    /// under the rule of the `board`. It advances by one more if only that lets it evolve in the board's generation as
+    /// it did in its own. Returns the result, and how far its top left corner has moved.
+    ///
+    /// Fails if the cells cannot be advanced or rewound, or die out. It also fails for a nonzero phase under a rule with
+    /// B0, in which empty space comes alive.
+    pub fn posed(self: &Arc<Self>, pose: Pose, board: &Setting) -> Result<(Arc<Self>, Point), DocumentError> {
+        let rule = &board.rule;
+        let mut turned = Arc::clone(self);
+        for turn in pose.steps(rule) {
+            turned = Arc::new(turned.turned(turn, rule)?);
+        }
+        let shift = self.middle().counted_from(turned.middle());
+        let is_tied = Footing::is_tied_to_generation(rule) && self.rule.as_ref().is_some_and(Rule::heeds_generation);
+        let ends_odd = self.footing.odd_generation != (pose.phase % 2 != 0);
+        let generations = i64::from(pose.phase) + i64::from(is_tied && ends_odd != board.generation.bit(0));
+        if generations == 0 {
+            return Ok((turned, shift));
+        }
+        if rule.next_uniform(false) || rule.fills_space() {
+            return Err(DocumentError::Refused("under a rule with B0, a paste keeps its phase"));
+        }
+        let (Pattern { mut setting, body, .. }, corner) = turned.on_plane(rule);
+        let cells = in_phase(&body.into_cells()?, &setting, generations)?;
+        let cells =
+            cells.ok_or(DocumentError::Refused("only spaceships and oscillators can be rewound past their start"))?;
+        let Some(bounds) = cells.bounds() else {
+            if pose.phase != 0 {
+                return Err(DocumentError::Refused("the paste would die out"));
+            }
+            return Ok((Arc::new(Self { cells, rule: turned.rule.clone(), ..*turned }), shift));
+        };
+        setting.set_generation(&(setting.signed_generation() + generations));
+        Ok((Arc::new(Self::of(&cells, &setting)?), bounds.min.counted_from(corner).offset(shift.x, shift.y)))
+    }
+
+    /// A copy of the clip, rotated or flipped as cells under `rule` are: triangles as triangles, Margolus blocks whole,
+    /// and the states of a partitioned rule with their cells. Fails if triangles are too far apart to be rotated.
+    pub fn turned(&self, turn: Turn, rule: &Rule) -> Result<Self, DocumentError> {
+        if rule.is_triangular() && matches!(turn, Turn::Clockwise | Turn::Anticlockwise) {
+            return self.turned_by_a_sixth(turn == Turn::Clockwise, rule);
+        }
+        let mut turned = self.turned_as_squares(turn);
+        if matches!(rule.halves()[0].family(), Family::Partitioned(_)) {
+            turned.cells = turned.cells.restated(|state| turn.partitioned_state(state));
+        }
+        // The new top left cell is one of the old corners. A mirror moves it to the other side of its block.
+        let Point { x, y } = self.footing.offset;
+        let right = (x ^ self.area.max.x) & 1;
+        let bottom = (y ^ self.area.max.y) & 1;
+        turned.footing.offset = match turn {
+            Turn::FlipAcross if rule.is_triangular() => Point::new(right, y),
+            Turn::FlipAcross => Point::new(1 - right, y),
+            Turn::FlipDown => Point::new(x, 1 - bottom),
+            Turn::Clockwise => Point::new(1 - bottom, x),
+            Turn::Anticlockwise => Point::new(y, 1 - right),
+        };
+        Ok(turned)
+    }
+
+    /// A copy of a clip of triangles, rotated by 60°. Its rectangle is the smallest that holds the cells.
+    fn turned_by_a_sixth(&self, is_clockwise: bool, rule: &Rule) -> Result<Self, DocumentError> {
+        if self.cells.is_empty() {
+            return Ok(self.clone());
+        }
+        if self.area.width().max(self.area.height()) > 1 << 59 {
+            return Err(DocumentError::Refused("triangles more than 2^59 cells apart cannot be rotated"));
+        }
+        let (plane, corner) = self.footing.on_plane(rule);
+        let sense = if is_clockwise { 1 } else { -1 };
+        let mut cells = Cells::new();
+        for cell in self.cells.iter() {
+            // Rotate the triangle's centroid about a vertex. It lies `across` columns and `down` thirds of a row from there.
+            let Point { x, y } = cell.offset(corner.x, corner.y);
+            let across = x + 1;
+            let down = 3 * y + 1 + ((x ^ y) & 1);
+            let image = Point::new((across - sense * down) / 2 - 1, (3 * sense * across + down).div_euclid(6));
+            cells.set_state(image, self.cells.state(cell));
+        }
+        Ok(Self { rule: self.rule.clone(), ..Self::of(&cells, &plane)? })
+    }
+
+    /// A copy of the clip with its cells moved as squares are. It works on whole blocks of 64 × 64 cells, so that a
+    /// large clip is quick.
+    fn turned_as_squares(&self, turn: Turn) -> Self {
         // A quarter turn is a transposition followed by a flip.
         let swaps = matches!(turn, Turn::Clockwise | Turn::Anticlockwise);
         let swapped = |cell: Point| if swaps { Point::new(cell.y, cell.x) } else { cell };
@@ -211,7 +306,7 @@ impl Clip {
             }
             cells.paint_block(origin, &block, Paint::Set);
         });
-        Self { cells, area: Rect { min: Point::default(), max: last }, rule: self.rule.clone() }
+        Self { cells, area: Rect { min: Point::default(), max: last }, rule: self.rule.clone(), footing: self.footing }
     }
 }
 
@@ -238,22 +333,30 @@ mod tests {
     #[test]
     fn a_pose_is_all_its_turns_in_a_row() {
         let area = Rect::spanning(Point::default(), Point::new(8, 5));
-        let first = Arc::new(Clip { cells: Soup { area, density: 0.5, seed: 1 }.cells(), area, rule: None });
+        let first = Arc::new(Clip {
+            cells: Soup { area, density: 0.5, seed: 1 }.cells(),
+            area,
+            rule: None,
+            footing: Footing::default(),
+        });
         let (mut clip, mut pose, mut random) = (Clip::clone(&first), Pose::default(), fastrand::Rng::with_seed(1));
         for _ in 0..60 {
             let turn = [Turn::Clockwise, Turn::Anticlockwise, Turn::FlipAcross, Turn::FlipDown][random.usize(..4)];
-            (clip, pose) = (clip.turned(turn), pose.turned(turn));
-            assert_eq!(*first.posed(pose, &Rule::default()).unwrap().0, clip);
-            assert_eq!(pose.middle(&first), Pose::default().middle(&clip));
+            clip = clip.turned(turn, &Rule::default()).unwrap();
+            pose = pose.turned(turn);
+            let (posed, shift) = first.posed(pose, &Setting::default()).unwrap();
+            assert_eq!((&posed.cells, posed.area), (&clip.cells, clip.area));
+            assert_eq!(first.middle().counted_from(shift), clip.middle());
         }
     }
 
     #[test]
     fn turns_move_each_cell_as_on_paper() {
         let area = Rect::spanning(Point::default(), Point::new(130, 70));
-        let clip = Clip { cells: Soup { area, density: 0.3, seed: 1 }.cells(), area, rule: None };
+        let clip =
+            Clip { cells: Soup { area, density: 0.3, seed: 1 }.cells(), area, rule: None, footing: Footing::default() };
         let check = |turn: Turn, to: fn(Point) -> Point| {
-            assert_eq!(clip.turned(turn).cells, clip.cells.iter().map(to).collect(), "{turn:?}");
+            assert_eq!(clip.turned_as_squares(turn).cells, clip.cells.iter().map(to).collect(), "{turn:?}");
         };
         check(Turn::Clockwise, |cell| Point::new(70 - cell.y, cell.x));
         check(Turn::Anticlockwise, |cell| Point::new(cell.y, 130 - cell.x));

@@ -12,7 +12,7 @@ use glidefield_engine::{EngineKind, View};
 use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Topology};
 use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 
 use crate::autosave::Recovery;
 use crate::board::UndoableBoard;
@@ -114,6 +114,8 @@ pub enum Command {
     Pause,
     /// Starts to play. If the board is playing already, pauses once the present step (of the step size) is complete.
     PlayOrPause,
+    /// Starts to play backwards, which needs a reversible rule. If the board is doing so already, pauses.
+    PlayBackwards,
     /// Ends playing, any long run, and any background work except saving and exporting. This command skips the queue.
     Stop,
     /// Cancels any export that is under way. This command skips the queue.
@@ -129,17 +131,17 @@ pub enum Command {
     /// Moves the board forward or back by the step size. With a step size of 1, it moves by as many generations as play
     /// does between two pictures.
     Stride {
-        /// `true` goes to a later generation. `false` goes back, but no further than the start of the history.
+        /// `true` goes to a later generation. `false` goes back, as [`Command::StepBack`] does.
         forward: bool,
     },
     /// Advances the board by this many generations.
     Run(BigUint),
-    /// Goes back one generation, unless the history starts at the present one.
+    /// Goes back one generation: through the history, and where that ends, by the inverse of a reversible rule.
     StepBack,
     /// Takes the board to this generation, which may be earlier or later.
-    GoTo(BigUint),
-    /// Takes the board to this generation while the user drags the timeline. All the scrubs up to a `Finish` are undone
-    /// together, and a queued scrub is dropped when a newer one follows it.
+    GoTo(BigInt),
+    /// Takes the board to this count of steps while the user drags the timeline. All the scrubs up to a `Finish` are
+    /// undone together, and a queued scrub is dropped when a newer one follows it.
     Scrub(BigUint),
     /// Takes the board back to the first generation of its history.
     Reset,
@@ -283,7 +285,7 @@ impl Command {
             }
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
-            | Stride { .. } => Kind::Moves,
+            | PlayBackwards | Stride { .. } => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
             Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. } => {
                 Kind::Quick
@@ -329,7 +331,7 @@ impl Command {
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
             | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) | SetStepSize(_) | Rest
-            | Stride { .. } | Describe { .. } | Foresee(_) => return None,
+            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards => return None,
         })
     }
 }

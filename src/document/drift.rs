@@ -2,7 +2,7 @@
 
 use glidefield_engine::View;
 use glidefield_model::{BigPoint, Join, Point, Setting};
-use num_bigint::{BigInt, BigUint};
+use num_bigint::BigInt;
 use num_integer::Integer;
 
 /// A spaceship's velocity, with one place and generation at which it was seen.
@@ -10,7 +10,7 @@ use num_integer::Integer;
 pub struct Drift {
     /// Where the ship was in `start_generation`.
     pub(super) start: BigPoint,
-    pub(super) start_generation: BigUint,
+    pub(super) start_generation: BigInt,
     /// The generations after which the ship has its shape again.
     pub(super) period: u64,
     /// The cells by which the ship moves in one period.
@@ -21,7 +21,7 @@ impl Drift {
     /// How far the ship is from its starting point, in cells, at the generation in `setting`. On a torus the ship's
     /// position wraps round the edges.
     pub fn offset(&self, setting: &Setting) -> BigPoint {
-        let elapsed = BigInt::from(setting.generation.clone()) - BigInt::from(self.start_generation.clone());
+        let elapsed = setting.signed_generation() - &self.start_generation;
         let (width, height) = setting.topology.size();
         let corner = setting.topology.extent().min;
         let wraps = matches!(setting.topology.join(), Join::Torus { .. });

@@ -98,7 +98,7 @@ impl UndoableBoard {
     /// that a cell is live) and the seed of a random fill. With `None` the new board is empty. Along an unbounded axis
     /// the fill is `SOUP_SIDE` cells long.
     pub(crate) fn refilled(&self, random: Option<(f64, u64)>) -> Checkpoint {
-        let Setting { rule, mut topology, .. } = self.setting().clone();
+        let Setting { rule, mut topology, .. } = self.forward_setting();
         if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
             *live = false;
         }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use glidefield_format::Format;
 use glidefield_tasks::Start;
-use num_bigint::BigUint;
+use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -42,9 +42,9 @@ pub enum Doubt {
         /// The board's own file, which Save would replace.
         file: PathBuf,
         /// The generation that the file holds.
-        saved: BigUint,
+        saved: BigInt,
         /// The generation that the board shows.
-        shown: BigUint,
+        shown: BigInt,
         /// Whether the board can return to the file's generation with all its edits.
         can_return: bool,
     },
@@ -92,12 +92,12 @@ impl BoardFile {
     pub(crate) fn opened(path: PathBuf, stamp: Option<FileFingerprint>, start: &Start) -> Self {
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
         let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
-        let generation = start.pattern.setting.generation.to_string();
+        let generation = start.pattern.setting.signed_generation().to_string();
         Self { path, contents: Contents { stamp, partial: start.partial, generation } }
     }
 
     /// Describes the file at `path`, to which the board has just been saved at `generation`.
-    pub(crate) fn saved(path: PathBuf, generation: &BigUint) -> Self {
+    pub(crate) fn saved(path: PathBuf, generation: &BigInt) -> Self {
         Self {
             // `stamp` is a fingerprint by which a later change to the file is detected. `partial: false` says that the
             // file holds nothing that the board lacks.
@@ -121,20 +121,20 @@ impl BoardFile {
     }
 
     /// The path to which Save may write without asking the user, or else the reason to ask. `shown` is the board's
-    /// present generation. `since` is the earliest generation to which the board can go back without losing an edit.
-    pub(crate) fn destination(file: Option<&Self>, shown: &BigUint, since: &BigUint) -> Result<PathBuf, Doubt> {
+    /// present generation. `since` is the farthest generation to which the board can go back without losing an edit.
+    pub(crate) fn destination(file: Option<&Self>, shown: &BigInt, since: &BigInt) -> Result<PathBuf, Doubt> {
         if let Some(doubt) = Self::lasting_doubt(file) {
             return Err(doubt);
         }
         // `stamp` is the file's fingerprint from when the file was last read or written.
         let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
-        let saved: BigUint = generation.parse().map_err(|_| Doubt::NoFile)?;
+        let saved: BigInt = generation.parse().map_err(|_| Doubt::NoFile)?;
         if !file.exists() {
             Ok(file)
         } else if FileFingerprint::of(&file) != stamp {
             Err(Doubt::ChangedOnDisk(file))
         } else if saved != *shown {
-            let can_return = (since..shown).contains(&&saved);
+            let can_return = (since.min(shown)..=since.max(shown)).contains(&&saved);
             Err(Doubt::OtherGeneration { file, saved, shown: shown.clone(), can_return })
         } else {
             Ok(file)

@@ -2,7 +2,7 @@
 
 use glidefield_analysis::{Identity, Inventory};
 use glidefield_model::Rule;
-use num_bigint::BigUint;
+use num_bigint::BigInt;
 
 /// The result of the Identify command: what kind of pattern the selection or the whole board is.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct Findings {
     /// Whether the selection was run alone on the plane. Otherwise it was the whole board.
     pub is_of_selection: bool,
     /// The board's generation when it was examined. Generations in `identity` and `inventory` are relative to this.
-    pub generation: BigUint,
+    pub generation: BigInt,
     /// The board's era (a number that changes with every edit) when it was examined. Once the era changes, the
     /// positions in the inventory are out of date.
     pub era: u64,
@@ -27,7 +27,7 @@ impl Findings {
     /// the generation from which times are counted, where that matters.
     pub fn text(&self) -> String {
         let is_dated = !matches!(self.identity, Identity::Repeats { .. } | Identity::Unknown { .. });
-        let date = (is_dated && self.generation > BigUint::ZERO)
+        let date = (is_dated && self.generation != BigInt::ZERO)
             .then(|| format!("counting from generation {}", self.generation));
         let groups = self.inventory.as_ref().and_then(Inventory::constellations).map(|words| format!("with {words}"));
         [Some(self.identity.describe(&self.rule)), groups, date].into_iter().flatten().collect::<Vec<_>>().join("\n")

@@ -13,6 +13,9 @@
 //! Otherwise it starts from the board in hand or from the nearest earlier checkpoint, and runs and applies changes from
 //! there. `board.rs` carries the plan out.
 //!
+//! Here a generation is the engine's count of steps, which rises even while a reversible rule runs backwards.
+//! `calendar.rs` says what users see of it.
+//!
 //! The invariant is that an era with no parent always has a checkpoint, so every entry can be reached. Other
 //! checkpoints only make the way shorter. Over budget, those are thinned out first, and then the oldest entries are
 //! forgotten.
@@ -24,6 +27,7 @@ use std::time::Duration;
 use glidefield_model::Bounds;
 use num_bigint::BigUint;
 
+use crate::calendar::Calendar;
 use crate::change::{Change, Checkpoint};
 use crate::selection::FloatingSelection;
 use crate::status::About;
@@ -44,6 +48,8 @@ pub(super) struct EraState {
     pub root: u64,
     /// How many of the edits that the board's file asks for, such as a puzzle's folds, have been made.
     pub stage: usize,
+    /// Where the board has turned round in time, on its way to this era.
+    pub calendar: Calendar,
 }
 
 /// Identifies a version of the user's edits. A board has unsaved edits if its revision differs from the revision that
@@ -233,20 +239,21 @@ impl History {
     /// `work` is the total time spent stepping and editing so far.
     pub(crate) fn begin(&mut self, first: Checkpoint, work: Duration) -> Position {
         let earliest = first.pattern.setting.generation.clone();
+        let calendar = Calendar::starting(&first.pattern.setting);
         let checkpoints = BTreeMap::from([(earliest.clone(), KeptCheckpoint { checkpoint: Arc::new(first), work })]);
         let root = self.next_era;
-        let era_state = EraState { revision: root, edited_at: earliest.clone(), root, stage: 0 };
+        let era_state = EraState { revision: root, edited_at: earliest.clone(), root, stage: 0, calendar };
         self.add(Era { origin: None, checkpoints, earliest: earliest.clone(), era_state }, earliest)
     }
 
     /// Starts an era (a span of history) with a `change` that was made at the position `parent`, and returns the
-    /// position just after the change. `inverse` undoes the change. Tracking a cell does not count as an edit to be
-    /// saved.
+    /// position just after the change. `inverse` undoes the change. Neither tracking a cell nor turning round in
+    /// time counts as an edit to be saved.
     pub(crate) fn branch(&mut self, parent: &Position, change: Change, inverse: Option<Change>) -> Position {
         let Era { earliest, era_state, .. } = &self.eras[&parent.era];
         let earliest = earliest.clone();
         let mut era_state = era_state.clone();
-        if !matches!(change, Change::Track(_)) {
+        if !matches!(change, Change::Track(_) | Change::TurnRound) {
             era_state.revision = self.next_era;
             era_state.edited_at = parent.generation.clone();
         }

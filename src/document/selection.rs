@@ -4,12 +4,14 @@
 use std::sync::Arc;
 
 use glidefield_engine::{self as engine, Edit, Engine, EngineKind, Options};
-use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Parity, Pattern, Point, Rect, Setting, Soup, Tiling};
+use glidefield_model::{BigPoint, Bounds, Cells, Join, Paint, Pattern, Point, Rect, Soup};
+use num_bigint::{BigInt, BigUint};
 
 use crate::change::Change;
-use crate::clip::{Clip, PlacedPaste, Turn, paste_edits};
+use crate::clip::{Clip, PlacedPaste, Pose, Turn, paste_edits};
 use crate::edits::{mixed, on_board, paint};
 use crate::error::DocumentError;
+use crate::footing::Footing;
 
 /// The largest area, in cells, that can be filled at random.
 const MOST_RANDOM_CELLS: u128 = 1 << 36;
@@ -62,29 +64,21 @@ impl Planner<'_> {
     /// Fails if nothing is selected.
     pub(crate) fn lift(&mut self) -> Result<Clip, DocumentError> {
         let area = self.area()?;
-        let rule = Some(self.engine.setting().rule.clone());
+        let rule = Some(self.engine.setting().rule.forwards());
+        let footing = Footing::at(self.engine.setting(), area.origin().wrapped());
         let whole = Clip::rect(&area)?;
         // `self.floating` is set if the selection was moved on top of other cells. Its `own` cells are the selection's.
         let cells =
             self.floating.as_ref().map_or_else(|| self.engine.read(&area), |floating| Ok(floating.own.clone()))?;
-        Ok(Clip { area: whole, cells, rule })
+        Ok(Clip { area: whole, cells, rule, footing })
     }
 
-    /// Makes a pattern of the selection's `cells` alone on an unbounded plane, with the board's rule and background.
-    /// Also returns where the selection's corner is on that plane: within a cell of (0, 0), and of the same parity as on
-    /// the board if the rule heeds that.
-    pub(crate) fn isolated(&self, cells: Cells) -> Result<(Pattern, Point), DocumentError> {
-        let board = self.engine.setting();
-        let Parity { odd_column, odd_row, odd_generation } = board.parity(self.area()?.origin().wrapped());
-        let corner = match board.rule.tiling() {
-            Tiling::Uniform => Point::default(),
-            Tiling::Triangles => Point::new((odd_column != odd_row).into(), 0),
-            Tiling::Blocks => Point::new(odd_column.into(), odd_row.into()),
-        };
-        let generation = u8::from(odd_generation && board.rule.heeds_generation()).into();
-        let setting =
-            Setting { rule: board.rule.forwards(), background: board.background, generation, ..Setting::default() };
-        Ok((Pattern::new(setting, cells.into_translated(corner)), corner))
+    /// Makes a pattern of the selected cells alone on an unbounded plane, where they evolve forwards as they would on
+    /// the board. Also returns where the selection's corner is on that plane.
+    pub(crate) fn isolated(&mut self) -> Result<(Pattern, Point), DocumentError> {
+        let (mut pattern, corner) = self.lift()?.on_plane(&self.engine.setting().rule);
+        pattern.setting.background = self.engine.setting().background;
+        Ok((pattern, corner))
     }
 
     /// Plans a paste of `clip`, rotated and advanced as `pose` says, with its corner `at` a cell. Fails if the paste
@@ -94,8 +88,8 @@ impl Planner<'_> {
         PlacedPaste { clip, pose, at, mode }: &PlacedPaste,
     ) -> Result<SelectionEdit, DocumentError> {
         let rule = self.engine.setting().rule.clone();
-        let (clip, shift) = clip.posed(*pose, &rule)?;
-        let area = clip.at(&at.moved(shift));
+        let (clip, shift) = clip.posed(*pose, self.engine.setting())?;
+        let area = clip.landed(&at.moved(shift), self.engine.setting());
         self.on_board(area.clone()).ok_or(DocumentError::Refused("that is off the board"))?;
         let edits = paste_edits(clip.cells_under(&rule), area, *mode, |area| self.engine.read(area))?;
         Ok(self.plan("Paste", Change::Edits(edits)))
@@ -188,14 +182,23 @@ impl Planner<'_> {
     /// Plans to rotate or flip the selected cells about the middle of the selection.
     pub(crate) fn turn(&mut self, turn: Turn) -> Result<SelectionEdit, DocumentError> {
         let label = if matches!(turn, Turn::Clockwise | Turn::Anticlockwise) { "Rotate" } else { "Flip" };
-        let cells = self.lift()?.turned(turn).cells;
-        self.replace(label, cells, turn.area(&self.area()?))
+        let old = self.area()?;
+        let clip = self.lift()?.turned(turn, &self.engine.setting().rule)?;
+        // Rounding towards 0 lets the opposite turn give the old rectangle back.
+        let inset = |old: &BigUint, new: u128| (BigInt::from(old.clone()) - new) / 2;
+        let corner = BigPoint {
+            x: &old.x + inset(&old.width, clip.area.width()),
+            y: &old.y + inset(&old.height, clip.area.height()),
+        };
+        let area = clip.landed(&corner, self.engine.setting());
+        self.replace(label, clip.cells, area)
     }
 
-    /// Plans to move the selected cells, so that the selection's top left cell is at `corner`.
+    /// Plans to move the selected cells, so that the selection's top left cell is at `corner`, or at the nearest
+    /// cell of its own sort.
     pub(crate) fn move_to(&mut self, corner: &BigPoint) -> Result<SelectionEdit, DocumentError> {
         let clip = self.lift()?;
-        let area = clip.at(corner);
+        let area = clip.landed(corner, self.engine.setting());
         self.replace("Move", clip.cells, area)
     }
 
@@ -203,8 +206,11 @@ impl Planner<'_> {
     /// any cells that are born beyond its edge.
     pub(crate) fn advance(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
-        let Clip { cells, area: inside, .. } = self.lift()?;
-        let (pattern, corner) = self.isolated(cells)?;
+        let inside = Clip::rect(&area)?;
+        if self.engine.setting().rule.heeds_generation() || self.engine.setting().rule.fills_space() {
+            return self.advance_as_piece();
+        }
+        let (pattern, corner) = self.isolated()?;
         let mut alone = engine::open(&pattern, &Options::on(EngineKind::Simd))?;
         engine::advance_by(&mut *alone, 1u8)?;
         let mut cells = alone.snapshot()?.into_cells()?.into_translated(corner.opposite());
@@ -225,6 +231,17 @@ impl Planner<'_> {
         }
         let cells = cells.into_translated(reached.min.opposite());
         self.replace("Advance Selection", cells, Bounds::placed(reached, &area.origin()))
+    }
+
+    /// Plans to advance the selected cells as a paste is advanced. The board's generation stays, so they move to the
+    /// blocks of the next generation, or else go two generations on.
+    fn advance_as_piece(&mut self) -> Result<SelectionEdit, DocumentError> {
+        let origin = self.area()?.origin();
+        let mut pose = Pose::default();
+        pose.phase = 1;
+        let (clip, shift) = Arc::new(self.lift()?).posed(pose, self.engine.setting())?;
+        let area = clip.landed(&origin.moved(shift), self.engine.setting());
+        self.replace("Advance Selection", clip.cells.clone(), area)
     }
 }
 

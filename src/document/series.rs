@@ -4,19 +4,21 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glidefield_model::Setting;
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
 
 #[derive(Debug)]
 struct DataPoint {
-    generation: BigUint,
+    /// The engine's count of steps, which rises even while the board runs backwards.
+    step: BigUint,
+    generation: BigInt,
     /// The number of live cells, or `None` if there are infinitely many.
     population: Option<BigUint>,
     /// The number of cells that differ from the background (the state of empty space).
     differing: BigUint,
 }
 
-/// The readings of the population graph, sorted by generation. Clones share the same list.
+/// The readings of the population graph, in the order of the history. Clones share the same list.
 #[derive(Clone, Debug, Default)]
 pub struct Series(Arc<Mutex<Vec<DataPoint>>>);
 
@@ -32,10 +34,10 @@ impl Series {
         self.readings().clear();
     }
 
-    /// Drops the readings that are later than `generation`.
-    pub(super) fn forget_after(&self, generation: &BigUint) {
+    /// Drops the readings that are later than this count of steps.
+    pub(super) fn forget_after(&self, step: &BigUint) {
         let mut readings = self.readings();
-        let kept = readings.partition_point(|reading| reading.generation <= *generation);
+        let kept = readings.partition_point(|reading| reading.step <= *step);
         readings.truncate(kept);
     }
 
@@ -48,9 +50,13 @@ impl Series {
         if readings.len() >= Self::MOST_READINGS {
             *readings = readings.drain(..).step_by(2).collect();
         }
-        let reading =
-            DataPoint { generation: setting.generation.clone(), population: setting.population(counted), differing };
-        match readings.binary_search_by(|other| other.generation.cmp(&reading.generation)) {
+        let reading = DataPoint {
+            step: setting.generation.clone(),
+            generation: setting.signed_generation(),
+            population: setting.population(counted),
+            differing,
+        };
+        match readings.binary_search_by(|other| other.step.cmp(&reading.step)) {
             Ok(at) => readings[at] = reading,
             Err(at) => readings.insert(at, reading),
         }
@@ -62,7 +68,7 @@ impl Series {
         let readings = self.readings();
         let point = |reading: &DataPoint| {
             let count = reading.population.as_ref().unwrap_or(&reading.differing);
-            [&reading.generation, count].map(|number| number.to_f64().unwrap_or(0.0).min(1e300))
+            [reading.generation.to_f64(), count.to_f64()].map(|number| number.unwrap_or(0.0).clamp(-1e300, 1e300))
         };
         // From each run of consecutive readings, keep those of least and greatest population, so that no peak is lost.
         let extremes = |stretch: &[DataPoint]| {
@@ -78,7 +84,7 @@ impl Series {
     /// Writes every reading as a row of CSV: the generation, the population, and the number of cells that differ from
     /// the background. An infinite population is an empty field.
     pub(super) fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let row = |DataPoint { generation, population, differing }: &DataPoint| {
+        let row = |DataPoint { generation, population, differing, .. }: &DataPoint| {
             format!("{generation},{},{differing}\n", population.as_ref().map(BigUint::to_string).unwrap_or_default())
         };
         let rows: String = self.readings().iter().map(row).collect();

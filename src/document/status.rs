@@ -10,6 +10,7 @@ use glidefield_model::{Bounds, Point, Setting};
 use glidefield_render::Picture;
 use num_bigint::BigUint;
 
+use crate::calendar::Calendar;
 use crate::file::{Doubt, file_name};
 use crate::forecast::Forecast;
 use crate::pace::{Speed, StepSize};
@@ -29,7 +30,7 @@ pub struct About {
 /// A snapshot of all that the window shows of a document.
 #[derive(Clone, Debug, Default)]
 pub struct DocumentStatus {
-    /// The board's rule, topology, generation and background.
+    /// The board's rule, topology, generation and background. The rule is always the one that runs forwards.
     pub setting: Setting,
     /// The board's population and bounds. On a large board that is running, they may be some generations old.
     pub census: BoardCounts,
@@ -69,6 +70,10 @@ pub struct DocumentStatus {
 
     /// Whether the board is playing. A run to a given generation does not count as playing.
     pub playing: bool,
+    /// Whether the board's latest run, or its play, goes backwards in time.
+    pub backwards: bool,
+    /// Whether the generation before this one can be had, from the history or by a reversible rule.
+    pub can_step_back: bool,
     /// The speed that the user chose for play. The speed actually reached is in `rate`.
     pub speed: Speed,
     /// The number of generations in one step of play.
@@ -79,8 +84,10 @@ pub struct DocumentStatus {
     pub progress: Option<ActivityProgress>,
     /// When the document's thread began the command that it is busy with, if it is busy with one.
     pub working: Option<Instant>,
-    /// The first and last generations of the timeline, which is the range in which the user can seek.
+    /// The first and last counts of steps on the timeline, which is the range in which the user can seek.
     pub timeline: (BigUint, BigUint),
+    /// The generation at each count of steps on the timeline. The two differ once the board has run backwards.
+    pub calendar: Calendar,
     /// The name of what would be undone, if anything.
     pub undo: Option<&'static str>,
     /// The name of what would be redone, if anything.

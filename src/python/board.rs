@@ -193,8 +193,19 @@ impl PyBoard {
         raised.map_or(Ok(()), Err)
     }
 
+    // Steps the board backwards by `generations`, as `advance` steps it forwards. The rule must be reversible.
+    fn rewind(&mut self, py: Python<'_>, generations: Int) -> PyResult<()> {
+        let generations = generations.count()?;
+        let mut raised = None;
+        let step = |board: &mut engine::Board| {
+            engine::advance_while(&mut *board.engine, generations, &mut || is_undisturbed(&mut raised))
+        };
+        self.detach(py, |board| board.board().backwards(step).raise())?;
+        raised.map_or(Ok(()), Err)
+    }
+
     fn generation(&mut self) -> Int {
-        self.engine().setting().generation.clone().into()
+        Int(self.engine().setting().signed_generation())
     }
 
     fn population(&mut self, py: Python<'_>) -> PyResult<Option<Int>> {

@@ -120,7 +120,7 @@ fn search(
     threads: Option<usize>,
 ) -> PyResult<String> {
     let warnings = Warnings::default();
-    let rule: TwoStateRule = rule.parse().raise()?;
+    let rule = glidefield_search::parse_rule(rule).raise()?;
     let options = options(engine, None, threads, &warnings)?;
     let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
     interruptibly(py, &warnings, |cancel| {

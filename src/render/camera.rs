@@ -4,9 +4,11 @@
 //! is as exact at 2^100 as at the origin.
 
 use glidefield_engine::View;
-use glidefield_model::{BigPoint, Bounds, Lattice, Tree};
+use glidefield_model::{BigPoint, Bounds, Tree};
 use num_bigint::{BigInt, BigUint};
 use num_traits::{FromPrimitive, ToPrimitive};
+
+use super::CellLayout;
 
 /// A place on the board and a scale. Positions on the screen are in physical pixels from the centre of the viewport.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,13 +18,13 @@ pub struct Camera {
     fraction: [f64; 2],
     /// The base-2 logarithm of the pixels that a cell is wide.
     zoom: f64,
-    /// Whether cells are laid out on the screen as squares or as hexagons. See [`crate::Style::lattice`].
-    pub lattice: Lattice,
+    /// The shape in which cells are drawn. See [`crate::Style::layout`].
+    pub layout: CellLayout,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { cell: BigPoint::default(), fraction: [0.0; 2], zoom: 4.0, lattice: Lattice::Square }
+        Self { cell: BigPoint::default(), fraction: [0.0; 2], zoom: 4.0, layout: CellLayout::Squares }
     }
 }
 
@@ -63,7 +65,7 @@ impl Camera {
     /// The board position under `pixel`, which is counted from the viewport's centre. The result is relative to the top
     /// left corner of the centre cell, in units of 2^`self.unit()` cells.
     fn place(&self, pixel: [f64; 2]) -> [f64; 2] {
-        let [x, y] = self.lattice.to_board(pixel.map(|along| along / self.pixels_a_unit()));
+        let [x, y] = self.layout.to_board(pixel.map(|along| along / self.pixels_a_unit()));
         if self.unit() == 0 { [x + self.fraction[0], y + self.fraction[1]] } else { [x, y] }
     }
 
@@ -75,7 +77,7 @@ impl Camera {
 
     /// The cell under `pixel`, which is counted from the centre of the viewport.
     pub fn cell_at(&self, pixel: [f64; 2]) -> BigPoint {
-        self.offset(self.lattice.cell(self.place(pixel)))
+        self.offset(self.layout.cell(&self.cell, self.place(pixel)))
     }
 
     /// The offset from the camera's centre to the top left corner of `cell`, in pixels along the board's own axes
@@ -99,9 +101,9 @@ impl Camera {
         [self.distance_to(&area.origin()), self.distance_to(&BigPoint { x: last.x + 1, y: last.y + 1 })]
     }
 
-    /// Converts an offset in pixels along the board's axes to an offset on the screen. They differ only for hexagons.
+    /// Converts an offset in pixels along the board's axes to an offset on the screen. They are equal for squares.
     pub fn project(&self, distance: [f64; 2]) -> [f64; 2] {
-        self.lattice.to_screen(distance)
+        self.layout.to_screen(distance)
     }
 
     /// Moves the camera's centre to the place on the board that is now under `pixel`, counted from the viewport's
@@ -149,13 +151,14 @@ impl Camera {
         // zoom, which is a base-2 logarithm, to make up for the division.
         let unit = area.width.bits().max(area.height.bits()).saturating_sub(60);
         let [width, height] = [&area.width, &area.height].map(|side| (side >> unit).to_f64().unwrap_or(1.0).max(1.0));
-        let [across, down] = self.lattice.to_screen([width, -height]);
+        let [across, down] = self.layout.to_screen([width + 2.0 * self.layout.overhang(), -height]);
         (viewport[0] / across).min(viewport[1] / -down).log2() - unit as f64
     }
 
     /// Centres on `area`, and zooms so that all of it shows in `viewport` (width and height in pixels) with a small
     /// margin. A cell is made at most `largest` pixels wide.
     pub fn fit(&mut self, area: &Bounds, viewport: [f64; 2], largest: f64) {
+        let largest = largest / (1.0 + 2.0 * self.layout.overhang());
         let zoom = self.zoom_to_fill(area, viewport.map(|side| side.max(1.0) * Self::FIT_SHARE)).min(largest.log2());
         // Once a cell is at least two pixels wide (`zoom` is the base-2 logarithm of that width), round the width down
         // to whole pixels, so that all cells are equally wide and sharp.
@@ -210,10 +213,10 @@ mod tests {
 
     #[test]
     fn a_fitted_area_is_in_view_at_any_size() {
-        for lattice in [Lattice::Square, Lattice::Hexagonal] {
+        for layout in [CellLayout::Squares, CellLayout::Hexagons] {
             for bits in [0, 9, 64, 2000] {
                 let area = Bounds::spanning(&BigPoint::default(), &far(bits, 0, 0));
-                let mut camera = Camera { lattice, ..Camera::default() };
+                let mut camera = Camera { layout, ..Camera::default() };
                 camera.fit(&area, [800.0, 600.0], 32.0);
                 assert!(camera.visible([800.0, 600.0]).encloses(&area));
                 let view = camera.view([800.0, 600.0], 0.0);
@@ -223,8 +226,24 @@ mod tests {
     }
 
     #[test]
+    fn a_triangle_shares_its_edges_with_the_three_cells_that_its_rule_counts() {
+        for (x, across_flat_side) in [(0, -1), (1, 1)] {
+            let layout = CellLayout::Triangles { origin_points_down: true };
+            let mut camera = Camera { layout, ..Camera::default() };
+            camera.look_at(glidefield_model::Point::new(x, 0).into());
+            let at = |dx: f64, dy: f64| {
+                let cell = camera.cell_at([dx, dy * across_flat_side as f64]).to_point().unwrap();
+                (cell.x - x, cell.y)
+            };
+            // A cell is 32 pixels wide at its flat side, and 27.7 pixels high.
+            assert_eq!([at(-14.0, 13.0), at(14.0, 13.0), at(0.0, -13.0)], [(0, 0); 3]);
+            assert_eq!([at(-3.0, -12.0), at(3.0, -12.0), at(0.0, 15.0)], [(-1, 0), (1, 0), (0, across_flat_side)]);
+        }
+    }
+
+    #[test]
     fn a_hexagon_touches_the_six_cells_that_its_rule_counts() {
-        let mut camera = Camera { lattice: Lattice::Hexagonal, ..Camera::default() };
+        let mut camera = Camera { layout: CellLayout::Hexagons, ..Camera::default() };
         camera.look_at(BigPoint::default());
         let around = (0..6).map(|turn| {
             let (sin, cos) = (f64::from(turn) * std::f64::consts::FRAC_PI_3).sin_cos();

@@ -9,6 +9,7 @@ use glidefield_testing::main;
 
 mod camera;
 pub mod export;
+mod layout;
 mod palette;
 mod pass;
 mod picture;
@@ -19,6 +20,7 @@ mod states;
 mod trails;
 
 pub use camera::Camera;
+pub use layout::CellLayout;
 pub use palette::{Colouring, Palette, Style, Theme};
 pub use pass::{Drawing, Renderer};
 pub use picture::{OverlayTexture, Picture};

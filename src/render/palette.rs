@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
-use super::Camera;
+use super::{Camera, CellLayout};
 
 /// A set of colours for the board and the window.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,9 +183,13 @@ impl Style {
         ((log2_pixels.max(14.0) - log2(cells) - 2.0) / 3.0 * 255.0) as u8
     }
 
-    /// The lattice on which a board under `rule` is drawn.
-    pub fn lattice(&self, rule: &Rule) -> Lattice {
-        if self.hexagons && rule.lattice() == Lattice::Hexagonal { Lattice::Hexagonal } else { Lattice::Square }
+    /// The shape in which the cells of a board are drawn.
+    pub fn layout(&self, setting: &Setting) -> CellLayout {
+        match setting.rule.lattice() {
+            Lattice::Triangular => CellLayout::triangles_of(setting),
+            Lattice::Hexagonal if self.hexagons => CellLayout::Hexagons,
+            Lattice::Hexagonal | Lattice::Square => CellLayout::Squares,
+        }
     }
 
     /// Whether to swap live and dead when drawing. Engines store the cells that differ from the background, and `true`

@@ -17,7 +17,7 @@ const ENTRY_POINTS: [&str; 3] = ["distant", "squares", "detailed"];
 const DISTANT: usize = 0;
 /// The index in [`ENTRY_POINTS`] of the shader for plain cells with grid lines.
 const SQUARES: usize = 1;
-/// The index in [`ENTRY_POINTS`] of the shader that also draws hexagons, history, sprites and many states.
+/// The index in [`ENTRY_POINTS`] of the shader that also draws hexagons, triangles, history, sprites and many states.
 const DETAILED: usize = 2;
 
 /// Draws boards onto targets of one format, which must not be an sRGB one.
@@ -162,11 +162,8 @@ impl Renderer {
     pub fn prepare(&self, scene: &Scene<'_>) -> Drawing {
         let parameters = Parameters::new(scene, self.sprite.is_some());
         let detailed =
-            parameters.hexagonal != 0 || parameters.colouring != 0 || parameters.sprite > 0.0 || parameters.states != 0;
+            parameters.shape != 0 || parameters.colouring != 0 || parameters.sprite > 0.0 || parameters.states != 0;
         let stage = if detailed {
-            // The `DETAILED` shader draws hexagons, colouring by the cells' history (`trails`), images for cells
-            // (`sprite`) and rules of many states. `SQUARES` draws plain cells with grid lines, and `DISTANT` draws
-            // plain cells without.
             DETAILED
         } else if parameters.grid > 0.0 {
             SQUARES

@@ -3,6 +3,8 @@
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Cells, Rect, Rule};
 
+use super::layout::{SQRT_3, triangle_at};
+
 /// A small picture of some cells, made on the CPU. Each pixel covers 2^`shift` × 2^`shift` cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Raster {
@@ -16,6 +18,8 @@ pub struct Raster {
     pub shades: Vec<u8>,
     /// Row by row, the colour of one of each pixel's cells. It is empty unless there are more than two states.
     pub colours: Vec<Rgb>,
+    /// If the picture was [redrawn in triangles](Self::in_triangles), the width and height that it had before.
+    pub triangles: Option<[usize; 2]>,
 }
 
 impl Raster {
@@ -55,6 +59,34 @@ impl Raster {
             0 => 0,
             _ => (f64::from(Self::FAINTEST) + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
         };
-        Self { shift, width, height, colours, shades: counts.into_iter().map(shade).collect() }
+        Self { shift, width, height, colours, shades: counts.into_iter().map(shade).collect(), triangles: None }
+    }
+
+    /// This picture with each pixel redrawn as an equilateral triangle, in about `longest` pixels a side at most. The
+    /// result covers half a column more on each side, into which the outer triangles reach.
+    pub fn in_triangles(&self, first_points_down: bool, longest: usize) -> Self {
+        /// The most pixels from one column to the next.
+        const WIDEST_COLUMN: f64 = 64.0;
+        let columns = self.width as f64 + 1.0;
+        let rows = self.height as f64;
+        let scale = (longest as f64 / columns.max(rows * SQRT_3)).clamp(1.0, WIDEST_COLUMN);
+        let width = (columns * scale) as usize;
+        let height = (rows * SQRT_3 * scale) as usize;
+        let mut shades = vec![0; width * height];
+        let mut colours = vec![[0; 3]; if self.colours.is_empty() { 0 } else { width * height }];
+        for (pixel, shade) in shades.iter_mut().enumerate() {
+            let x = ((pixel % width) as f64 + 0.5) * columns / width as f64 - 0.5;
+            let y = ((pixel / width) as f64 + 0.5) * rows / height as f64;
+            let [column, row] = triangle_at([x, y], first_points_down);
+            if !(0.0..self.width as f64).contains(&column) {
+                continue;
+            }
+            let source = row as usize * self.width + column as usize;
+            *shade = self.shades[source];
+            if let Some(&colour) = self.colours.get(source) {
+                colours[pixel] = colour;
+            }
+        }
+        Self { shift: self.shift, width, height, shades, colours, triangles: Some([self.width, self.height]) }
     }
 }

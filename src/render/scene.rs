@@ -5,12 +5,12 @@
 use bytemuck::{Pod, Zeroable};
 use glidefield_engine::Sample;
 use glidefield_model::rule::Rgb;
-use glidefield_model::{Bounds, Join, Lattice, Setting};
+use glidefield_model::{Bounds, Join, Setting, Tiling};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 
-use super::{Camera, Colouring, OverlayTexture, Palette, Renderer, Style};
+use super::{Camera, CellLayout, Colouring, OverlayTexture, Palette, Renderer, Style};
 
 /// What to draw, and where.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ pub(super) struct Parameters {
     cells: [f32; 4],
     trails: [f32; 4],
     centre: [f32; 2],
-    decade: [f32; 2],
+    first_cell: [f32; 2],
     density: f32,
     pub grid: f32,
     pub sprite: f32,
@@ -65,10 +65,11 @@ pub(super) struct Parameters {
     inverted: u32,
     pub colouring: u32,
     joined: u32,
-    pub hexagonal: u32,
+    pub shape: u32,
     pub states: u32,
     gain: f32,
-    padding: [u32; 2],
+    major_grid: f32,
+    padding: u32,
 }
 
 /// Maps `value` linearly to 0 at `from` and 1 at `to`, clamped to that range.
@@ -98,9 +99,12 @@ impl Parameters {
             [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)
         };
         // A cell's width in logical points. It is 0, which hides grid and sprites, if a texel covers several cells.
-        let points_a_cell = if cells.view.shift == 0 { camera.scale() / f64::from(scene.density) } else { 0.0 };
-        // A coordinate modulo 10, from which the shader places the stronger line at every tenth cell.
-        let decade = |along: &BigInt| along.mod_floor(&10.into()).to_f32().unwrap_or(0.0);
+        let cell_width = camera.scale() * (1.0 + 2.0 * camera.layout.overhang());
+        let points_a_cell = if cells.view.shift == 0 { cell_width / f64::from(scene.density) } else { 0.0 };
+        // The stronger grid lines part the blocks of a Margolus rule, and otherwise every ten cells.
+        let major_grid: u8 = if setting.rule.tiling() == Tiling::Blocks { 2 } else { 10 };
+        let first_cell = cells.view.origin.moved(setting.anchor().opposite());
+        let wrapped = |along: &BigInt| along.mod_floor(&major_grid.into()).to_f32().unwrap_or(0.0);
         let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
         let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
         let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { has_sprite };
@@ -108,7 +112,8 @@ impl Parameters {
             states: states.into(),
             // A gain of 0 tells the shader that the texture's colours are plain, and have not been scaled.
             gain: if cells.texture.format() == Renderer::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
-            padding: [0; 2],
+            major_grid: major_grid.into(),
+            padding: 0,
             dead: opaque(palette.dead),
             live,
             outside,
@@ -123,7 +128,7 @@ impl Parameters {
             // outside any texture.
             trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
             centre: scene.centre,
-            decade: [decade(&cells.view.origin.x), decade(&cells.view.origin.y)],
+            first_cell: [wrapped(&first_cell.x), wrapped(&first_cell.y)],
             density: scene.density.round().max(1.0),
             grid: if style.grid { fade(points_a_cell, 4.0, 12.0) } else { 0.0 },
             sprite: if pictured { fade(points_a_cell, 4.0, 10.0) } else { 0.0 },
@@ -131,7 +136,11 @@ impl Parameters {
             inverted: inverted.into(),
             colouring: colouring as u32,
             joined: (setting.topology.join() != Join::Plane).into(),
-            hexagonal: (camera.lattice == Lattice::Hexagonal).into(),
+            shape: match camera.layout {
+                CellLayout::Squares => 0,
+                CellLayout::Hexagons => 1,
+                CellLayout::Triangles { .. } => 2,
+            },
         }
     }
 }
@@ -188,7 +197,7 @@ mod tests {
                 cells,
                 trails,
                 centre,
-                decade,
+                first_cell,
                 density,
                 grid,
                 sprite,
@@ -196,9 +205,10 @@ mod tests {
                 inverted,
                 colouring,
                 joined,
-                hexagonal,
+                shape,
                 states,
-                gain
+                gain,
+                major_grid
             }
         );
     }

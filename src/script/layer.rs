@@ -6,7 +6,7 @@ use glidefield_engine::{self as engine, Board, Edit, Engine, Options};
 use glidefield_format::{self as format, golly_background};
 use glidefield_model::rule::{Rgb, RuleSpec};
 use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Setting, Soup, Topology};
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 
 use super::{ScriptError, cell_list};
 
@@ -56,7 +56,7 @@ pub struct ScriptLayer {
     fetch: Option<Fetch>,
     board: Option<Board>,
     /// The generation to which `reset` returns.
-    first_generation: BigUint,
+    first_generation: BigInt,
     /// A copy of the board from just before it last ran from `first_generation`, which `reset` restores.
     start: Option<Pattern>,
     /// Whether the board began with cells or past generation 0, or has been run with cells on it.
@@ -85,7 +85,7 @@ impl ScriptLayer {
             is_replaced: false,
             fetch: Some(Box::new(fetch)),
             board: None,
-            first_generation: BigUint::ZERO,
+            first_generation: BigInt::ZERO,
             start: None,
             has_had_cells: false,
             options: options.clone(),
@@ -143,7 +143,7 @@ impl ScriptLayer {
         self.board = Some(Board::open(&pattern, None, &self.options)?);
         self.fetch = None;
         self.has_had_cells = !pattern.is_blank();
-        self.first_generation = pattern.setting.generation;
+        self.first_generation = pattern.setting.signed_generation();
         self.start = None;
         self.is_changed = true;
         self.is_replaced = true;
@@ -175,7 +175,7 @@ impl ScriptLayer {
         generations: BigUint,
         keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<(), ScriptError> {
-        if self.setting()?.generation.clone() == self.first_generation {
+        if self.setting()?.signed_generation() == self.first_generation {
             let start = self.pattern()?;
             self.has_had_cells |= !start.is_blank();
             self.start = Some(start);
@@ -190,7 +190,7 @@ impl ScriptLayer {
     /// Restores the board as it was before it ran from its starting generation. Does nothing if it has not left that
     /// generation.
     pub(super) fn reset(&mut self) -> Result<(), ScriptError> {
-        let has_left = self.setting()?.generation.clone() != self.first_generation;
+        let has_left = self.setting()?.signed_generation() != self.first_generation;
         match self.start.take() {
             Some(start) if has_left => self.replace_board(&start),
             _ => Ok(()),
@@ -198,14 +198,21 @@ impl ScriptLayer {
     }
 
     /// Sets the board's generation count, and leaves its cells alone. If the board is at its starting generation, or
-    /// `generation` is no later than that, `generation` becomes the start to which `reset` returns.
-    pub(super) fn set_generation(&mut self, generation: BigUint) -> Result<(), ScriptError> {
+    /// `generation` is no later than that, `generation` becomes the start to which `reset` returns. Fails if the cells
+    /// would then evolve differently.
+    pub(super) fn set_generation(&mut self, generation: BigInt) -> Result<(), ScriptError> {
         let mut pattern = self.pattern()?;
-        if pattern.setting.generation == self.first_generation || generation <= self.first_generation {
+        let changes_parity = generation.bit(0) != pattern.setting.generation.bit(0);
+        if changes_parity && pattern.setting.rule.heeds_generation() && pattern.body.bounds().is_some() {
+            return Err(ScriptError::new(
+                "this rule tells odd generations from even, so the change must be an even number",
+            ));
+        }
+        if pattern.setting.signed_generation() == self.first_generation || generation <= self.first_generation {
             self.first_generation = generation.clone();
             self.start = None;
         }
-        pattern.setting.generation = generation;
+        pattern.setting.set_generation(&generation);
         self.replace_board(&pattern)
     }
 
@@ -325,7 +332,10 @@ impl ScriptLayer {
         generations: BigUint,
         keep_going: &mut dyn FnMut() -> bool,
     ) -> Result<Vec<i64>, ScriptError> {
-        let setting = self.blank()?.setting;
+        let mut setting = self.blank()?.setting;
+        if setting.rule.heeds_generation() {
+            setting.generation = self.setting()?.generation.clone();
+        }
         let states = setting.rule.states();
         let engine = &mut *engine::open(&Pattern::new(setting, cell_list::to_cells(list, states)?), &self.options)?;
         if !engine::advance_while(engine, generations, keep_going)? {

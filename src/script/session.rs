@@ -129,7 +129,7 @@ impl Session {
                 let engine = layer.engine()?;
                 let population = engine.differing()?;
                 let bounds = engine.bounds()?;
-                format!("{population} {} {}", engine.setting().generation, rect_list(bounds.as_ref())).into()
+                format!("{population} {} {}", engine.setting().signed_generation(), rect_list(bounds.as_ref())).into()
             }
             "grid" => {
                 let setting = layer.setting()?;

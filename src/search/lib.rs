@@ -34,7 +34,8 @@ pub(crate) use census::Sightings;
 pub use census::{Census, Find, FirstRelease};
 pub use folder::ResultsFolder;
 use glidefield_engine::EngineError;
-use glidefield_model::{Cells, Pattern, Setting, TwoStateRule};
+use glidefield_model::rule::RuleError;
+use glidefield_model::{Cells, Family, Pattern, Rule, Setting, TwoStateRule};
 pub use gpu::Stage;
 pub use kept::kept_in;
 pub use results::{Merged, Results, merge};
@@ -200,4 +201,17 @@ impl From<Shard> for String {
     fn from(shard: Shard) -> Self {
         shard.to_string()
     }
+}
+
+/// Parses the rule of a search. A rule that a board can run but a search cannot is refused by its family's name.
+pub fn parse_rule(text: &str) -> Result<TwoStateRule, RuleError> {
+    let Ok(rule) = text.parse::<Rule>() else { return text.parse() };
+    let family = match rule.family() {
+        Family::Margolus(_) => "a Margolus",
+        Family::Partitioned(_) => "a partitioned",
+        Family::Alternating(_) => "an alternating",
+        _ if rule.is_triangular() => "a triangular",
+        _ => return text.parse(),
+    };
+    Err(RuleError::OtherFamily { text: rule.to_string(), family })
 }

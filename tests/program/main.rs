@@ -4,6 +4,7 @@
 extern crate glidefield_testing;
 
 mod archives;
+mod backwards;
 mod batches;
 mod command_line;
 mod dialects;

@@ -152,7 +152,7 @@ impl Canvas {
 /// Whether a pattern that was made for the rule `own` runs the same under the rule `board`. That is so if the rules are
 /// equal, or if `board` only adds marker states to `own`, as LifeHistory does to Life.
 fn is_at_home(own: &Rule, board: &Rule) -> bool {
-    own.family() == board.family() || board.has_marks() && own.two_states() == board.base()
+    own.family() == board.family() || board.has_marks() && own.two_states().is_some_and(|own| board.base() == Some(own))
 }
 
 /// Fills the toolbar of the selection `area`: its size in cells, and the buttons that act on it. The Mark button is

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use egui::{Color32, Mesh, Painter, Pos2, TextureHandle, pos2};
-use glidefield_document::{Clip, Command, DocumentError, PasteMode, PlacedPaste, Pose, Turn};
-use glidefield_model::{BigPoint, Bounds, Point, Rule};
+use glidefield_document::{Clip, Command, DocumentError, Footing, PasteMode, PlacedPaste, Pose, Turn};
+use glidefield_model::{BigPoint, Bounds, Point, Rule, Setting};
 use glidefield_render::{Camera, Raster};
 use num_bigint::BigUint;
 
@@ -25,20 +25,41 @@ const POINTER_SLACK: f32 = 12.0;
 
 /// A texture of cells that is drawn over the board, such as a paste that is not yet placed.
 pub(super) struct Preview {
-    pub texture: TextureHandle,
-    /// Each texel covers 2^`shift` × 2^`shift` cells.
-    pub shift: u32,
+    texture: TextureHandle,
+    /// The columns and rows of cells that the texture covers.
+    size: [BigUint; 2],
+    /// Whether the cells are triangles, so that the texture covers half a column more on each side.
+    has_triangles: bool,
+}
+
+impl Preview {
+    pub(super) fn of(raster: &Raster, context: &egui::Context) -> Self {
+        let size = raster.triangles.unwrap_or([raster.width, raster.height]);
+        Self {
+            texture: texture_of(raster, context),
+            size: size.map(|side| BigUint::from(side) << raster.shift),
+            has_triangles: raster.triangles.is_some(),
+        }
+    }
 }
 
 /// Copied cells after their pose (rotation, flip and advance in generations) has been applied, with their picture.
 pub(super) struct PosedClip {
     pub clip: Arc<Clip>,
     pose: Pose,
-    /// The board's rule at the time when the cells were rotated, flipped and advanced.
-    rule: Rule,
+    /// The board's setting at the time when the cells were rotated, flipped and advanced.
+    board: Setting,
     /// The offset of the top left corner from the middle cell, by which the pointer holds the paste.
     corner: Point,
     preview: Preview,
+}
+
+impl PosedClip {
+    /// Whether these cells would be posed and placed just the same on a board with the setting `now`.
+    fn suits(&self, now: &Setting) -> bool {
+        let footing = |setting: &Setting| Footing::at(setting, Point::default());
+        self.board.rule == now.rule && self.board.topology == now.topology && footing(&self.board) == footing(now)
+    }
 }
 
 /// Cells that hover over the board and are not yet part of it: a paste, or a selection that is being dragged.
@@ -105,22 +126,24 @@ impl Floating {
                 }
             }
         }
-        let rule = &scope.status.setting.rule;
-        if self.next.is_some()
-            || self.shape.as_ref().is_some_and(|shape| shape.pose == self.pose && shape.rule == *rule)
+        let board = &scope.status.setting;
+        if self.next.is_some() || self.shape.as_ref().is_some_and(|shape| shape.pose == self.pose && shape.suits(board))
         {
             return;
         }
         let clip = Arc::clone(&self.clip);
         let pose = self.pose;
-        let rule = rule.clone();
+        let board = board.clone();
         let context = scope.context.clone();
         self.next = Some(background::start(scope.context, move || {
-            let middle = pose.middle(&clip);
-            let (clip, shift) = clip.posed(pose, &rule)?;
-            let raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
-            let preview = Preview { texture: texture_of(&raster, &context), shift: raster.shift };
-            Ok(PosedClip { clip, pose, rule, corner: shift.counted_from(middle), preview })
+            let middle = clip.middle();
+            let (clip, shift) = clip.posed(pose, &board)?;
+            let mut raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
+            if board.rule.is_triangular() {
+                raster = raster.in_triangles(clip.footing.points_down(), 2 * PREVIEW);
+            }
+            let preview = Preview::of(&raster, &context);
+            Ok(PosedClip { clip, pose, board, corner: shift.counted_from(middle), preview })
         }));
     }
 
@@ -135,12 +158,15 @@ impl Floating {
 }
 
 impl Canvas {
-    /// Draws the texture of `preview` over the board, tinted `color`, with its top left corner on the cell `at`. Each
-    /// texel of the texture covers 2^`shift` × 2^`shift` cells.
+    /// Draws the texture of `preview` over the board, tinted `color`, with its top left corner on the cell `at`.
     pub(super) fn paint_preview(&self, painter: &Painter, preview: &Preview, at: &BigPoint, color: Color32) {
-        let Preview { texture, shift } = preview;
-        let [width, height] = texture.resolution().map(|side| BigUint::from(side) << *shift);
-        let [from, to] = self.camera.span_of(&Bounds { x: at.x.clone(), y: at.y.clone(), width, height });
+        let Preview { texture, size, has_triangles } = preview;
+        let [width, height] = size.clone();
+        let [mut from, mut to] = self.camera.span_of(&Bounds { x: at.x.clone(), y: at.y.clone(), width, height });
+        if *has_triangles {
+            from[0] -= self.camera.scale() / 2.0;
+            to[0] += self.camera.scale() / 2.0;
+        }
         let mut mesh = Mesh::with_texture(texture.id());
         for distance in self.corners([from, to]) {
             let along = |axis: usize| ((distance[axis] - from[axis]) / (to[axis] - from[axis]).max(1e-9)) as f32;
@@ -235,10 +261,11 @@ impl Canvas {
         }
     }
 
-    /// Runs the cells of any unplaced paste forward by `generations`, or back if that is negative.
-    pub(crate) fn advance_paste(&mut self, generations: i32) {
+    /// Runs the cells of any unplaced paste forward by `generations`, or back if that is negative. They go twice
+    /// as far if `rule` ties them to the parity of the board's generation.
+    pub(crate) fn advance_paste(&mut self, generations: i32, rule: &Rule) {
         if let Some(paste) = &mut self.paste {
-            paste.floating.pose.phase += generations;
+            paste.floating.pose.phase += generations * if Footing::is_tied_to_generation(rule) { 2 } else { 1 };
         }
     }
 
@@ -290,14 +317,14 @@ impl Canvas {
     /// placed. `None` if there is no paste, or its picture is not ready.
     pub(super) fn landing(&self) -> Option<(&Arc<Clip>, BigPoint)> {
         let shape = self.paste.as_ref()?.floating.shape.as_ref()?;
-        Some((&shape.clip, self.paste_middle()?.moved(shape.corner)))
+        Some((&shape.clip, shape.clip.landed(&self.paste_middle()?.moved(shape.corner), &shape.board).origin()))
     }
 
     /// Returns the command that puts the paste on the board, or `None` if there is no paste. If `again` is true, the
     /// paste goes on floating, so that the user can place another copy.
     pub(crate) fn place_paste(&mut self, again: bool) -> Option<Command> {
         let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
-        let at = self.paste_middle()?.moved(pose.middle(clip).opposite());
+        let at = self.paste_middle()?.moved(clip.middle().opposite());
         let placement = PlacedPaste { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };
         if !again {
             self.drop_paste();

@@ -16,7 +16,7 @@ use super::{Canvas, Drag};
 use crate::action::Action;
 use crate::scope::Scope;
 use crate::settings::Settings;
-use crate::thumbnails::texture_of;
+
 use crate::{look, numbers};
 
 /// The state of the forecast: a preview of what a paste or a moved selection will become.
@@ -86,10 +86,7 @@ impl Canvas {
         };
         self.future.shown.take_if(|shown| !Arc::ptr_eq(&shown.forecast, latest));
         if self.future.shown.is_none() {
-            let picture = latest
-                .ghost
-                .as_ref()
-                .map(|(raster, _)| Preview { texture: texture_of(raster, scope.context), shift: raster.shift });
+            let picture = latest.ghost.as_ref().map(|(raster, _)| Preview::of(raster, scope.context));
             self.future.shown = Some(ShownForecast { forecast: Arc::clone(latest), picture });
         }
         if let Some(ShownForecast { forecast, picture: Some(picture) }) = &self.future.shown

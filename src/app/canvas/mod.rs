@@ -344,7 +344,7 @@ impl Canvas {
         let status = scope.status;
         let style = scope.style;
         self.rect = rect;
-        self.camera.lattice = style.lattice(&status.setting.rule);
+        self.camera.layout = style.layout(&status.setting);
         let before = self.camera.clone();
         self.aim(status);
         if self.camera != before && !status.playing {

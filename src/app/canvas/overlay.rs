@@ -1,11 +1,12 @@
 //! Marks on the board: the selection, a paste, the brush, fold lines, the tracked cell, and the minimap.
 
 use egui::{
-    Align2, Area, Color32, Id, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+    Align2, Area, Color32, Id, Mesh, Painter, Pos2, Rect, Role, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, WidgetInfo,
+    vec2,
 };
 use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Point, Topology};
-use glidefield_render::{Palette, Style};
+use glidefield_render::{CellLayout, Palette, Style};
 use num_bigint::BigInt;
 
 use super::pointer::{dragged, fold_at, point_of};
@@ -34,7 +35,40 @@ impl Canvas {
         self.corners([from, to]).map(|corner| self.position(corner)).to_vec()
     }
 
+    /// The window positions of the left and right ends of the line above each row of triangles in `area`, and of the
+    /// line below the last. Only the part in view is given. `None` if the cells are not triangles, are too small to be
+    /// drawn as such, or are all out of view.
+    fn ragged_sides(&self, area: &Bounds) -> Option<Vec<[Pos2; 2]>> {
+        let layout = self.camera.layout;
+        let scale = self.camera.scale();
+        if !matches!(layout, CellLayout::Triangles { .. }) || scale < 2.0 {
+            return None;
+        }
+        let near = self.visible().grown(3);
+        let origin = near.origin();
+        let window = Bounds { x: 0.into(), y: 0.into(), ..near }.to_rect()?;
+        let part = Bounds { x: &area.x - &origin.x, y: &area.y - &origin.y, ..area.clone() }.clipped(&window)?;
+        let end = |column: i64, row: i64, outwards: f64| {
+            let cell = origin.moved(Point::new(column, row));
+            let [x, y] = self.camera.distance_to(&cell);
+            let half_width = if layout.points_down(&cell) { outwards } else { 0.0 };
+            self.position([x + (0.5 + half_width) * scale, y])
+        };
+        Some((part.min.y..=part.max.y + 1).map(|row| [end(part.min.x, row, -1.0), end(part.max.x, row, 1.0)]).collect())
+    }
+
     pub(super) fn fill(&self, painter: &Painter, area: &Bounds, colour: Color32) {
+        if let Some(lines) = self.ragged_sides(area) {
+            let mut mesh = Mesh::default();
+            for (index, &end) in (0..).zip(lines.as_flattened()) {
+                mesh.colored_vertex(end, colour);
+                if index >= 2 {
+                    mesh.add_triangle(index - 2, index - 1, index);
+                }
+            }
+            painter.add(mesh);
+            return;
+        }
         painter.add(Shape::convex_polygon(self.polygon(area), colour, Stroke::NONE));
     }
 
@@ -42,7 +76,16 @@ impl Canvas {
     /// leaves the inside clear.
     pub(super) fn outline(&self, painter: &Painter, area: &Bounds, colour: Color32, tint: f32) {
         self.fill(painter, area, colour.gamma_multiply(tint));
-        painter.add(Shape::closed_line(self.polygon(area), Stroke::new(1.5, colour)));
+        let mut corners = match self.ragged_sides(area) {
+            Some(lines) => lines.iter().map(|ends| ends[1]).chain(lines.iter().rev().map(|ends| ends[0])).collect(),
+            None => self.polygon(area),
+        };
+        // Both ends of a line are the same point at the tip of a triangle.
+        corners.dedup();
+        if corners.first() == corners.last() {
+            corners.pop();
+        }
+        painter.add(Shape::closed_line(corners, Stroke::new(1.5, colour)));
     }
 
     /// Draws a dashed line across the view along the column, the row or both, about which `fold` would fold the board.
@@ -145,7 +188,7 @@ impl Canvas {
                     self.middle_of(cell) + Vec2::splat(if brush.is_multiple_of(2) { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
-            _ if cell_width >= 6.0 && self.camera.lattice == glidefield_model::Lattice::Square => {
+            _ if cell_width >= 6.0 && self.camera.layout != CellLayout::Hexagons => {
                 self.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
             }
             _ => {}

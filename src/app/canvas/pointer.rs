@@ -3,7 +3,7 @@
 //! Events are taken one at a time, not a frame at a time, so that a quick stroke keeps its shape on a slow display.
 
 use egui::{CursorIcon, Event, Modifiers, PointerButton, Pos2, Response, Ui};
-use glidefield_document::{BrushStroke, Command, DocumentStatus, Selected};
+use glidefield_document::{BrushStroke, Command, DocumentStatus, Footing, Selected};
 use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Paint, Point, Topology};
 
@@ -217,7 +217,14 @@ impl Canvas {
                 let from = std::mem::replace(last, cell.clone());
                 self.stroke(scope, from, cell);
             }
-            Some(Drag::Line { to, .. } | Drag::Move { to, .. }) => *to = cell,
+            Some(Drag::Line { to, .. }) => *to = cell,
+            Some(Drag::Move { from, to, area, .. }) => {
+                let setting = &scope.status.setting;
+                let BigPoint { x, y } = dragged(area, from, &cell);
+                let landed =
+                    Footing::at(setting, area.origin().wrapped()).snapped(Bounds { x, y, ..area.clone() }, setting);
+                *to = BigPoint { x: &from.x + landed.x - &area.x, y: &from.y + landed.y - &area.y };
+            }
             Some(Drag::Select { from, to }) if to.is_some() || *from != cell => *to = Some(cell),
             _ => {}
         }

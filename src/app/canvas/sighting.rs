@@ -4,7 +4,7 @@ use egui::{Color32, Painter};
 use glidefield_analysis::Inventory;
 use glidefield_document::{DocumentStatus, Findings};
 use glidefield_model::{Bounds, Rect};
-use num_traits::{CheckedSub, ToPrimitive};
+use num_traits::ToPrimitive;
 
 use super::Canvas;
 
@@ -36,7 +36,7 @@ fn dated<'a>(findings: &'a Findings, status: &DocumentStatus) -> Option<DatedInv
     // `era` is an id that changes with every edit of the board.
     let inventory = findings.inventory.as_ref().filter(|_| findings.era == status.era)?;
     let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
-    let Some(elapsed) = shown.generation.checked_sub(&findings.generation) else {
+    let Some(elapsed) = (shown.signed_generation() - &findings.generation).to_biguint() else {
         // The objects that Identify listed exist from `since` generations after Identify was run.
         return Some(DatedInventory { inventory, generation: inventory.since, is_reached: false });
     };

@@ -3,8 +3,9 @@
 use egui::Ui;
 use glidefield_document::{Command, Speed, StepSize};
 use glidefield_format::Fold;
-use num_bigint::BigUint;
-use num_traits::{CheckedSub, ToPrimitive};
+use glidefield_model::Setting;
+use num_bigint::{BigInt, Sign};
+use num_traits::ToPrimitive;
 
 use super::{buttons, main_field, title};
 use crate::scope::{Request, Scope};
@@ -23,16 +24,20 @@ pub(crate) enum Prompt {
     Ahead,
 }
 
-/// Parses the generation to go to. A leading `+` or `-` counts forward or back from the generation `present`. The error
-/// is a message for the user.
-fn generation(text: &str, present: &BigUint) -> Result<BigUint, String> {
-    match text.trim().split_at_checked(1) {
-        Some(("+", distance)) => Ok(present + numbers::parse_count(distance)?),
-        Some(("-", distance)) => {
-            present.checked_sub(&numbers::parse_count(distance)?).ok_or("that is before generation 0".into())
-        }
-        _ => numbers::parse_count(text),
+/// Parses the generation to go to. A leading `+` or `-` counts forward or back from the generation of the `board`. The
+/// error is a message for the user.
+fn generation(text: &str, board: &Setting) -> Result<BigInt, String> {
+    let count = |text: &str| numbers::parse_count(text).map(BigInt::from);
+    let generation = match text.trim().split_at_checked(1) {
+        Some(("+", distance)) => board.signed_generation() + count(distance)?,
+        Some(("-", distance)) => board.signed_generation() - count(distance)?,
+        _ => count(text)?,
+    };
+    let never_reversed = board.generation_offset == 0u8.into() && !board.rule.is_reversible();
+    if generation.sign() == Sign::Minus && never_reversed {
+        return Err("that is before generation 0".into());
     }
+    Ok(generation)
 }
 
 /// Parses the line along which to fold the board: `x=5`, `y=7`, or both with a comma between. The words "fold along"
@@ -144,7 +149,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Prompt, text: &
     title(ui, heading);
     let entered = main_field(ui, text, hint);
     let answer = match question {
-        Prompt::Generation => generation(text, &scope.status.setting.generation).map(Command::GoTo).map(Request::from),
+        Prompt::Generation => generation(text, &scope.status.setting).map(Command::GoTo).map(Request::from),
         Prompt::Cell => numbers::parse_place(text).map(Request::LookAt),
         Prompt::Fold => fold(text).map(Request::Fold),
         Prompt::StepSize => numbers::parse_count(text)

@@ -69,7 +69,7 @@ pub(super) fn replace(scope: &mut Scope<'_>, ui: &mut Ui, doubt: &Doubt) -> bool
             if *can_return {
                 labels.push("Go Back and Save");
             }
-            let [saved, shown] = [saved, shown].map(|generation| numbers::brief(generation, 15));
+            let [saved, shown] = [saved, shown].map(|generation| numbers::signed(generation, 15));
             (file, "Save which generation?", format!("holds generation {saved}, but the board is at {shown}"))
         }
         Doubt::ChangedOnDisk(file) | Doubt::PartlyRead(file) => {

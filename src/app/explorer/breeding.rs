@@ -1,7 +1,7 @@
 //! Where a wall's rules come from.
 
 use fastrand::Rng;
-use glidefield_model::rule::{Neighbourhood, orbit};
+use glidefield_model::rule::{MargolusRule, Neighbourhood, orbit};
 use glidefield_model::{CountSet, Family, RangeRule, Rule, TwoStateRule};
 
 /// The largest neighbourhood radius, in cells, that the explorer tries. Rules with wide neighbourhoods look much alike
@@ -31,18 +31,20 @@ fn neighbours(index: usize) -> u32 {
 impl Brood {
     /// Chooses the variations of `rule` as the rules to explore. A rule that cannot be varied as it is gives way to the
     /// closest that can. Too wide a neighbourhood is scaled down to `MOST_RANGE`. Extra states other than those of
-    /// decay are dropped, and a rule with no two-state base becomes the default rule. The closest rule is returned in
-    /// `Self::Near`.
+    /// decay are dropped, and so is the second half of an alternating rule. A table, or a rule that fills empty space,
+    /// becomes the default rule. The closest rule is returned in `Self::Near`.
     pub(crate) fn near(rule: &Rule) -> Self {
         let narrowed = |rule: &RangeRule| {
             let named = |letter| Neighbourhood::named(letter, MOST_RANGE).ok();
             let shape = named(rule.neighbourhood.letter()).or_else(|| named('M'))?;
             Rule::new(Family::Range(rule.rescaled(shape).into())).ok()
         };
-        // A range rule is a rule with a neighbourhood wider than 3 × 3.
+        let rule = &rule.halves()[0];
+        // A range rule is a rule with a neighbourhood wider than 3 × 3, or on triangles.
         Self::Near(match rule.range() {
+            _ if rule.fills_space() => Rule::default(),
             Some(wide) if wide.neighbourhood.range() > MOST_RANGE => narrowed(wide).unwrap_or_default(),
-            _ if rule.decays() => rule.clone(),
+            _ if rule.decays() || block_numbers(rule).is_some() => rule.clone(),
             _ => rule.base().unwrap_or_default().into(),
         })
     }
@@ -59,12 +61,14 @@ impl Brood {
                 Self::Generations => generations(random),
                 Self::Range => Family::Range(larger_than_life(random).into()),
                 Self::Near(parent) if number == 0 => parent.family().clone(),
+                Self::Near(parent) if let Some(numbers) = block_numbers(parent) => exchanged(numbers, random),
                 Self::Near(parent) => match parent.range() {
                     Some(parent) => Family::Range(nudged(parent, random).into()),
                     None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
                 },
             };
             if let Ok(rule) = Rule::new(family)
+                && !rule.fills_space()
                 && !rules.contains(&rule)
             {
                 rules.push(rule);
@@ -75,6 +79,18 @@ impl Brood {
         }
         rules
     }
+}
+
+/// What each of the 16 blocks becomes, if `rule` is a Margolus rule of two states.
+fn block_numbers(rule: &Rule) -> Option<[u8; 16]> {
+    rule.margolus()?.numbers()
+}
+
+/// A variation of the Margolus rule with these `numbers`, in which two blocks exchange what they become. The empty and
+/// the full block are left alone, and a reversible rule stays so.
+fn exchanged(mut numbers: [u8; 16], random: &mut Rng) -> Family {
+    numbers.swap(random.usize(1..15), random.usize(1..15));
+    Family::Margolus(MargolusRule::from_numbers(numbers).into())
 }
 
 /// Makes variation `number` of the rule `parent`, which has `states` states. Numbers 1 to 8 toggle birth on that many

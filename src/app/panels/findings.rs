@@ -27,7 +27,7 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
             ui.add(egui::Label::new(if is_code { line } else { numbers::capitalised(line) }).selectable(true).wrap());
         }
         if !matches!(identity, Identity::Repeats { .. }) && *generation != 0u8.into() {
-            look::note(ui, format!("Counting from generation {}.", numbers::brief(generation, 15)));
+            look::note(ui, format!("Counting from generation {}.", numbers::signed(generation, 15)));
         }
         // The results of Identify are current only if the board has not been edited since. `era` is an id that changes
         // with every edit.
@@ -37,8 +37,8 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
             let settled = generation + inventory.since;
             if !is_current {
                 look::note(ui, "The board has been edited since.");
-            } else if scope.status.setting.generation < settled
-                && ui.button(format!("Go to generation {}", numbers::brief(&settled, 12))).clicked()
+            } else if scope.status.setting.signed_generation() < settled
+                && ui.button(format!("Go to generation {}", numbers::signed(&settled, 12))).clicked()
             {
                 scope.request(Command::GoTo(settled));
             }

@@ -103,7 +103,7 @@ fn facts(scope: &Scope<'_>, ui: &mut Ui) {
         ("File", status.file.as_ref().map(|file| file.display().to_string())),
         ("Rule", Some(RuleSpec::of(&status.setting).to_string())),
         ("Board", Some(numbers::shape(&status.setting.topology))),
-        ("Generation", Some(numbers::brief(&status.setting.generation, 90))),
+        ("Generation", Some(numbers::signed(&status.setting.signed_generation(), 90))),
         ("Population", population),
         ("Bounds", bounds),
     ];

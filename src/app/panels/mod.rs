@@ -3,11 +3,13 @@
 //! A panel keeps only what has been typed or chosen in it. It reads all else from a `Scope`, and never touches a
 //! document.
 
+mod blocks;
 mod board;
 mod family;
 mod findings;
 pub(crate) mod graph;
 mod info;
+mod lattice;
 mod letters;
 mod neighbourhoods;
 mod patterns;
@@ -16,6 +18,7 @@ mod range;
 mod rule;
 pub(crate) mod search;
 pub(crate) mod transport;
+mod triangles;
 mod view;
 
 use board::BoardForm;
@@ -117,11 +120,12 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     };
     ui.spacing_mut().interact_size.y = 20.0;
     ui.spacing_mut().item_spacing.y = 2.0;
-    let generation = &status.setting.generation;
+    let generation = &status.setting.signed_generation();
+    let name = if status.playing && status.backwards { "Generation, backwards" } else { "Generation" };
     // `differing` is the number of cells whose state differs from that of empty space. That number is shown when empty
     // space is live, since the population is then infinite.
     let differing = &status.census.differing;
-    line(ui, "Generation", numbers::brief(generation, 15), &|| numbers::grouped(generation));
+    line(ui, name, numbers::signed(generation, 15), &|| numbers::signed(generation, usize::MAX));
     if status.counting {
         line(ui, "Population", "…".into(), &|| "This generation has not been counted yet.".into());
     } else if let Some(population) = &status.census.population {

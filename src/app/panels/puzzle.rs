@@ -35,7 +35,7 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
             Some(Puzzle::GreenRed { generations, .. }) => {
                 let run = ui.add(look::primary(ui, format!("Run to generation {}", numbers::brief(generations, 9))));
                 if run.clicked() {
-                    scope.request(Command::GoTo(generations.clone()));
+                    scope.request(Command::GoTo(generations.clone().into()));
                 }
             }
             Some(Puzzle::Enhance) => enhancement(scope, ui),

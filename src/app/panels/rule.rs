@@ -4,11 +4,12 @@ use egui::text::LayoutJob;
 use egui::{Button, ComboBox, Key, RichText, Ui};
 use glidefield_assets::RULE_TABLES;
 use glidefield_document::Command;
-use glidefield_model::rule::{KNOWN_WITH_RANGE, Known, RuleError, RuleSpec};
-use glidefield_model::{Rule, StateMeaning, TwoStateRule};
+use glidefield_model::rule::{Known, RuleError, RuleSpec};
+use glidefield_model::{StateMeaning, TwoStateRule};
 
+use super::lattice::{self, Kind, KindChooser};
 use super::range::RangeForm;
-use super::{family, letters};
+use super::{blocks, family, letters, triangles};
 use crate::action::Action;
 use crate::look;
 use crate::scope::Scope;
@@ -24,6 +25,7 @@ pub(super) struct RuleForm {
     /// Whether the rule's text field should take the keyboard focus.
     pub focus: bool,
     range: RangeForm,
+    kinds: KindChooser,
     /// Whether the toggles for arrangements of neighbours (Hensel's letters) edit survival, and not birth.
     survival: bool,
 }
@@ -39,6 +41,7 @@ impl Default for RuleForm {
             cursor: 0,
             focus: false,
             range: RangeForm::default(),
+            kinds: KindChooser::default(),
             survival: false,
         }
     }
@@ -46,7 +49,7 @@ impl Default for RuleForm {
 
 /// The 3 × 3 neighbourhoods, as nine bits each, in which `count` of the neighbours in the bit mask `counted` are live,
 /// and the middle cell is live if `live` is true and dead otherwise.
-fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
+pub(super) fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
     (0..512)
         .filter(|index| (index & TwoStateRule::CENTRE != 0) == live && (index & counted).count_ones() == count)
         .collect()
@@ -54,32 +57,43 @@ fn with_count(live: bool, count: u32, counted: usize) -> Vec<usize> {
 
 impl RuleForm {
     /// Shows the Rule page: the known rules, the rule as text, and then the controls that suit the rule. Those are
-    /// sliders for a wide neighbourhood, and toggles of birth and survival for a 3 × 3 one.
+    /// sliders for a wide neighbourhood, pictures of blocks for a Margolus rule, and toggles of birth and survival for
+    /// triangles or a 3 × 3 neighbourhood.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
         ui.add_space(4.0);
         known_rules(scope, ui);
         self.field(scope, ui);
-        let range = self.range.rule(&scope.status.setting.rule);
+        let own = &scope.status.setting.rule;
+        let range = self.range.rule(own);
+        let kind = if range.is_some() && Kind::of(own) == Kind::Near { Kind::Wide } else { Kind::of(own) };
         look::section(ui, "Neighbourhood");
-        let widths = [(false, "3 × 3"), (true, "Wider")];
-        if let Some(wide) = look::segments(ui, Some(range.is_some()), &widths).filter(|&wide| wide != range.is_some()) {
+        if self.kinds.show(scope, ui, kind) {
             self.range.forget();
-            scope.request(Command::SetRule(if wide { KNOWN_WITH_RANGE[0].rule() } else { Rule::default() }));
         }
-        if let Some(rule) = range {
-            self.range.show(scope, ui, &rule);
+        let Some(rule) = own.base().filter(|_| range.is_none()) else {
+            match (range, own.margolus().and_then(|rule| rule.numbers())) {
+                (Some(rule), _) if kind == Kind::Triangles => triangles::show(scope, ui, &rule),
+                (Some(rule), _) => self.range.show(scope, ui, &rule),
+                (None, Some(numbers)) => blocks::show(scope, ui, numbers),
+                (None, None) => return family::show(scope, ui),
+            }
             ui.add_space(2.0);
             return scope.text_button(ui, "Explore other rules", Action::Explore);
-        }
+        };
+        lattice::choose_neighbours(scope, ui, rule);
         family::show(scope, ui);
-        let Some(rule) = scope.status.setting.rule.base() else { return };
         // `counted` is the bit mask of the neighbours that the rule heeds.
         let counted = rule.counted();
         for (live, title, verb) in [(false, "Born with", "Birth"), (true, "Survives with", "Survival")] {
             look::section(ui, &format!("{title} this many neighbours"));
             ui.horizontal(|ui| {
                 for count in 0..=counted.count_ones() {
-                    count_toggle(scope, ui, verb, count, &with_count(live, count, counted));
+                    let entries = with_count(live, count, counted);
+                    let any = entries.iter().any(|&index| rule.next(index));
+                    let all = entries.iter().all(|&index| rule.next(index));
+                    if count_toggle(ui, verb, count, all, any && !all) {
+                        set_entries(scope, &entries, !all);
+                    }
                 }
             });
         }
@@ -195,30 +209,24 @@ fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     });
 }
 
-/// Shows the toggle for birth or survival (as `verb` says) on `count` live neighbours. `entries` are all the 3 × 3
-/// neighbourhoods with that count, and a click sets or clears them together. The toggle is outlined if only some of
-/// them give a live cell.
-fn count_toggle(scope: &mut Scope<'_>, ui: &mut Ui, verb: &str, count: u32, entries: &[usize]) {
-    let rule = scope.status.setting.rule.base().unwrap_or_default();
-    let any = entries.iter().any(|&index| rule.next(index));
-    let all = entries.iter().all(|&index| rule.next(index));
-    let mut button = Button::new(count.to_string()).selected(all);
-    if any && !all {
+/// Shows the toggle for birth or survival (as `verb` says) on `count` live neighbours, and returns whether it was
+/// clicked. It is outlined if it `is_partly` on, which means for only some arrangements of those neighbours.
+pub(super) fn count_toggle(ui: &mut Ui, verb: &str, count: u32, is_on: bool, is_partly: bool) -> bool {
+    let mut button = Button::new(count.to_string()).selected(is_on);
+    if is_partly {
         button = button.stroke((1.0, look::accent(ui)));
     }
     ui.spacing_mut().item_spacing.x = 3.0;
     ui.spacing_mut().button_padding.x = 2.0;
-    let name = format!("{verb} on {count}{}", if any && !all { ", in some arrangements" } else { "" });
-    if ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked() {
-        set_entries(scope, entries, !all);
-    }
+    let name = format!("{verb} on {count}{}", if is_partly { ", in some arrangements" } else { "" });
+    ui.add_sized([28.0, 26.0], button).accessible_name(&name).on_hover_text(name).clicked()
 }
 
 /// Requests a change of the board's rule, so that the middle cell of each 3 × 3 neighbourhood in `entries` becomes live
 /// if `next` is true, and dead otherwise. A neighbourhood is given as nine bits.
 pub(super) fn set_entries(scope: &mut Scope<'_>, entries: &[usize], next: bool) {
     let rule = &scope.status.setting.rule;
-    let base = scope.status.setting.rule.base().unwrap_or_default();
+    let Some(base) = rule.base() else { return };
     scope.set_rule(
         rule.with_base(TwoStateRule::from_fn(|index| if entries.contains(&index) { next } else { base.next(index) })),
     );

@@ -390,7 +390,12 @@ impl SearchPanel {
             }
         } else {
             let start = ui.add_enabled(typed.is_some(), look::primary(ui, "Start"));
-            if start.on_disabled_hover_text("A search needs a rule of two states and 3 × 3 cells").clicked() {
+            if start
+                .on_disabled_hover_text(
+                    "A search needs one rule of two states and 3 × 3 cells, the same in every cell and generation",
+                )
+                .clicked()
+            {
                 let earlier = self.earlier.iter().find(|results| Some(&results.search) == typed.as_ref());
                 chosen = earlier.cloned().or(typed.map(|search| Results::new(search, Shard::WHOLE)));
             }

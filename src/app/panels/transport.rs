@@ -32,7 +32,7 @@ fn speed_name(status: &DocumentStatus) -> String {
 }
 
 /// Shows the bar that controls time: Reset, Back, Play and Step, the step size, the speed, and the timeline or else a
-/// progress bar. `scrubbing` is the generation at which the user is holding the timeline's handle, or `None` if it is
+/// progress bar. `scrubbing` is the count of steps at which the user is holding the timeline's handle, or `None` if it is
 /// not held.
 pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     ui.spacing_mut().interact_size.y = 28.0;
@@ -41,6 +41,9 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
         scope.icon_button(ui, Icon::RESET, Action::Reset);
         let by_one = scope.status.step.is_one();
         scope.icon_button(ui, Icon::BACK, if by_one { Action::StepBack } else { Action::StrideBack });
+        if scope.is_enabled(Action::PlayBackwards) {
+            scope.icon_button(ui, Icon::PLAY_BACKWARDS, Action::PlayBackwards);
+        }
         let (icon, name) = if scope.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
         scope.bind(icon.labelled(ui, name, true), Action::PlayPause);
         scope.bind(Icon::STEP.labelled(ui, "Step", false), if by_one { Action::Step } else { Action::Stride });
@@ -97,7 +100,7 @@ fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
 }
 
 /// Shows the timeline: a slider over the generations in the history, which takes the board to the one that the user
-/// drags to. `scrubbing` is that generation while the handle is held, and `None` otherwise.
+/// drags to. `scrubbing` is the count of steps there while the handle is held, and `None` otherwise.
 fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     let (first, last) = &scope.status.timeline;
     let span = last - first;
@@ -108,13 +111,14 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
     // Give the labels at the two ends of the timeline's slider fixed widths, whatever their text, so that the slider
     // holds still as the board runs.
     let (digits, width) = if ui.available_width() > 280.0 { (7, 58.0) } else { (4, 40.0) };
-    let end = |ui: &mut Ui, generation: &BigUint, width: f32| {
-        let text = RichText::new(numbers::brief(generation, digits)).small().weak();
-        ui.add_sized([width, 18.0], Label::new(text))
-            .on_hover_text(format!("Generation {}", numbers::brief(generation, 90)));
+    let calendar = &scope.status.calendar;
+    let generation = |step: &BigUint, digits: usize| numbers::signed(&calendar.generation_at(step), digits);
+    let end = |ui: &mut Ui, step: &BigUint, width: f32| {
+        let text = RichText::new(generation(step, digits)).small().weak();
+        ui.add_sized([width, 18.0], Label::new(text)).on_hover_text(format!("Generation {}", generation(step, 90)));
     };
     end(ui, last, width);
-    let start = if *first < 100u8.into() { 16.0 } else { width };
+    let start = if generation(first, digits).len() <= 2 { 16.0 } else { width };
     ui.spacing_mut().slider_width = (ui.available_width() - start - 8.0).max(20.0);
     let slider = Slider::new(&mut tick, 0..=ticks.max(1)).show_value(false).smart_aim(false);
     let response = ui.name_inputs("Timeline", |ui| ui.add_enabled(ticks > 0, slider));
@@ -125,18 +129,16 @@ fn timeline(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>)
             .pivot(egui::Align2::CENTER_BOTTOM)
             .fixed_pos(at)
             .interactable(false);
-        flag.show(ui.ctx(), |ui| {
-            look::floating(ui).show(ui, |ui| ui.add(Label::new(numbers::brief(held, 15)).extend()))
-        });
+        flag.show(ui.ctx(), |ui| look::floating(ui).show(ui, |ui| ui.add(Label::new(generation(held, 15)).extend())));
     }
-    let [from, to] = [first, last].map(|generation| numbers::brief(generation, 12));
+    let [from, to] = [first, last].map(|step| generation(step, 12));
     let response = response
         .on_hover_text(format!("Timeline: drag to any generation from {from} to {to}"))
         .on_disabled_hover_text("Timeline: once the board has run, drag here to go back");
     if response.changed() && ticks > 0 {
-        let generation: BigUint = first + span * tick / ticks;
-        scope.request(Command::Scrub(generation.clone()));
-        *scrubbing = Some(generation);
+        let step: BigUint = first + span * tick / ticks;
+        scope.request(Command::Scrub(step.clone()));
+        *scrubbing = Some(step);
     }
     if scrubbing.take_if(|_| !response.is_pointer_button_down_on()).is_some() {
         scope.request(Command::Finish);

@@ -8,6 +8,7 @@ mod habits;
 mod jobs;
 mod keeping;
 mod library;
+mod parity;
 mod pictures;
 mod ranges;
 mod replacing;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
-use glidefield_document::{Clip, Command, PatternSource, Selected};
+use glidefield_document::{Clip, Command, Footing, PatternSource, Selected};
 use glidefield_model::{Bounds, Point};
 
 use super::App;
@@ -216,7 +216,7 @@ impl App {
         if self.script.is_some() {
             canvas.scroll(by);
         } else if canvas.is_pasting() && !modifiers.alt {
-            canvas.nudge_paste(by);
+            canvas.nudge_paste(Footing::stride(by, self.tab.status.setting.rule.tiling()));
         } else if modifiers.shift && !canvas.is_pasting() {
             let anchor = anchor.unwrap_or_else(|| canvas.camera.centre().clone());
             canvas.move_cursor(by);

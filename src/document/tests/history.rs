@@ -112,7 +112,12 @@ fn any_command(random: &mut Rng) -> Command {
             [Selected::Cut, Selected::Clear, Selected::ClearOutside, Selected::Advance][random.usize(..4)].clone(),
         ),
         10 | 11 => {
-            let clip = Arc::new(Clip { cells: Soup { area, density: 0.5, seed }.cells(), area, rule: None });
+            let clip = Arc::new(Clip {
+                cells: Soup { area, density: 0.5, seed }.cells(),
+                area,
+                rule: None,
+                footing: Default::default(),
+            });
             Command::Paste(crate::PlacedPaste {
                 clip,
                 pose: Default::default(),

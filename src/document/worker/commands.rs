@@ -1,10 +1,9 @@
 //! How each command is queued, and what it does. `execute` has an arm for every command.
 
 use glidefield_engine::EngineKind;
-use glidefield_model::{Family, Paint, Rule, StateMeaning, Topology};
+use glidefield_model::{Family, Paint, Rule, Setting, StateMeaning, Topology};
 use glidefield_render::Trails;
 use num_bigint::BigUint;
-use num_traits::CheckedSub;
 
 use super::{DocumentWorker, Gesture};
 use crate::board::UndoableBoard;
@@ -102,24 +101,22 @@ impl DocumentWorker {
             Command::FindShip => self.find_ship()?,
             Command::Foresee(prospect) => self.foresee(prospect),
 
-            Command::Play => self.set_pace(true),
+            Command::Play => self.play(false)?,
             Command::Pause => self.interrupt(),
-            // Toggle play. A step of play may be many generations, so a board that is part way through a step runs the
-            // remaining generations before it pauses.
-            Command::PlayOrPause => match self.pace.take().map(|pace| pace.rest_of_step()) {
-                None => self.set_pace(true),
-                Some(rest) if rest == BigUint::ZERO => self.interrupt(),
-                Some(rest) => self.board.run(&rest),
-            },
+            Command::PlayOrPause if self.pace.is_none() => self.play(false)?,
+            Command::PlayBackwards if self.pace.is_none() || !self.board.setting().rule.is_reversed() => {
+                self.play(true)?
+            }
+            Command::PlayOrPause | Command::PlayBackwards => self.pause_after_step(),
             Command::ShiftSpeed(by) => self.execute(Command::SetSpeed(self.publisher.status.speed.shifted(by > 0)))?,
             Command::SetSpeed(speed) => self.set_speed(speed),
             Command::SetStepSize(step) => self.set_step_size(step),
-            Command::Stride { forward } => self.stride(forward),
-            Command::Step => self.stopped().run(&1u8.into()),
-            Command::Run(generations) => self.stopped().run(&generations),
-            Command::GoTo(generation) => self.go_to(generation)?,
+            Command::Stride { forward } => self.stride(forward)?,
+            Command::Step => self.run_forwards(&1u8.into())?,
+            Command::Run(generations) => self.run_forwards(&generations)?,
+            Command::GoTo(generation) => self.stopped().go_to_generation("Go to Generation", &generation)?,
             Command::Reset => self.stopped().go_to("Reset", &BigUint::ZERO),
-            Command::StepBack => self.step_back(&1u8.into()),
+            Command::StepBack => self.step_back(&1u8.into())?,
             Command::Undo => self.stopped().turn(false),
             Command::Redo => self.stopped().turn(true),
             Command::Scrub(generation) => self.scrub(generation),
@@ -156,8 +153,8 @@ impl DocumentWorker {
             // Copy cells to the clipboard. `true` includes the pattern's name and comments.
             Command::CopyDescribed => self.copy(true)?,
             Command::Describe { name, comments } => self.describe(name, comments),
-            Command::SetRule(rule) if rule == self.board.setting().rule => self.finish(),
-            Command::SetRule(rule) => self.edit(|worker| worker.board.change("Rule Change", Change::Rule(rule)))?,
+            Command::SetRule(rule) if rule == self.board.setting().rule.forwards() => self.finish(),
+            Command::SetRule(rule) => self.edit(|worker| worker.set_rule(rule))?,
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
             Command::SetBoard(topology) => self.edit(|worker| worker.set_board(topology))?,
             Command::Track(cell) => self.edit(|worker| worker.board.change("Track", Change::Track(cell)))?,
@@ -185,18 +182,44 @@ impl DocumentWorker {
 
     /// Moves the board `forward` or back by the user's step size. With a step size of 1, it moves by as many
     /// generations as play does between two pictures.
-    fn stride(&mut self, forward: bool) {
+    fn stride(&mut self, forward: bool) -> Result<(), DocumentError> {
         let DocumentStatus { step, speed, .. } = &self.publisher.status;
         let stride = if step.is_one() { speed.stride().into() } else { step.generations().clone() };
-        if forward { self.stopped().run(&stride) } else { self.step_back(&stride) }
+        if forward { self.run_forwards(&stride) } else { self.step_back(&stride) }
     }
 
-    /// Stops the board, and starts to take it to `generation`. Fails if the history does not reach back that far.
-    fn go_to(&mut self, generation: BigUint) -> Result<(), DocumentError> {
-        if generation < self.stopped().history.span().0 {
-            return Err(DocumentError::Refused("the history does not reach back to that generation"));
+    /// Stops the board, and starts to run it forwards by `generations`.
+    fn run_forwards(&mut self, generations: &BigUint) -> Result<(), DocumentError> {
+        self.stopped().face(false)?;
+        self.board.run(generations);
+        Ok(())
+    }
+
+    /// Starts to play, `backwards` or forwards. A turn round in time starts a new undo entry.
+    fn play(&mut self, backwards: bool) -> Result<(), DocumentError> {
+        if self.board.setting().rule.is_reversed() != backwards {
+            self.stopped().face(backwards)?;
         }
-        self.board.go_to("Go to Generation", &generation);
+        self.set_pace(true);
+        Ok(())
+    }
+
+    /// Ends play. A step of play may be many generations, and a board that is part way through one runs the rest first.
+    fn pause_after_step(&mut self) {
+        match self.pace.take().map(|pace| pace.rest_of_step()) {
+            Some(rest) if rest != BigUint::ZERO => self.board.run(&rest),
+            _ => self.interrupt(),
+        }
+    }
+
+    /// Changes the rule. A board that is playing backwards goes on so if the new rule can, and otherwise pauses.
+    fn set_rule(&mut self, rule: Rule) -> Result<(), DocumentError> {
+        let was_reversed = self.board.setting().rule.is_reversed();
+        let rule = rule.reversed().filter(|_| was_reversed).unwrap_or(rule);
+        self.board.change("Rule Change", Change::Rule(rule))?;
+        if self.board.setting().rule.is_reversed() != was_reversed {
+            self.interrupt();
+        }
         Ok(())
     }
 
@@ -300,10 +323,20 @@ impl DocumentWorker {
         self.pace = playing.then(|| Pace::new(*speed, step.clone(), self.pace.as_ref()));
     }
 
-    /// Stops the board, and starts to take it back by `generations`, or to the start of its history if that is nearer.
-    fn step_back(&mut self, generations: &BigUint) {
-        let before = self.stopped().setting().generation.checked_sub(generations);
-        self.board.go_to("Step Back", &before.unwrap_or_default());
+    /// Stops the board, and starts to take it back by `generations`: through its history as far as that goes, and from
+    /// there by the inverse of a reversible rule.
+    fn step_back(&mut self, generations: &BigUint) -> Result<(), DocumentError> {
+        let board = self.stopped();
+        let Setting { rule, generation: step, .. } = board.setting();
+        let recorded = if rule.is_reversed() { BigUint::ZERO } else { step - board.leg_start().min(step.clone()) };
+        if recorded != BigUint::ZERO {
+            let earlier = step - generations.min(&recorded);
+            board.go_to("Step Back", &earlier);
+        } else if rule.is_reversible() {
+            board.face(true)?;
+            board.run(generations);
+        }
+        Ok(())
     }
 
     /// Paints one segment of a brush stroke. The stroke's first segment decides whether the whole stroke draws or

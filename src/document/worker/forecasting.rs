@@ -13,6 +13,7 @@ use glidefield_render::Raster;
 use super::DocumentWorker;
 use crate::clip::{Clip, PasteMode, paste_edits};
 use crate::error::DocumentError;
+use crate::footing::Footing;
 use crate::forecast::{Forecast, Held, Prospect};
 use crate::history::Position;
 use crate::status::Activity;
@@ -136,7 +137,7 @@ impl DocumentWorker {
     /// can affect the result. Fails if that part is too large, or crosses a joined edge of the board.
     fn surroundings(&mut self, prospect: &Prospect) -> Result<Surroundings, DocumentError> {
         const TOO_LARGE: DocumentError = DocumentError::Refused("too large to look so far ahead");
-        let setting = self.board.setting().clone();
+        let setting = self.board.forward_setting();
         // `MOST_SQUARES` is the most blocks of 64 × 64 cells that a forecast of a paste or move may step.
         let is_small = self.board.current.engine.footprint() <= MOST_SQUARES / 4;
         let is_little = |area: &Bounds| &area.width * &area.height <= (MOST_SQUARES << 12).into();
@@ -206,7 +207,13 @@ impl Surroundings {
             future = future.cropped(exact);
         }
         let drawn = future.bounds().and_then(|bounds| prospect.view.clipped(&bounds));
-        let ghost = drawn.map(|area| (Raster::new(&future, &area, GHOST_SIDE, &Default::default()), area.min.into()));
+        let ghost = drawn.map(|area| {
+            let mut raster = Raster::new(&future, &area, GHOST_SIDE, &Default::default());
+            if rule.is_triangular() {
+                raster = raster.in_triangles(Footing::at(&trial.setting, area.min).points_down(), 2 * GHOST_SIDE);
+            }
+            (raster, area.min.into())
+        });
         // `horizons` are the generations at which the outcome of the paste or move is judged.
         let mut horizons = HORIZONS.map(|far| ahead.max(far / u64::from(rule.reach()[0]))).to_vec();
         horizons.dedup();

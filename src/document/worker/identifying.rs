@@ -22,8 +22,7 @@ impl DocumentWorker {
     /// origin. The board is unchanged. Fails if nothing is selected.
     pub(super) fn isolated(&mut self) -> Result<(Pattern, BigPoint), DocumentError> {
         let mut planner = self.board.planner();
-        let cells = planner.lift()?.cells;
-        let (pattern, corner) = planner.isolated(cells)?;
+        let (pattern, corner) = planner.isolated()?;
         Ok((pattern, planner.area()?.origin().moved(corner.opposite())))
     }
 
@@ -33,7 +32,7 @@ impl DocumentWorker {
     pub(super) fn identify(&mut self) -> Result<(), DocumentError> {
         let is_of_selection = self.board.selection.is_some();
         let (pattern, origin) = if is_of_selection { self.isolated()? } else { (self.pattern()?, BigPoint::default()) };
-        let generation = self.board.setting().generation.clone();
+        let generation = self.board.setting().signed_generation();
         let era = self.board.here().era;
         self.jobs.cancel(|kind| kind == Activity::Identifying);
         self.start_job(Activity::Identifying, move |control| {
@@ -55,7 +54,7 @@ impl DocumentWorker {
     /// when the ship's centre is found.
     pub(super) fn find_ship(&mut self) -> Result<(), DocumentError> {
         let (pattern, origin) = self.isolated()?;
-        let generation = self.board.setting().generation.clone();
+        let generation = self.board.setting().signed_generation();
         self.jobs.cancel(|kind| kind == Activity::Identifying);
         self.start_job(Activity::Identifying, move |control| {
             let budget = budget_for(&pattern).min(LONGEST_FOLLOWED);

@@ -398,7 +398,7 @@ impl DocumentWorker {
         // while.
         let took_picture = self.publisher.take_picture(&mut self.board, running);
         let moved =
-            self.publisher.status.setting != *self.board.setting() || self.publisher.status.progress != progress;
+            self.publisher.status.setting != self.board.forward_setting() || self.publisher.status.progress != progress;
         self.publisher.status.progress = progress;
         self.publisher.status.counting &= self.publisher.is_behind(&self.board);
         if self.news || moved || matches!(took_picture, Ok(true)) {
@@ -432,7 +432,10 @@ impl DocumentWorker {
         let Self { board, storage, publisher, .. } = self;
         let (undo, redo) = board.history.labels();
         publisher.status = DocumentStatus {
-            setting: board.setting().clone(),
+            setting: board.forward_setting(),
+            backwards: board.setting().rule.is_reversed(),
+            can_step_back: board.setting().rule.is_reversible() || board.setting().generation > board.leg_start(),
+            calendar: board.history.era_state(&board.history.entry().tip).calendar.clone(),
             selection: board.selection.clone(),
             about: Arc::clone(board.about()),
             pen: board.pen(),

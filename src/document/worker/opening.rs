@@ -56,7 +56,7 @@ impl DocumentWorker {
         };
         let archive = file.clone();
         let files = self.files();
-        let rule = self.board.setting().rule.clone();
+        let rule = self.board.setting().rule.forwards();
         self.jobs.start(
             Activity::Opening,
             move |_| {

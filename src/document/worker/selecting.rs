@@ -14,6 +14,7 @@ use crate::clip::PlacedPaste;
 use crate::command::{Command, Selected};
 use crate::error::DocumentError;
 use crate::event::Event;
+use crate::footing::Footing;
 use crate::selection::{Planner, SelectionEdit};
 use crate::status::Activity;
 
@@ -55,7 +56,10 @@ impl DocumentWorker {
             Selected::Advance => self.edit_by(squares, |planner| planner.advance()),
             Selected::AdvanceOutside => self.edit_by(on_board, |planner| planner.advance_outside()),
             Selected::MoveTo(corner) => self.edit_by(squares, move |planner| planner.move_to(&corner)),
-            Selected::Nudge(by) => self.edit_by(squares, move |planner| planner.move_to(&area.origin().moved(by))),
+            Selected::Nudge(by) => {
+                let corner = area.origin().moved(Footing::stride(by, self.board.setting().rule.tiling()));
+                self.edit_by(squares, move |planner| planner.move_to(&corner))
+            }
             Selected::Mark if self.board.setting().rule.has_marks() => self.edit_by(squares, |planner| planner.mark()),
             Selected::Mark => {
                 self.execute(Command::ToggleHistory)?;

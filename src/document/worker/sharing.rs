@@ -27,15 +27,18 @@ impl DocumentWorker {
     pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
         const TOO_MANY: DocumentError =
             DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
-        let mut setting = Setting { rule: self.board.setting().rule.clone(), ..Setting::default() };
-        let cells = match self.board.selection {
+        let (mut setting, cells) = match self.board.selection {
             None if described && self.board.current.engine.differing()? > MOST_COPIED.into() => return Err(TOO_MANY),
             None if described => {
-                setting = Setting { generation: setting.generation, ..self.board.setting().clone() };
-                self.board.current.engine.snapshot()?.into_cells()?
+                let Pattern { mut setting, body, .. } = self.pattern()?;
+                let is_odd = setting.rule.heeds_generation() && setting.generation.bit(0);
+                setting.set_generation(&u8::from(is_odd).into());
+                (setting, body.into_cells()?)
             }
-            Some(_) if described && setting.rule.is_triangular() => self.isolated()?.0.body.into_cells()?,
-            _ => self.board.planner().lift()?.cells,
+            _ => {
+                let Pattern { setting, body, .. } = self.isolated()?.0;
+                (Setting { background: false, ..setting }, body.into_cells()?)
+            }
         };
         if cells.count() > MOST_COPIED {
             return Err(TOO_MANY);
@@ -43,12 +46,15 @@ impl DocumentWorker {
         let About { name, comments, .. } = About::clone(self.board.about());
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
-            let clip = (!cells.is_empty()).then(|| Clip::of(&cells, Some(setting.rule.clone()))).transpose()?;
-            // On an unbounded plane, the copied cells are moved to (0, 0), since their position is of no use to whoever
-            // pastes them. Under a triangular rule they are not moved, because position says which way up each triangle
-            // is.
-            let is_loose = setting.topology == Topology::Plane && !setting.rule.is_triangular();
-            let cells = clip.as_ref().filter(|_| is_loose).map_or(cells, |clip| clip.cells.clone());
+            let clip = (!cells.is_empty()).then(|| Clip::of(&cells, &setting)).transpose()?;
+            // On an unbounded plane, the copied cells are moved next to (0, 0), since only the parity of their position is of
+            // use to whoever pastes them.
+            let mut cells = cells;
+            if let Some(clip) = clip.as_ref().filter(|_| setting.topology == Topology::Plane) {
+                let (plane, corner) = clip.footing.on_plane(&setting.rule);
+                setting.generation = plane.generation;
+                cells = clip.cells.translated(corner.x, corner.y);
+            }
             let pattern = Pattern { name, comments, setting, body: cells.into() };
             let text =
                 if described { files.to_bytes(&pattern, Format::Rle)? } else { format::to_rle(&pattern)?.into() };
@@ -62,16 +68,19 @@ impl DocumentWorker {
     pub(super) fn read_clip(&mut self, source: PatternSource) {
         self.jobs.cancel(|kind| kind == Activity::Reading);
         let files = self.files_nearby();
-        let current = self.board.setting().rule.clone();
+        let current = self.board.setting().rule.forwards();
         let read = move |_: &_| {
-            let (Start { pattern, .. }, rule_stated) = source.read(&files, current)?;
+            let (Start { pattern, .. }, rule_stated) = source.read(&files, current.clone())?;
             let rule = pattern.setting.rule.clone();
             // Pasting a rule file that has no cells changes the board's rule.
             let is_rule = rule.file().is_some() && pattern.body.bounds().is_none();
             if is_rule {
                 return Ok((None, rule));
             }
-            let clip = Clip::of(&*pattern.body.cells()?, rule_stated.then(|| rule.clone()))?;
+            // Cells that name no rule are taken to be drawn for the board's.
+            let drawn_for = Setting { rule: if rule_stated { rule.clone() } else { current }, ..pattern.setting };
+            let clip =
+                Clip { rule: rule_stated.then(|| rule.clone()), ..Clip::of(&*pattern.body.cells()?, &drawn_for)? };
             Ok((Some(clip), rule))
         };
         self.jobs.start(Activity::Reading, read, |worker, (clip, rule)| {

@@ -92,15 +92,13 @@ impl Storage {
 }
 
 impl DocumentWorker {
-    /// A copy of the board's cells and settings, with its name and comments.
+    /// A copy of the board's cells and settings, with its name and comments. Its rule runs forwards.
     pub(super) fn pattern(&mut self) -> Result<Pattern, DocumentError> {
         let About { name, comments, .. } = About::clone(self.board.about());
-        Ok(Pattern {
-            name,
-            comments,
-            setting: self.board.setting().clone(),
-            body: self.board.current.engine.snapshot()?,
-        })
+        let body = self.board.current.engine.snapshot()?;
+        let mut setting = self.board.forward_setting();
+        setting.set_generation(&setting.signed_generation());
+        Ok(Pattern { name, comments, setting, body })
     }
 
     /// The file that the present board came from or was last saved to, if it has one.
@@ -126,13 +124,13 @@ impl DocumentWorker {
     /// `None` it saves to the board's own file. If the user must be asked first, nothing is saved, and the window is
     /// sent a [`Doubt`] that says why.
     pub(super) fn save(&mut self, chosen: Option<PathBuf>) -> Result<(), DocumentError> {
-        let &EraState { root, ref edited_at, .. } = self.board.era_state();
+        let &EraState { root, ref edited_at, ref calendar, .. } = self.board.era_state();
         // `revision` identifies the version of the edits that is saved, and `root` is the id under which the board's
         // file is recorded. Neither is recorded if another board is opened before the save ends.
         let revision = self.board.revision();
-        // The earliest generation to which the board can go back without losing an edit.
-        let since = edited_at.clone().max(self.board.history.span().0);
-        let own = || BoardFile::destination(self.file(), &self.board.setting().generation, &since);
+        // The farthest generation to which the board can go back without losing an edit.
+        let since = calendar.generation_at(&edited_at.clone().max(self.board.leg_start()));
+        let own = || BoardFile::destination(self.file(), &self.board.setting().signed_generation(), &since);
         let is_confirmed = chosen.is_some();
         let path = match chosen.map_or_else(own, Ok) {
             Ok(path) => path,
@@ -147,7 +145,7 @@ impl DocumentWorker {
         let write = move |_: &_| {
             let destination = Destination::named(&path)?;
             match files.save(&pattern, &if is_confirmed { destination.confirmed() } else { destination }) {
-                Ok(_) => Ok(Ok(BoardFile::saved(path, &pattern.setting.generation))),
+                Ok(_) => Ok(Ok(BoardFile::saved(path, &pattern.setting.signed_generation()))),
                 Err(WriteError::WouldLose { lost, .. }) => Ok(Err(Doubt::WouldLose { file: path, lost })),
                 Err(error) => Err(error.into()),
             }

@@ -71,7 +71,8 @@ impl Shot {
     pub fn crop_to(&mut self, area: &Bounds, longest: u32) {
         self.camera.fit(area, [f64::from(longest); 2], 32.0);
         let [from, to] = self.camera.span_of(area);
-        let [width, height] = self.camera.project([to[0] - from[0], from[1] - to[1]]);
+        let overhang = self.camera.layout.overhang() * self.camera.scale();
+        let [width, height] = self.camera.project([to[0] - from[0] + 2.0 * overhang, from[1] - to[1]]);
         self.size = [width, -height].map(|side| (side.round() as u32).max(1));
     }
 
