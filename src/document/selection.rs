@@ -74,8 +74,11 @@ impl Planner<'_> {
     }
 
     /// Makes a pattern of the selected cells alone on an unbounded plane, where they evolve forwards as they would on
-    /// the board. Also returns where the selection's corner is on that plane.
+    /// the board. Also returns where the selection's corner is on that plane. Fails under a rule that fills the plane.
     pub(crate) fn isolated(&mut self) -> Result<(Pattern, Point), DocumentError> {
+        if self.engine.setting().rule.fills_space() {
+            return Err(DocumentError::Refused("this rule fills empty space, so a selection cannot be run alone"));
+        }
         let (mut pattern, corner) = self.lift()?.on_plane(&self.engine.setting().rule);
         pattern.setting.background = self.engine.setting().background;
         Ok((pattern, corner))
@@ -207,7 +210,7 @@ impl Planner<'_> {
     pub(crate) fn advance(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
         let inside = Clip::rect(&area)?;
-        if self.engine.setting().rule.heeds_generation() || self.engine.setting().rule.fills_space() {
+        if self.engine.setting().rule.heeds_generation() && !self.engine.setting().rule.fills_space() {
             return self.advance_as_piece();
         }
         let (pattern, corner) = self.isolated()?;

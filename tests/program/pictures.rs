@@ -40,6 +40,22 @@ fn every_engine_draws_the_same_cells_at_any_distance() {
 }
 
 #[test(Gpu)]
+fn a_triangle_is_drawn_equilateral_and_the_way_up_that_its_rule_takes() {
+    // On this grid the top left cell has an odd x + y, so (0, 0) points up.
+    for (grid, x, points_down) in [("", 0, true), ("", -1, false), (":T10,8", 0, false)] {
+        let input = format!("#CXRLE Pos={x},0\nx = 1, y = 1, rule = B456/S34L{grid}\no!");
+        let image = png("--area -2,-1:2,1", &input);
+        let live_pixels =
+            |row: &mut dyn Iterator<Item = &image::Rgb<u8>>| row.filter(|pixel| pixel.0 == dark().live).count();
+        let widths: Vec<_> = image.rows().map(|mut row| live_pixels(&mut row)).filter(|&width| width > 0).collect();
+        let ends = [widths[0], widths[widths.len() - 1]];
+        assert_eq!(ends[0] > ends[1], points_down, "{input}");
+        let side = ends[0].max(ends[1]) as f64;
+        assert!(side > 28.0 && (widths.len() as f64 - side * 0.866).abs() < 2.0, "{widths:?}");
+    }
+}
+
+#[test(Gpu)]
 fn a_lone_glider_shows_on_a_huge_board() {
     for engine in ["gpu", "simd"] {
         let image = png(&format!("--engine {engine} --board torus:1000000x1000000 --size 300x300"), GLIDER);

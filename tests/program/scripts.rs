@@ -39,6 +39,16 @@ fn answers_streams_and_the_output() {
 }
 
 #[test(Python)]
+fn a_script_cannot_change_a_future_by_the_parity_of_its_generation() {
+    let start = "g.setrule('B3/S23|B36/S125'); g.run(1)\n";
+    let code = "cells = g.evolve(g.getcells(g.getrect()), 3); g.setgen('7'); g.run(3)\n\
+                print(g.getgen(), cells == g.getcells(g.getrect()))";
+    assert_eq!(script(&format!("{start}{code}"), "--open in.rle").0.ok(), "10 True\n");
+    let (ran, _) = script(&format!("{start}g.setgen('0')"), "--open in.rle");
+    assert!(ran.status == Some(1) && ran.err.contains("must be an even number"), "{ran:?}");
+}
+
+#[test(Python)]
 fn an_exception_is_status_1_with_its_own_traceback() {
     for (code, words) in [
         ("g.setrule('B9/S')", "RuntimeError: setrule error"),

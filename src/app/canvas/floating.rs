@@ -121,6 +121,10 @@ impl Floating {
                     // The cells to paste could not be run forward by the requested number of generations (`phase`). Go
                     // back to the number that is on show, or to 0 if that same number has just failed.
                     let shown = self.shape.as_ref().map(|shape| shape.pose.phase);
+                    if self.pose.phase == 0 && shown.is_none_or(|phase| phase == 0) {
+                        // They were not advanced, so it is the rotation that failed.
+                        self.pose = Pose::default();
+                    }
                     self.pose.phase = shown.filter(|&phase| phase != self.pose.phase).unwrap_or(0);
                     scope.request(Request::Refusal(error.to_string()));
                 }

@@ -12,11 +12,11 @@ use crate::scope::Scope;
 /// The cells of a block, from the lowest bit of its number.
 const CORNERS: [&str; 4] = ["north-west", "north-east", "south-west", "south-east"];
 /// The side, in points, of a cell of a block before the step.
-const OLD_CELL: f32 = 9.0;
+const OLD_CELL: f32 = 8.0;
 /// The side, in points, of a cell of a block after the step, which is a button.
-const NEW_CELL: f32 = 16.0;
+const NEW_CELL: f32 = 15.0;
 /// The room, in points, for one block, its arrow and what it becomes.
-const ENTRY: Vec2 = vec2(69.0, 44.0);
+const ENTRY: Vec2 = vec2(68.0, 42.0);
 /// The blocks in each row.
 const COLUMNS: u8 = 4;
 

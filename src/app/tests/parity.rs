@@ -1,8 +1,9 @@
 //! Rules that heed a cell's place or the generation: their pages, their pieces, and playing backwards.
 
 use egui::{Key, Modifiers, vec2};
+use glidefield_engine::{Board, EngineKind};
 use glidefield_model::Cells;
-use glidefield_testing::boards::{cells, evolved, shape};
+use glidefield_testing::boards::{cells, cells_of, evolved, shape};
 use glidefield_testing::process::eventually;
 
 use super::{CTRL, Window};
@@ -12,9 +13,11 @@ const BILLIARDS: &str = "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15";
 const CRITTERS: &str = "M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0";
 const PARTITIONED: &str = "2PCA4,0,4,8,3,1,10,6,7,2,9,5,11,12,13,14,15";
 
-/// A window on a patch of cells with no symmetry.
+/// A window on a patch of cells with no symmetry. The live future is off, since some of these rules explode.
 fn patch(rule: &str) -> Window {
-    Window::on(&format!("x = 7, y = 5, rule = {rule}\nob2ob2o$3o2bo$b4obo$2obob2o$b3obo!"))
+    let mut window = Window::on(&format!("x = 7, y = 5, rule = {rule}\nob2ob2o$3o2bo$b4obo$2obob2o$b3obo!"));
+    window.press(Key::J);
+    window
 }
 
 fn rule(window: &Window) -> String {
@@ -27,8 +30,13 @@ fn generation(window: &Window) -> i64 {
 
 /// The shapes of the board in the next generations.
 fn future(window: &Window) -> Vec<Cells> {
-    let pattern = window.pattern();
-    (0..8).map(|generations| shape(&evolved(&pattern, generations))).collect()
+    let mut board = Board::new(&window.pattern(), EngineKind::Reference).unwrap();
+    let mut shapes = Vec::new();
+    for _ in 0..8 {
+        shapes.push(shape(&cells_of(&board.pattern().unwrap())));
+        board.advance(1u8).unwrap();
+    }
+    shapes
 }
 
 #[test]
@@ -115,6 +123,47 @@ fn a_piece_evolves_as_it_did_wherever_and_whenever_it_is_pasted() {
 }
 
 #[test]
+fn an_advanced_paste_or_selection_is_a_later_phase_of_the_same_piece() {
+    for (rule, stride) in [("B456/S34L", 1), (BILLIARDS, 1), (CRITTERS, 2), ("B3/S23|B36/S125", 2)] {
+        let mut window = patch(rule);
+        let before = future(&window);
+        window.press(Key::A);
+        window.command("Advance Selection");
+        assert_eq!(future(&window)[..4], before[stride..][..4], "{rule}");
+        window.command("Cut");
+        window.paste(&window.clipboard.clone());
+        window.press(Key::Space);
+        window.press(Key::Enter);
+        assert_eq!(future(&window)[..4], before[2 * stride..][..4], "{rule}");
+    }
+}
+
+#[test]
+fn a_piece_is_pasted_as_text_under_a_rule_that_fills_space() {
+    let mut window = patch("23/03/4:T32,32");
+    let before = window.cells();
+    window.press(Key::A);
+    window.command("Cut");
+    window.paste(&format!("#C From a post\n{}", window.clipboard));
+    window.go_to_cell(0, 0);
+    window.press(Key::Enter);
+    assert_eq!(shape(&window.cells()), shape(&before));
+}
+
+#[test]
+fn a_paste_is_foreseen_and_placed_in_an_odd_generation_reached_backwards() {
+    let mut window = Window::on(&format!("x = 1, y = 1, rule = {BILLIARDS}\no!"));
+    window.go_to_generation("-3");
+    window.paste(&format!("x = 1, y = 1, rule = {BILLIARDS}\no!"));
+    window.go_to_cell(5, -3);
+    assert!(window.outcome().starts_with("Disturbs nothing"));
+    let forecast = window.status().forecast.clone().unwrap();
+    assert!(forecast.of.at.x.bit(0) && forecast.of.at.y.bit(0));
+    window.press(Key::Enter);
+    assert_eq!(evolved(&window.pattern(), 3), cells(&[(0, 0), (8, 0)]));
+}
+
+#[test]
 fn a_reversible_rule_goes_back_past_its_start_and_returns() {
     for rule in [BILLIARDS, CRITTERS, PARTITIONED] {
         let mut window = patch(rule);
@@ -162,8 +211,9 @@ fn work_before_generation_zero_is_recovered_there() {
 fn an_irreversible_rule_says_so_and_stays() {
     let mut window = patch("B3/S23");
     window.press_with(Modifiers::SHIFT, Key::Enter);
+    assert!(window.shows("cannot run backwards"));
     window.press_with(Modifiers::SHIFT, Key::Space);
-    assert!(window.shows("reversible") && !window.status().playing && generation(&window) == 0);
+    assert!(!window.status().playing && generation(&window) == 0);
 }
 
 #[test]

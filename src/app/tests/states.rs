@@ -74,7 +74,7 @@ fn the_rule_page_edits_a_generations_rule() {
     window.click("Birth on 2");
     assert_eq!(window.status().setting.rule.to_string(), "23/23/3");
     window.click("Birth on 0");
-    assert!(window.shows("cannot have B0") && window.shows("How many"));
+    assert!(window.shows("give it a finite board") && window.shows("How many"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the crate as a whole.
 
+mod backwards;
 mod faults;
 mod history;
 mod memory;

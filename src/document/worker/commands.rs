@@ -198,7 +198,9 @@ impl DocumentWorker {
     /// Starts to play, `backwards` or forwards. A turn round in time starts a new undo entry.
     fn play(&mut self, backwards: bool) -> Result<(), DocumentError> {
         if self.board.setting().rule.is_reversed() != backwards {
-            self.stopped().face(backwards)?;
+            self.finish();
+            self.board.face(backwards)?;
+            self.pace = None;
         }
         self.set_pace(true);
         Ok(())

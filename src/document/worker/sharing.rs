@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glidefield_engine::{self as engine, EngineKind, Options};
 use glidefield_format::{self as format, Format};
-use glidefield_model::{Pattern, Setting, Topology};
+use glidefield_model::{Pattern, Setting, Tiling, Topology};
 use glidefield_render::export::{self, Animation, Shot};
 use glidefield_tasks::Start;
 
@@ -35,9 +35,14 @@ impl DocumentWorker {
                 setting.set_generation(&u8::from(is_odd).into());
                 (setting, body.into_cells()?)
             }
+            // A rule that fills empty space has no plane to run on, so the cells are copied with their board.
+            Some(ref area) if self.board.setting().rule.fills_space() => {
+                let corner = area.origin().wrapped();
+                (self.board.forward_setting(), self.board.planner().lift()?.cells.into_translated(corner))
+            }
             _ => {
-                let Pattern { setting, body, .. } = self.isolated()?.0;
-                (Setting { background: false, ..setting }, body.into_cells()?)
+                let (pattern, _) = self.board.planner().lift()?.on_plane(&self.board.setting().rule);
+                (pattern.setting, pattern.body.into_cells()?)
             }
         };
         if cells.count() > MOST_COPIED {
@@ -55,9 +60,13 @@ impl DocumentWorker {
                 setting.generation = plane.generation;
                 cells = clip.cells.translated(corner.x, corner.y);
             }
-            let pattern = Pattern { name, comments, setting, body: cells.into() };
+            // Bare RLE has no position, generation or board, which some rules need.
+            let heeds_parity = setting.rule.tiling() != Tiling::Uniform || setting.rule.heeds_generation();
+            let is_bare = !described && !heeds_parity && setting.topology == Topology::Plane;
+            let plain = Pattern::new(setting, cells);
+            let pattern = if described { Pattern { name, comments, ..plain } } else { plain };
             let text =
-                if described { files.to_bytes(&pattern, Format::Rle)? } else { format::to_rle(&pattern)?.into() };
+                if is_bare { format::to_rle(&pattern)?.into() } else { files.to_bytes(&pattern, Format::Rle)? };
             Ok(Event::Copied { text: String::from_utf8_lossy(&text).into_owned(), clip: clip.map(Arc::new), described })
         });
         Ok(())
