@@ -83,7 +83,7 @@ class Board:
         return self
 
     def rewind(self, generations: float = 1) -> Board:
-        """Steps backwards in place, past generation 0 if need be, and returns the board. The rule must be reversible."""
+        """Steps backwards in place, even past generation 0, and returns the board. It needs a reversible rule."""
         self._own.rewind(count("generations", generations))
         return self
 

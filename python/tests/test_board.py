@@ -255,5 +255,5 @@ def test_a_reversible_rule_is_rewound_past_generation_zero():
     board = Board(R_PENTOMINO, rule="M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0")
     assert board.advance(3).rewind(40).generation == -37
     assert board.advance(37).generation == 0 and np.array_equal(board.to_numpy(), R_PENTOMINO)
-    with pytest.raises(ValueError, match="reversible"):
+    with pytest.raises(ValueError, match="cannot run backwards"):
         Board(R_PENTOMINO).rewind()

@@ -326,9 +326,9 @@ impl Observer<'_> {
         Ok(Identity::Settles { lifespan, population, census })
     }
 
-    /// Whether the cells, which repeat with this `period` and `displacement` from generation `since`, do so with half of
-    /// each too. A rule that steps odd generations differently may have to come round twice before the cells are seen to
-    /// repeat, even for a still life.
+    /// Whether the cells, which repeat with this `period` and `displacement` from generation `since`, do so with half
+    /// of each too. A rule that steps odd generations differently may have to come round twice before the cells are
+    /// seen to repeat, even for a still life.
     fn repeats_halfway(&self, since: u64, period: u64, displacement: Point) -> Result<bool, EngineError> {
         let rule = &self.pattern.setting.rule;
         let half = Point::new(displacement.x / 2, displacement.y / 2);

@@ -58,8 +58,8 @@ impl Pose {
     /// The orientation that results from applying the rotation or flip `turn` after the pose `self`. `phase` is
     /// unchanged.
     pub fn turned(self, turn: Turn) -> Self {
-        // The stored orientation is a flip followed by turns, so a further flip reverses the direction of those turns. A
-        // top-to-bottom flip is a left-to-right flip and a half turn.
+        // The stored orientation is a flip followed by turns, so a further flip reverses the direction of those turns.
+        // A top-to-bottom flip is a left-to-right flip and a half turn.
         let mirrored = Self { flipped: !self.flipped, turns: (12 - self.turns) % 12, ..self };
         match turn {
             Turn::Clockwise => Self { turns: (self.turns + 1) % 12, ..self },
@@ -209,8 +209,8 @@ impl Clip {
     /// under the rule of the `board`. It advances by one more if only that lets it evolve in the board's generation as
     /// it did in its own. Returns the result, and how far its top left corner has moved.
     ///
-    /// Fails if the cells cannot be advanced or rewound, or die out. It also fails for a nonzero phase under a rule with
-    /// B0, in which empty space comes alive.
+    /// Fails if the cells cannot be advanced or rewound, or die out. It also fails for a nonzero phase under a rule
+    /// with B0, in which empty space comes alive.
     pub fn posed(self: &Arc<Self>, pose: Pose, board: &Setting) -> Result<(Arc<Self>, Point), DocumentError> {
         let rule = &board.rule;
         let mut turned = Arc::clone(self);
@@ -277,7 +277,8 @@ impl Clip {
         let sense = if is_clockwise { 1 } else { -1 };
         let mut cells = Cells::new();
         for cell in self.cells.iter() {
-            // Rotate the triangle's centroid about a vertex. It lies `across` columns and `down` thirds of a row from there.
+            // Rotate the triangle's centroid about a vertex. It lies `across` columns and `down` thirds of a row from
+            // there.
             let Point { x, y } = cell.offset(corner.x, corner.y);
             let across = x + 1;
             let down = 3 * y + 1 + ((x ^ y) & 1);

@@ -34,8 +34,8 @@ impl Footing {
         !rule.repeats_after(Point::new(1, 1), true)
     }
 
-    /// An unbounded plane on which the piece evolves forwards under `rule` as it would where it came from, and the place
-    /// of its top left cell there. The generation is 0 unless only 1 will do.
+    /// An unbounded plane on which the piece evolves forwards under `rule` as it would where it came from, and the
+    /// place of its top left cell there. The generation is 0 unless only 1 will do.
     pub(super) fn on_plane(self, rule: &Rule) -> (Setting, Point) {
         let generation = u8::from(self.odd_generation && Self::is_tied_to_generation(rule)).into();
         let setting = Setting { rule: rule.forwards(), generation, ..Setting::default() };
@@ -52,6 +52,7 @@ impl Footing {
             let BigPoint { x, y } = area.origin().moved(step);
             Bounds { x, y, ..area.clone() }
         };
+        // The best correction keeps the piece on the board, is short, and stays within a pair of columns and of rows.
         let cost = |step: &Point| {
             let leaves_pair = |along: i64, step: i64| along >> 1 != along.wrapping_add(step) >> 1;
             let is_off_board = step != &Point::default() && !setting.topology.holds(&moved(*step));

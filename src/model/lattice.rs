@@ -18,41 +18,8 @@ pub enum Lattice {
     Square,
     /// Each row lies half a cell left of the one above, so a cell touches six others.
     Hexagonal,
-    /// Cells are triangles, and a cell with an odd x + y is upside down. They are stored and drawn as squares.
+    /// Cells are triangles, and a cell with an odd x + y is upside down. They are stored as squares.
     Triangular,
-}
-
-/// Where a lattice's cells are on the screen.
-impl Lattice {
-    /// The vertical distance between rows of hexagons that are 1 unit wide: √3 / 2.
-    const ROW: f64 = 0.866_025_403_784_438_6;
-
-    /// Converts board coordinates to the position at which they are drawn, in units of one cell's width. Only a
-    /// hexagonal lattice, which is stored skewed, changes them.
-    pub fn to_screen(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Hexagonal { [x - y / 2.0, y * Self::ROW] } else { [x, y] }
-    }
-
-    /// Converts a drawn position, in units of one cell's width, to board coordinates. The inverse of
-    /// [`Self::to_screen`].
-    pub fn to_board(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        if self == Self::Hexagonal { [x + y / Self::ROW / 2.0, y / Self::ROW] } else { [x, y] }
-    }
-
-    /// The column and row of the cell that contains a point given in fractional board coordinates. On a hexagonal
-    /// lattice, that is the cell whose centre is nearest as drawn.
-    pub fn cell(self, [x, y]: [f64; 2]) -> [f64; 2] {
-        let corner = [x.floor(), y.floor()];
-        if self != Self::Hexagonal {
-            return corner;
-        }
-        let distance = |cell: &[f64; 2]| {
-            let [dx, dy] = self.to_screen([cell[0] + 0.5 - x, cell[1] + 0.5 - y]);
-            dx.hypot(dy)
-        };
-        let near = (0..9).map(|at| [corner[0] + f64::from(at % 3 - 1), corner[1] + f64::from(at / 3 - 1)]);
-        near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(corner)
-    }
 }
 
 /// A rotation or a reflection about the origin, given by the images of one step east and of one step south.

@@ -4,10 +4,11 @@
 //! columns on both sides of its own by half:
 //!
 //! ```text
-//!   0   1   2      columns
-//! \‾‾‾‾‾/ \‾‾‾‾‾/
-//!  \   /   \   /
-//!   \ /_____\ /
+//!     0  1  2      columns
+//!  ____________
+//!  \    /\    /
+//!   \  /  \  /
+//!    \/____\/
 //! ```
 
 use glidefield_model::{BigPoint, Point, Setting};

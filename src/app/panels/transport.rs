@@ -32,8 +32,8 @@ fn speed_name(status: &DocumentStatus) -> String {
 }
 
 /// Shows the bar that controls time: Reset, Back, Play and Step, the step size, the speed, and the timeline or else a
-/// progress bar. `scrubbing` is the count of steps at which the user is holding the timeline's handle, or `None` if it is
-/// not held.
+/// progress bar. `scrubbing` is the count of steps at which the user is holding the timeline's handle, or `None` if it
+/// is not held.
 pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<BigUint>) {
     ui.spacing_mut().interact_size.y = 28.0;
     ui.horizontal(|ui| {

@@ -52,8 +52,8 @@ impl DocumentWorker {
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, &setting)).transpose()?;
-            // On an unbounded plane, the copied cells are moved next to (0, 0), since only the parity of their position is of
-            // use to whoever pastes them.
+            // On an unbounded plane, the copied cells are moved next to (0, 0), since only the parity of their position
+            // is of use to whoever pastes them.
             let mut cells = cells;
             if let Some(clip) = clip.as_ref().filter(|_| setting.topology == Topology::Plane) {
                 let (plane, corner) = clip.footing.on_plane(&setting.rule);
