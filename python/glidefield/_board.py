@@ -82,6 +82,11 @@ class Board:
         self._own.advance(count("generations", generations))
         return self
 
+    def rewind(self, generations: float = 1) -> Board:
+        """Steps backwards in place, even past generation 0, and returns the board. It needs a reversible rule."""
+        self._own.rewind(count("generations", generations))
+        return self
+
     @property
     def generation(self) -> int:
         return self._own.generation()
