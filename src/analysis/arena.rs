@@ -14,6 +14,7 @@ use glidefield_engine::Cancel;
 use glidefield_model::{Point, TwoStateRule};
 use glidefield_vector::InstructionSet;
 
+use super::any_arena::AnyArena;
 use super::ash::{Ash, clusters};
 use super::catalogue::{Catalogue, LONGEST_SHIP};
 use super::escaping_ships::{BETWEEN_CHECKS, LiftedShips};
@@ -124,22 +125,9 @@ impl Arena {
         self.field.set(cells.iter().copied(), true);
     }
 
-    pub(super) fn rule(&self) -> &TwoStateRule {
-        &self.rule
-    }
-
     /// The cache of the repeating clusters met so far, which is kept from one pattern to the next.
     pub fn catalogue(&self) -> &Catalogue {
         &self.catalogue
-    }
-
-    /// The repeating cluster that the sorted `cells` make when alone, or `None` if they do not repeat within
-    /// `LONGEST_SHIP` generations. That limit covers every spaceship that may have been cached from an earlier pattern
-    /// and so be taken off the board. The rest of the run therefore does not depend on earlier patterns.
-    pub(super) fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
-        let mut cells = cells.to_vec();
-        shape::normalise(&mut cells);
-        self.catalogue.study(&cells, LONGEST_SHIP)
     }
 
     /// The number of live cells now, including those of the escaping spaceships that were taken off the board.
@@ -249,27 +237,11 @@ impl Arena {
             bodies.push(Placed { body: catalogue.study_stamp(stamp, span)?, corner, since });
             Some(())
         })?;
-        for mut cells in clusters(cells, envelope) {
+        for mut cells in clusters(cells, envelope, 1) {
             let corner = shape::normalise(&mut cells);
             bodies.push(Placed { body: catalogue.study(&cells, span)?, corner, since });
         }
         Ash::of(bodies, since, span)
-    }
-
-    /// Steps by `span` generations, and splits the pattern into parts that were never near one another in that time.
-    /// Returns the apgcodes of the objects in the parts that soon repeat, and the sorted cells of each other part.
-    pub(super) fn take_apart(&mut self, span: u64) -> (Vec<Arc<str>>, Vec<Vec<Point>>) {
-        self.lifted.land_all(&mut self.field, self.generation);
-        self.trace(span);
-        let mut objects = Vec::new();
-        let mut unsettled_parts = Vec::new();
-        for part in clusters(self.field.cells(), self.field.envelope()) {
-            match self.study(&part) {
-                Some(body) => objects.extend(body.apgcodes().cloned()),
-                None => unsettled_parts.push(part),
-            }
-        }
-        (objects, unsettled_parts)
     }
 
     /// Steps by at least `span` generations, while the board records its envelope: every cell that is live in any of
@@ -281,67 +253,6 @@ impl Arena {
             self.pass();
         }
         self.field.end_trace();
-    }
-
-    /// An endless series of populations: the one now, and then one every four generations. Taking an item steps the
-    /// pattern.
-    pub(super) fn populations(&mut self) -> impl Iterator<Item = i64> {
-        let mut on_field = self.field.population() as i64;
-        std::iter::repeat_with(move || {
-            // `self.lifted` holds the escaping spaceships that were taken off the board. Their cells count towards the
-            // population too.
-            let population = on_field + self.lifted.population(self.generation) as i64;
-            // Add the cells of spaceships that were put back on the board, and the net births of the four generations.
-            on_field += self.pass() as i64 + self.field.gain();
-            if self.generation.is_multiple_of(LOOK) {
-                on_field -= self.lift() as i64;
-            }
-            population
-        })
-    }
-
-    /// The first generation from which a pattern holds nothing but `ash`, the objects that it settles into. The
-    /// pattern's cells were `start` in generation `from`, and if it had settled by then, the answer is 0. This replaces
-    /// the pattern that the arena held.
-    pub fn lifespan(&mut self, start: &[Point], mut from: u64, ash: &Ash) -> u64 {
-        let differs = |generation: u64, cells: &mut Vec<Point>| {
-            if cells.len() != ash.population(generation) {
-                return true;
-            }
-            cells.sort_unstable();
-            *cells != ash.cells(generation)
-        };
-        // Narrow down the last generation whose cells differ from the settled objects: in strides of 128 generations,
-        // then of 4, then of 1.
-        let mut cells = start.to_vec();
-        let mut end = ash.since();
-        for stride in [4 * LOOK, PASS as u64] {
-            self.load(&cells, from);
-            while self.generation < end {
-                if self.generation.is_multiple_of(stride)
-                    && let (mut now, _) = self.moment()
-                    && differs(self.generation, &mut now)
-                {
-                    from = self.generation;
-                    cells = now;
-                }
-                // `pass` steps four generations, and `lift` takes escaping spaceships off the board to save time.
-                self.pass();
-                if self.generation.is_multiple_of(LOOK) {
-                    self.lift();
-                }
-            }
-            end = from + stride;
-        }
-        let mut lifespan = 0;
-        cells.sort_unstable();
-        for generation in from..end {
-            if differs(generation, &mut cells) {
-                lifespan = generation + 1;
-            }
-            cells = shape::step(&cells, &self.rule);
-        }
-        lifespan
     }
 
     /// Steps by four generations. Spaceships that were taken off the board, and that something may soon touch, are
@@ -358,6 +269,86 @@ impl Arena {
     /// many cells they have.
     fn lift(&mut self) -> u64 {
         self.lifted.lift(&mut self.field, &self.catalogue, self.generation)
+    }
+}
+
+impl AnyArena for Arena {
+    type Cell = Point;
+
+    fn range(&self) -> i64 {
+        1
+    }
+
+    fn load(&mut self, cells: &[Point], generation: u64) {
+        self.load(cells, generation);
+    }
+
+    fn population(&self) -> u64 {
+        self.population()
+    }
+
+    fn has_more_than(&self, most: u64) -> bool {
+        self.has_more_than(most)
+    }
+
+    fn moment(&self) -> (Vec<Point>, u64) {
+        self.moment()
+    }
+
+    fn settle(&mut self, last: u64, cancel: &Cancel) -> Fate {
+        self.settle(last, cancel)
+    }
+
+    fn prove(&mut self, span: u64) -> Option<Ash> {
+        self.prove(span)
+    }
+
+    fn run_to(&mut self, generation: u64) {
+        while self.generation < generation {
+            self.pass();
+            if self.generation.is_multiple_of(LOOK) {
+                self.lift();
+            }
+        }
+    }
+
+    fn stepped(&mut self, cells: &[Point], _: u64) -> Vec<Point> {
+        shape::step(cells, &self.rule)
+    }
+
+    /// The limit on the period covers every spaceship that may have been cached from an earlier pattern, and so be
+    /// taken off the board. The rest of the run therefore does not depend on earlier patterns.
+    fn study(&mut self, cells: &[Point]) -> Option<Arc<PeriodicCluster>> {
+        let mut cells = cells.to_vec();
+        shape::normalise(&mut cells);
+        self.catalogue.study(&cells, LONGEST_SHIP)
+    }
+
+    fn objects_in(&mut self, placed: &Placed) -> Option<Vec<Placed>> {
+        self.catalogue.parts(placed)
+    }
+
+    fn parts_after(&mut self, span: u64) -> Vec<Vec<Point>> {
+        self.lifted.land_all(&mut self.field, self.generation);
+        self.trace(span);
+        clusters(self.field.cells(), self.field.envelope(), 1)
+    }
+
+    fn populations(&mut self, start: &[Point], skipped: u64) -> impl Iterator<Item = u64> {
+        let cells = (0..skipped).fold(start.to_vec(), |cells, _| shape::step(&cells, &self.rule));
+        self.load(&cells, 0);
+        let mut on_field = self.field.population() as i64;
+        std::iter::repeat_with(move || {
+            // `self.lifted` holds the escaping spaceships that were taken off the board. Their cells count towards the
+            // population too.
+            let population = on_field as u64 + self.lifted.population(self.generation);
+            // Add the cells of spaceships that were put back on the board, and the net births of the four generations.
+            on_field += self.pass() as i64 + self.field.gain();
+            if self.generation.is_multiple_of(LOOK) {
+                on_field -= self.lift() as i64;
+            }
+            population
+        })
     }
 }
 

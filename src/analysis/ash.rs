@@ -3,7 +3,8 @@
 //! A population that repeats is no proof, since a glider may still be on its way to a block. So `Arena::prove` steps
 //! the pattern for a span of generations and records its *envelope*: every cell that is live in any of them. It cuts
 //! the envelope into *clusters*, the connected components in which cells up to two apart are joined. Cells that are
-//! three or more apart share no neighbour, so during the span each cluster evolves just as it would alone.
+//! three or more apart share no neighbour, so during the span each cluster evolves just as it would alone. Under a
+//! rule of range r, the distance is 2r.
 //!
 //! Each cluster is then stepped alone, or looked up in the catalogue. If it comes back within the span, perhaps in
 //! another place, it is a *body*. A body that stays in place has shown all its phases, so two such bodies never touch.
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use glidefield_model::Point;
 use num_integer::Integer;
 
+use super::cell::Cell;
 use super::connected;
 use super::object::{MovingBox, Placed};
 
@@ -27,12 +29,12 @@ pub struct Ash {
     since: u64,
 }
 
-/// Splits `cells` into clusters, each sorted. Two cells are in one cluster if steps of at most two join them through
-/// `envelope`, a superset of `cells` such as every cell that was live during a run.
-pub(super) fn clusters(mut cells: Vec<Point>, mut envelope: Vec<Point>) -> Vec<Vec<Point>> {
+/// Splits `cells` into clusters, each sorted. Two cells are in one cluster if steps of at most twice the rule's `range`
+/// join them through `envelope`, a superset of `cells` such as every cell that was live during a run.
+pub(super) fn clusters<C: Cell>(mut cells: Vec<C>, mut envelope: Vec<Point>, range: i64) -> Vec<Vec<C>> {
     cells.sort_unstable();
     envelope.sort_unstable();
-    connected::groups_within(&cells, &envelope, 2)
+    connected::groups_within(&cells, &envelope, 2 * range)
 }
 
 impl Ash {
@@ -43,8 +45,7 @@ impl Ash {
         // Clusters of cells that stay in place have already been seen to keep apart in all their phases, so they need
         // no collision test against one another.
         let fixed = bodies.iter().filter(|placed| !placed.body.moves());
-        let fixed_bounds = fixed.clone().map(|body| body.reach(since, since)).reduce(|a, b| a.union(&b));
-        let fixed_bounds = fixed_bounds.map(MovingBox::still);
+        let fixed_bounds = fixed.clone().map(|body| body.path_from(since)).reduce(MovingBox::union);
         let ships = bodies.iter().filter(|placed| placed.body.moves());
         let ships: Vec<_> = ships.map(|ship| (ship, ship.path_from(since))).collect();
         for (index, (ship, path)) in ships.iter().enumerate() {
@@ -118,7 +119,12 @@ impl Ash {
 
     /// The cells of the objects in `generation`, sorted, as if they had always been there.
     pub fn cells(&self, generation: u64) -> Vec<Point> {
-        let mut cells: Vec<Point> = self.bodies.iter().flat_map(|body| body.cells(generation)).collect();
+        self.cells_with_states(generation)
+    }
+
+    /// The cells of the objects in `generation`, sorted and with their states, as if they had always been there.
+    pub fn cells_with_states<C: Cell>(&self, generation: u64) -> Vec<C> {
+        let mut cells: Vec<C> = self.bodies.iter().flat_map(|body| body.cells_with_states(generation)).collect();
         cells.sort_unstable();
         cells
     }

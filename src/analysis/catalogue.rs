@@ -9,9 +9,10 @@ use std::sync::Arc;
 use glidefield_model::{Point, TwoStateRule};
 use rustc_hash::FxHashMap;
 
+use super::canonical::Canonical;
 use super::object::{Cycle, Object, PeriodicCluster, Placed};
 use super::separation::separate;
-use super::shape::{self, Canonical};
+use super::shape;
 use super::stamp::Stamp;
 
 /// The most cells that the cache of repeating clusters holds, counting every phase, before it is emptied: 64 MiB of
@@ -46,7 +47,7 @@ impl Catalogue {
         // move, and `cells` counts the cached cells.
         Self {
             rule,
-            canonical: Canonical::new(&rule),
+            canonical: Canonical::new(&rule.into()),
             small: FxHashMap::default(),
             ships: Vec::new(),
             large: FxHashMap::default(),
@@ -93,6 +94,17 @@ impl Catalogue {
             }
         }
         Some(self.add(cycle, &objects))
+    }
+
+    /// The cluster `placed`, as its separate objects. `None` if a part does not repeat alone.
+    pub(super) fn parts(&mut self, placed: &Placed) -> Option<Vec<Placed>> {
+        let mut objects = Vec::new();
+        for mut part in separate(&placed.body.cycle, &self.rule) {
+            let Point { x, y } = shape::normalise(&mut part);
+            let body = self.study(&part, placed.period() as u64)?;
+            objects.push(Placed { body, corner: placed.corner.offset(x, y), since: placed.since });
+        }
+        Some(objects)
     }
 
     /// The objects of a stationary cluster of period 1 or 2, if it is several islands (sets of touching cells) that
@@ -174,7 +186,8 @@ impl Catalogue {
     fn add(&mut self, cycle: Cycle, objects: &Arc<[Object]>) -> Arc<PeriodicCluster> {
         let everywhere = cycle.phases.concat();
         self.cells += everywhere.len() + cycle.phases[0].len();
-        let body = Arc::new(PeriodicCluster { reach: shape::bounds(&everywhere), cycle, objects: Arc::clone(objects) });
+        let reach = shape::bounds(&everywhere);
+        let body = Arc::new(PeriodicCluster { reach, cycle, objects: Arc::clone(objects), range: 1 });
         let first = &body.cycle.phases[0];
         // A cluster whose first phase fits a `Stamp` (a 16 × 16 bitmap) is cached in `self.small`, and is also listed
         // in `self.ships` if it is new and moves.

@@ -5,11 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use glidefield_model::{BlockPos, Cells, Point, Rect};
+use glidefield_model::{BlockPos, Cells, Lattice, Point, Rect};
 use rustc_hash::FxHashMap;
 
-/// The largest distance, in columns or rows, at which a caller may ask for two cells to be joined into one group.
-const MOST_REACH: i64 = 4;
+use super::cell::Cell;
 
 /// Sets that can only be joined: a union-find forest over the numbers below its size.
 pub(super) struct Groups(Vec<usize>);
@@ -36,25 +35,44 @@ impl Groups {
     }
 }
 
+/// Cells of one row, each within reach of the next.
+struct Run {
+    /// The index of the leftmost cell.
+    first: usize,
+    y: i64,
+    left: i64,
+    right: i64,
+}
+
 /// Groups the sorted `cells`, in one sweep down the rows, by joining any two that are at most `reach` columns and rows
 /// apart. Returns a union-find over their indices. A `reach` of 2 joins the cells that have a neighbour in common.
-#[inline]
 pub(super) fn join(cells: &[Point], reach: i64) -> Groups {
-    assert!(reach <= MOST_REACH);
+    join_on(Lattice::Square, cells, reach)
+}
+
+/// As [`join`], but on a hexagonal `lattice` a `reach` of 1 joins only the cells that touch as hexagons.
+pub(super) fn join_on(lattice: Lattice, cells: &[Point], reach: i64) -> Groups {
     let mut groups = Groups::new(cells.len());
-    // For the current cell's row and each row above it, the index of the first cell that is not too far left to be
-    // joined.
-    let mut cursors = [0; MOST_REACH as usize + 1];
+    let mut runs: Vec<Run> = Vec::with_capacity(cells.len());
     for (at, cell) in cells.iter().enumerate() {
-        for (up, cursor) in (0..=reach).zip(&mut cursors) {
-            let Some(y) = cell.y.checked_sub(up) else { break };
-            let first = Point::new(cell.x.saturating_sub(reach), y);
-            let last = Point::new(cell.x.saturating_add(reach), y);
-            while cells[*cursor] < first {
-                *cursor += 1;
+        match runs.last_mut() {
+            Some(run) if run.y == cell.y && cell.x <= run.right.saturating_add(reach) => {
+                run.right = cell.x;
+                groups.0[at] = run.first;
             }
-            for other in (*cursor..at).take_while(|&other| cells[other] <= last) {
-                groups.join(at, other);
+            _ => runs.push(Run { first: at, y: cell.y, left: cell.x, right: cell.x }),
+        }
+    }
+    let up_and_right = if lattice == Lattice::Hexagonal && reach == 1 { 0 } else { reach };
+    let rows: Vec<&[Run]> = runs.chunk_by(|a, b| a.y == b.y).collect();
+    for (at, row) in rows.iter().enumerate() {
+        for &above in rows[..at].iter().rev().take_while(|above| row[0].y <= above[0].y.saturating_add(reach)) {
+            let mut rest = above;
+            for run in *row {
+                rest = &rest[rest.iter().take_while(|other| other.right.saturating_add(reach) < run.left).count()..];
+                for other in rest.iter().take_while(|other| other.left <= run.right.saturating_add(up_and_right)) {
+                    groups.join(run.first, other.first);
+                }
             }
         }
     }
@@ -69,11 +87,11 @@ pub(super) fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
 
 /// Splits the sorted `cells` into groups. Two cells are in one group if a chain of steps of at most `reach` columns and
 /// rows joins them through `envelope`, a sorted superset of `cells`.
-pub(super) fn groups_within(cells: &[Point], envelope: &[Point], reach: i64) -> Vec<Vec<Point>> {
+pub(super) fn groups_within<C: Cell>(cells: &[C], envelope: &[Point], reach: i64) -> Vec<Vec<C>> {
     let mut groups = join(envelope, reach);
     let mut places = envelope.iter().enumerate();
-    let with_owner = |&cell: &Point| Some((groups.of(places.find(|(_, place)| **place == cell)?.0), cell));
-    let mut owned: Vec<(usize, Point)> = cells.iter().filter_map(with_owner).collect();
+    let with_owner = |&cell: &C| Some((groups.of(places.find(|(_, place)| **place == cell.point())?.0), cell));
+    let mut owned: Vec<(usize, C)> = cells.iter().filter_map(with_owner).collect();
     owned.sort_unstable();
     owned.chunk_by(|a, b| a.0 == b.0).map(|group| group.iter().map(|&(_, cell)| cell).collect()).collect()
 }
@@ -164,7 +182,7 @@ mod tests {
     #[test]
     fn groups_are_those_of_a_flood_fill_across_blocks() {
         let mut random = fastrand::Rng::with_seed(1);
-        for reach in [1, 2, 4] {
+        for reach in [1, 2, 4, 10] {
             let mut cells = Cells::new();
             for _ in 0..400 / reach {
                 cells.insert(Point::new(random.i64(-100..100), random.i64(-2..2)));

@@ -15,7 +15,9 @@ use glidefield_engine::Cancel;
 use glidefield_model::{Point, Rect};
 use md5::{Digest, Md5};
 
+use super::any_arena::AnyArena;
 use super::ash::clusters;
+use super::cell::Cell;
 use super::kernel::PASS;
 use super::series::Trend;
 use super::{Arena, Fate, shape};
@@ -26,7 +28,7 @@ const SPAN: u64 = 1024;
 /// A part of a pattern is run alone for at most this many generations, to see whether it grows.
 const MAX_FOLLOWED_GENERATIONS: usize = 1 << 14;
 /// A part of a pattern that is run alone is stopped once it has more cells than this.
-const MAX_FOLLOWED_CELLS: i64 = 1 << 16;
+const MAX_FOLLOWED_CELLS: u64 = 1 << 16;
 /// Catagolue, the online census, recognises linear growth only if the growth's period is under this many generations.
 const PERIOD_LIMIT: usize = 4800;
 
@@ -43,103 +45,103 @@ enum PartFate {
 }
 
 impl Arena {
-    /// A distance from the origin, in cells. Unless its `insist` argument is set, [`Arena::growth`] reports growth only
+    /// A distance from the origin, in cells. Unless its `insist` argument is set, [`growth`] reports growth only
     /// if some separate part of the pattern lies wholly beyond this distance.
     pub const FAR: i64 = 512;
+}
 
-    /// The census of a pattern that grows for ever: Catagolue's code for each object and for each growing part. `None`
-    /// if no part is seen to grow. After `Some`, the arena must be loaded again before it is used.
-    ///
-    /// The answer is also `None` while other parts are still settling, or if no unsettled part is far from the origin,
-    /// unless `insist` is set, which leaves the settling parts out. Chaotic growth does not wait for other parts
-    /// either, since it keeps them from settling. A chaotic part's copies of itself count as one.
-    pub fn growth(&mut self, insist: bool, cancel: &Cancel) -> Option<Vec<Arc<str>>> {
-        let middle = Rect::spanning(Point::default(), Point::default());
-        let (cells_before, generation_before) = self.moment();
-        if !insist && !self.changes_far_out(&cells_before) {
-            return None;
-        }
-        let (mut codes, mut parts) = self.take_apart(SPAN);
-        parts.sort_by_cached_key(|part| (Reverse(shape::bounds(part).distance(&middle)), part[0]));
-        let mut grows = false;
-        let mut is_calm = true;
-        for part in &parts {
-            if cancel.is_cancelled() || !(insist || grows || shape::bounds(part).distance(&middle) > Self::FAR) {
-                break;
-            }
-            match self.follow_alone(part, cancel) {
-                PartFate::Linear(code) => {
-                    codes.push(code.into());
-                    grows = true;
-                }
-                PartFate::Chaotic(code) => {
-                    codes.push(code.into());
-                    return Some(codes);
-                }
-                PartFate::Repeats(objects) => codes.extend(objects),
-                PartFate::Lively => is_calm = false,
-            }
-        }
-        self.load(&cells_before, generation_before);
-        (grows && (is_calm || insist)).then_some(codes)
+/// The census of a pattern that grows for ever: Catagolue's code for each object and for each growing part. `None`
+/// if no part is seen to grow. After `Some`, the arena must be loaded again before it is used.
+///
+/// The answer is also `None` while other parts are still settling, or if no unsettled part is far from the origin,
+/// unless `insist` is set, which leaves the settling parts out. Chaotic growth does not wait for other parts
+/// either, since it keeps them from settling. A chaotic part's copies of itself count as one.
+pub fn growth<A: AnyArena>(arena: &mut A, insist: bool, cancel: &Cancel) -> Option<Vec<Arc<str>>> {
+    let middle = Rect::spanning(Point::default(), Point::default());
+    let (cells_before, generation_before) = arena.moment();
+    if !insist && !changes_far_out(arena, &cells_before) {
+        return None;
     }
-
-    /// Whether `cells` have a cluster that reaches farther than `FAR` from the origin and does not soon repeat. Most
-    /// often only spaceships are so far out.
-    fn changes_far_out(&mut self, cells: &[Point]) -> bool {
-        let is_beyond = |cell: &Point, far: i64| cell.x.abs().max(cell.y.abs()) > far;
-        let outer: Vec<Point> = cells.iter().copied().filter(|cell| is_beyond(cell, Self::FAR - 32)).collect();
-        let mut far = clusters(outer.clone(), outer);
-        far.retain(|cluster| cluster.iter().any(|cell| is_beyond(cell, Self::FAR)));
-        far.iter().any(|cluster| self.study(cluster).is_none())
-    }
-
-    /// Runs the cells `part` with nothing around them, and tells whether they grow linearly, grow chaotically, already
-    /// repeat or have yet to settle. This replaces the pattern that the arena held.
-    fn follow_alone(&mut self, part: &[Point], cancel: &Cancel) -> PartFate {
-        let by_pass = self.population_series(part, cancel);
-        // Test whether this part of the pattern has spread far from where it began, as a sign of endless growth. Chaos
-        // that is only slow to settle does not get so far.
-        let home = shape::bounds(part);
-        let is_far = |&cell: &Point| Rect::spanning(cell, cell).distance(&home) > Self::FAR;
-        let travels = self.take_apart(32).1.iter().flatten().any(is_far);
-        if may_be_linear(&by_pass) {
-            // `by_pass` has the population of only every fourth generation. To fill the gaps, the same cells are run
-            // again from one, two and three generations later.
-            let mut all = vec![by_pass.clone()];
-            let mut cells = part.to_vec();
-            while all.len() < PASS {
-                cells = shape::step(&cells, self.rule());
-                all.push(self.population_series(&cells, cancel));
-            }
-            let each: Vec<u64> = (0..).map_while(|at| all[at % PASS].get(at / PASS).copied()).collect();
-            if let Some(code) = linear_code(&each) {
-                return PartFate::Linear(code);
-            }
+    let (mut codes, mut parts) = arena.take_apart(SPAN);
+    parts.sort_by_cached_key(|part| (Reverse(shape::bounds(part).distance(&middle)), part[0]));
+    let mut grows = false;
+    let mut is_calm = true;
+    for part in &parts {
+        if cancel.is_cancelled() || !(insist || grows || shape::bounds(part).distance(&middle) > Arena::FAR) {
+            break;
         }
-        // A spaceship of a long period also travels far, but does not grow. Tell it from a growing pattern by its
-        // population, which sets no new record in the second half of the run.
-        let (early, late) = by_pass.split_at(by_pass.len() / 2);
-        if travels && late.iter().max() > early.iter().max() {
-            return PartFate::Chaotic(chaotic_code(&by_pass));
-        }
-        self.load(part, 0);
-        match self.settle((by_pass.len() * PASS) as u64, cancel) {
-            Fate::Settled(ash) if ash.cells(0) == part => PartFate::Repeats(ash.objects().cloned().collect()),
-            _ => PartFate::Lively,
+        match follow_alone(arena, part, cancel) {
+            PartFate::Linear(code) => {
+                codes.push(code.into());
+                grows = true;
+            }
+            PartFate::Chaotic(code) => {
+                codes.push(code.into());
+                return Some(codes);
+            }
+            PartFate::Repeats(objects) => codes.extend(objects),
+            PartFate::Lively => is_calm = false,
         }
     }
+    arena.load(&cells_before, generation_before);
+    (grows && (is_calm || insist)).then_some(codes)
+}
 
-    /// Runs the cells `start` alone, in place of the arena's pattern, and returns the population of every fourth
-    /// generation. The series ends at a limit on generations or on cells, or when cancelled.
-    fn population_series(&mut self, start: &[Point], cancel: &Cancel) -> Vec<u64> {
-        self.load(start, 0);
-        self.populations()
-            .take(MAX_FOLLOWED_GENERATIONS / PASS)
-            .take_while(|&count| count <= MAX_FOLLOWED_CELLS && !cancel.is_cancelled())
-            .map(i64::unsigned_abs)
-            .collect()
+/// Whether `cells` have a cluster that reaches farther than `FAR` from the origin and does not soon repeat. Most
+/// often only spaceships are so far out.
+fn changes_far_out<A: AnyArena>(arena: &mut A, cells: &[A::Cell]) -> bool {
+    let is_beyond = |cell: &A::Cell, far: i64| cell.point().x.abs().max(cell.point().y.abs()) > far;
+    let outer: Vec<A::Cell> = cells.iter().copied().filter(|cell| is_beyond(cell, Arena::FAR - 32)).collect();
+    let places = outer.iter().map(|cell| cell.point()).collect();
+    let mut far = clusters(outer, places, arena.range());
+    far.retain(|cluster| cluster.iter().any(|cell| is_beyond(cell, Arena::FAR)));
+    far.iter().any(|cluster| arena.study(cluster).is_none())
+}
+
+/// Runs the cells `part` with nothing around them, and tells whether they grow linearly, grow chaotically, already
+/// repeat or have yet to settle. This replaces the pattern that the arena held.
+fn follow_alone<A: AnyArena>(arena: &mut A, part: &[A::Cell], cancel: &Cancel) -> PartFate {
+    let by_pass = population_series(arena, part, 0, cancel);
+    // Test whether this part of the pattern has spread far from where it began, as a sign of endless growth. Chaos
+    // that is only slow to settle does not get so far.
+    let home = shape::bounds(part);
+    let is_far = |cell: &A::Cell| Rect::spanning(cell.point(), cell.point()).distance(&home) > Arena::FAR;
+    let travels = arena.take_apart(32).1.iter().flatten().any(is_far);
+    if may_be_linear(&by_pass) {
+        // `by_pass` has the population of only every fourth generation. To fill the gaps, the same cells are run
+        // again from one, two and three generations later.
+        let mut all = vec![by_pass.clone()];
+        for skipped in 1..PASS as u64 {
+            all.push(population_series(arena, part, skipped, cancel));
+        }
+        let each: Vec<u64> = (0..).map_while(|at| all[at % PASS].get(at / PASS).copied()).collect();
+        if let Some(code) = linear_code(&each) {
+            return PartFate::Linear(code);
+        }
     }
+    // A spaceship of a long period also travels far, but does not grow. Tell it from a growing pattern by its
+    // population, which sets no new record in the second half of the run.
+    let (early, late) = by_pass.split_at(by_pass.len() / 2);
+    if travels && late.iter().max() > early.iter().max() {
+        return PartFate::Chaotic(chaotic_code(&by_pass));
+    }
+    arena.load(part, 0);
+    match arena.settle((by_pass.len() * PASS) as u64, cancel) {
+        Fate::Settled(ash) if ash.cells_with_states::<A::Cell>(0) == part => {
+            PartFate::Repeats(ash.objects().cloned().collect())
+        }
+        _ => PartFate::Lively,
+    }
+}
+
+/// Runs the cells `start` alone, in place of the arena's pattern, and returns the population of every fourth
+/// generation after the first `skipped`. The series ends at a limit on generations or on cells, or when cancelled.
+fn population_series<A: AnyArena>(arena: &mut A, start: &[A::Cell], skipped: u64, cancel: &Cancel) -> Vec<u64> {
+    arena
+        .populations(start, skipped)
+        .take(MAX_FOLLOWED_GENERATIONS / PASS)
+        .take_while(|&count| count <= MAX_FOLLOWED_CELLS && !cancel.is_cancelled())
+        .collect()
 }
 
 /// A quick filter for linear growth. `by_pass` has the population of every fourth generation, and the test is whether,

@@ -16,9 +16,10 @@ use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
+use super::canonical::Canonical;
+use super::cell::{Cell, StateCell, listed};
 use super::growth::{GrowthVerdict, Law};
-use super::shape::Canonical;
-use super::{Arena, Ash, Identity, Inventory, series};
+use super::{AnyArena, Arena, Ash, GeneralArena, Identity, Inventory, has_census, series, shape};
 
 /// How many generations a pattern is watched for by default: more than the lifespan of every known 16 × 16 soup in
 /// Conway's rule.
@@ -33,6 +34,8 @@ const MAX_PERIOD: usize = 4096;
 /// A pattern gets no apgcode if its population times its period is over this, which bounds the work of finding the
 /// code.
 const MAX_NAMED_CELLS: u64 = 1 << 21;
+/// A two-state pattern of more cells than this gets no second attempt at a proof that it has settled.
+const MAX_RETRIED_CELLS: usize = 1 << 12;
 /// The longest side of a pattern that gets an apgcode.
 const MAX_NAMED_SIDE: u32 = 1 << 12;
 
@@ -95,24 +98,29 @@ pub fn examine(
     if !machine::has_room(pattern.body.block_count().saturating_mul(COPIES * Cells::BYTES_A_BLOCK)) {
         return Err(TooLarge.into());
     }
-    // Marks (the annotating states of rules such as LifeHistory) do not affect how cells evolve, so they are dropped.
-    // They are kept if any cell is in the boundary state, which kills its neighbours.
-    let plain;
-    let pattern = if pattern.setting.rule.has_marks() && !pattern.body.state_counts().contains_key(&Rule::BOUNDARY) {
-        plain = pattern.clone().without_marks()?;
-        &plain
-    } else {
-        pattern
-    };
+    let plain = without_idle_marks(pattern)?;
+    let pattern = plain.as_ref().unwrap_or(pattern);
     let origin = pattern.body.bounds().filter(|bounds| bounds.width.bits().max(bounds.height.bits()) < 63);
     let moved = moved_near_origin(pattern)?;
     let pattern = moved.as_ref().unwrap_or(pattern);
-    let mut observer = Observer { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None };
+    let mut observer =
+        Observer { pattern, options, populations: Vec::new(), law: None, broken_by: 0, ash: None, general: None };
     let identity = observer.run(generations, cancel)?;
-    let since = if let Identity::Settles { lifespan, .. } = identity { lifespan } else { 0 };
-    let inventory =
-        || Inventory::new(observer.ash.as_ref()?, pattern.setting.rule.two_states()?, origin?.origin(), since);
-    Ok((identity, inventory()))
+    let since = match identity {
+        Identity::Settles { lifespan, .. } | Identity::Becomes { lifespan, .. } => lifespan,
+        _ => 0,
+    };
+    let inventory = origin.and_then(|bounds| observer.inventory(&bounds, since));
+    Ok((identity, inventory))
+}
+
+/// A copy of `pattern` without its marks (the annotating states of rules such as LifeHistory), which do not affect how
+/// cells evolve. `None` if its rule has no marks, or if a cell is in the boundary state, which kills its neighbours.
+pub(super) fn without_idle_marks(pattern: &Pattern) -> Result<Option<Pattern>, TooLarge> {
+    if !pattern.setting.rule.has_marks() || pattern.body.state_counts().contains_key(&Rule::BOUNDARY) {
+        return Ok(None);
+    }
+    pattern.clone().without_marks().map(Some)
 }
 
 /// A copy of `pattern` moved near the origin, or `None` if its board has edges.
@@ -120,7 +128,7 @@ pub fn examine(
 /// With no edges, a pattern behaves the same anywhere. But its shape cannot be compared if its bounding box crosses the
 /// line where coordinates wrap round, or needs more than 64 bits. The cells move by even distances, so that triangles
 /// keep their way up, and Margolus blocks stay whole.
-fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> {
+pub(super) fn moved_near_origin(pattern: &Pattern) -> Result<Option<Pattern>, EngineError> {
     let setting = &pattern.setting;
     Ok(match (&pattern.body, setting.topology) {
         (Body::Tree(tree), Topology::Plane) => {
@@ -222,6 +230,8 @@ struct Observer<'a> {
     broken_by: u64,
     /// The objects that the pattern has settled into, once that is proved.
     ash: Option<Ash>,
+    /// The arena for a rule of any family, once one has been needed. It is kept, since it takes a while to make.
+    general: Option<GeneralArena>,
 }
 
 impl Observer<'_> {
@@ -311,7 +321,7 @@ impl Observer<'_> {
             advance_by(early, 1u8).and(advance_by(late, 1u8))?;
             lifespan += 1;
         }
-        self.ash = self.prove(engine, period as usize)?.map(|(_, ash)| ash);
+        self.ash = self.prove(engine, period as usize)?;
         let halves = self.repeats_halfway(lifespan, period, displacement)?;
         let period = if halves { period / 2 } else { period };
         let displacement = if halves { Point::new(displacement.x / 2, displacement.y / 2) } else { displacement };
@@ -319,10 +329,10 @@ impl Observer<'_> {
             return self.repeats(period, displacement, first);
         }
         let population = self.populations[lifespan as usize];
-        if self.pattern.setting.rule.two_states().is_none() {
-            return Ok(Identity::Becomes { lifespan, population, period, displacement });
-        }
         let census = self.ash.as_ref().map(Ash::census);
+        if self.pattern.setting.rule.two_states().is_none() {
+            return Ok(Identity::Becomes { lifespan, population, period, displacement, census });
+        }
         Ok(Identity::Settles { lifespan, population, census })
     }
 
@@ -334,7 +344,7 @@ impl Observer<'_> {
         let half = Point::new(displacement.x / 2, displacement.y / 2);
         let divides = period.is_multiple_of(2) && half.offset(half.x, half.y) == displacement;
         let turns_over = rule.is_triangular() && !rule.tiling().repeats_after(half);
-        if !rule.heeds_generation() || !divides || turns_over {
+        if !rule.heeds_generation() || !divides || turns_over || period > MAX_GENERATIONS {
             return Ok(false);
         }
         let early = &mut *self.open_at(since)?;
@@ -351,22 +361,25 @@ impl Observer<'_> {
     }
 
     /// The answer for a pattern that repeats from generation 0, whose board then was `first`. The answer has an apgcode
-    /// if the pattern is small enough, has two states, and is on a board with no edges.
+    /// if the pattern is small enough, has no marks, and is on a board with no edges.
     fn repeats(&self, period: u64, displacement: Point, first: &BoardSnapshot) -> Result<Identity, EngineError> {
         let Setting { ref rule, topology, background, .. } = first.setting;
         let small =
             period.saturating_mul(self.populations[0]) <= MAX_NAMED_CELLS && first.diameter() <= MAX_NAMED_SIDE.into();
-        let Some(rule) = rule.two_states().filter(|_| small && topology.size() == (None, None)) else {
+        if !small || topology.size() != (None, None) || rule.has_marks() {
             return Ok(Identity::Repeats { period, displacement, apgcode: None });
-        };
-        let start = Pattern::new(first.setting.clone(), first.shape.clone());
-        let engine = &mut *engine::open(&start, &self.options)?;
-        let mut canonical = Canonical::new(&rule);
-        for _ in 0..period {
+        }
+        let engine = &mut *self.open_at(0)?;
+        let mut canonical = Canonical::new(rule);
+        // Where odd generations are stepped differently, an odd period must come round twice to show every phase in an
+        // even generation.
+        let laps = if rule.heeds_generation() { 1 + period % 2 } else { 1 };
+        for _ in 0..laps * period {
             // Under a rule whose background (empty space) alternates between dead and live, use only the phases that
             // have the first phase's background. The other phases count as another pattern.
             if engine.setting().background == background {
-                canonical.consider(&engine.snapshot()?.cells()?.sorted());
+                let cells: Vec<StateCell> = listed(&*engine.snapshot()?.cells()?);
+                canonical.consider(&cells, engine.setting().generation.bit(0));
             }
             advance_by(engine, 1u8)?;
         }
@@ -388,23 +401,47 @@ impl Observer<'_> {
         // The cells may take several times as long to repeat as the population does, so the proof that the pattern has
         // settled watches for several of the population's periods.
         let span = (self.populations.len() / 16).max(4 * rhythm).min(MAX_PERIOD);
-        let Some((mut arena, ash)) = self.prove(engine, span)? else { return Ok(None) };
-        let lifespan = arena.lifespan(&self.near_start(&*self.pattern.body.cells()?), 0, &ash);
+        let Some(ash) = self.prove(engine, span)? else { return Ok(None) };
+        let start = self.pattern.body.cells()?;
+        let lifespan = match self.pattern.setting.rule.two_states() {
+            Some(rule) => Arena::new(rule, InstructionSet::best()).lifespan(&self.near_start(&start), 0, &ash),
+            None => {
+                let start = self.near_start(&start);
+                self.general().lifespan(&start, 0, &ash)
+            }
+        };
         let population = self.populations[lifespan as usize];
         let census = Some(ash.census());
-        Ok(Some(match self.ash.insert(ash).motion() {
-            Some((period, displacement)) if lifespan == 0 => self.repeats(period, displacement, first)?,
-            _ => Identity::Settles { lifespan, population, census },
+        let motion = self.ash.insert(ash).motion();
+        let Some((mut period, mut displacement)) = motion else {
+            return Ok(Some(Identity::Settles { lifespan, population, census }));
+        };
+        if self.repeats_halfway(lifespan, period, displacement)? {
+            period /= 2;
+            displacement = Point::new(displacement.x / 2, displacement.y / 2);
+        }
+        Ok(Some(if lifespan == 0 {
+            self.repeats(period, displacement, first)?
+        } else if self.pattern.setting.rule.two_states().is_none() {
+            Identity::Becomes { lifespan, population, period, displacement, census }
+        } else {
+            Identity::Settles { lifespan, population, census }
         }))
     }
 
+    /// The arena for a rule of any family, whose generation 0 is the pattern's first.
+    fn general(&mut self) -> &mut GeneralArena {
+        let Setting { rule, generation, .. } = &self.pattern.setting;
+        self.general.get_or_insert_with(|| GeneralArena::new(rule, generation.bit(0), InstructionSet::best()))
+    }
+
     /// Tries to prove that the board in `engine` has settled into objects that repeat within `span` generations and
-    /// never meet. Returns the [`Arena`] that ran the proof, and the objects. `None` if the proof fails, if memory is
-    /// short, or if an arena cannot hold the board, which must be an unbounded two-state one without B0.
-    fn prove(&self, engine: &mut dyn Engine, span: usize) -> Result<Option<(Arena, Ash)>, EngineError> {
+    /// never meet, and returns those objects. `None` if the proof fails, if memory is short, or if an arena cannot hold
+    /// the board, which must be an unbounded one whose empty space stays empty.
+    fn prove(&mut self, engine: &mut dyn Engine, span: usize) -> Result<Option<Ash>, EngineError> {
         let Setting { ref rule, topology, background, .. } = self.pattern.setting;
-        let Some(rule) = rule.two_states() else { return Ok(None) };
-        if !matches!(topology, Topology::Plane | Topology::Wrap64) || rule.next(0) || background || span > MAX_PERIOD {
+        let is_unbounded = matches!(topology, Topology::Plane | Topology::Wrap64);
+        if !is_unbounded || !has_census(rule) || background || span > MAX_PERIOD {
             return Ok(None);
         }
         let count = self.populations[0] + self.populations[self.populations.len() - 1];
@@ -412,21 +449,53 @@ impl Observer<'_> {
             log::debug!("there is no room for a census of {count} cells");
             return Ok(None);
         }
-        let cells = self.near_start(&*engine.snapshot()?.cells()?);
-        let start = self.near_start(&*self.pattern.body.cells()?);
+        let now = engine.snapshot()?.into_cells()?;
+        let cells: Vec<Point> = self.near_start(&now);
+        let start: Vec<Point> = self.near_start(&*self.pattern.body.cells()?);
         if cells.iter().chain(&start).any(|cell| cell.x.unsigned_abs().max(cell.y.unsigned_abs()) > Arena::REACH as u64)
         {
             return Ok(None);
         }
-        let mut arena = Arena::new(rule, InstructionSet::best());
-        arena.load(&cells, self.populations.len() as u64 - 1);
-        Ok(arena.prove(span as u64).map(|ash| (arena, ash)))
+        let generation = self.populations.len() as u64 - 1;
+        if let Some(rule) = rule.two_states() {
+            let mut arena = Arena::new(rule, InstructionSet::best());
+            arena.load(&cells, generation);
+            // The general arena is slower, but it also keeps a spaceship with the sparks that stand apart from it.
+            let ash = arena.prove(span as u64);
+            if ash.is_some() || cells.len() > MAX_RETRIED_CELLS {
+                return Ok(ash);
+            }
+        }
+        let cells = self.near_start(&now);
+        let arena = self.general();
+        arena.load(&cells, generation);
+        Ok(arena.prove(span as u64))
     }
 
-    /// The coordinates of `cells`, relative to the top left corner of the pattern in generation 0.
-    fn near_start(&self, cells: &Cells) -> Vec<Point> {
-        let corner = corner(&self.pattern.body.bounds());
-        cells.iter().map(|cell| cell.counted_from(corner)).collect()
+    /// The cell that is (0, 0) in an arena, relative to the top left corner of `bounds`, the pattern's in generation 0.
+    fn arena_origin(&self, bounds: &Option<Bounds>) -> Point {
+        let corner = corner(bounds);
+        shape::corner_on(self.pattern.setting.rule.tiling(), corner).counted_from(corner)
+    }
+
+    /// `cells` in an arena's coordinates, which count from about the top left corner of the pattern in generation 0.
+    fn near_start<C: Cell>(&self, cells: &Cells) -> Vec<C> {
+        let bounds = self.pattern.body.bounds();
+        let Point { x, y } = self.arena_origin(&bounds);
+        let origin = corner(&bounds).offset(x, y);
+        listed(cells).into_iter().map(|cell: C| cell.moved_to(cell.point().counted_from(origin))).collect()
+    }
+
+    /// The objects that the pattern has settled into by generation `since`, if that was proved. `bounds` are the
+    /// pattern's as it was given, before it was moved near the origin.
+    fn inventory(&mut self, bounds: &Bounds, since: u64) -> Option<Inventory> {
+        let ash = self.ash.take()?;
+        let origin = bounds.origin().moved(self.arena_origin(&self.pattern.body.bounds()));
+        let rule = &self.pattern.setting.rule;
+        match rule.two_states() {
+            Some(table) => Inventory::new(&ash, &mut Arena::new(table, InstructionSet::best()), rule, origin, since),
+            None => Inventory::new(&ash, self.general(), rule, origin, since),
+        }
     }
 
     /// Returns `Identity::Grows` if the population has grown steadily with no fall, and a run far ahead shows nothing

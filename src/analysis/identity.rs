@@ -3,9 +3,8 @@
 use std::fmt;
 
 use glidefield_model::{Point, Rule};
-use num_integer::Integer;
 
-use super::with_name;
+use super::{Speed, with_name};
 
 /// The most kinds of object that a printed census lists.
 const MAX_LISTED_KINDS: usize = 30;
@@ -22,8 +21,8 @@ pub enum Identity {
         period: u64,
         /// How far the pattern moves in one period, in cells rightwards and downwards.
         displacement: Point,
-        /// The pattern's canonical name, as on Catagolue. `None` if the pattern is too large for one, is on a finite
-        /// board, or has more than two states.
+        /// The pattern's canonical name, as on Catagolue. `None` if the pattern is too large for one, or is on a board
+        /// with an edge.
         apgcode: Option<String>,
     },
     /// Every cell of the pattern dies.
@@ -41,8 +40,8 @@ pub enum Identity {
         /// B0.
         census: Option<Vec<(String, u64)>>,
     },
-    /// The pattern turns into something that repeats as a whole. This answer is for rules under which a pattern is not
-    /// split into separate objects.
+    /// The pattern turns into something that repeats as a whole. Under a rule of two states and 3 × 3 cells, the
+    /// answer is `Settles` instead.
     #[non_exhaustive]
     Becomes {
         /// The first generation whose cells come back later.
@@ -53,6 +52,8 @@ pub enum Identity {
         period: u64,
         /// How far the final pattern moves in one period, in cells rightwards and downwards.
         displacement: Point,
+        /// Each object's apgcode and count, the commonest first. `None` if the pattern cannot be split into objects.
+        census: Option<Vec<(String, u64)>>,
     },
     /// The pattern spreads, and its population has risen linearly or quadratically for many periods, as a gun's or a
     /// puffer's does.
@@ -98,8 +99,7 @@ impl Identity {
     /// What the pattern is, as text for the user. Each apgcode is followed by the object's common name, if it has one
     /// under `rule`.
     pub fn describe(&self, rule: &Rule) -> String {
-        let named = |line: &str| rule.base().map_or_else(|| line.to_owned(), |base| with_name(line, &base));
-        self.to_string().lines().map(named).collect::<Vec<_>>().join("\n")
+        self.to_string().lines().map(|line| with_name(line, rule)).collect::<Vec<_>>().join("\n")
     }
 
     /// A spaceship's speed, such as `c/4 diagonal`, `2c/5 orthogonal` or `(2,1)c/6 oblique`. `None` unless the pattern
@@ -108,22 +108,20 @@ impl Identity {
         let (Self::Repeats { period, displacement, .. } | Self::Becomes { period, displacement, .. }) = self else {
             return None;
         };
-        let (x, y) = (displacement.x.unsigned_abs(), displacement.y.unsigned_abs());
-        let (far, near) = (x.max(y), x.min(y));
-        if far == 0 {
-            return None;
-        }
-        if near != 0 && near != far {
-            return Some(format!("({far},{near})c/{period} oblique"));
-        }
-        let direction = if near == 0 { "orthogonal" } else { "diagonal" };
-        let divisor = far.gcd(period);
-        let cells = far / divisor;
-        let generations = period / divisor;
-        let cells = if cells == 1 { String::new() } else { cells.to_string() };
-        let generations = if generations == 1 { String::new() } else { format!("/{generations}") };
-        Some(format!("{cells}c{generations} {direction}"))
+        Speed::of(*period, *displacement).map(|speed| speed.to_string())
     }
+}
+
+/// Writes a line for each of up to `MAX_LISTED_KINDS` kinds of object in `census`, with its count.
+fn write_census(f: &mut fmt::Formatter<'_>, census: &[(String, u64)]) -> fmt::Result {
+    for (apgcode, count) in census.iter().take(MAX_LISTED_KINDS) {
+        let ellipsis = if apgcode.len() > MAX_CODE_CHARS { "…" } else { "" };
+        write!(f, "\n{count:>6}  {apgcode:.MAX_CODE_CHARS$}{ellipsis}")?;
+    }
+    if census.len() > MAX_LISTED_KINDS {
+        write!(f, "\n        and {} more kinds", census.len() - MAX_LISTED_KINDS)?;
+    }
+    Ok(())
 }
 
 impl fmt::Display for Identity {
@@ -146,19 +144,12 @@ impl fmt::Display for Identity {
             Self::Dies { lifespan } => write!(f, "dies at generation {lifespan}"),
             Self::Settles { lifespan, population, census } => {
                 write!(f, "settles at generation {lifespan}, with {population} cells")?;
-                let census = census.as_deref().unwrap_or_default();
-                for (apgcode, count) in census.iter().take(MAX_LISTED_KINDS) {
-                    let ellipsis = if apgcode.len() > MAX_CODE_CHARS { "…" } else { "" };
-                    write!(f, "\n{count:>6}  {apgcode:.MAX_CODE_CHARS$}{ellipsis}")?;
-                }
-                if census.len() > MAX_LISTED_KINDS {
-                    write!(f, "\n        and {} more kinds", census.len() - MAX_LISTED_KINDS)?;
-                }
-                Ok(())
+                write_census(f, census.as_deref().unwrap_or_default())
             }
-            &Self::Becomes { lifespan, population, period, displacement } => {
+            &Self::Becomes { lifespan, population, period, displacement, ref census } => {
                 let settled = Self::Settles { lifespan, population, census: None };
-                write!(f, "{settled}: {}", Self::Repeats { period, displacement, apgcode: None })
+                write!(f, "{settled}: {}", Self::Repeats { period, displacement, apgcode: None })?;
+                write_census(f, census.as_deref().unwrap_or_default())
             }
             Self::Grows { period, since, generations } => {
                 write!(f, "grows steadily, with period {period}, from generation {since} to {generations} at least")

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use glidefield_format::apgcode;
-use glidefield_model::{BigPoint, Point, Rect, TwoStateRule};
+use glidefield_model::{BigPoint, Point, Rect, Rule, TwoStateRule};
 use rustc_hash::FxHashMap;
 
-use super::catalogue::Catalogue;
-use super::names::{CONSTELLATIONS, counted, name_of};
+use super::any_arena::AnyArena;
+use super::names::{CONSTELLATIONS, counted, name_under};
 use super::object::Placed;
-use super::separation::separate;
 use super::{Ash, shape};
 
 /// One kind of object, or of constellation: a familiar group of objects, such as a traffic light.
@@ -55,21 +54,16 @@ impl Inventory {
     /// then.
     pub const LAST: u64 = 1 << 48;
 
-    /// Lists the objects of a settled pattern, `ash`, by kind, and splits each cluster of several objects. `origin` is
-    /// the board's cell at the ash's (0, 0), and `since` is the generation at which the pattern settled. `None` if a
+    /// Lists the objects of a settled pattern, `ash`, by kind. `arena` splits each cluster of several objects.
+    /// `origin` is the board's cell at the ash's (0, 0), and `since` is the generation at which the pattern settled. `None` if a
     /// part of a cluster does not repeat alone.
-    pub(super) fn new(ash: &Ash, rule: TwoStateRule, origin: BigPoint, since: u64) -> Option<Self> {
-        let mut catalogue = Catalogue::new(rule);
+    pub(super) fn new(ash: &Ash, arena: &mut impl AnyArena, rule: &Rule, origin: BigPoint, since: u64) -> Option<Self> {
         let mut objects = Vec::new();
         for placed in ash.bodies() {
             if placed.body.objects.len() == 1 {
                 objects.push(placed.clone());
-                continue;
-            }
-            for mut part in separate(&placed.body.cycle, &rule) {
-                let Point { x, y } = shape::normalise(&mut part);
-                let body = catalogue.study(&part, placed.period() as u64)?;
-                objects.push(Placed { body, corner: placed.corner.offset(x, y), since: placed.since });
+            } else {
+                objects.extend(arena.objects_in(placed)?);
             }
         }
         let mut by_code: BTreeMap<&str, Vec<Vec<usize>>> = BTreeMap::new();
@@ -79,11 +73,13 @@ impl Inventory {
             }
         }
         let sort =
-            |(code, members): (&str, _)| Sort { apgcode: Some(code.into()), name: name_of(code, &rule), members };
+            |(code, members): (&str, _)| Sort { apgcode: Some(code.into()), name: name_under(code, rule), members };
         let mut sorts: Vec<Sort> = by_code.into_iter().map(sort).collect();
         sorts.sort_by_key(|sort| Reverse(sort.count()));
         let mut inventory = Self { origin, since, sorts, objects };
-        inventory.find_constellations(&rule);
+        if let Some(rule) = rule.two_states() {
+            inventory.find_constellations(&rule);
+        }
         Some(inventory)
     }
 

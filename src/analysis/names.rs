@@ -1,7 +1,7 @@
 //! What common objects and groups of them are called.
 
 use glidefield_format::apgcode;
-use glidefield_model::TwoStateRule;
+use glidefield_model::{Rule, TwoStateRule};
 
 use super::shape;
 
@@ -77,10 +77,18 @@ pub fn name_of(code: &str, rule: &TwoStateRule) -> Option<&'static str> {
     })
 }
 
+/// The common name of the object with the apgcode `code`, under a `rule` of any family. Where states are more than dead
+/// and live, only still lifes have names, since nothing else goes through the phases that earned its name.
+pub fn name_under(code: &str, rule: &Rule) -> Option<&'static str> {
+    let base = rule.base()?;
+    let is_plain = rule.two_states().is_some() || rule.has_marks();
+    name_of(code, &base).filter(|_| is_plain || code.starts_with("xs"))
+}
+
 /// `text`, followed by the object's common name in brackets if the last word of `text` is the apgcode of an object that
 /// has a name under `rule`.
-pub fn with_name(text: &str, rule: &TwoStateRule) -> String {
-    let name = text.rsplit(' ').next().and_then(|code| name_of(code, rule));
+pub fn with_name(text: &str, rule: &Rule) -> String {
+    let name = text.rsplit(' ').next().and_then(|code| name_under(code, rule));
     name.map_or(text.to_owned(), |name| format!("{text} ({name})"))
 }
 

@@ -8,13 +8,17 @@ use std::sync::Arc;
 
 use glidefield_model::{Point, Rect, TwoStateRule};
 
-use super::shape::{self, Canonical};
+use super::canonical::Canonical;
+use super::cell::Cell;
+use super::shape;
 
 /// One period of a repeating shape.
 pub struct Cycle {
     /// The live cells in each generation of the period, each list sorted. The bounding box of the first list starts at
-    /// (0, 0).
+    /// (0, 0), or as near as the rule's tiling allows.
     pub phases: Vec<Vec<Point>>,
+    /// The state of each cell of `phases`. Empty under a rule of two states and 3 × 3 cells.
+    pub states: Vec<Vec<u8>>,
     /// How far the shape moves in one period.
     pub shift: Point,
 }
@@ -27,25 +31,33 @@ impl Cycle {
         let mut phases = vec![first.to_vec()];
         loop {
             let next = shape::step(phases.last()?, rule);
-            let start = *next.first()?;
-            let shift = Point::new(start.x - first[0].x, start.y - first[0].y);
-            if next.iter().copied().eq(first.iter().map(|cell| cell.offset(shift.x, shift.y))) {
-                return Some(Self { phases, shift });
+            if let Some(shift) = shape::shift_between(first, &next) {
+                return Some(Self { phases, states: Vec::new(), shift });
             }
-            // Give up at the limit on the period, or if the population has swollen about sixteenfold. No repeating
-            // object swells so much between its phases, and an explosion would be slow to follow.
-            if phases.len() as u64 >= limit || next.len() > 16 * first.len() + 256 {
+            if phases.len() as u64 >= limit || Self::is_lost(first.len(), next.len()) {
                 return None;
             }
             phases.push(next);
         }
     }
 
+    /// Whether a shape that began with `first` cells, and now has `now`, has died or has swollen about sixteenfold. No
+    /// repeating object swells so much between its phases, and an explosion would be slow to follow.
+    pub(super) fn is_lost(first: usize, now: usize) -> bool {
+        now == 0 || now > 16 * first + 256
+    }
+
+    /// The sorted cells of the phase at index `at`, with their states.
+    pub(super) fn phase<C: Cell>(&self, at: usize) -> Vec<C> {
+        let state = |cell: usize| self.states.get(at).map_or(1, |states| states[cell]);
+        self.phases[at].iter().enumerate().map(|(cell, &point)| C::new(point, state(cell))).collect()
+    }
+
     /// The shape's apgcode (its standard name, as on Catagolue), and the cells of the phase and orientation that the
     /// code spells. `search` picks that phase and orientation.
     pub(super) fn canonical(&self, search: &mut Canonical) -> (String, Vec<Point>) {
         for phase in &self.phases {
-            search.consider(phase);
+            search.consider(phase, false);
         }
         search.take(self.phases.len() as u64, self.shift != Point::default())
     }
@@ -62,6 +74,8 @@ pub struct PeriodicCluster {
     pub reach: Rect,
     /// The apgcode and the largest population of each separate object in the cluster.
     pub objects: Arc<[Object]>,
+    /// The farthest, in columns or rows, that the rule looks from a cell.
+    pub range: i64,
 }
 
 impl PeriodicCluster {
@@ -118,6 +132,16 @@ impl Placed {
         self.body.cycle.phases[phase].iter().map(move |cell| cell.offset(corner.x, corner.y))
     }
 
+    /// The cluster's sorted cells in `generation`, with their states, in the plane's coordinates.
+    pub(super) fn cells_with_states<C: Cell>(&self, generation: u64) -> Vec<C> {
+        let (corner, phase) = self.at(generation);
+        let mut cells: Vec<C> = self.body.cycle.phase(phase);
+        for cell in &mut cells {
+            *cell = cell.moved_to(cell.point().offset(corner.x, corner.y));
+        }
+        cells
+    }
+
     /// A rectangle that contains the cluster in every generation from `first` to `last`.
     pub fn reach(&self, first: u64, last: u64) -> Rect {
         let starts = Rect::spanning(self.at(first).0, self.at(last).0);
@@ -133,14 +157,16 @@ impl Placed {
     }
 
     /// An evenly moving box that contains the cluster from generation `now` on. The cluster's own bounding box jumps
-    /// once a period, so the evenly moving box is larger by that jump on each side.
+    /// once a period, so the evenly moving box is larger by that jump on each side. Under a rule that looks farther
+    /// than one cell, it is larger by the difference too.
     pub(super) fn path_from(&self, now: u64) -> MovingBox {
         // `reach` gives the cluster's bounding box, and `shift` is how far the cluster moves in one period.
         let Rect { min, max } = self.reach(now, now);
         let shift = self.body.cycle.shift;
+        let farther = self.body.range - 1;
         let interval = |low: i64, high: i64, shift: i64| MovingInterval {
-            low: (low - shift.abs()) as f64,
-            high: (high + shift.abs()) as f64,
+            low: (low - shift.abs() - farther) as f64,
+            high: (high + shift.abs() + farther) as f64,
             speed: shift as f64 / self.period() as f64,
         };
         MovingBox { axes: [interval(min.x, max.x, shift.x), interval(min.y, max.y, shift.y)] }
@@ -165,10 +191,13 @@ pub(super) struct MovingBox {
 }
 
 impl MovingBox {
-    /// A box that covers the given rectangle and never moves.
-    pub(crate) fn still(Rect { min, max }: Rect) -> Self {
-        let interval = |low: i64, high: i64| MovingInterval { low: low as f64, high: high as f64, speed: 0.0 };
-        Self { axes: [interval(min.x, max.x), interval(min.y, max.y)] }
+    /// The smallest box that holds `self` and `other`, which must have the same velocity.
+    pub(crate) fn union(mut self, other: Self) -> Self {
+        for (own, other) in self.axes.iter_mut().zip(other.axes) {
+            own.low = own.low.min(other.low);
+            own.high = own.high.max(other.high);
+        }
+        self
     }
 
     /// Whether the moving boxes `self` and `other` might ever come near enough for their cells to interact. The test

@@ -63,7 +63,7 @@ fn cells_at(engine: &mut dyn Engine, start: &Setting, at: u64, budget: &Budget) 
 }
 
 /// The positions of those `cells` that none of the `others` has in the same state. The result has them all in state 1.
-fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
+pub(super) fn cells_not_in(cells: &Cells, others: &[&Cells]) -> Cells {
     let mut rest = cells.restated(|_| 1);
     for other in others {
         let mut same = other.restated(|_| 1);

@@ -80,7 +80,8 @@ pub(super) fn separate(cycle: &Cycle, rule: &TwoStateRule) -> Vec<Vec<Point>> {
     }
     let mut part_of = vec![0; first.len()];
     for group in bound.into_values() {
-        for part in split(group.islands, &group.contacts, rule) {
+        let lasts = |part: &[usize]| group.contacts.iter().all(|at| at.is_unchanged(rule, |it| part.contains(&it)));
+        for part in split(group.islands, &mut { lasts }) {
             for &island in &part {
                 part_of[island] = part[0];
             }
@@ -163,20 +164,19 @@ fn bind(groups: &mut Groups, contacts: &[Contact], rule: &TwoStateRule) {
 }
 
 /// Cuts the group of islands (sets of touching cells) `members` into two halves that each evolve the same alone, and
-/// cuts those again for as long as possible. `contacts` are the positions that border on several islands. Returns the
+/// cuts those again for as long as possible. `lasts` says whether some islands evolve the same alone. Returns the
 /// final groups. A group too large to try every cut stays whole.
-fn split(members: Vec<usize>, contacts: &[&Contact], rule: &TwoStateRule) -> Vec<Vec<usize>> {
+pub(super) fn split(members: Vec<usize>, lasts: &mut dyn FnMut(&[usize]) -> bool) -> Vec<Vec<usize>> {
     if members.len() > MAX_SPLIT_ISLANDS {
         return vec![members];
     }
-    let lasts = |part: &Vec<usize>| contacts.iter().all(|at| at.is_unchanged(rule, |island| part.contains(&island)));
     // Try each way to cut the group of islands (sets of touching cells) in two. Each bit of `choice` puts one island in
     // half 0 or half 1. The last island stays in half 0, so no cut is tried twice.
     for choice in 1..1usize << (members.len() - 1) {
         let halves: [Vec<usize>; 2] =
             [0, 1].map(|side| (0..members.len()).filter(|at| choice >> at & 1 == side).map(|at| members[at]).collect());
-        if halves.iter().all(lasts) {
-            return halves.into_iter().flat_map(|half| split(half, contacts, rule)).collect();
+        if halves.iter().all(|half| lasts(half)) {
+            return halves.into_iter().flat_map(|half| split(half, lasts)).collect();
         }
     }
     vec![members]

@@ -1,21 +1,44 @@
 //! Small sets of cells as sorted lists: the form in which objects are compared, named and looked up.
 
-use glidefield_format::apgcode;
-use glidefield_model::{Isometry, Lattice, Point, Rect, Rule, TwoStateRule, ones};
+use glidefield_model::{Isometry, Lattice, Point, Rect, Tiling, TwoStateRule, ones};
+
+use super::cell::Cell;
 
 /// The smallest rectangle that holds `cells`, or the origin if there are none.
-pub(super) fn bounds(cells: &[Point]) -> Rect {
-    let first = cells.first().copied().unwrap_or_default();
-    cells.iter().fold(Rect::spanning(first, first), |rect, &cell| rect.union(&Rect::spanning(cell, cell)))
+pub(super) fn bounds<C: Cell>(cells: &[C]) -> Rect {
+    let spot = |cell: &C| Rect::spanning(cell.point(), cell.point());
+    cells.iter().map(spot).reduce(|all, spot| all.union(&spot)).unwrap_or(spot(&C::new(Point::default(), 1)))
 }
 
 /// Moves `cells` so that their bounding box starts at (0, 0), and returns the box's former top left corner.
 pub fn normalise(cells: &mut [Point]) -> Point {
-    let corner = bounds(cells).min;
+    normalise_on(Tiling::Uniform, cells)
+}
+
+/// Moves `cells` as near to (0, 0) as they can go with no negative coordinate, by a shift under which they evolve the
+/// same on `tiling`. Returns the cell that has become (0, 0).
+pub(super) fn normalise_on<C: Cell>(tiling: Tiling, cells: &mut [C]) -> Point {
+    let corner = corner_on(tiling, bounds(cells).min);
     for cell in cells {
-        *cell = cell.counted_from(corner);
+        *cell = cell.moved_to(cell.point().counted_from(corner));
     }
     corner
+}
+
+/// The nearest cell, at or to the left of and above `cell`, that is of the same sort on `tiling` as (0, 0).
+pub(super) fn corner_on(tiling: Tiling, cell: Point) -> Point {
+    match tiling {
+        Tiling::Uniform => cell,
+        Tiling::Triangles => cell.offset(-((cell.x ^ cell.y) & 1), 0),
+        Tiling::Blocks => Point::new(cell.x & !1, cell.y & !1),
+    }
+}
+
+/// How far the sorted cells `later` lie from the sorted cells `first`, if they are the same but for that.
+pub(super) fn shift_between<C: Cell>(first: &[C], later: &[C]) -> Option<Point> {
+    let shift = later.first()?.point().counted_from(first.first()?.point());
+    let moved = first.iter().map(|cell| cell.moved_to(cell.point().offset(shift.x, shift.y)));
+    (first.len() == later.len() && moved.eq(later.iter().copied())).then_some(shift)
 }
 
 /// The nine cells that have `cell` in their 3 × 3 neighbourhood, each with the bit that `cell` sets in that
@@ -71,7 +94,7 @@ pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
 
 /// Every distinct image of each of `phases` under `symmetries`, each as sorted cells whose bounding box starts at (0,
 /// 0).
-fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+pub fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     let form = |phase: &[Point], symmetry: Isometry| {
         let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
         normalise(&mut cells);
@@ -83,53 +106,6 @@ fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>
     forms.sort_unstable();
     forms.dedup();
     forms
-}
-
-/// The search for an object's canonical form: of all its phases, turned in each way that the rule allows, the one
-/// whose code is the shortest, and then the first in the alphabet.
-pub(super) struct Canonical {
-    symmetries: Vec<Isometry>,
-    best: Option<(String, Vec<Point>)>,
-}
-
-impl Canonical {
-    pub(crate) fn new(rule: &TwoStateRule) -> Self {
-        Self { symmetries: Rule::from(*rule).symmetries(), best: None }
-    }
-
-    /// Every distinct image of each of `phases` under the rotations and reflections that preserve the rule, each as
-    /// sorted cells whose bounding box starts at (0, 0).
-    pub(crate) fn forms(&self, phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
-        forms_under(&self.symmetries, phases)
-    }
-
-    /// Encodes the cells `phase` as an apgcode in each orientation that the rule allows, and keeps the best code so
-    /// far: the shortest, and then the first in the alphabet. The coordinates must be far from the ends of their range.
-    pub(crate) fn consider(&mut self, phase: &[Point]) {
-        for &symmetry in &self.symmetries {
-            let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
-            normalise(&mut cells);
-            let code = apgcode::encode(&cells);
-            if self.best.as_ref().is_none_or(|(best, _)| (code.len(), &code) < (best.len(), best)) {
-                cells.sort_unstable();
-                self.best = Some((code, cells));
-            }
-        }
-    }
-
-    /// The full apgcode and the cells of the best phase and orientation considered so far. The object's `period`, and
-    /// whether it `moves`, choose the code's prefix. The search is then reset for another object.
-    pub(crate) fn take(&mut self, period: u64, moves: bool) -> (String, Vec<Point>) {
-        let (code, cells) = self.best.take().unwrap_or_default();
-        let prefix = if moves {
-            format!("xq{period}")
-        } else if period == 1 {
-            format!("xs{}", cells.len())
-        } else {
-            format!("xp{period}")
-        };
-        (format!("{prefix}_{code}"), cells)
-    }
 }
 
 #[cfg(test)]

@@ -72,7 +72,7 @@ impl BoardArgs {
     /// if any. It fails on more than one `--rule`, a missing `--rules` folder, or a rule that cannot be found.
     pub(crate) fn options(&self, file: Option<&Path>) -> Result<BoardOptions, Failure> {
         if self.rule.len() > 1 {
-            return Err(Failure::Usage("only `run` and `identify` take more than one --rule".into()));
+            return Err(Failure::Usage("only `run`, `identify` and `search` take more than one --rule".into()));
         }
         let files = self.files()?;
         // Whether `text` spells out a two-state rule, as B3/S23 does. Any other text may name a rule that comes with

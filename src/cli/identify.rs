@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use glidefield_analysis::{MAX_GENERATIONS, budget_for, examine};
+use glidefield_analysis::{MAX_GENERATIONS, Measures, budget_for, examine};
 use glidefield_engine::{Cancel, Options};
 use glidefield_model::Pattern;
 use glidefield_tasks::Start;
@@ -57,8 +57,14 @@ fn identify_board(args: &Args, start: Start, label: &BoardLabel) -> Result<(), F
     let budget = args.generations.unwrap_or_else(|| budget_for(&pattern));
     // `inventory` lists the objects that the pattern settles into.
     let (identity, inventory) = examine(&pattern, budget, &options, &Cancel::default())?;
+    let measures = Measures::of(&pattern, &identity, &options, &Cancel::default())?;
     if args.json {
-        return Ok(print_line(label.json(identity.json(inventory.as_ref())))?);
+        return Ok(print_line(label.json(identity.json(inventory.as_ref(), measures.as_ref())))?);
     }
-    Ok(print_line(label.text(identity.describe(&pattern.setting.rule)))?)
+    let mut lines = vec![identity.describe(&pattern.setting.rule)];
+    if let Some(measures) = measures {
+        lines.extend(measures.table().into_iter().map(|(name, value)| format!("{name} {value}")));
+        lines.extend(measures.period_map.and_then(|map| map.picture()));
+    }
+    Ok(print_line(label.text(lines.join("\n")))?)
 }

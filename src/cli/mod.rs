@@ -5,6 +5,7 @@ mod bench;
 #[cfg(feature = "window")]
 mod bench_window;
 mod board;
+mod census;
 mod convert;
 mod devices;
 mod doctor;

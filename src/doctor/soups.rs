@@ -7,7 +7,7 @@
 use std::time::{Duration, Instant};
 
 use glidefield_engine::Cancel;
-use glidefield_model::TwoStateRule;
+use glidefield_model::Rule;
 use glidefield_search::{Census, Results, Search, Searcher, Shard, Symmetry};
 
 use super::finding::{Comparison, Speeds, Unit};
@@ -27,8 +27,7 @@ pub(crate) struct TimedSearch {
 /// Empty results for a search of 2^40 random soups under Conway's rule, which is long enough to be given the GPU's full
 /// capacity.
 fn endless_search() -> Results {
-    let search =
-        Search { rule: TwoStateRule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
+    let search = Search { rule: Rule::CONWAY, seed: "doctor".into(), symmetry: Symmetry::default(), soups: 1 << 40 };
     Results::new(search, Shard::WHOLE)
 }
 

@@ -370,6 +370,11 @@ impl CallAccess<'_> {
         self.0.copy_pattern()
     }
 
+    /// The selected cells as a pattern alone on the plane. Fails if nothing is selected.
+    pub fn selected(&mut self) -> Result<Pattern, DocumentError> {
+        Ok(self.0.board_mut().planner().isolated()?.0)
+    }
+
     /// Carries out a command now, ahead of the queue. A run, a seek or an undo is only started, and goes on afterwards.
     pub fn execute(&mut self, command: Command) -> Result<(), DocumentError> {
         self.0.execute_now(command)

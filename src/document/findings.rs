@@ -1,6 +1,6 @@
 //! What identifying the selection or the board has found, and its wording for the user.
 
-use glidefield_analysis::{Identity, Inventory};
+use glidefield_analysis::{Identity, Inventory, Measures};
 use glidefield_model::Rule;
 use num_bigint::BigInt;
 
@@ -11,6 +11,8 @@ pub struct Findings {
     pub identity: Identity,
     /// The objects that were found. The inventory's origin is in the board's coordinates.
     pub inventory: Option<Inventory>,
+    /// The heat, the least and greatest rules and so on, if the cells repeat.
+    pub measures: Option<Measures>,
     /// The rule under which the examined cells were run.
     pub rule: Rule,
     /// Whether the selection was run alone on the plane. Otherwise it was the whole board.
@@ -30,6 +32,9 @@ impl Findings {
         let date = (is_dated && self.generation != BigInt::ZERO)
             .then(|| format!("counting from generation {}", self.generation));
         let groups = self.inventory.as_ref().and_then(Inventory::constellations).map(|words| format!("with {words}"));
-        [Some(self.identity.describe(&self.rule)), groups, date].into_iter().flatten().collect::<Vec<_>>().join("\n")
+        let mut lines: Vec<_> =
+            [Some(self.identity.describe(&self.rule)), groups, date].into_iter().flatten().collect();
+        lines.extend(self.measures.iter().flat_map(Measures::table).map(|(name, value)| format!("{name} {value}")));
+        lines.join("\n")
     }
 }

@@ -48,6 +48,9 @@ impl PatternSource {
             Self::File(file, options) => {
                 (files.clone().choosing(options.rule_text.as_deref()).read_path(&file, None)?, options)
             }
+            Self::Text(text) if glidefield_format::apgcode::needs_rule(text.trim()) => {
+                (files.read_pasted(&format!("{}/{current}", text.trim()))?, BoardOptions::default())
+            }
             Self::Text(text) => (files.read_pasted(&text)?, BoardOptions::default()),
             Self::Made(start) => return Ok((*start, true)),
         };

@@ -184,6 +184,14 @@ impl RuleResolver {
         Ok(states)
     }
 
+    /// The rule that a field has named so far, or else the one that the user wants in place of the file's. `None` if
+    /// there is neither.
+    pub(crate) fn rule_at_hand(&self) -> Result<Option<Rule>, ReadError> {
+        let written = self.written.as_ref().map(|written| &written.text).filter(|text| !text.is_empty());
+        let Some(text) = written.or(self.rules.chosen.as_ref()) else { return Ok(None) };
+        Ok(Some(self.rules.find(text)?.0.rule))
+    }
+
     /// The number of states of the rule named so far, looking up its `.rule` file now if need be. If the rule cannot be
     /// found yet, this is the most that any rule has.
     pub(crate) fn count_states(&mut self, extras: &mut Extras, notices: &mut ReadNotices) -> Result<u32, ReadError> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use glidefield_analysis::{budget_for, examine};
+use glidefield_analysis::{Measures, budget_for, examine};
 use glidefield_engine::{self as engine, Engine, EngineError, Options};
 use glidefield_format::{Destination, Files, Format, Loaded, ReadError};
 use glidefield_model::rule::RuleSpec;
@@ -331,7 +331,8 @@ impl PyBoard {
             let (identity, inventory) =
                 examine(&pattern, generations.unwrap_or_else(|| budget_for(&pattern)), &self.options, cancel)
                     .raise()?;
-            Ok(identity.json(inventory.as_ref()).to_string())
+            let measures = Measures::of(&pattern, &identity, &self.options, cancel).raise()?;
+            Ok(identity.json(inventory.as_ref(), measures.as_ref()).to_string())
         })
     }
 

@@ -120,7 +120,11 @@ fn search(
     threads: Option<usize>,
 ) -> PyResult<String> {
     let warnings = Warnings::default();
-    let rule = glidefield_search::parse_rule(rule).raise()?;
+    let spec = files_with(&[], &warnings).find_rule(rule).raise()?;
+    if spec.grid.is_some() {
+        return Err(PyValueError::new_err(format!("{rule:?} has a grid, and soups run on the plane")));
+    }
+    let rule = glidefield_search::rule_for_search(&spec.rule);
     let options = options(engine, None, threads, &warnings)?;
     let search = Search { rule, seed, symmetry: symmetry.parse().map_err(PyValueError::new_err)?, soups };
     interruptibly(py, &warnings, |cancel| {

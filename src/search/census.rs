@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use glidefield_analysis::with_name;
 use glidefield_format::apgcode;
-use glidefield_model::TwoStateRule;
+use glidefield_model::Rule;
 use serde::{Deserialize, Serialize};
 
 use super::LONG_LIFE;
@@ -40,6 +40,10 @@ pub struct Census {
     pub explosive: Sightings,
     /// Soups that had not settled by [`super::MAX_GENERATIONS`]. Their objects are not counted.
     pub unsettled: Sightings,
+    /// The spaceships that were seen to leave explosive and unsettled soups, each with the number of soups in which it
+    /// was. Only a search's first [`super::WATCHED_SOUPS`] soups are looked at.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub escaping: BTreeMap<String, Sightings>,
     /// The lifespans and numbers of the longest-lived soups, the longest first.
     pub(crate) long_lived: Vec<(u64, u64)>,
     /// How much of this census was read from files that the program's first release wrote. All its counts are 0 if none
@@ -108,7 +112,7 @@ impl<'a> Find<'a> {
     }
 
     /// This result in a few words, with the object's common name under `rule` if it has one.
-    pub fn describe(self, rule: &TwoStateRule) -> String {
+    pub fn describe(self, rule: &Rule) -> String {
         match self {
             Self::Rare { apgcode, count: 0 } => with_name(apgcode, rule),
             Self::Rare { apgcode, count } => format!("{}, {count} seen", with_name(apgcode, rule)),
@@ -170,6 +174,9 @@ impl Census {
         for (apgcode, seen) in other.objects {
             self.objects.entry(apgcode).or_default().add(seen);
         }
+        for (apgcode, seen) in other.escaping {
+            self.escaping.entry(apgcode).or_default().add(seen);
+        }
         self.explosive.add(other.explosive);
         self.unsettled.add(other.unsettled);
         // `first_release` is the part of the counts that the program's first release made.
@@ -180,6 +187,15 @@ impl Census {
         // `long_lived` lists the soups (random starting patterns) that took longest to settle.
         for (lifespan, soup) in other.long_lived {
             self.note_lifespan(soup, lifespan);
+        }
+    }
+
+    /// Adds `offset` to the number of every soup that this census names.
+    pub(super) fn renumber(&mut self, offset: u64) {
+        let wild = [&mut self.explosive, &mut self.unsettled];
+        let seen = self.objects.values_mut().chain(self.escaping.values_mut()).chain(wild).map(|seen| &mut seen.soup);
+        for number in seen.chain(self.long_lived.iter_mut().map(|(_, soup)| soup)) {
+            *number = number.saturating_add(offset);
         }
     }
 

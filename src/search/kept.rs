@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::results::failed;
+use super::results::{failed, files_at};
 use super::{Results, Search, SearchError, Shard};
 
 /// The most characters of a rule, and of a seed, in a folder's name.
@@ -27,6 +27,17 @@ impl Search {
 /// Reads the results of each search that is saved in a subfolder of `searches`, the most recently saved first. Each is
 /// set to run until stopped. A missing folder gives an empty list, and an unreadable file gives an error in its place.
 pub fn kept_in(searches: &Path) -> Vec<Result<Results, SearchError>> {
+    let endless = |results: Results| Results { search: Search { soups: Search::ENDLESS, ..results.search }, ..results };
+    kept_with_folders(searches).into_iter().map(|kept| kept.map(|(_, results)| endless(results))).collect()
+}
+
+/// The folder in which the window keeps the user's searches, or `None` if the user has no home folder.
+pub fn kept_folder() -> Option<PathBuf> {
+    Some(directories::ProjectDirs::from("", "", "glidefield")?.data_local_dir().join("searches"))
+}
+
+/// Each subfolder of `searches` that holds a search in one shard, with its results, the most recently saved first.
+pub fn kept_with_folders(searches: &Path) -> Vec<Result<(PathBuf, Results), SearchError>> {
     let folders = match fs::read_dir(searches) {
         Ok(folders) => folders,
         Err(_) if !searches.is_dir() => return Vec::new(),
@@ -35,6 +46,14 @@ pub fn kept_in(searches: &Path) -> Vec<Result<Results, SearchError>> {
     let mut files: Vec<PathBuf> = folders.flatten().map(|folder| Shard::WHOLE.file_in(&folder.path())).collect();
     files.retain(|file| file.exists());
     files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|about| about.modified()).ok()));
-    let endless = |results: Results| Results { search: Search { soups: Search::ENDLESS, ..results.search }, ..results };
-    files.iter().map(|file| Results::read(file).map(endless)).collect()
+    files.iter().map(|file| Ok((file.parent().unwrap_or(searches).to_owned(), Results::read(file)?))).collect()
+}
+
+/// Reads the results in `place`, which is a results file or a folder that holds just one, so that they can be resumed.
+pub fn stored_in(place: &Path) -> Result<Results, SearchError> {
+    match &files_at(place)?[..] {
+        [file] => Results::read(file),
+        [] => Err(failed(place, "there is no shard-*.json file to resume")),
+        _ => Err(failed(place, "there are several shards; name the file of the one to resume")),
+    }
 }

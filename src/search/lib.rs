@@ -17,8 +17,11 @@ mod folder;
 mod gpu;
 mod json;
 mod kept;
+mod listing;
+mod merging;
 mod migration;
 mod results;
+mod scouting;
 mod searcher;
 mod symmetry;
 mod tally;
@@ -34,11 +37,14 @@ pub(crate) use census::Sightings;
 pub use census::{Census, Find, FirstRelease};
 pub use folder::ResultsFolder;
 use glidefield_engine::EngineError;
-use glidefield_model::rule::RuleError;
-use glidefield_model::{Cells, Family, Pattern, Rule, Setting, TwoStateRule};
+use glidefield_format::apgcode::Layers;
+use glidefield_model::{Cells, Pattern, Rule, Setting};
 pub use gpu::Stage;
-pub use kept::kept_in;
-pub use results::{Merged, Results, merge};
+pub use kept::{kept_folder, kept_in, kept_with_folders, stored_in};
+pub use listing::{Filter, Lister, ObjectKind, Order, Row, SpeedFilter, write_csv};
+pub use merging::{Merged, merge, merge_seeds};
+pub use results::Results;
+pub use scouting::{Scouted, scout};
 pub use searcher::Searcher;
 use serde::{Deserialize, Serialize};
 pub use symmetry::Symmetry;
@@ -59,17 +65,30 @@ pub(crate) const LONG_LIFE: u64 = 1 << 12;
 /// other parts are still settling.
 const PATIENCE: u64 = 1 << 15;
 
+/// If one of a search's first this many soups does not settle, the spaceships that leave it are noted.
+const WATCHED_SOUPS: u64 = 1000;
+
 /// Which soups to run, and under what rule.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Search {
-    /// The rule, which must not have B0 (birth with no live neighbours).
-    pub rule: TwoStateRule,
+    /// The rule, as [`rule_for_search`] gives it.
+    pub rule: Rule,
     /// The text that, followed by a soup's number, is hashed to give that soup's cells.
     pub seed: String,
     /// The shape and symmetry of each soup.
     pub symmetry: Symmetry,
     /// How many soups the whole search has, over all its shards, or [`Self::ENDLESS`]. Soups are numbered from 0.
     pub soups: u64,
+}
+
+impl PartialEq for Search {
+    /// Rules are compared by what they do, wherever their files were found.
+    fn eq(&self, other: &Self) -> bool {
+        self.rule.family() == other.rule.family()
+            && self.seed == other.seed
+            && self.symmetry == other.symmetry
+            && self.soups == other.soups
+    }
 }
 
 /// One of `count` independent parts of a search: the soups whose number leaves the remainder `index` − 1 when divided
@@ -87,7 +106,13 @@ pub struct Shard {
 pub enum SearchError {
     /// The rule has B0, under which the empty plane around a soup would not stay empty.
     #[error("{0} has B0, so the empty plane around a soup would not stay empty; a search needs a rule without it")]
-    BirthFromNothing(TwoStateRule),
+    BirthFromNothing(String),
+    /// The rule's cells leave marks, so that nothing that moves would ever repeat.
+    #[error("the cells of {0} leave marks; search the rule without its History or Super")]
+    Marks(String),
+    /// Searches that were to be added up share soups.
+    #[error("the seeds {0:?} and {1:?} give some of the same soups, which would be counted twice")]
+    Overlap(String, String),
     /// An engine, or the GPU, could not run the soups.
     #[error(transparent)]
     Engine(#[from] EngineError),
@@ -116,13 +141,13 @@ pub enum SearchError {
 
 /// The random 16 × 16 soup whose cells are the bits of the hash of `text`, as a pattern under `rule`. `text` is a
 /// search's seed followed by the soup's number.
-pub fn soup(text: &str, rule: TwoStateRule) -> Pattern {
+pub fn soup(text: &str, rule: impl Into<Rule>) -> Pattern {
     symmetric_soup(text, rule, Symmetry::default())
 }
 
 /// The random soup made from the hash of `text`, laid out with `symmetry`, as a pattern under `rule`. `text` is a
 /// search's seed followed by the soup's number.
-pub fn symmetric_soup(text: &str, rule: TwoStateRule, symmetry: Symmetry) -> Pattern {
+pub fn symmetric_soup(text: &str, rule: impl Into<Rule>, symmetry: Symmetry) -> Pattern {
     let mut cells = Vec::new();
     symmetry.layout(text).fill(text, &mut cells);
     let pattern = Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, Cells::from_iter(cells));
@@ -135,14 +160,18 @@ impl Search {
     /// the soups that it has run.
     pub const ENDLESS: u64 = u64::MAX;
 
-    /// Returns an error if the search's rule has B0 (birth with no live neighbours), under which soups cannot be run.
+    /// Returns an error if soups cannot be run under the search's rule.
     pub fn check(&self) -> Result<(), SearchError> {
-        if self.rule.next(0) { Err(SearchError::BirthFromNothing(self.rule)) } else { Ok(()) }
+        if glidefield_analysis::has_census(&self.rule) {
+            return Ok(());
+        }
+        let name = self.rule.to_string();
+        Err(if self.rule.has_marks() { SearchError::Marks(name) } else { SearchError::BirthFromNothing(name) })
     }
 
     /// Soup `number` of the whole search, counted from 0, as a pattern at generation 0.
     pub fn soup(&self, number: u64) -> Pattern {
-        symmetric_soup(&self.soup_text(number), self.rule, self.symmetry)
+        symmetric_soup(&self.soup_text(number), self.rule.clone(), self.symmetry)
     }
 
     /// The text that is hashed to make soup `number`: the search's seed followed by the number.
@@ -203,15 +232,22 @@ impl From<Shard> for String {
     }
 }
 
-/// Parses the rule of a search. A rule that a board can run but a search cannot is refused by its family's name.
-pub fn parse_rule(text: &str) -> Result<TwoStateRule, RuleError> {
-    let Ok(rule) = text.parse::<Rule>() else { return text.parse() };
-    let family = match rule.family() {
-        Family::Margolus(_) => "a Margolus",
-        Family::Partitioned(_) => "a partitioned",
-        Family::Alternating(_) => "an alternating",
-        _ if rule.is_triangular() => "a triangular",
-        _ => return text.parse(),
-    };
-    Err(RuleError::OtherFamily { text: rule.to_string(), family })
+/// The rule under which a search of `rule` runs: the same, but forwards, and with no marks or colours. Only a rule that
+/// has no notation keeps its file.
+pub fn rule_for_search(rule: &Rule) -> Rule {
+    if let Some(base) = rule.two_states().or(rule.base().filter(|_| rule.has_marks())) {
+        return base.into();
+    }
+    if rule.file().is_some_and(|file| file.defines_rule) {
+        return rule.forwards();
+    }
+    Rule::new(rule.family().clone()).unwrap_or_else(|_| rule.forwards())
+}
+
+/// The object whose apgcode is `code`, as a pattern under `rule`. `None` if the code spells no cells, as that of a
+/// growing or an oversized object does not.
+pub fn object(code: &str, rule: &Rule) -> Option<Pattern> {
+    let cells = Layers::of(rule).cells(code).filter(|_| code.starts_with('x'))?;
+    let pattern = Pattern::new(Setting { rule: rule.clone(), ..Setting::default() }, cells);
+    Some(Pattern { name: Some(code.into()), ..pattern })
 }

@@ -18,7 +18,8 @@ impl Search {
     /// 2: its soups were then mirror images. If the rule cannot tell left from right, a soup and its mirror image leave
     /// the same objects, so the search is returned unchanged.
     pub(super) fn before_version_3(&self) -> Self {
-        let symmetry = if Isometry::LEFT_RIGHT.keeps(&self.rule) { self.symmetry } else { self.symmetry.mirrored() };
+        let was_mirrored = self.rule.two_states().is_some_and(|rule| !Isometry::LEFT_RIGHT.keeps(&rule));
+        let symmetry = if was_mirrored { self.symmetry.mirrored() } else { self.symmetry };
         Self { symmetry, ..self.clone() }
     }
 }
@@ -28,10 +29,10 @@ impl Results {
     /// the soups were mirror images, and renames hexagonal and oversized objects. For version 1, it also records that
     /// the first release made the counts.
     pub(super) fn migrate(&mut self, version: u64) {
-        if version <= 2 {
+        if let Some(rule) = self.search.rule.two_states().filter(|_| version <= 2) {
             self.search = self.search.before_version_3();
-            let is_hexagonal = self.search.rule.lattice() == Lattice::Hexagonal;
-            let mut catalogue = Catalogue::new(self.search.rule);
+            let is_hexagonal = rule.lattice() == Lattice::Hexagonal;
+            let mut catalogue = Catalogue::new(rule);
             for (code, seen) in std::mem::take(&mut self.census.objects) {
                 let codes = if is_hexagonal { objects_in(&code, &mut catalogue) } else { None };
                 for code in codes.unwrap_or_else(|| vec![code.into()]) {

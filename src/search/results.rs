@@ -1,15 +1,15 @@
-//! A shard's results so far, as a versioned JSON file that is always whole; and the sum of such files.
+//! A shard's results so far, as a versioned JSON file that is always whole.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
+use glidefield_format::Rules;
 use glidefield_process::replace::write_atomically;
 use serde::{Deserialize, Serialize};
 
-use super::{Census, Search, SearchError, Shard, Symmetry};
+use super::{Census, Search, SearchError, Shard, Symmetry, rule_for_search};
 
 /// The version of the results file's format. Raise it whenever the same soups would give another census, and whenever
 /// the file's fields change.
@@ -32,33 +32,15 @@ pub struct Results {
 struct Stored {
     version: u64,
     rule: String,
+    /// The text of the `.rule` file that defines the rule, so that the results stand alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    table: Option<String>,
     seed: String,
     #[serde(default)]
     symmetry: Symmetry,
     soups: u64,
     shard: Shard,
     census: Census,
-}
-
-/// The combined results of several shards (parts of one search).
-#[derive(Clone, Debug)]
-pub struct Merged {
-    /// The search that all the shards are parts of.
-    pub search: Search,
-    /// What the shards have found together. This covers the whole search only if no shard is missing or unfinished.
-    pub census: Census,
-    /// The shards (parts of the search) for which there was no results file.
-    pub missing: Vec<Shard>,
-    /// The shards (parts of the search) that were stopped before their end. The soups that they had run are counted in
-    /// `census`.
-    pub unfinished: Vec<Shard>,
-}
-
-impl From<Results> for Merged {
-    /// Treats one shard's results as those of a whole search, with no shard missing or unfinished.
-    fn from(Results { search, census, .. }: Results) -> Self {
-        Self { search, census, missing: Vec::new(), unfinished: Vec::new() }
-    }
 }
 
 /// The error that says that the file or folder at `path` cannot be used, for `reason`.
@@ -99,7 +81,8 @@ impl Results {
     pub(super) fn save(&self, folder: &Path) -> Result<(), SearchError> {
         let Self { search: Search { rule, seed, symmetry, soups }, shard, census } = self.clone();
         let soups = if soups == Search::ENDLESS && shard == Shard::WHOLE { census.soups } else { soups };
-        let stored = Stored { version: VERSION, rule: rule.to_string(), seed, symmetry, soups, shard, census };
+        let table = rule.file().filter(|file| file.defines_rule).map(|file| file.text.to_string());
+        let stored = Stored { version: VERSION, rule: rule.to_string(), table, seed, symmetry, soups, shard, census };
         let path = shard.file_in(folder);
         fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
         write_atomically(&path, |out| {
@@ -121,17 +104,25 @@ impl Results {
                 format!("its version is {version}, and this glidefield reads versions 1 to {VERSION}"),
             ));
         }
-        let Stored { version, rule, seed, symmetry, soups, shard, census } =
+        let Stored { version, rule, table, seed, symmetry, soups, shard, census } =
             serde_json::from_value(value).map_err(|error| damaged(&error))?;
         if census.soups > shard.share(soups) {
             return Err(damaged(&"it counts more soups than its shard has"));
         }
-        if let Some(name) =
-            census.objects.keys().find(|name| !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+        if let Some(name) = census
+            .objects
+            .keys()
+            .chain(census.escaping.keys())
+            .find(|name| !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
         {
             return Err(damaged(&format!("{name:?} is no apgcode")));
         }
-        let search = Search { rule: rule.parse().map_err(|error| damaged(&error))?, seed, symmetry, soups };
+        let rule = match table {
+            Some(text) => Rules::default().read_pasted(&text).map_err(|error| damaged(&error))?.pattern.setting.rule,
+            None => rule.parse().map_err(|error| damaged(&error))?,
+        };
+        let search = Search { rule: rule_for_search(&rule), seed, symmetry, soups };
+        search.check().map_err(|error| damaged(&error))?;
         let mut results = Self { search, shard, census };
         results.migrate(version);
         Ok(results)
@@ -152,39 +143,4 @@ pub(super) fn files_at(place: &Path) -> Result<Vec<PathBuf>, SearchError> {
     });
     files.sort_unstable();
     Ok(files)
-}
-
-/// Sums the results of one search's shards (parts) in `places`, which are folders or files. If a shard is given twice,
-/// the copy with more soups counts. It is an error if there are no results files, if one cannot be read, or if they are
-/// from different searches.
-pub fn merge(places: &[PathBuf]) -> Result<Merged, SearchError> {
-    let mut shards: BTreeMap<u64, Results> = BTreeMap::new();
-    for path in places.iter().map(|place| files_at(place)).collect::<Result<Vec<_>, _>>()?.concat() {
-        let results = Results::read(&path)?;
-        if let Some(first) = shards.values().next()
-            && (first.search != results.search || first.shard.count != results.shard.count)
-        {
-            return Err(first.mixed_with(&results, &path));
-        }
-        if shards.get(&results.shard.index).is_none_or(|other| other.census.soups < results.census.soups) {
-            shards.insert(results.shard.index, results);
-        }
-    }
-    let Some(first) = shards.values().next() else {
-        return Err(failed(
-            places.first().map_or(Path::new("."), PathBuf::as_path),
-            "there are no shard-*.json files to merge",
-        ));
-    };
-    let count = first.shard.count;
-    let mut merged = Merged {
-        search: first.search.clone(),
-        census: Census::default(),
-        missing: (1..=count).filter(|index| !shards.contains_key(index)).map(|index| Shard { index, count }).collect(),
-        unfinished: shards.values().filter(|results| results.remaining() > 0).map(|results| results.shard).collect(),
-    };
-    for results in shards.into_values() {
-        merged.census.add(results.census);
-    }
-    Ok(merged)
 }

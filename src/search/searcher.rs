@@ -229,10 +229,15 @@ impl Searcher {
         let first = self.batches.back().map_or(results.census.soups, |batch| batch.turns.end);
         // `turns` are soups' indices within the shard (this process's part of the search).
         let turns = first..results.shard.share(results.search.soups);
-        if matches!(self.options.kind, EngineKind::HashLife | EngineKind::Reference) {
+        let has_own_kernels = match self.options.kind {
+            EngineKind::HashLife | EngineKind::Reference => false,
+            EngineKind::Gpu => results.search.rule.two_states().is_some(),
+            _ => true,
+        };
+        if !has_own_kernels {
             let turns = first..turns.end.min(first.saturating_add(batch::SOUPS));
             let numbers: Vec<u64> = turns.clone().map(|turn| results.shard.number(turn)).collect();
-            let tally = batch::run(&mut self.workers, &numbers, results.search.rule, &self.options, cancel)?;
+            let tally = batch::run(&mut self.workers, &numbers, &results.search.rule, &self.options, cancel)?;
             self.batches.push_back(SoupBatch { turns, tally });
         } else if let Err(error) = self.run(turns, results, cancel) {
             self.give_up_gpu(&error);
@@ -273,7 +278,7 @@ impl Searcher {
         if self.options.kind == EngineKind::Gpu && is_driver_inherited() {
             self.give_up_gpu(&DeviceError::Forked);
         }
-        let is_named = self.options.kind == EngineKind::Gpu;
+        let is_named = self.options.kind == EngineKind::Gpu && results.search.rule.two_states().is_some();
         if is_named && self.gpu_search.is_none() {
             self.gpu_search = PendingGpuSearch::start(results, &self.options, cancel)?.wait()?;
         } else if let Some(opened) = self.opening.take_if(|opening| opening.has_ended()).map(|mut it| it.wait()) {
@@ -304,8 +309,8 @@ impl Searcher {
             batch_ends: self.batches.iter().map(|batch| batch.turns.end).collect(),
         };
         if let Some(gpu_search) = &mut self.gpu_search {
-            for worker in &self.workers {
-                gpu_search.learn(worker.arena.catalogue());
+            for catalogue in self.workers.iter().filter_map(SoupWorker::catalogue) {
+                gpu_search.learn(catalogue);
             }
         }
         let cpu_may_begin = self.options.kind != EngineKind::Gpu;
@@ -360,11 +365,12 @@ impl Searcher {
         }
     }
 
-    /// Starts a thread that gets a GPU ready, if the engine is `auto`, a GPU is allowed, and none is open or being
-    /// opened.
+    /// Starts a thread that gets a GPU ready, if the engine is `auto`, a GPU is allowed, the rule has two states
+    /// and 3 × 3 cells, and no GPU is open or being opened.
     fn start_opening_gpu(&mut self, results: &Results, cancel: &Cancel) -> Result<(), DeviceError> {
         let may_open = self.options.kind == EngineKind::Auto && !self.options.gpu_barred;
-        if may_open && self.gpu_search.is_none() && self.opening.is_none() {
+        if may_open && results.search.rule.two_states().is_some() && self.gpu_search.is_none() && self.opening.is_none()
+        {
             self.opening = Some(PendingGpuSearch::start(results, &self.options, cancel)?);
         }
         Ok(())

@@ -22,6 +22,8 @@ enum SymmetryGroup {
     QuarterTurn,
     /// Reflection from top to bottom.
     Mirror,
+    /// Reflection from top to bottom across an empty row, with the image moved left by this many columns.
+    Gutter(i64),
     /// Reflection in one diagonal.
     Diagonal,
     /// Reflection in both the horizontal and the vertical axis.
@@ -33,8 +35,8 @@ enum SymmetryGroup {
 }
 
 /// Each symmetry's name on Catagolue, its rotations and reflections, and its centre. On each axis, 0 puts the centre on
-/// a cell, and −1 puts it between two cells.
-const NAMES: [(&str, SymmetryGroup, (i64, i64)); 20] = [
+/// a cell, and −1 puts it between two cells. A gutter's −2 puts it on the row above the soup.
+const NAMES: [(&str, SymmetryGroup, (i64, i64)); 23] = [
     ("C1", SymmetryGroup::Rows(16), (0, 0)),
     ("8x32", SymmetryGroup::Rows(32), (0, 0)),
     ("4x64", SymmetryGroup::Rows(64), (0, 0)),
@@ -55,6 +57,9 @@ const NAMES: [(&str, SymmetryGroup, (i64, i64)); 20] = [
     ("D4_x4", SymmetryGroup::Saltire, (-1, -1)),
     ("D8_1", SymmetryGroup::Square, (0, 0)),
     ("D8_4", SymmetryGroup::Square, (-1, -1)),
+    ("D2_+1_gO1s0", SymmetryGroup::Gutter(0), (0, -2)),
+    ("D2_+1_gO1s1", SymmetryGroup::Gutter(1), (0, -2)),
+    ("D2_+1_gO1s2", SymmetryGroup::Gutter(2), (0, -2)),
 ];
 
 /// The shape and symmetry of a search's soups. The default is `C1`: 16 × 16 random cells with no symmetry.
@@ -106,6 +111,7 @@ impl Symmetry {
                 SymmetryGroup::HalfTurn => turned(if is_transposed { (y, x) } else { (x, y) }).into(),
                 SymmetryGroup::QuarterTurn => [turned((x, y)), mirrored((y, x))].concat(),
                 SymmetryGroup::Mirror => vec![(x, y), (x, centre_y - y)],
+                SymmetryGroup::Gutter(skew) => vec![(x, y), (x - skew, centre_y - y)],
                 SymmetryGroup::Diagonal => half(x >= y).collect(),
                 SymmetryGroup::Cross => [turned((x, y)), mirrored((x, y))].concat(),
                 SymmetryGroup::Saltire => {
@@ -160,11 +166,18 @@ impl FromStr for Symmetry {
         let plain = text.strip_suffix(MIRRORED).unwrap_or(text);
         let name = plain.trim_start_matches(['i', 'I']);
         let doublings = plain.len() - name.len();
-        let index = names.iter().position(|known| known.eq_ignore_ascii_case(name));
+        // Catagolue keeps what GPUs find apart, under names with G for C and H for D. The soups are the same.
+        let name = match name.split_at_checked(1) {
+            Some(("G" | "g", rest)) => format!("C{rest}"),
+            Some(("H" | "h", rest)) => format!("D{rest}"),
+            _ => name.to_owned(),
+        };
+        let index = names.iter().position(|known| known.eq_ignore_ascii_case(&name));
         let Some(index) = index.filter(|_| doublings <= MOST_DOUBLINGS) else {
             let names = names.join(" ");
             return Err(format!(
-                "{text:?} is no symmetry; expected one of {names}, with up to {MOST_DOUBLINGS} i's before it"
+                "{text:?} is no symmetry; expected one of {names}, with up to {MOST_DOUBLINGS} i's before it, and \
+                 perhaps G for C or H for D"
             ));
         };
         let symmetry = Self { index, doublings, is_mirrored: false };

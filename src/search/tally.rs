@@ -32,6 +32,8 @@ pub(super) struct Tally {
     listed: Vec<(Arc<str>, Sightings)>,
     /// The explosive soups, and then the soups that did not settle, indexed by `Wild`.
     wild: [Sightings; 2],
+    /// Each spaceship that was seen to leave an explosive or unsettled soup, with the number of that soup.
+    pub escaping: Vec<(Arc<str>, u64)>,
     /// The soups that may be long-lived.
     pub late_soups: Vec<LateSoup>,
 }
@@ -99,6 +101,7 @@ impl Tally {
         }
         // `late_soups` lists the soups that may be long-lived.
         self.late_soups.extend(other.late_soups);
+        self.escaping.extend(other.escaping);
     }
 
     /// These counts as a `Census`, without the list of long-lived soups, whose lifespans take a second run to find.
@@ -107,6 +110,9 @@ impl Tally {
         let mut census = Census { soups: self.soups, explosive, unsettled, ..Census::default() };
         for (apgcode, seen) in self.sightings() {
             census.note(apgcode, seen);
+        }
+        for (apgcode, soup) in &self.escaping {
+            census.escaping.entry(apgcode.to_string()).or_default().add(Sightings { count: 1, soup: *soup });
         }
         census
     }

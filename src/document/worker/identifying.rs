@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glidefield_analysis::{Identity, Inventory, budget_for, examine, identify};
+use glidefield_analysis::{Identity, Inventory, Measures, budget_for, examine, identify};
 use glidefield_model::{BigPoint, Bounds, Pattern, Point};
 
 use super::DocumentWorker;
@@ -42,8 +42,17 @@ impl DocumentWorker {
             if let Some(Inventory { origin: own, .. }) = &mut inventory {
                 *own = BigPoint { x: origin.x + &own.x, y: origin.y + &own.y };
             }
+            let measures = Measures::of(&pattern, &identity, &Default::default(), &control.cancel)?;
             let rule = pattern.setting.rule;
-            Ok(Event::Identified(Arc::new(Findings { identity, inventory, rule, is_of_selection, generation, era })))
+            Ok(Event::Identified(Arc::new(Findings {
+                identity,
+                inventory,
+                measures,
+                rule,
+                is_of_selection,
+                generation,
+                era,
+            })))
         });
         Ok(())
     }

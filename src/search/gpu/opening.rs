@@ -66,13 +66,14 @@ fn find_gpu(options: &Options) -> Result<Option<Gpu>, DeviceError> {
 /// boards.
 fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
     let Results { search, shard, .. } = results;
+    let Some(rule) = search.rule.two_states() else { return Ok(None) };
     // `strokes` map the bits of a soup's hash to cells.
     let Some(strokes) = seeds::strokes(search) else {
         let refusal = EngineError::Unsupported { engine: EngineKind::Gpu, what: "search soups that are so wide" };
         return if options.kind == EngineKind::Gpu { Err(refusal) } else { Ok(None) };
     };
     let Some(gpu) = find_gpu(options)? else { return Ok(None) };
-    let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &search.rule)).collect::<Result<_, _>>()?;
+    let pipelines = Stage::ALL.iter().map(|stage| stage.pipeline(&gpu, &rule)).collect::<Result<_, _>>()?;
     let capacity = SearchCapacity::new(&gpu, results.remaining(), &search.seed, &strokes, options)?;
 
     // Run the search's first soups (random starting patterns) on the CPU. The CPU's object counts are the expected
@@ -95,7 +96,7 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
         free_tiles: capacity.tiles - 1,
         capacity,
         forms: Forms::new(total.census().ranked().into_iter().map(|(apgcode, _)| apgcode.into())),
-        catalogue: Catalogue::new(search.rule),
+        catalogue: Catalogue::new(rule),
         shard: *shard,
         queued: VecDeque::new(),
         spare: Vec::new(),
@@ -103,7 +104,9 @@ fn open(results: &Results, options: &Options, cancel: &Cancel) -> OpenResult {
         running: 0,
         next_turn: 0,
     };
-    gpu_search.learn(worker.arena.catalogue());
+    if let Some(catalogue) = worker.catalogue() {
+        gpu_search.learn(catalogue);
+    }
 
     let wrong_soup = self_test(&mut gpu_search, &mut worker, &expected, cancel)?;
     if cancel.is_cancelled() {
