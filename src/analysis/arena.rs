@@ -88,6 +88,9 @@ impl Arena {
     /// predicted in floating point.
     pub const REACH: i64 = 1 << 40;
 
+    /// The generations by which [`Self::stride`] steps.
+    pub const STRIDE: u64 = PASS as u64;
+
     /// An empty plane at generation 0, stepped under `rule` with the given SIMD `instructions`. Its cache of known
     /// objects starts empty.
     pub fn new(rule: TwoStateRule, instructions: InstructionSet) -> Self {
@@ -158,6 +161,16 @@ impl Arena {
         let mut cells = self.field.cells();
         cells.extend(self.lifted.ships().flat_map(|ship| ship.cells(self.generation)));
         (cells, self.generation)
+    }
+
+    /// Whether `cell` is live now.
+    pub fn is_live(&self, cell: Point) -> bool {
+        self.field.is_live(cell) || self.lifted.ships().any(|ship| ship.cells(self.generation).any(|own| own == cell))
+    }
+
+    /// Steps by [`Self::STRIDE`] generations, without asking whether the pattern has settled.
+    pub fn stride(&mut self) {
+        self.pass();
     }
 
     /// Steps until the pattern is proved to have settled, until generation `last`, or until cancelled, and says which

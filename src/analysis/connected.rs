@@ -63,7 +63,7 @@ pub(super) fn join(cells: &[Point], reach: i64) -> Groups {
 
 /// Splits the sorted `cells` into groups, in which cells at most `reach` columns and rows apart are joined. Each group
 /// is sorted, and the groups are in the order of their first cells.
-pub(super) fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
+pub fn groups(cells: &[Point], reach: i64) -> Vec<Vec<Point>> {
     groups_within(cells, cells, reach)
 }
 

@@ -189,6 +189,12 @@ impl Field {
         tiles.flat_map(|(about, bits)| rows_of(about.touched).map(|y| u64::from(bits.row(y).count_ones()))).sum()
     }
 
+    pub(crate) fn is_live(&self, cell: Point) -> bool {
+        let origin = origin_of(cell);
+        let row = self.tiles.bits[self.tiles.find(origin) as usize].row((cell.y - origin.y) as usize);
+        row >> (cell.x - origin.x) & 1 == 1
+    }
+
     /// Every live cell, in no particular order.
     pub(crate) fn cells(&self) -> Vec<Point> {
         self.list(&self.tiles.bits)

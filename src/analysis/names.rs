@@ -77,6 +77,12 @@ pub fn name_of(code: &str, rule: &TwoStateRule) -> Option<&'static str> {
     })
 }
 
+/// The apgcode of the object whose common name is `name`, in upper or lower case.
+pub fn code_of(name: &str) -> Option<&'static str> {
+    let mut objects = OBJECTS.iter().flat_map(|(_, objects)| objects.iter());
+    objects.find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(code, _)| *code)
+}
+
 /// `text`, followed by the object's common name in brackets if the last word of `text` is the apgcode of an object that
 /// has a name under `rule`.
 pub fn with_name(text: &str, rule: &TwoStateRule) -> String {

@@ -23,7 +23,7 @@ impl Cycle {
     /// Steps the cells `first` until their shape comes back, perhaps moved, and returns every phase on the way. `first`
     /// must be sorted, with its bounding box starting at (0, 0). `None` if the cells die, swell greatly, or do not come
     /// back within `limit` generations.
-    pub(super) fn of(first: &[Point], rule: &TwoStateRule, limit: u64) -> Option<Self> {
+    pub fn of(first: &[Point], rule: &TwoStateRule, limit: u64) -> Option<Self> {
         let mut phases = vec![first.to_vec()];
         loop {
             let next = shape::step(phases.last()?, rule);

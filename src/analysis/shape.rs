@@ -20,12 +20,12 @@ pub fn normalise(cells: &mut [Point]) -> Point {
 
 /// The nine cells that have `cell` in their 3 × 3 neighbourhood, each with the bit that `cell` sets in that
 /// neighbourhood's 9-bit index.
-pub(super) fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
+pub fn influence(cell: Point) -> impl Iterator<Item = (Point, usize)> {
     (0..9).map(move |bit| (cell.offset(bit % 3 - 1, bit / 3 - 1), 1 << bit))
 }
 
 /// The next generation of sorted `cells` on the plane, under a rule without B0. The result is sorted too.
-pub(super) fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
+pub fn step(cells: &[Point], rule: &TwoStateRule) -> Vec<Point> {
     let mut next = Vec::with_capacity(cells.len() + 8);
     let mut rest = cells;
     let mut y = i64::MIN;
@@ -71,7 +71,7 @@ pub(super) fn forms(phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
 
 /// Every distinct image of each of `phases` under `symmetries`, each as sorted cells whose bounding box starts at (0,
 /// 0).
-fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
+pub fn forms_under(symmetries: &[Isometry], phases: &[Vec<Point>]) -> Vec<Vec<Point>> {
     let form = |phase: &[Point], symmetry: Isometry| {
         let mut cells: Vec<Point> = phase.iter().map(|&cell| symmetry.apply(cell)).collect();
         normalise(&mut cells);

@@ -10,6 +10,7 @@ mod devices;
 mod doctor;
 mod enhance;
 mod failure;
+mod find;
 mod fold;
 mod green_red;
 mod identify;
@@ -75,6 +76,8 @@ enum CliCommand {
     Info(info::Args),
     /// Tell what a pattern is: a still life, an oscillator, a spaceship, or one that dies, settles or grows
     Identify(identify::Args),
+    /// Find a parent, a still life, an oscillator, a spaceship, or where to place a piece
+    Find(find::Args),
     /// Run random 16 × 16 soups until they settle, and count the objects
     Search(search::Args),
     /// Print one of a search's soups
@@ -118,6 +121,7 @@ pub(crate) fn main() -> ExitCode {
         Some(CliCommand::Convert(args)) => convert::run(args),
         Some(CliCommand::Info(args)) => info::run(args),
         Some(CliCommand::Identify(args)) => identify::run(args),
+        Some(CliCommand::Find(args)) => find::run(args),
         Some(CliCommand::Search(args)) => search::run(args),
         Some(CliCommand::Soup(args)) => search::soup(args),
         Some(CliCommand::Script(args)) => script::run(args),
