@@ -5,10 +5,10 @@ from __future__ import annotations
 from json import loads
 from typing import Any
 
-from . import _native
+from . import _native, find
 from ._board import Board, count
 
-__all__ = ["Board", "search", "soup"]
+__all__ = ["Board", "find", "search", "soup"]
 __version__ = _native.VERSION
 
 

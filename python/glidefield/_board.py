@@ -207,10 +207,14 @@ class Board:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.to_numpy().astype(dtype or numpy.uint8, copy=False)
 
+    @staticmethod
+    def _holding(own: _native.Board) -> Board:
+        board = Board.__new__(Board)
+        board._own = own
+        return board
+
     def copy(self) -> Board:
-        duplicate = Board.__new__(Board)
-        duplicate._own = self._own.copy()
-        return duplicate
+        return Board._holding(self._own.copy())
 
     def __copy__(self) -> Board:
         return self.copy()

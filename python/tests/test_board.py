@@ -245,7 +245,8 @@ def test_the_stubs_match_the_module(tmp_path):
 
 
 def test_the_python_of_the_manual_works(tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
-    assert len(blocks) >= 2
+    manual = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ["python.md", "find.md"])
+    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    assert len(blocks) >= 3
     for code in [*blocks, (ROOT / "python/examples/densities.py").read_text(encoding="utf-8")]:
         subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

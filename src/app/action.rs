@@ -105,7 +105,7 @@ actions! {
     StrideBack "Previous Stride" [PLAIN B] "As far back";
     StepSize "Step Size…" [SHIFT S] "Type the generations of a step, such as 30 to see a gun stand still";
     SetSpeed "Speed…" [SHIFT P] "Type the steps a second, or the interval between them";
-    StepBack "Step Back" [SHIFT Space] "One generation back";
+    StepBack "Step Back" [SHIFT Space] "One generation back. At the first, offer to find a parent";
     Reset "Reset" [CTRL R] "Return to the first generation";
     GoToGeneration "Go to Generation…" [CTRL G] "Jump to any generation, earlier or later";
     Faster "Faster" [PLAIN Plus, PLAIN Equals] "Raise the speed";
@@ -144,6 +144,13 @@ actions! {
     FullScreen "Full Screen" [PLAIN F11] "Fill the screen";
 
     Identify "Identify" [BOTH I] "Find the period and speed of the selection or the board, or what it settles into";
+    Find "Find" [] "Show or hide the panel that finds placements, parents, still lifes, oscillators and spaceships";
+    FindPlacements "Find Every Placement" [PLAIN O] "Try the paste, or else common catalysts, in every place, orientation and phase";
+    FindParent "Find a Parent" [SHIFT B] "Find a pattern that turns into the selection or the board";
+    FindStillLife "Complete a Still Life" [SHIFT U] "Add as few cells as will make the selection or the board stable";
+    FindPeriodic "Find an Oscillator or Spaceship" [SHIFT O] "Search the selection for an object of the period and speed in the Find panel";
+    MeasureShips "Glider Arithmetic" [SHIFT G] "Give the direction, lane and timing of the selected spaceship, or of those of a reaction";
+    Unstable "Mark Unstable Cells" [PLAIN U] "Outline the cells that are born or die in the next generation";
     Explore "Rule Explorer" [BOTH L] "Watch 64 rules at once, and pick one";
     Search "Soup Search" [] "Run random soups under this rule, and watch their census grow";
     OpenSoup "Open a Search's Soup…" [] "Open a soup that glidefield search reported";

@@ -6,7 +6,7 @@
 //!
 //! 1. `shell` and `benchmark` drive an `App`, frame by frame.
 //! 2. `workspace` owns the tabs, lays the window out, and carries out requests.
-//! 3. `dialogs`, `panels`, `menus`, `wall`, `tab` and `canvas` are the parts of the window.
+//! 3. `dialogs`, `panels`, `menus`, `wall`, `tab`, `canvas` and `finder` are the parts of the window.
 //! 4. `scope` is what those parts read, and where they leave their requests.
 //! 5. The rest are shared types, widgets and helpers, which know nothing of a `Scope`.
 
@@ -26,6 +26,7 @@ mod error;
 mod explorer;
 mod file_browser;
 mod file_purpose;
+mod finder;
 mod graphics;
 mod icons;
 mod launch;

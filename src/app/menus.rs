@@ -23,7 +23,7 @@ const MENUS: [(&str, &[&[Action]]); 6] = {
             &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, TrueColours], 
             &[NextTab, PreviousTab, SideBySide], &[SidePanel, FullScreen],
         ]),
-        ("Discover", &[&[Identify, Explore, Search, OpenSoup]]),
+        ("Discover", &[&[Identify, Explore, Search, OpenSoup], &[Find, FindPlacements, FindParent, FindStillLife, FindPeriodic], &[MeasureShips, Unstable]]),
         ("Help", &[&[Commands, Controls], &[Doctor]]),
     ]
 };

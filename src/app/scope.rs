@@ -12,6 +12,7 @@ use glidefield_render::{Sprite, Style};
 use crate::action::Action;
 use crate::file_browser::Chooser;
 use crate::file_purpose::FilePurpose;
+use crate::finder;
 use crate::graphics::Graphics;
 use crate::icons::Icon;
 use crate::look;
@@ -107,6 +108,9 @@ pub(super) struct Scope<'a> {
     pub(crate) following: bool,
     pub(crate) exploring: bool,
     pub searching: bool,
+    /// Whether the Find panel is open.
+    pub(crate) finding: bool,
+    pub(crate) marks_unstable: bool,
     /// How many tabs there are.
     pub tabs: usize,
     /// Whether two tabs are shown side by side.
@@ -150,6 +154,7 @@ impl Scope<'_> {
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
+            StepBack if finder::suits(status) => true,
             StepBack | StrideBack | Reset => status.setting.generation > status.timeline.0,
             Cut | Copy | Deselect | ShrinkSelection | ClearSelection | ClearOutside | RandomFill | AdvanceSelection
             | AdvanceOutside | FitSelection => status.selection.is_some(),
@@ -181,6 +186,8 @@ impl Scope<'_> {
             Action::Exponential => self.status.speed == Speed::Exponential,
             Action::Explore => self.exploring,
             Action::Search => self.searching,
+            Action::Find => self.finding,
+            Action::Unstable => self.marks_unstable,
             _ => self.tool.action() == action,
         }
     }

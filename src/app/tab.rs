@@ -79,6 +79,8 @@ impl Tab {
         self.status = self.document.status();
         // `self.sheet` is the state of a paper folding puzzle.
         self.sheet.update(&self.document, &self.status, context);
+        self.canvas.finder.update(&self.document, &self.status, context);
+        self.canvas.show_chosen_find();
         if self.sheet.is_playing() {
             Arc::make_mut(&mut self.status).playing = true;
         }

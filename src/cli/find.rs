@@ -7,7 +7,7 @@ use std::time::Duration;
 use glidefield_engine::Budget;
 use glidefield_find::{
     Goal, Limits, Listing, News, Parent, Periodic, Piece, Placements, Problem, Search, Solution, StillLife, Summary,
-    Symmetry, Traffic, unstable_cells,
+    Symmetry, Traffic, keeping_marks, unstable_cells,
 };
 use glidefield_format::{Files, Loaded};
 use glidefield_model::{Pattern, Point, Topology};
@@ -172,12 +172,10 @@ impl CommonArgs {
     /// two states, since they say which cells are free.
     fn pattern(&self, file: Option<&Path>) -> Result<Pattern, Failure> {
         let files = self.files()?;
-        let mut loaded = file.map(|file| files.clone().choosing(self.rule.as_deref()).read_path(file, None)).transpose()?;
-        if let Some(Loaded { pattern, chosen: Some(chosen), .. }) = &mut loaded
-            && pattern.setting.rule.has_marks()
-            && let Some(Ok(marked)) = chosen.rule.two_states().map(|base| pattern.setting.rule.with_base(base))
-        {
-            chosen.rule = marked;
+        let mut loaded =
+            file.map(|file| files.clone().choosing(self.rule.as_deref()).read_path(file, None)).transpose()?;
+        if let Some(Loaded { pattern, chosen: Some(chosen), .. }) = &mut loaded {
+            chosen.rule = keeping_marks(&pattern.setting.rule, chosen.rule.clone());
         }
         let rule = self.rule.as_ref().filter(|_| file.is_none()).map(|text| files.find_rule(text)).transpose()?;
         let options = BoardOptions { rule, board: self.board, ..BoardOptions::default() };

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
-use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Topology};
+use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Setting, Topology};
 use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
 use num_bigint::BigUint;
@@ -350,6 +350,21 @@ impl CallAccess<'_> {
     /// have been made.
     pub fn stage(&self) -> (&About, usize) {
         (self.0.board().about(), self.0.board().era_state().stage)
+    }
+
+    /// The board's rule, topology and generation.
+    pub fn setting(&self) -> &Setting {
+        self.0.board().setting()
+    }
+
+    /// An id that changes with each edit of the board.
+    pub fn era(&self) -> u64 {
+        self.0.board().here().era
+    }
+
+    /// The area that is selected, if any.
+    pub fn selection(&self) -> Option<&Bounds> {
+        self.0.board().selection.as_ref()
     }
 
     /// The cells inside `area`, with coordinates relative to its top left corner.

@@ -41,6 +41,13 @@ pub fn plain_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
     Ok(table)
 }
 
+/// The rule to search under, when a pattern under `own` is to be taken under `wanted`. A History or Super pattern stays
+/// one under any rule of two states, since its marks say which cells are unknown.
+pub fn keeping_marks(own: &Rule, wanted: Rule) -> Rule {
+    let base = wanted.two_states().filter(|_| own.has_marks());
+    base.and_then(|base| own.with_base(base).ok()).unwrap_or(wanted)
+}
+
 impl Drawing {
     pub(crate) fn of(pattern: &Pattern) -> Result<Self, FindError> {
         let table = plain_rule(&pattern.setting)?;

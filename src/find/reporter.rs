@@ -170,12 +170,13 @@ impl Reporter {
         }
     }
 
-    /// Tells how the search ended.
+    /// Tells how the search ended. One that reached its limit is never called exhausted, since it is luck whether the
+    /// other threads had finished by then.
     pub(crate) fn end(self, outcome: Result<Coverage, FindError>) {
         let offered = self.offered.into_inner();
         let summary = outcome.map(|coverage| Summary {
             found: offered.min(self.limit),
-            exhausted: coverage == Coverage::Whole && offered <= self.limit,
+            exhausted: coverage == Coverage::Whole && offered < self.limit,
         });
         // This fails only if the search has been dropped, and then nobody wants to know.
         drop(self.news.send(News::Ended(summary)));

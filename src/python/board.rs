@@ -58,6 +58,19 @@ pub(super) struct PyBoard {
     warnings: Warnings,
 }
 
+/// What it takes, besides a pattern, to make a board like an earlier one.
+pub(super) struct BoardMaker {
+    options: Options,
+    files: Files,
+    warnings: Warnings,
+}
+
+impl BoardMaker {
+    pub(super) fn board(&self, pattern: &Pattern) -> PyResult<PyBoard> {
+        PyBoard::holding(pattern, self.options.clone(), self.files.clone(), self.warnings.clone())
+    }
+}
+
 impl PyBoard {
     fn board(&mut self) -> &mut engine::Board {
         self.board.get_mut().unwrap_or_else(PoisonError::into_inner)
@@ -73,13 +86,18 @@ impl PyBoard {
         Ok(Self { board, options, files, warnings })
     }
 
+    /// Makes other boards with this one's engine options and rule folders.
+    pub(super) fn maker(&self) -> BoardMaker {
+        BoardMaker { options: self.options.clone(), files: self.files.clone(), warnings: self.warnings.clone() }
+    }
+
     /// Runs `work` on this board with Python's global interpreter lock released. Then issues, as Python warnings, any
     /// messages that the engine or the file readers left for the user.
     fn detach<T: Send>(&mut self, py: Python<'_>, work: impl FnOnce(&mut Self) -> PyResult<T> + Send) -> PyResult<T> {
         self.warnings.clone().detach(py, || work(self))
     }
 
-    fn pattern(&mut self) -> PyResult<Pattern> {
+    pub(super) fn pattern(&mut self) -> PyResult<Pattern> {
         self.board().pattern().raise()
     }
 
@@ -308,6 +326,20 @@ impl PyBoard {
         self.detach(py, |board| {
             let pattern = board.pattern()?;
             Ok(String::from_utf8_lossy(&board.files.to_bytes(&pattern, Format::Rle).raise()?).into_owned())
+        })
+    }
+
+    /// A copy to search from, under the rule that `text` gives. Marks are kept under any rule of two states.
+    fn under(&mut self, py: Python<'_>, text: &str) -> PyResult<Self> {
+        self.detach(py, |board| {
+            let RuleSpec { rule, grid } = board.files.find_rule(text).raise()?;
+            let pattern = board.pattern()?;
+            let rule = glidefield_find::keeping_marks(&pattern.setting.rule, rule);
+            let mut pattern = pattern.under(rule).raise()?;
+            if let Some(grid) = grid {
+                pattern = move_to(&pattern, grid).raise()?;
+            }
+            board.maker().board(&pattern)
         })
     }
 

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::io;
 
 use glidefield_engine::{EngineError, Options};
+use glidefield_find::FindError;
 use glidefield_format::{Cause, ReadError, WriteError};
 use glidefield_model::TooLarge;
 use glidefield_search::SearchError;
@@ -33,6 +34,11 @@ fn exception(error: &dyn Any, text: String) -> PyErr {
     }
     if let Some(SearchError::Engine(error)) = error.downcast_ref() {
         return exception(error, text);
+    }
+    match error.downcast_ref() {
+        Some(FindError::Engine(error)) => return exception(error, text),
+        Some(FindError::Disproved | FindError::Panicked) => return PyRuntimeError::new_err(text),
+        _ => {}
     }
     if error.is::<TooLarge>() {
         return PyMemoryError::new_err(text);

@@ -4,6 +4,7 @@
 
 mod board;
 mod errors;
+mod find;
 mod integer;
 mod picture;
 mod planes;
@@ -157,6 +158,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<ScriptHost>()?;
     module.add_class::<board::PyBoard>()?;
+    module.add_class::<find::PySearch>()?;
+    module.add_function(wrap_pyfunction!(find::names_piece, module)?)?;
+    module.add_function(wrap_pyfunction!(find::ships, module)?)?;
+    module.add_function(wrap_pyfunction!(find::unstable_cells, module)?)?;
     module.add_function(wrap_pyfunction!(search, module)?)?;
     module.add_function(wrap_pyfunction!(soup, module)?)
 }

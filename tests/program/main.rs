@@ -10,6 +10,7 @@ mod dialects;
 mod doctor;
 mod engines;
 mod faults;
+mod find;
 mod guard;
 mod hardware;
 mod hexagons;

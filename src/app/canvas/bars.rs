@@ -97,6 +97,8 @@ impl Canvas {
                 caption(ui, &name);
                 ui.add(egui::Label::new(message).wrap());
             });
+        } else if self.is_showing_find() {
+            stack.add(ui, "find", |ui| self.find_bar(scope, ui));
         } else if let Some(Paste { floating, .. }) = &self.paste {
             offer = floating.clip.rule.clone().filter(|rule| !is_at_home(rule, &scope.status.setting.rule));
             let phase = floating.pose.phase;
@@ -112,6 +114,15 @@ impl Canvas {
                         .labelled_by(label);
                 });
             }
+        }
+        if self.finder.offers_parent {
+            stack.add(ui, "parent", |ui| self.parent_bar(scope, ui));
+        }
+        if let Some(Err(reason)) = self.finder.unstable.as_ref().and_then(|unstable| unstable.cells.as_ref()) {
+            stack.add(ui, "unstable", |ui| {
+                scope.checkbox(ui, "Mark unstable cells", Action::Unstable);
+                look::complaint(ui, reason);
+            });
         }
         // `in_hand` is the paste or the selection that the user is positioning, if any.
         if self.in_hand(scope).is_some() {
@@ -186,7 +197,7 @@ fn selection_bar(scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds) {
 }
 
 /// Adds faint text with space on both sides, and returns the label's id, by which a control can name it as its label.
-fn caption(ui: &mut Ui, text: &str) -> Id {
+pub(super) fn caption(ui: &mut Ui, text: &str) -> Id {
     ui.add_space(8.0);
     let label = ui.weak(text).id;
     ui.add_space(6.0);

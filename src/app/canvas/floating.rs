@@ -14,6 +14,7 @@ use num_bigint::BigUint;
 
 use super::{Canvas, Drag};
 use crate::background;
+use crate::finder::FoundPaste;
 use crate::scope::{Request, Scope};
 use crate::thumbnails::texture_of;
 
@@ -55,12 +56,14 @@ pub(super) struct Floating {
     next: Option<Receiver<Result<PosedClip, DocumentError>>>,
 }
 
-/// What decides where the middle of an unplaced paste is: the pointer or the keyboard.
+/// What decides where the middle of an unplaced paste is: the pointer, the keyboard, or a search.
 enum Hold {
     /// The paste follows the pointer, which is at this position in the window.
     Pointer(Pos2),
     /// The keyboard has put the paste on this cell. The second field is where the pointer was then, if over the board.
     Cell(BigPoint, Option<Pos2>),
+    /// The paste is a find, which belongs on this cell and in this mode. Nothing moves it.
+    Pinned(BigPoint, PasteMode),
 }
 
 /// A paste that the user is positioning, and has not yet placed on the board.
@@ -179,6 +182,7 @@ impl Canvas {
     /// or the keyboard was used last.
     fn take_paste(&mut self, floating: Floating) {
         self.drop_paste();
+        self.finder.let_go();
         let pointer = self.hovered.as_ref().map(|cell| self.middle_of(cell));
         // `fills` is the zoom at which the copied cells (`clip`) would just fill the view.
         let fills = self.camera.zoom_to_fill(&floating.clip.area.into(), self.viewport());
@@ -195,9 +199,29 @@ impl Canvas {
         self.paste = Some(Paste { floating, hold, zoomed_out });
     }
 
+    /// Shows a find as a paste that stays in its place, instead of any other paste.
+    pub(super) fn pin(&mut self, FoundPaste { clip, area, mode }: FoundPaste) {
+        self.drop_paste();
+        let middle = BigPoint::from(area.min).moved(Pose::default().middle(&clip));
+        let floating = Floating::new(Arc::new(clip));
+        self.paste = Some(Paste { floating, hold: Hold::Pinned(middle, mode), zoomed_out: None });
+    }
+
+    /// The mode of the paste, if it is a find that is pinned to its place.
+    pub(super) fn pinned_mode(&self) -> Option<PasteMode> {
+        if let Hold::Pinned(_, mode) = self.paste.as_ref()?.hold { Some(mode) } else { None }
+    }
+
+    /// How the paste would combine with the board.
+    pub(super) fn landing_mode(&self) -> PasteMode {
+        self.pinned_mode().unwrap_or(self.paste_mode)
+    }
+
     /// Moves any paste that is not yet placed, with its paste mode, to the canvas `to`, when the user changes tab.
     pub(crate) fn pass_paste(&mut self, to: &mut Self) {
-        if let Some(floating) = self.end_paste() {
+        if !self.is_showing_find()
+            && let Some(floating) = self.end_paste()
+        {
             to.paste_mode = self.paste_mode;
             to.take_paste(floating);
         }
@@ -257,6 +281,7 @@ impl Canvas {
             let pointer = match *hold {
                 Hold::Pointer(position) => Some(position),
                 Hold::Cell(_, position) => position,
+                Hold::Pinned(..) => return,
             };
             *hold = Hold::Cell(cell, pointer);
         }
@@ -267,6 +292,7 @@ impl Canvas {
     /// paste.
     pub(super) fn point_paste(&mut self, position: Pos2) {
         if let Some(Paste { hold, .. }) = &mut self.paste
+            && !matches!(hold, Hold::Pinned(..))
             && !matches!(hold, Hold::Cell(_, Some(rest)) if rest.distance(position) < POINTER_SLACK)
         {
             *hold = Hold::Pointer(position);
@@ -282,7 +308,7 @@ impl Canvas {
     pub(super) fn paste_middle(&self) -> Option<BigPoint> {
         self.paste.as_ref().map(|paste| match &paste.hold {
             Hold::Pointer(position) => self.cell_at(*position),
-            Hold::Cell(cell, _) => cell.clone(),
+            Hold::Cell(cell, _) | Hold::Pinned(cell, _) => cell.clone(),
         })
     }
 
@@ -298,7 +324,7 @@ impl Canvas {
     pub(crate) fn place_paste(&mut self, again: bool) -> Option<Command> {
         let Floating { clip, pose, .. } = &self.paste.as_ref()?.floating;
         let at = self.paste_middle()?.moved(pose.middle(clip).opposite());
-        let placement = PlacedPaste { clip: Arc::clone(clip), pose: *pose, at, mode: self.paste_mode };
+        let placement = PlacedPaste { clip: Arc::clone(clip), pose: *pose, at, mode: self.landing_mode() };
         if !again {
             self.drop_paste();
         }

@@ -39,7 +39,7 @@ impl Canvas {
     /// the cell under its top left corner. `None` if nothing is being positioned.
     pub(super) fn in_hand(&self, scope: &Scope<'_>) -> Option<(Held, BigPoint)> {
         match (self.landing(), &self.drag, &scope.status.selection) {
-            (Some((clip, at)), ..) => Some((Held::Paste(Arc::clone(clip), self.paste_mode), at)),
+            (Some((clip, at)), ..) => Some((Held::Paste(Arc::clone(clip), self.landing_mode()), at)),
             (_, Some(Drag::Move { from, to, area, .. }), _) => Some((Held::Selection, dragged(area, from, to))),
             (_, None, Some(area)) if self.nudging && !self.is_pasting() => Some((Held::Selection, area.origin())),
             _ => None,

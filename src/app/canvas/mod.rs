@@ -5,6 +5,7 @@
 //! engine. Positions in the window are in egui's points, and the camera works in pixels.
 
 mod bars;
+mod finds;
 mod floating;
 mod forecast;
 mod overlay;
@@ -18,6 +19,7 @@ use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use floating::{Floating, Paste};
 use forecast::ForecastOverlay;
 use glidefield_document::{Command, DocumentStatus, Drift, Findings, PasteMode, Viewport};
+use glidefield_find::Solution;
 use glidefield_model::{BigPoint, Bounds, Point};
 use glidefield_render::{Camera, Palette};
 use pointer::Drag;
@@ -27,6 +29,7 @@ use states::Swatches;
 
 use crate::tool::Tool;
 
+use crate::finder::Finder;
 use crate::look;
 use crate::scope::Scope;
 
@@ -74,6 +77,9 @@ pub(super) struct Canvas {
     /// Which of the objects that Identify found are highlighted on the board.
     pub(crate) sighting: Option<Sighting>,
     future: ForecastOverlay,
+    pub(crate) finder: Finder,
+    /// The find that the paste was last made to show.
+    shown_find: Option<Arc<Solution>>,
     /// The fixed corner of a selection that is being made with Shift and the arrow keys.
     pub(crate) anchor: Option<BigPoint>,
     /// The cell under the pointer.
@@ -106,6 +112,8 @@ impl Canvas {
             findings: None,
             sighting: None,
             future: ForecastOverlay::default(),
+            finder: Finder::default(),
+            shown_find: None,
             anchor: None,
             hovered: None,
             rect,
@@ -170,13 +178,15 @@ impl Canvas {
         self.drop_paste();
     }
 
-    /// Drops what belonged to a board that has been replaced: the paste, the results of Identify, the corner of a
+    /// Drops what belonged to a board that has been replaced: the paste, the results of Identify and Find, the corner of a
     /// keyboard selection, and the following of a spaceship. Identify is the command that lists the objects on a board.
     pub(crate) fn forget_board(&mut self) {
         self.paste = None;
         // Drop the Identify command's list of objects (`findings`), and the highlight on those objects (`sighting`).
         self.findings = None;
         self.sighting = None;
+        self.finder.job = None;
+        self.finder.offers_parent = false;
         self.anchor = None;
         if let Following::Ship(..) = self.following {
             self.following = Following::Nothing;
@@ -362,6 +372,7 @@ impl Canvas {
             }
             _ => self.read_pointer(scope, ui, &response, access == EditPermission::Covered),
         }
+        self.show_chosen_find();
         self.update_floating(scope);
 
         let painter = ui.painter_at(rect);

@@ -94,9 +94,14 @@ impl Canvas {
         // `mark` is the theme's colour for the markers that are drawn over the cells.
         let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
         let cell_width = self.camera.scale() as f32 / self.density;
+        if let Some((clip, origin)) = self.landing() {
+            let dead = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).dead);
+            self.blank_under_find(painter, &clip.at(&origin), dead);
+        }
         // Draw faintly the cells that a paste or a moved selection is predicted to become.
         self.ghost(scope, painter);
         self.mark_objects(status, painter, mark);
+        self.mark_finds(status, painter, mark, ui.visuals().error_fg_color);
         if let Some(area) = self.selection(status.selection.as_ref()) {
             self.outline(painter, &area, accent, 0.12);
         }

@@ -119,6 +119,7 @@ impl Canvas {
     fn cursor(&self, scope: &Scope<'_>, cell: &BigPoint) -> CursorIcon {
         match (&self.drag, self.tool) {
             (Some(Drag::Pan { click: None, .. }), _) => CursorIcon::Grabbing,
+            _ if self.is_showing_find() => CursorIcon::Default,
             _ if self.is_pasting() => CursorIcon::Copy,
             (_, Tool::Pan) => CursorIcon::Default,
             (_, Tool::Select) if selection_at(scope.status, cell).is_some() => CursorIcon::Move,
@@ -151,6 +152,11 @@ impl Canvas {
         // even if a toolbar or panel appears.
         self.fitted = None;
         if button != PointerButton::Primary {
+            self.drag = Some(Drag::Pan { last: position, click: None });
+            return;
+        }
+        if self.is_showing_find() {
+            self.choose_find_at(scope.status, position);
             self.drag = Some(Drag::Pan { last: position, click: None });
             return;
         }

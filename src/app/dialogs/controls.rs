@@ -19,6 +19,10 @@ pub(super) fn show(scope: &Scope<'_>, ui: &mut Ui) -> bool {
         ("Space".into(), "Step. With Shift, step back"),
         (scope.shortcut(Action::Undo), "Undo any edit, run or rule change"),
         (scope.shortcut(Action::Paste), "Paste a pattern from anywhere. X, Y, < and > turn it, and Space advances it"),
+        (
+            scope.shortcut(Action::FindPlacements),
+            "Try the paste in every place. The arrows then walk through the finds",
+        ),
         ("Arrow keys".into(), "Nudge the paste or the selection, or else move the view"),
         ("Alt and an arrow".into(), "Move the cursor. With Shift instead, select. Add Ctrl for ten cells"),
         ("D".into(), "Toggle the cell at the cursor, which is the centre"),

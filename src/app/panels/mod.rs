@@ -5,6 +5,7 @@
 
 mod board;
 mod family;
+pub(crate) mod find;
 mod findings;
 pub(crate) mod graph;
 mod info;

@@ -12,7 +12,7 @@ use super::{CTRL, GLIDER, Window, pattern_of};
 const BOTH: Modifiers = CTRL.plus(Modifiers::SHIFT);
 
 impl Window {
-    fn stamp(&mut self, name: &str) {
+    pub(super) fn stamp(&mut self, name: &str) {
         self.press_with(CTRL, Key::P);
         self.send(Event::Text(name.into()));
         self.press_with(Modifiers::SHIFT, Key::Enter);

@@ -4,6 +4,7 @@ mod building;
 mod classics;
 mod discovering;
 mod editing;
+mod finding;
 mod habits;
 mod jobs;
 mod keeping;

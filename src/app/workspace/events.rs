@@ -243,6 +243,7 @@ impl App {
             }
             Event::Identified(_) => {
                 self.panel.page = Page::Info;
+                self.tab.canvas.finder.is_shown = false;
                 self.settings.side_panel = true;
             }
             Event::Ship(Some((_, speed))) => self.toasts.notice(format!("Following the spaceship at {speed}.")),

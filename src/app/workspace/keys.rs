@@ -206,7 +206,7 @@ impl App {
 
     /// Handles an arrow key, which moves the paste or the selection, or else scrolls the view. With Alt it moves the
     /// keyboard's cursor (the centre cell) instead, and with Shift it extends a selection. With Ctrl it goes ten cells
-    /// at a time. While a script runs, it only scrolls.
+    /// at a time. While a find is on show, it goes to another. While a script runs, it only scrolls.
     fn arrow(&mut self, direction: [i64; 2], modifiers: Modifiers) {
         let [x, y] = direction.map(|along| along * if modifiers.command { 10 } else { 1 });
         let by = Point::new(x, y);
@@ -215,6 +215,8 @@ impl App {
         self.toasts.clear_refusals();
         if self.script.is_some() {
             canvas.scroll(by);
+        } else if canvas.is_showing_find() && !modifiers.alt {
+            canvas.walk_finds(x + y);
         } else if canvas.is_pasting() && !modifiers.alt {
             canvas.nudge_paste(by);
         } else if modifiers.shift && !canvas.is_pasting() {

@@ -7,6 +7,7 @@ use glidefield_render::Style;
 
 use super::{App, tabs};
 use crate::canvas::{EditPermission, Following};
+use crate::panels::find::FindPanel;
 use crate::panels::{graph, transport};
 use crate::scope::{Request, Scope, ScriptStatus};
 use crate::tab::Tab;
@@ -44,6 +45,8 @@ impl App {
             following: canvas.following != Following::Nothing,
             exploring: self.wall.is_some(),
             searching: self.search.as_ref().is_some_and(|search| search.is_shown),
+            finding: canvas.finder.is_shown,
+            marks_unstable: canvas.finder.unstable.is_some(),
             tabs: labels.len(),
             split: beside.is_some(),
             findings: canvas.findings.clone(),
@@ -62,11 +65,15 @@ impl App {
                 panel.frame(look::panel(ui, 14, 10)).show(ui, |ui| search.show(scope, ui, &self.setup.engine));
             }
             // A narrow window has no room for both the soup search's panel and the side panel, so the side panel is
-            // hidden while the search's panel is open.
+            // hidden while the search's panel is open. The Find panel takes the side panel's place, so that the board
+            // stays where it is.
             let has_side = scope.settings.side_panel && (!scope.searching || ui.available_width() > 2.0 * PANEL_WIDTH);
             let mut side = |scope: &mut Scope<'_>, ui: &mut Ui| {
                 let side = Panel::right("side").resizable(false).exact_size(PANEL_WIDTH).frame(look::panel(ui, 0, 0));
-                if has_side {
+                if scope.finding {
+                    let find = self.find.get_or_insert_with(|| FindPanel::new(scope.context));
+                    side.frame(look::panel(ui, 14, 10)).show(ui, |ui| find.show(scope, ui, &mut canvas.finder));
+                } else if has_side {
                     side.show(ui, |ui| self.panel.show(scope, ui));
                 }
             };

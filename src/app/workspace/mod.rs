@@ -31,6 +31,7 @@ use crate::dialogs::{Dialog, Examiners};
 use crate::graphics::Graphics;
 use crate::launch::Launch;
 use crate::panels::SidePanel;
+use crate::panels::find::FindPanel;
 use crate::panels::search::SearchPanel;
 use crate::scope::Intent;
 use crate::script::Script;
@@ -88,6 +89,8 @@ pub(crate) struct App {
     wall: Option<WallView>,
     /// The panel for searching random starting patterns, which is made when it is first shown.
     search: Option<SearchPanel>,
+    /// The Find panel, which is made when it is first shown.
+    find: Option<FindPanel>,
     /// The folder in which the results of searches of random starting patterns are saved.
     searches: Option<PathBuf>,
     dialog: Option<Dialog>,
@@ -159,6 +162,7 @@ impl App {
             scrubbing: None,
             wall: None,
             search: None,
+            find: None,
             searches: host.folders.as_ref().map(Folders::searches),
             dialog: None,
             toasts: Toasts::default(),

@@ -13,9 +13,11 @@ use crate::action::Action;
 use crate::canvas::Following;
 use crate::dialogs::{self, Dialog, ExportForm, Prompt, SoupForm};
 use crate::file_purpose::FilePurpose;
+use crate::finder::{self, Kind as Wanted, UnstableCells};
 use crate::panels::Page;
 use crate::panels::search::SearchPanel;
 use crate::scope::{Intent, Request};
+use crate::tab::Tab;
 use crate::tool::Tool;
 use crate::wall::WallView;
 
@@ -143,6 +145,7 @@ impl App {
             CloseTab => self.guard(Intent::CloseTab),
             NextTab | PreviousTab => self.activate_next(action == NextTab),
             SideBySide => self.toggle_side_by_side(),
+            SidePanel if tab.canvas.finder.is_shown => tab.canvas.finder.toggle(),
             SidePanel => settings.side_panel ^= true,
             Library => self.turn_to(Page::Patterns),
             EditRule => self.turn_to(Page::Rule),
@@ -216,7 +219,11 @@ impl App {
             StepSize => self.dialog = Some(Dialog::Ask(Prompt::StepSize, String::new())),
             SetSpeed => self.dialog = Some(Dialog::Ask(Prompt::Speed, String::new())),
             Step | Stride => tab.send(Command::Step),
-            StepBack => tab.send(Command::StepBack),
+            StepBack => {
+                tab.canvas.finder.offers_parent =
+                    status.setting.generation == status.timeline.0 && finder::suits(&status);
+                tab.send(Command::StepBack);
+            }
             Reset => tab.send(Command::Reset),
             GoToGeneration => self.dialog = Some(Dialog::Ask(Prompt::Generation, String::new())),
             Faster => tab.send(Command::ShiftSpeed(1)),
@@ -224,8 +231,13 @@ impl App {
             Exponential if status.speed == Speed::Exponential => tab.send(Command::SetSpeed(Speed::Fastest)),
             Exponential => tab.send(Command::SetSpeed(Speed::Exponential)),
             Stop | Explore if self.wall.is_some() => self.wall = None,
-            Stop if tab.canvas.is_pasting() => tab.canvas.drop_paste(),
+            Stop if tab.canvas.is_pasting() => {
+                tab.canvas.drop_paste();
+                tab.canvas.finder.stop();
+            }
             Stop => {
+                tab.canvas.finder.stop();
+                tab.canvas.finder.offers_parent = false;
                 tab.send(Command::Stop);
                 self.toasts.clear();
                 self.tab.canvas.sighting = None;
@@ -269,6 +281,14 @@ impl App {
             }
 
             Identify => tab.send(Command::Identify),
+            Find => tab.canvas.finder.toggle(),
+            FindPlacements => self.start_finding(Wanted::Placements),
+            FindParent => self.start_finding(Wanted::Parent),
+            FindStillLife => self.start_finding(Wanted::StillLife),
+            FindPeriodic => self.start_finding(Wanted::Periodic),
+            MeasureShips => self.start_finding(Wanted::Ships),
+            Unstable if tab.canvas.finder.unstable.is_some() => tab.canvas.finder.unstable = None,
+            Unstable => tab.canvas.finder.unstable = Some(UnstableCells::default()),
             Explore => {
                 self.wall = Some(WallView::new(&status.setting.rule, &self.context));
                 tab.send(Command::Pause);
@@ -287,10 +307,22 @@ impl App {
         }
     }
 
+    /// Starts a search of this `kind` on the active tab's board. Placements are sought for any paste that is in hand.
+    fn start_finding(&mut self, kind: Wanted) {
+        let Tab { canvas, document, .. } = &mut self.tab;
+        if kind == Wanted::Placements {
+            canvas.take_piece();
+        }
+        canvas.finder.start(kind, document, &self.context);
+        canvas.show_chosen_find();
+        self.wall = None;
+    }
+
     /// Opens `page` of the side panel, and gives its text field the keyboard focus. Shows the panel if it was hidden,
-    /// and closes the rule explorer.
+    /// and closes the rule explorer and the Find panel.
     fn turn_to(&mut self, page: Page) {
         self.panel.focus(page);
+        self.tab.canvas.finder.is_shown = false;
         // Close the rule explorer.
         self.wall = None;
         self.settings.side_panel = true;

@@ -70,6 +70,9 @@ struct Decision {
     /// How many cells had been set before this one.
     trail_length: usize,
     is_second: bool,
+    /// How many cells of the order are known to equal their mirror images, or `usize::MAX` once the pattern is known to
+    /// come before its mirror image.
+    symmetric: usize,
 }
 
 #[derive(Clone)]
@@ -224,9 +227,26 @@ impl<'a> Backtracker<'a> {
     /// contradiction.
     fn decide(&mut self, position: usize, is_second: bool) -> bool {
         let trail_length = self.trail.len();
-        self.decisions.push(Decision { position, trail_length, is_second });
+        let symmetric = self.decisions.last().map_or(0, |decision| decision.symmetric);
+        self.decisions.push(Decision { position, trail_length, is_second, symmetric });
         self.set(self.layout.order[position] as usize, if is_second { DEAD } else { LIVE })
             && self.propagate(trail_length)
+            && self.may_precede_its_mirror_image()
+    }
+
+    /// Compares the pattern with its mirror image, as far as both are known. Returns `false` if the image has a live
+    /// cell first, so that the search reaches it sooner.
+    fn may_precede_its_mirror_image(&mut self) -> bool {
+        let Some(Decision { symmetric, .. }) = self.decisions.last_mut() else { return true };
+        while let Some(&image) = self.layout.mirrored.get(*symmetric) {
+            match [self.layout.order[*symmetric], image].map(|cell| self.states[cell as usize]) {
+                [DEAD, LIVE] => return false,
+                [LIVE, DEAD] => *symmetric = usize::MAX,
+                [DEAD, DEAD] | [LIVE, LIVE] => *symmetric += 1,
+                _ => break,
+            }
+        }
+        true
     }
 
     /// Takes back all decisions but the first `kept`.

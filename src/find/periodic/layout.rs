@@ -6,7 +6,7 @@
 //! Of the cells that a symmetry makes equal, one *leads*. Only the leaders are decided, and only their neighbourhoods
 //! need to obey the rule. The other cells that those neighbourhoods see are the leaders' *twins*, and are set with them.
 
-use glidefield_model::{Point, Rect};
+use glidefield_model::{Isometry, Lattice, Point, Rect, TwoStateRule};
 
 use super::symmetry::Frame;
 use crate::drawing::{grown, neighbourhood};
@@ -25,6 +25,12 @@ pub(super) struct Links {
     pub earlier: u32,
     /// The next of the cells that are always equal to this one, in a ring. It is the cell itself if there are none.
     pub twin: u32,
+}
+
+/// One cell in one phase.
+struct Spot {
+    cell: Point,
+    phase: usize,
 }
 
 pub(super) struct Layout<'a> {
@@ -48,11 +54,20 @@ pub(super) struct Layout<'a> {
     pub front: Vec<u32>,
     /// How many cells of `order` have been decided once those of `front` have.
     pub front_end: usize,
+    /// The mirror image of each cell of `order`. Of an object and its mirror image, only the one that is reached first
+    /// is sought. Empty if objects cannot be mirrored.
+    pub mirrored: Vec<u32>,
 }
 
 impl<'a> Layout<'a> {
-    /// `is_blank` says that no cells are known, so that an object may be moved and advanced.
-    pub(super) fn new(frame: &'a Frame, period: usize, displacement: Point, is_blank: bool) -> Self {
+    /// `is_blank` says that no cells are known, so that an object may be moved, mirrored and advanced.
+    pub(super) fn new(
+        frame: &'a Frame,
+        period: usize,
+        displacement: Point,
+        rule: &TwoStateRule,
+        is_blank: bool,
+    ) -> Self {
         let area = frame.area;
         let whole = grown(area, RIM);
         let stride = whole.width() as usize;
@@ -71,11 +86,17 @@ impl<'a> Layout<'a> {
             order: Vec::new(),
             front: Vec::new(),
             front_end: 0,
+            mirrored: Vec::new(),
         };
         layout.leaders = whole.points().map(|cell| layout.index(layout.leader(cell), 0)).collect();
         layout.link_phases();
         layout.link_twins();
-        layout.choose_order(is_blank);
+        let spots = layout.spots_in_order();
+        layout.order = spots.iter().map(|spot| layout.index(spot.cell, spot.phase)).collect();
+        if is_blank {
+            layout.choose_front(&spots);
+            layout.choose_mirror(&spots, rule);
+        }
         layout
     }
 
@@ -150,28 +171,59 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Orders the leaders line by line, with all phases of a cell together, and chooses the front.
-    fn choose_order(&mut self, is_blank: bool) {
-        let mut cells: Vec<Point> = self.area.points().filter(|&cell| self.leader(cell) == cell).collect();
-        cells.sort_by_key(|&cell| self.rank(cell));
+    /// How many lines a spaceship advances in a period, and how many cells it moves along them.
+    fn motion(&self) -> Point {
         let Point { x, y } = self.displacement;
+        if self.by_rows { Point::new(x.abs(), y.abs()) } else { Point::new(y.abs(), x.abs()) }
+    }
+
+    /// The leaders of every phase, in the order in which they are decided: line by line, with all phases of a cell
+    /// together. If a spaceship advances across the lines, each phase's lines are counted from where the ship is in that
+    /// phase, so that the same part of the ship is decided in all phases at once. That halves the work.
+    fn spots_in_order(&self) -> Vec<Spot> {
+        let leaders = self.area.points().filter(|&cell| self.leader(cell) == cell);
+        let mut spots: Vec<Spot> =
+            leaders.flat_map(|cell| (0..self.period).map(move |phase| Spot { cell, phase })).collect();
+        let advance = self.motion().y;
+        spots.sort_by_key(|spot| {
+            let Point { x, y } = self.rank(spot.cell);
+            let phase = spot.phase as i64;
+            [y * self.period as i64 + phase * advance, x, phase]
+        });
+        spots
+    }
+
+    /// Chooses the front, if the frame lets an object be slid towards the first line.
+    ///
+    /// Any object can then be slid until one of its phases touches that line. One that does not move sideways can also
+    /// be advanced within the box: an oscillator until its first phase is the one that touches, and a spaceship until
+    /// the generation after its last phase is the first to leave the box.
+    fn choose_front(&mut self, spots: &[Spot]) {
         let forwards = if self.by_rows { Point::new(0, 1) } else { Point::new(1, 0) };
-        let advance = if self.by_rows { y.abs() } else { x.abs() };
-        let is_straight = if self.by_rows { x == 0 } else { y == 0 };
-        let can_slide = is_blank && self.frame.isometries.iter().all(|isometry| isometry.apply(forwards) == forwards);
-        for cell in cells {
-            for phase in 0..self.period {
-                // Any object can be slid until one of its phases touches the first line. One that does not move
-                // sideways can then be advanced within the box: an oscillator until its first phase is that one, and
-                // a spaceship until the generation after its last phase is the first to leave the box.
-                let line = self.rank(cell).y;
-                let is_front = if is_straight { phase == 0 && line == (advance - 1).max(0) } else { line == 0 };
-                self.order.push(self.index(cell, phase));
-                if can_slide && is_front {
-                    self.front.push(self.index(cell, phase));
-                    self.front_end = self.order.len();
-                }
+        if self.frame.isometries.iter().any(|isometry| isometry.apply(forwards) != forwards) {
+            return;
+        }
+        let motion = self.motion();
+        for (position, &Spot { cell, phase }) in spots.iter().enumerate() {
+            let line = self.rank(cell).y;
+            let is_front = if motion.x == 0 { phase == 0 && line == (motion.y - 1).max(0) } else { line == 0 };
+            if is_front {
+                self.front.push(self.index(cell, phase));
+                self.front_end = position + 1;
             }
+        }
+    }
+
+    /// Lists each cell's mirror image in the middle of its line, if the mirror image of every object is one too.
+    fn choose_mirror(&mut self, spots: &[Spot], rule: &TwoStateRule) {
+        let probe = if self.by_rows { Point::new(-1, 2) } else { Point::new(1, -2) };
+        let is_mirror = |isometry: &Isometry| isometry.apply(Point::new(1, 2)) == probe && isometry.keeps(rule);
+        let mirror =
+            Frame { area: self.area, isometries: Lattice::Square.isometries().into_iter().filter(is_mirror).collect() };
+        if self.frame.isometries.len() == 1 && self.motion().x == 0 {
+            let images =
+                spots.iter().flat_map(|spot| mirror.images(spot.cell).map(|image| self.index(image, spot.phase)));
+            self.mirrored = images.collect();
         }
     }
 }

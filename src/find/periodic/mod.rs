@@ -125,7 +125,7 @@ impl Periodic {
             Ok(())
         };
         for frame in &frames {
-            let layout = Layout::new(frame, self.period as usize, self.displacement, is_blank);
+            let layout = Layout::new(frame, self.period as usize, self.displacement, &known.table, is_blank);
             let farthest = AtomicUsize::new(0);
             let known = Some(&known).filter(|_| !is_blank);
             let Some(root) = Backtracker::new(&layout, &implications, known, &farthest, reporter) else { continue };

@@ -128,19 +128,20 @@ impl Formula {
 
     /// Adds a totalizer, which is a tree of sums in unary. Entry `n` of the result is true if more than `n` of `inputs`
     /// are, so assuming it false allows at most `n`. There is an entry for each input, but at most `length` entries.
-    pub(super) fn counter(&mut self, inputs: &[Literal], length: usize) -> Vec<Literal> {
+    /// The sums hold only if `condition` is true.
+    pub(super) fn counter(&mut self, inputs: &[Literal], length: usize, condition: Literal) -> Vec<Literal> {
         if inputs.len() <= 1 {
             return inputs.to_vec();
         }
         let (left, right) = inputs.split_at(inputs.len() / 2);
-        let left = self.counter(left, length);
-        let right = self.counter(right, length);
+        let left = self.counter(left, length, condition);
+        let right = self.counter(right, length, condition);
         let sum: Vec<Literal> = (0..length.min(inputs.len())).map(|_| self.variable()).collect();
         let at_least = |count: usize, of: &[Literal]| if count == 0 { Literal::TRUE } else { of[count - 1] };
         for from_left in 0..=left.len().min(sum.len()) {
             for from_right in 0..=right.len().min(sum.len() - from_left) {
                 let both = at_least(from_left + from_right, &sum);
-                self.clause([!at_least(from_left, &left), !at_least(from_right, &right), both]);
+                self.clause([!at_least(from_left, &left), !at_least(from_right, &right), both, !condition]);
             }
         }
         sum

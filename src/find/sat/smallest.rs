@@ -19,12 +19,14 @@ use crate::{FindError, Solution};
 
 /// How long a smaller solution is sought by bounding the whole population, before it is sought patch by patch.
 const FIRST_DESCENT: Duration = Duration::from_millis(500);
+/// A solution with more free cells live than this is thinned patch by patch at once.
+const FEW_CELLS: usize = 60;
 /// How long a solution is thinned patch by patch.
-const THINNING: Duration = Duration::from_millis(1500);
+const THINNING: Duration = Duration::from_secs(3);
 /// How long one patch is worked on.
 const PATCH_TIME: Duration = Duration::from_millis(50);
-/// The side of a patch, in cells. Patches overlap by half.
-const PATCH_SIDE: i64 = 8;
+/// The side of the smallest patch, in cells.
+const FIRST_PATCH_SIDE: i64 = 8;
 /// The most solutions of one population that are gathered and sorted, so that their order does not depend on luck.
 const MOST_TIES: usize = 256;
 /// The population is not bounded as a whole if the free cells times the bound is over this, which is about the number
@@ -103,7 +105,7 @@ pub(crate) fn smallest_first(
             break;
         }
         let least = all.least();
-        all.gather_ties();
+        all.gather_ties(patience);
         while all.pool.first().is_some_and(|choice| choice.population == least) {
             all.pool.pop_first().map_or(Ok(()), hand_over)?;
         }
@@ -151,7 +153,7 @@ impl Enumeration<'_> {
             if length * self.free.len() > MOST_COUNTER_CLAUSES {
                 return Attempt::GivenUp;
             }
-            self.counter = self.portfolio.formula.counter(&self.variables, length);
+            self.counter = self.portfolio.formula.counter(&self.variables, length, Literal::TRUE);
         }
         let bound = self.counter.get(most).map(|&is_over| !is_over);
         let attempt = self.attempt(bound.as_slice(), budget);
@@ -173,62 +175,71 @@ impl Enumeration<'_> {
 
     /// Makes the pool's smallest solution as small as it can. Returns whether that is proved least.
     fn minimise(&mut self, patience: Duration) -> bool {
-        if self.descend(&Budget::lasting(FIRST_DESCENT)) {
+        if self.least() <= FEW_CELLS && self.descend(&Budget::lasting(FIRST_DESCENT)) {
             return true;
         }
         // Thinning helps only to find the first solution. Those after it are but a cell or two larger.
         if self.floor == 0 {
             self.thin(&Budget::lasting(THINNING));
         }
-        self.descend(&if self.reporter.wanted().is_some() { Budget::lasting(patience) } else { Budget::default() })
+        self.descend(&self.effort(patience))
     }
 
-    /// Takes cells out of the pool's smallest solution, by solving one small patch of it again at a time, until no patch
-    /// gains or `budget` is spent.
+    /// The time for a proof: `patience`, or no limit if every solution is wanted.
+    fn effort(&self, patience: Duration) -> Budget {
+        if self.reporter.wanted().is_some() { Budget::lasting(patience) } else { Budget::default() }
+    }
+
+    /// Takes cells out of the pool's smallest solution, by solving one patch of it again at a time, until `budget` is
+    /// spent. Whenever no patch gains, the patches are made larger, until one would hold the whole solution.
     fn thin(&mut self, budget: &Budget) {
-        // Each free cell lies in four patches. Their corners are on a grid of half their side.
-        let half = PATCH_SIDE / 2;
-        let Some(Rect { min, .. }) = bounds_of(self.free.iter().map(|cell| &cell.place)) else { return };
-        let corner = |place: Point| place.offset(-(place.x - min.x) % half, -(place.y - min.y) % half);
-        let corners: BTreeSet<Point> = self.free.iter().map(|cell| corner(cell.place)).collect();
-        let mut counters = vec![Vec::new(); corners.len()];
-        loop {
+        let Some(area) = bounds_of(self.free.iter().map(|cell| &cell.place)) else { return };
+        let mut side = FIRST_PATCH_SIDE;
+        while (side as u128) < area.width().max(area.height()) {
+            // Each free cell lies in four patches, whose corners are on a grid of half their side.
+            let corner =
+                |place: Point| place.offset(-(place.x - area.min.x) % (side / 2), -(place.y - area.min.y) % (side / 2));
+            let corners: BTreeSet<Point> = self.free.iter().map(|cell| corner(cell.place)).collect();
             let before = self.least();
-            for (&corner, counter) in corners.iter().zip(&mut counters) {
+            for corner in corners {
                 if budget.is_spent() || self.reporter.should_stop() {
                     return;
                 }
-                let patch = Rect::spanning(corner, corner.offset(PATCH_SIDE - 1, PATCH_SIDE - 1));
-                while !budget.is_spent() && self.thin_patch(&patch, counter) {}
+                self.thin_patch(&Rect::spanning(corner, corner.offset(side - 1, side - 1)), budget);
             }
             if self.least() == before {
-                return;
+                side += 2;
             }
         }
     }
 
-    /// Seeks a solution that is like the pool's smallest outside `patch`, and has fewer cells inside. Returns whether
-    /// one was found. `counter` counts the patch's live cells, and is made or lengthened as needed.
-    fn thin_patch(&mut self, patch: &Rect, counter: &mut Vec<Literal>) -> bool {
+    /// Seeks solutions that are like the pool's smallest outside `patch`, and have ever fewer cells inside.
+    fn thin_patch(&mut self, patch: &Rect, budget: &Budget) {
         let best: Cells = self.pool.first().into_iter().flat_map(|choice| choice.cells.iter().copied()).collect();
         let count = best.cropped(patch).count() as usize;
         if count == 0 {
-            return false;
+            return;
         }
+        let fixed = self.least() - count;
         let (inside, outside): (Vec<_>, Vec<_>) = self.free.iter().partition(|cell| patch.contains(cell.place));
-        if counter.len() < count {
-            let variables: Vec<Literal> = inside.iter().map(|cell| cell.variable).collect();
-            *counter = self.portfolio.formula.counter(&variables, count + 4);
+        let inside: Vec<Literal> = inside.iter().map(|cell| cell.variable).collect();
+        // The patch's counter holds only while `is_open` is assumed. Once that is false for good, the solvers drop it.
+        let is_open = self.portfolio.formula.variable();
+        let counter = self.portfolio.formula.counter(&inside, count, is_open);
+        let mut assumed = vec![is_open];
+        assumed.extend(outside.iter().map(|cell| cell.variable.equal_to(best.contains(cell.place))));
+        while self.least() > fixed && !budget.is_spent() {
+            assumed.push(!counter[self.least() - fixed - 1]);
+            if self.attempt(&assumed, &Budget::lasting(PATCH_TIME)) != Attempt::Found {
+                break;
+            }
         }
-        let mut assumed: Vec<_> =
-            outside.iter().map(|cell| cell.variable.equal_to(best.contains(cell.place))).collect();
-        assumed.push(!counter[count - 1]);
-        self.attempt(&assumed, &Budget::lasting(PATCH_TIME)) == Attempt::Found
+        self.portfolio.formula.clause([!is_open]);
     }
 
     /// Adds to the pool the other solutions that are as small as its smallest.
-    fn gather_ties(&mut self) {
-        let budget = if self.reporter.wanted().is_some() { Budget::lasting(THINNING) } else { Budget::default() };
+    fn gather_ties(&mut self, patience: Duration) {
+        let budget = self.effort(patience);
         for _ in 0..MOST_TIES {
             if self.attempt_within(self.least(), &budget) != Attempt::Found {
                 return;
