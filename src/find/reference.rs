@@ -13,7 +13,12 @@ pub(crate) struct ReferenceRun {
 
 impl ReferenceRun {
     pub(crate) fn new(pattern: &Pattern) -> Result<Self, FindError> {
-        Ok(Self { engine: engine::open(pattern, &Options::on(EngineKind::Reference))?, generation: 0 })
+        Self::at(pattern, 0)
+    }
+
+    /// A run in which `pattern` counts as `generation`.
+    pub(crate) fn at(pattern: &Pattern, generation: u64) -> Result<Self, FindError> {
+        Ok(Self { engine: engine::open(pattern, &Options::on(EngineKind::Reference))?, generation })
     }
 
     /// The cells in `generation`, which must not be before the one that was last asked for.

@@ -2,7 +2,8 @@
 //!
 //! A spaceship is measured by its *anchor*: the middle cell of one of its phases. The phase and the cell are chosen with
 //! the ship turned to head east or south-east, so equal ships have the same anchor whichever way they fly. Lane and
-//! timing then stay the same for as long as a ship flies undisturbed.
+//! timing then stay the same for as long as a ship flies undisturbed. A change is measured between two ships' centres
+//! instead, which no phase is chosen for, so that a reaction and its mirror image have the same delay.
 
 use std::fmt;
 use std::sync::Arc;
@@ -63,6 +64,19 @@ impl ShipFinder {
         let clusters = groups(cells, 2).into_iter().filter(|cluster| cluster.len() <= MOST_SHIP_CELLS);
         clusters.filter_map(|cluster| self.ship(cluster, generation, LONGEST_SHIP)).collect()
     }
+
+    /// Like [`Self::among`] for generation 0, but also finds a spaceship that is only one empty cell from its target.
+    fn at_start(&mut self, cells: &[Point]) -> Vec<Placed> {
+        let mut ships = Vec::new();
+        for cluster in groups(cells, 2) {
+            let whole = self.among(&cluster, 0);
+            if whole.is_empty() {
+                ships.extend(groups(&cluster, 1).iter().flat_map(|island| self.among(island, 0)));
+            }
+            ships.extend(whole);
+        }
+        ships
+    }
 }
 
 /// Where and when one spaceship flies.
@@ -81,19 +95,36 @@ pub struct Flight {
     pub lane: i64,
     /// The generation in which it passes, or would have passed, nearest to the origin.
     pub timing: f64,
-    /// The ship's anchor at `anchored`.
-    anchor: Point,
-    /// A generation in which the ship is in the phase that its anchor is taken from.
-    anchored: f64,
+    /// The middle of the ship's bounding box, averaged over one period. It lies on any axis of glide symmetry.
+    centre: Vector,
+    /// The middle of that period, in generations.
+    centred: f64,
 }
 
-fn dot(a: Point, b: Point) -> f64 {
-    a.x as f64 * b.x as f64 + a.y as f64 * b.y as f64
+/// A position or a distance, in cells rightwards and downwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Vector {
+    x: f64,
+    y: f64,
 }
 
-/// How far `a` points to the left of `b`, times the length of `b`, with y downwards.
-fn cross(a: Point, b: Point) -> i64 {
-    a.x * b.y - a.y * b.x
+impl Vector {
+    fn of(Point { x, y }: Point) -> Self {
+        Self { x: x as f64, y: y as f64 }
+    }
+
+    fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+
+    fn dot(self, other: Self) -> f64 {
+        self.x * other.x + self.y * other.y
+    }
+
+    /// How far this points to the left of `other`, times the length of `other`.
+    fn cross(self, other: Self) -> f64 {
+        self.x * other.y - self.y * other.x
+    }
 }
 
 /// `cell` after so many clockwise quarter turns about the origin.
@@ -124,6 +155,12 @@ impl Flight {
             .unwrap_or_default();
         let codes: Vec<&str> = ship.body.apgcodes().map(Arc::as_ref).collect();
         let apgcode = codes.join("+");
+        let mut centre = Vector::default();
+        for generation in ship.since..ship.since + period {
+            let Some(bounds) = bounds_of(&ship.cells(generation).collect::<Vec<_>>()) else { continue };
+            centre.x += (bounds.min.x + bounds.max.x) as f64;
+            centre.y += (bounds.min.y + bounds.max.y) as f64;
+        }
         let mut flight = Self {
             name: name_of(&apgcode, rule),
             apgcode,
@@ -131,23 +168,24 @@ impl Flight {
             displacement,
             lane: 0,
             timing: 0.0,
-            anchor: turned(middle, 4 - quarters),
-            anchored: (start + generation) as f64,
+            centre: Vector { x: centre.x / (2 * period) as f64, y: centre.y / (2 * period) as f64 },
+            centred: (start + ship.since) as f64 + (period - 1) as f64 / 2.0,
         };
-        flight.lane = flight.lane_from(Point::default());
-        flight.timing = flight.passes(Point::default());
+        let anchor = Vector::of(turned(middle, 4 - quarters));
+        flight.lane = flight.lanes_across(anchor) as i64;
+        flight.timing = (start + generation) as f64 - flight.time_along(anchor);
         flight
     }
 
-    /// How far to its own left of `cell` the ship passes.
-    fn lane_from(&self, cell: Point) -> i64 {
-        cross(self.anchor.counted_from(cell), self.displacement) / self.displacement.x.gcd(&self.displacement.y)
+    /// How many of the ship's lanes `distance` leads to its left.
+    fn lanes_across(&self, distance: Vector) -> f64 {
+        distance.cross(Vector::of(self.displacement)) / self.displacement.x.gcd(&self.displacement.y) as f64
     }
 
-    /// The generation in which the ship passes nearest to `cell`.
-    fn passes(&self, cell: Point) -> f64 {
-        let laps = dot(cell.counted_from(self.anchor), self.displacement) / dot(self.displacement, self.displacement);
-        self.anchored + laps * self.period as f64
+    /// The generations that the ship takes to get as far ahead as `distance` leads.
+    fn time_along(&self, distance: Vector) -> f64 {
+        let lap = Vector::of(self.displacement);
+        distance.dot(lap) * self.period as f64 / lap.dot(lap)
     }
 
     /// The point of the compass towards which the ship flies, with north at the top.
@@ -165,26 +203,26 @@ impl Flight {
 
     /// How this flight differs from that of the ship that went in, `before`.
     fn change_from(&self, before: &Self) -> Change {
-        let turn = cross(self.displacement, before.displacement);
-        if turn == 0 {
-            let lanes = self.lane_from(before.anchor);
-            if dot(self.displacement, before.displacement) < 0.0 {
-                return Change::Back { lanes: -lanes };
+        let lap_in = Vector::of(before.displacement);
+        let lap_out = Vector::of(self.displacement);
+        let between = self.centre.minus(before.centre);
+        let elapsed = self.centred - before.centred;
+        let turn = lap_out.cross(lap_in);
+        if turn == 0.0 {
+            let lanes = rounded(before.lanes_across(between));
+            if lap_out.dot(lap_in) < 0.0 {
+                return Change::Back { lanes };
             }
-            let is_as_fast = self.speed() == before.speed();
-            return Change::Onward {
-                lanes,
-                delay: Some(self.anchored - before.passes(self.anchor)).filter(|_| is_as_fast),
-            };
+            let delay = rounded(elapsed - before.time_along(between));
+            return Change::Onward { lanes, delay: Some(delay).filter(|_| self.speed() == before.speed()) };
         }
-        // Count each ship's periods from its anchor to the point where the two paths cross.
-        let between = self.anchor.counted_from(before.anchor);
-        let laps_in = cross(self.displacement, between) as f64 / turn as f64;
-        let laps_out = cross(before.displacement, between) as f64 / turn as f64;
-        let delay = self.anchored + laps_out * self.period as f64 - (before.anchored + laps_in * before.period as f64);
+        // Count each ship's periods from its centre to the point where the two paths cross.
+        let laps_in = lap_out.cross(between) / turn;
+        let laps_out = lap_in.cross(between) / turn;
+        let delay = rounded(elapsed + laps_out * self.period as f64 - laps_in * before.period as f64);
         let are_gliders = self.name == Some("glider") && before.name == Some("glider");
         let keeps_colour = Some((self.lane - before.lane) % 2 == 0).filter(|_| are_gliders);
-        Change::Turned { is_left: turn > 0, delay, keeps_colour }
+        Change::Turned { is_left: turn > 0.0, delay, keeps_colour }
     }
 }
 
@@ -195,14 +233,14 @@ pub enum Change {
     /// It flies the same way.
     Onward {
         /// How many lanes farther left it is.
-        lanes: i64,
+        lanes: f64,
         /// How many generations behind it is. `None` if the two have different speeds.
         delay: Option<f64>,
     },
     /// It flies the opposite way.
     Back {
         /// How many lanes farther left it is.
-        lanes: i64,
+        lanes: f64,
     },
     /// It flies across the other's path.
     Turned {
@@ -223,11 +261,11 @@ fn rounded(value: f64) -> f64 {
 impl Change {
     fn json(&self) -> Value {
         match *self {
-            Self::Onward { lanes, delay } => json!({ "turn": "none", "lanes": lanes, "delay": delay.map(rounded) }),
+            Self::Onward { lanes, delay } => json!({ "turn": "none", "lanes": lanes, "delay": delay }),
             Self::Back { lanes } => json!({ "turn": "back", "lanes": lanes }),
             Self::Turned { is_left, delay, keeps_colour } => {
                 let turn = if is_left { "left" } else { "right" };
-                json!({ "turn": turn, "delay": rounded(delay), "keeps_colour": keeps_colour })
+                json!({ "turn": turn, "delay": delay, "keeps_colour": keeps_colour })
             }
         }
     }
@@ -238,11 +276,11 @@ impl fmt::Display for Change {
         match *self {
             Self::Onward { lanes, delay: None } => write!(out, "straight on, lane {lanes:+}"),
             Self::Onward { lanes, delay: Some(delay) } => {
-                write!(out, "straight on, lane {lanes:+}, delay {}", rounded(delay))
+                write!(out, "straight on, lane {lanes:+}, delay {delay}")
             }
             Self::Back { lanes } => write!(out, "turned back, lane {lanes:+}"),
             Self::Turned { is_left, delay, keeps_colour } => {
-                write!(out, "turned {}, delay {}", if is_left { "left" } else { "right" }, rounded(delay))?;
+                write!(out, "turned {}, delay {delay}", if is_left { "left" } else { "right" })?;
                 match keeps_colour {
                     Some(true) => write!(out, ", colour kept"),
                     Some(false) => write!(out, ", colour changed"),
@@ -350,7 +388,7 @@ impl Traffic {
         let flies_on = |ship: &Placed| ship.cells(generations + FLIGHT).all(|cell| beyond.binary_search(&cell).is_ok());
         let mut ships = Vec::new();
         let mut undisturbed = FxHashSet::default();
-        for placed in finder.among(&cells, 0) {
+        for placed in finder.at_start(&cells) {
             let is_through = flies_on(&placed);
             if is_through {
                 undisturbed.extend(placed.cells(generations));

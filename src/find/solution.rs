@@ -46,6 +46,8 @@ pub struct Placement {
 pub struct Mess {
     /// Whether a piece that was to survive or recover has been destroyed after all.
     pub is_spoiled: bool,
+    /// Whether the reaction has left no trace, as when the piece only puts out a spark.
+    pub is_idle: bool,
     /// The live cells that neither the board nor the piece would have had alone.
     pub debris: u64,
 }

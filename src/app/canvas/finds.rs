@@ -37,6 +37,11 @@ impl Canvas {
         self.pinned_mode().is_some()
     }
 
+    /// Whether the find on show would replace the cells that it was found from, as any but a placement does.
+    pub(super) fn is_showing_replacement(&self) -> bool {
+        self.pinned_mode() == Some(PasteMode::Copy)
+    }
+
     /// Keeps the pinned paste the same as the find that is chosen in the list, and brings a newly chosen one into view.
     pub(crate) fn show_chosen_find(&mut self) {
         if self.shown_find.is_some() && !self.is_showing_find() {
@@ -104,6 +109,9 @@ impl Canvas {
     /// Draws, in `colour`, the dots of the placements, or the best partial result of a search that has found nothing
     /// yet. Unstable cells are outlined in `warning`.
     pub(super) fn mark_finds(&self, status: &DocumentStatus, painter: &Painter, colour: Color32, warning: Color32) {
+        if self.is_showing_replacement() {
+            return;
+        }
         if let Some(Ok(cells)) = self.finder.unstable.as_ref().and_then(|unstable| unstable.cells.as_ref()) {
             for cell in self.in_view(cells) {
                 self.outline(painter, &cell, warning, 0.35);
@@ -125,7 +133,7 @@ impl Canvas {
 
     /// Hides the cells under a pinned paste that would replace them, by filling its `area` with the colour `dead`.
     pub(super) fn blank_under_find(&self, painter: &Painter, area: &Bounds, dead: Color32) {
-        if self.pinned_mode() == Some(PasteMode::Copy) {
+        if self.is_showing_replacement() {
             self.fill(painter, area, dead.gamma_multiply(0.85));
         }
     }

@@ -36,8 +36,12 @@ struct ShownForecast {
 
 impl Canvas {
     /// What the user is positioning (a paste, or a selection that is being dragged or moved with the arrow keys), and
-    /// the cell under its top left corner. `None` if nothing is being positioned.
+    /// the cell under its top left corner. `None` if nothing is being positioned, or only a find that replaces the
+    /// cells under it, and so has nothing to react with.
     pub(super) fn in_hand(&self, scope: &Scope<'_>) -> Option<(Held, BigPoint)> {
+        if self.is_showing_replacement() {
+            return None;
+        }
         match (self.landing(), &self.drag, &scope.status.selection) {
             (Some((clip, at)), ..) => Some((Held::Paste(Arc::clone(clip), self.landing_mode()), at)),
             (_, Some(Drag::Move { from, to, area, .. }), _) => Some((Held::Selection, dragged(area, from, to))),

@@ -160,7 +160,7 @@ fn progress(scope: &Scope<'_>, ui: &mut Ui, job: &Job) {
 fn ships(ui: &mut Ui, traffic: &Traffic, height: f32) {
     look::list(height).id_salt("ships").show(ui, |ui| {
         for ship in traffic.ships.iter().take(LISTED_SHIPS) {
-            ui.add(Label::new(numbers::capitalised(ship.to_string())).selectable(true).wrap());
+            ui.add(Label::new(ship.to_string()).selectable(true).wrap());
         }
         if traffic.ships.len() > LISTED_SHIPS {
             look::note(ui, format!("And {} more.", traffic.ships.len() - LISTED_SHIPS));
@@ -182,7 +182,7 @@ fn row_text(find: &Find) -> [String; 2] {
         Some(Err(reason)) => numbers::sentence(reason),
         None => "…".into(),
     };
-    [numbers::capitalised(format!("{}, from generation {}", placement.name, placement.contact)), outcome]
+    [numbers::capitalised(format!("{} from generation {}", placement.name, placement.contact)), outcome]
 }
 
 impl FindPanel {

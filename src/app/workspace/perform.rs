@@ -310,6 +310,8 @@ impl App {
     /// Starts a search of this `kind` on the active tab's board. Placements are sought for any paste that is in hand.
     fn start_finding(&mut self, kind: Wanted) {
         let Tab { canvas, document, .. } = &mut self.tab;
+        // Take note of any find that has just been placed or put away, while it is still the old search's.
+        canvas.show_chosen_find();
         if kind == Wanted::Placements {
             canvas.take_piece();
         }

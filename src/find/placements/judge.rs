@@ -1,16 +1,17 @@
 //! Running one placement, and telling whether it meets the goal.
 //!
 //! A placement is stepped on an [`Arena`], from just before its contact. The few that seem to meet the goal are run
-//! again from the start on the reference engine, and it is that run which decides.
+//! again on the reference engine, and it is that run which decides. While the board and the piece are too far apart to
+//! share a neighbour, the reference engine runs each alone, which it need do only once for all placements.
 
 use glidefield_analysis::{Arena, step};
-use glidefield_model::{Cells, Lattice, Pattern, Point};
+use glidefield_model::{Cells, Lattice, Point};
 use glidefield_vector::InstructionSet;
 
 use super::goal::{Goal, Target};
 use super::piece::Located;
 use super::run::Run;
-use crate::drawing::{Drawing, neighbourhood};
+use crate::drawing::{Drawing, bounds_of, grown, neighbourhood};
 use crate::reference::{ReferenceRun, confirm};
 use crate::reporter::Reporter;
 use crate::ships::{FLIGHT, ShipFinder};
@@ -210,25 +211,52 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Whether `start`, which is the scene with `placed`, meets the goal on the reference engine. Fails if that
-    /// contradicts the arena, or does not react at the contact.
-    fn check(&mut self, placed: &Located<'_>, start: &Pattern) -> Result<bool, FindError> {
-        let mut run = ReferenceRun::new(start)?;
-        confirm(run.cells_at(placed.contact)?.sorted() != self.apart(placed, placed.contact))?;
+    /// Whether any cell of the scene is within two cells of the bounding box of `placed`, in `generation`.
+    fn is_near(&self, placed: &Located<'_>, generation: u64) -> bool {
+        let Some(bounds) = bounds_of(placed.form.cells(generation)) else { return false };
+        let near = grown(bounds.moved(placed.offset), 2);
+        let cells = self.scene.run.cells(generation);
+        let rows = cells[cells.partition_point(|cell| cell.y < near.min.y)..].iter();
+        rows.take_while(|cell| cell.y <= near.max.y).any(|&cell| near.contains(cell))
+    }
+
+    /// Whether the piece recovers by generation `last` on the reference engine, from the cells of its `contact`. Cells
+    /// are dropped once they are too far off to reach the piece in that time, even at the speed of light.
+    fn recovers_by(&self, placed: &Located<'_>, contact: &Cells, last: u64) -> Result<bool, FindError> {
+        let visited: Vec<Point> =
+            (placed.contact..=last).flat_map(|generation| self.piece(placed, generation)).collect();
+        let Some(zone) = bounds_of(&visited) else { return Ok(false) };
+        let mut cells = contact.clone();
+        let mut running = 0;
+        for generation in placed.contact..=last {
+            running = if self.is_whole(placed, generation, |cell| cells.contains(cell)) { running + 1 } else { 0 };
+            if running == Goal::RECOVERY {
+                return Ok(true);
+            }
+            let light_cone = grown(zone, (last - generation) as i64 + 1);
+            let near = self.drawing.pattern(cells.iter().filter(|&cell| light_cone.contains(cell)));
+            cells = ReferenceRun::new(&near)?.cells_at(1)?;
+        }
+        Ok(false)
+    }
+
+    /// Whether the scene with `placed` meets the goal on the reference engine. Fails if that contradicts the arena, or
+    /// does not react at the contact.
+    fn check(&mut self, placed: &Located<'_>) -> Result<bool, FindError> {
+        let met =
+            (0..placed.contact).find(|&generation| self.is_near(placed, generation)).ok_or(FindError::Disproved)?;
+        self.scene.run.confirm_to(placed.contact, self.drawing)?;
+        placed.form.confirm_to(self.last, self.drawing)?;
+        let mut run = ReferenceRun::at(&self.drawing.pattern(self.apart(placed, met)), met)?;
+        let contact = run.cells_at(placed.contact)?;
+        confirm(contact.sorted() != self.apart(placed, placed.contact))?;
         let is_met = match self.target.goal {
             Goal::Reacts => true,
             Goal::Recovers => {
-                // The arena saw only every fourth generation, so here the answer may well be no.
-                let mut running = 0;
-                for generation in placed.contact..=self.last {
-                    let cells = run.cells_at(generation)?;
-                    running =
-                        if self.is_whole(placed, generation, |cell| cells.contains(cell)) { running + 1 } else { 0 };
-                    if running == Goal::RECOVERY {
-                        return Ok(true);
-                    }
-                }
-                return Ok(false);
+                // The arena saw only every fourth generation, so here the answer may well be no. If the recovery that
+                // it has just seen is real, that is complete within two more strides.
+                let soon = self.last.min(self.now + 2 * Arena::STRIDE);
+                return Ok(self.recovers_by(placed, &contact, soon)? || self.recovers_by(placed, &contact, self.last)?);
             }
             Goal::Survives => {
                 let cells = run.cells_at(self.last)?;
@@ -247,13 +275,16 @@ impl<'a> Judge<'a> {
     /// Steps the arena on past the goal's generation, and measures what the reaction has left.
     fn mess(&mut self, placed: &Located<'_>) -> Mess {
         let must_last = matches!(self.target.goal, Goal::Survives | Goal::Recovers);
-        let mut least = Mess { is_spoiled: true, debris: u64::MAX };
+        let mut least = Mess { is_spoiled: true, is_idle: false, debris: u64::MAX };
         for generation in MESS_OFFSETS.map(|offset| self.last + offset) {
             // A hit is handed over even if the search has been stopped, so this goes on regardless.
             while !self.advance_to(generation) {}
-            let is_spoiled = must_last && !self.is_whole(placed, generation, |cell| self.arena.is_live(cell));
-            let debris = self.arena.moment().0.into_iter().filter(|&cell| !self.is_expected(placed, generation, cell));
-            least = least.min(Mess { is_spoiled, debris: debris.count() as u64 });
+            let cells = self.arena.moment().0;
+            let debris = cells.iter().filter(|&&cell| !self.is_expected(placed, generation, cell)).count() as u64;
+            let expected = self.board.cells(generation).len() + self.piece(placed, generation).count();
+            least.is_spoiled &= must_last && !self.is_whole(placed, generation, |cell| self.arena.is_live(cell));
+            least.is_idle |= debris == 0 && cells.len() == expected;
+            least.debris = least.debris.min(debris);
         }
         least
     }
@@ -264,10 +295,10 @@ impl<'a> Judge<'a> {
             Some(false) => return Ok(Verdict::Miss),
             Some(true) => {}
         }
-        let pattern = self.drawing.pattern(self.apart(&placed, 0));
-        if !self.check(&placed, &pattern)? {
+        if !self.check(&placed)? {
             return Ok(Verdict::Miss);
         }
+        let pattern = self.drawing.pattern(self.apart(&placed, 0));
         let contact = self.scene.first.map_or(placed.contact, |first| first.contact.min(placed.contact));
         let placement = Placement {
             piece: self.piece(&placed, 0).collect::<Cells>(),

@@ -34,7 +34,9 @@ pub enum Piece {
 
 /// The cells of the object that has `text` as its apgcode or its common name.
 pub(super) fn object_named(text: &str) -> Option<Cells> {
-    apgcode::cells(code_of(text).unwrap_or(text))
+    // Without its prefix, almost any word would be an apgcode.
+    let has_prefix = |code: &&str| code.starts_with('x') && code.contains('_');
+    apgcode::cells(code_of(text).or(Some(text).filter(has_prefix))?)
 }
 
 /// One period of `cells` under `rule`, or `None` if they are not seen to repeat.
@@ -158,6 +160,11 @@ impl Form {
 
     pub(super) fn is_first_phase(&self) -> bool {
         self.phase == 0
+    }
+
+    /// Fails unless the reference engine gives the same cells up to generation `last`.
+    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing) -> Result<(), FindError> {
+        self.run.confirm_to(self.phase + last, drawing)
     }
 
     /// The sorted cells of the form, alone, after `generation` generations.

@@ -1,16 +1,24 @@
 //! Every generation of a pattern that runs alone, kept so that each placement can be compared with it.
 
+use std::sync::Mutex;
+
 use glidefield_analysis::step;
 use glidefield_model::{Point, TwoStateRule};
 
 use crate::FindError;
-use crate::reporter::Reporter;
+use crate::drawing::Drawing;
+use crate::reference::{ReferenceRun, confirm};
+use crate::reporter::{Reporter, locked};
 
 /// The most live cells that are kept of one run, or of all the runs of the pieces, counting each generation.
 pub(super) const MOST_CELLS: usize = 1 << 22;
 
-/// The sorted live cells of each generation, from 0 on.
-pub(super) struct Run(Vec<Vec<Point>>);
+pub(super) struct Run {
+    /// The sorted live cells of each generation, from 0 on.
+    generations: Vec<Vec<Point>>,
+    /// The last generation that has been checked on the reference engine.
+    confirmed: Mutex<u64>,
+}
 
 pub(super) fn too_many_cells() -> FindError {
     FindError::TooLarge(format!(
@@ -39,15 +47,28 @@ impl Run {
             }
             generations.push(next);
         }
-        Ok(Some(Self(generations)))
+        Ok(Some(Self { generations, confirmed: Mutex::new(0) }))
     }
 
     pub(super) fn cells(&self, generation: u64) -> &[Point] {
-        &self.0[generation as usize]
+        &self.generations[generation as usize]
+    }
+
+    /// Fails unless the reference engine gives the same cells up to generation `last`. Each is checked only once.
+    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing) -> Result<(), FindError> {
+        let mut confirmed = locked(&self.confirmed);
+        if *confirmed < last {
+            let mut run = ReferenceRun::at(&drawing.pattern(self.cells(*confirmed).iter().copied()), *confirmed)?;
+            for generation in *confirmed + 1..=last {
+                confirm(run.cells_at(generation)?.sorted() == self.cells(generation))?;
+            }
+            *confirmed = last;
+        }
+        Ok(())
     }
 
     /// The live cells of all generations together.
     pub(super) fn size(&self) -> usize {
-        self.0.iter().map(Vec::len).sum()
+        self.generations.iter().map(Vec::len).sum()
     }
 }

@@ -5,11 +5,13 @@ mod placements;
 mod sat;
 mod ships;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use glidefield_model::{Cells, Pattern, Point, Rect, Setting, TwoStateRule};
+use glidefield_testing::files::pattern;
 use glidefield_testing::rules::{FAMILIES, random_rule};
+use rustc_hash::FxHashMap;
 
 use crate::{FindError, Limits, News, Problem, Search, Solution, Summary};
 
@@ -63,7 +65,7 @@ fn under(rule: TwoStateRule, cells: &Shape) -> Pattern {
 
 /// The next generation, by the definition.
 fn next(cells: &Shape, rule: &TwoStateRule) -> Shape {
-    let mut indices = BTreeMap::new();
+    let mut indices = FxHashMap::default();
     for cell in cells {
         for bit in 0..9 {
             *indices.entry(cell.offset(bit % 3 - 1, bit / 3 - 1)).or_insert(0) += 1 << bit;
@@ -74,6 +76,10 @@ fn next(cells: &Shape, rule: &TwoStateRule) -> Shape {
 
 fn after(cells: &Shape, rule: &TwoStateRule, generations: u64) -> Shape {
     (0..generations).fold(cells.clone(), |cells, _| next(&cells, rule))
+}
+
+fn shape(text: &str) -> Shape {
+    pattern(text).body.cells().unwrap().iter().collect()
 }
 
 fn moved(cells: &Shape, by: Point) -> Shape {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use glidefield_model::{Pattern, Point, Rule, TwoStateRule};
 use glidefield_testing::files::{GLIDER, pattern};
 
-use super::{Searched, Shape, after, any_rule, area, assert_refused, moved, next, normalised, scatter, solve, under};
+use super::{
+    Searched, Shape, after, any_rule, area, assert_refused, moved, next, normalised, scatter, shape, solve, under,
+};
 use crate::drawing::{bounds_of, grown, neighbourhood};
 use crate::{Goal, Listing, Piece, Placements, Problem};
 
@@ -107,14 +109,14 @@ fn compare_random_problems(cases: usize) {
 #[test]
 fn placements_are_those_that_brute_force_finds() {
     compare_random_problems(24);
-    let shape = |text: &str| pattern(text).body.cells().unwrap().iter().collect::<Shape>();
-    assert!(compare(&shape(GLIDER), &shape("2o$obo$2bo$2b2o!"), TwoStateRule::CONWAY, 42)[3] > 0);
+    assert!(compare(&shape("o2bo$b2o!"), &shape("2o$2o!"), TwoStateRule::CONWAY, 38)[3] > 0);
     assert!(compare(&shape("2o$2o!"), &shape(GLIDER), TwoStateRule::CONWAY, 15)[2] > 0);
 }
 
 #[test(Long)]
 fn many_more_placements_are_those_that_brute_force_finds() {
     compare_random_problems(400);
+    assert!(compare(&shape(GLIDER), &shape("2o$obo$2bo$2b2o!"), TwoStateRule::CONWAY, 42)[3] > 0);
 }
 
 #[test]
@@ -156,7 +158,7 @@ fn what_cannot_be_placed_is_refused() {
     refused("x=0,y=0\n!", named("block"), "clears", 256, "no live cells");
     refused(GLIDER, Piece::Cells(Default::default()), "clears", 256, "no live cells");
     refused(GLIDER, named("block"), "clears", 0, "from 1");
-    refused(GLIDER, named("block"), "xs3_7z1", 256, "does not last");
+    refused(GLIDER, named("block"), "xs3_13", 256, "does not last");
     refused("x=0,y=0,rule=B2/S\n2o!", Piece::Catalysts, "clears", 9, "no common catalyst");
     refused("x=0,y=0,rule=B2/S\n2o!", Piece::Gliders, "clears", 9, "does not fly");
     refused("x=0,y=0\n3o1000000$1000000b3o!", named("block"), "clears", 9, "too large");

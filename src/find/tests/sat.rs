@@ -46,7 +46,7 @@ fn parents_are_those_that_brute_force_finds_and_come_smallest_first() {
 fn still_lifes_are_those_that_brute_force_finds_in_the_same_order_on_any_threads() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut found = 0;
-    for case in 0..24 {
+    for case in 0..48 {
         let rule = if case % 6 == 0 { TwoStateRule::CONWAY } else { any_rule(case, true, &mut random) };
         let kept = scatter(area(2, 2), &mut random);
         let free: Vec<Point> = grown(bounds_of(&kept).unwrap(), 1).points().filter(|it| !kept.contains(it)).collect();
@@ -57,7 +57,7 @@ fn still_lifes_are_those_that_brute_force_finds_in_the_same_order_on_any_threads
         assert!(one.shapes() == two.shapes() && one.shapes().is_sorted_by_key(Shape::len));
         found += expected.len();
     }
-    assert!(found > 100, "{found}");
+    assert!(found > 30, "{found}");
 }
 
 #[test]

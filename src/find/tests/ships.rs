@@ -4,14 +4,10 @@ use glidefield_engine::Budget;
 use glidefield_model::{Lattice, Pattern, Point, TwoStateRule};
 use glidefield_testing::files::{GLIDER, pattern};
 
-use super::{Shape, after, moved, solve, under};
+use super::{Shape, after, moved, shape, solve, under};
 use crate::{Change, Flight, Listing, Piece, Placements, Problem, Traffic};
 
 const CONWAY: TwoStateRule = TwoStateRule::CONWAY;
-
-fn shape(text: &str) -> Shape {
-    pattern(text).body.cells().unwrap().iter().collect()
-}
 
 fn traffic(cells: &Shape, generation: u64) -> Traffic {
     let mut pattern: Pattern = under(CONWAY, cells);
