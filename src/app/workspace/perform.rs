@@ -317,6 +317,8 @@ impl App {
         }
         canvas.finder.start(kind, document, &self.context);
         canvas.show_chosen_find();
+        // Take the keyboard back from the panel's fields, so that the arrows, Enter and Escape act on the finds.
+        self.context.memory_mut(|memory| memory.stop_text_input());
         self.wall = None;
     }
 

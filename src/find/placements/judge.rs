@@ -233,6 +233,10 @@ impl<'a> Judge<'a> {
             if running == Goal::RECOVERY {
                 return Ok(true);
             }
+            // A still life that is whole, and has nothing left around it, stays whole.
+            if running > 0 && placed.form.is_still && cells.count() == placed.form.cells(0).len() as u64 {
+                return Ok(running + last - generation >= Goal::RECOVERY);
+            }
             let light_cone = grown(zone, (last - generation) as i64 + 1);
             let near = self.drawing.pattern(cells.iter().filter(|&cell| light_cone.contains(cell)));
             cells = ReferenceRun::new(&near)?.cells_at(1)?;
@@ -254,8 +258,9 @@ impl<'a> Judge<'a> {
             Goal::Reacts => true,
             Goal::Recovers => {
                 // The arena saw only every fourth generation, so here the answer may well be no. If the recovery that
-                // it has just seen is real, that is complete within two more strides.
-                let soon = self.last.min(self.now + 2 * Arena::STRIDE);
+                // it has just seen is real, that began no later than the first stride at which it was seen.
+                let first_seen = self.now - (Goal::RECOVERY / Arena::STRIDE - 1) * Arena::STRIDE;
+                let soon = self.last.min(first_seen + Goal::RECOVERY - 1);
                 return Ok(self.recovers_by(placed, &contact, soon)? || self.recovers_by(placed, &contact, self.last)?);
             }
             Goal::Survives => {

@@ -164,7 +164,8 @@ impl Form {
 
     /// Fails unless the reference engine gives the same cells up to generation `last`.
     pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing) -> Result<(), FindError> {
-        self.run.confirm_to(self.phase + last, drawing)
+        // All generations of a still life are the same, so one step shows them all to be right.
+        self.run.confirm_to(if self.is_still { 1 } else { self.phase + last }, drawing)
     }
 
     /// The sorted cells of the form, alone, after `generation` generations.
