@@ -11,6 +11,7 @@ mod dialects;
 mod doctor;
 mod engines;
 mod faults;
+mod find;
 mod guard;
 mod hardware;
 mod hexagons;
