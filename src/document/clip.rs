@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glidefield_analysis::in_phase;
 use glidefield_engine::{Edit, EngineError};
-use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Family, Paint, Pattern, Point, Rect, Rule, Setting};
+use glidefield_model::{BLOCK, BigPoint, Block, Bounds, Cells, Isometry, Paint, Pattern, Point, Rect, Rule, Setting};
 
 use crate::error::DocumentError;
 use crate::footing::Footing;
@@ -26,17 +26,14 @@ pub enum Turn {
 }
 
 impl Turn {
-    /// The state of a partitioned rule that `state` becomes. Its bits, from the lowest, travel south, west, north and
-    /// east, and must turn with the cells.
-    fn partitioned_state(self, state: u8) -> u8 {
-        let targets = match self {
-            Self::Clockwise => [2, 4, 8, 1],
-            Self::Anticlockwise => [8, 1, 2, 4],
-            Self::FlipAcross => [1, 8, 4, 2],
-            Self::FlipDown => [4, 2, 1, 8],
-        };
-        let moved: u8 = (0..4).map(|bit| (state >> bit & 1) * targets[bit]).sum();
-        state & !15 | moved
+    /// This turn or flip of the square lattice.
+    fn isometry(self) -> Isometry {
+        match self {
+            Self::Clockwise => Isometry::CLOCKWISE,
+            Self::Anticlockwise => Isometry::ANTICLOCKWISE,
+            Self::FlipAcross => Isometry::LEFT_RIGHT,
+            Self::FlipDown => Isometry::TOP_BOTTOM,
+        }
     }
 }
 
@@ -242,14 +239,15 @@ impl Clip {
     }
 
     /// A copy of the clip, rotated or flipped as cells under `rule` are: triangles as triangles, Margolus blocks whole,
-    /// and the states of a partitioned rule with their cells. Fails if triangles are too far apart to be rotated.
+    /// and states that have a direction with their cells. Fails if triangles are too far apart to be rotated.
     pub fn turned(&self, turn: Turn, rule: &Rule) -> Result<Self, DocumentError> {
         if rule.is_triangular() && matches!(turn, Turn::Clockwise | Turn::Anticlockwise) {
             return self.turned_by_a_sixth(turn == Turn::Clockwise, rule);
         }
         let mut turned = self.turned_as_squares(turn);
-        if matches!(rule.halves()[0].family(), Family::Partitioned(_)) {
-            turned.cells = turned.cells.restated(|state| turn.partitioned_state(state));
+        let turned_state = |state: u8| rule.turned_state(state, turn.isometry());
+        if (1..=u8::MAX).any(|state| turned_state(state) != state) {
+            turned.cells = turned.cells.restated(turned_state);
         }
         // The new top left cell is one of the old corners. A mirror moves it to the other side of its block.
         let Point { x, y } = self.footing.offset;

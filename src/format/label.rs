@@ -14,6 +14,12 @@ fn is_rule(text: &str) -> bool {
     text.parse::<RuleSpec>().is_ok()
 }
 
+/// Whether `text` is a rule, and not merely one of the names that are also everyday words for patterns, such as `Rake`
+/// and `Snake`. Those count only after a colon or an equals sign.
+fn is_plainly_a_rule(text: &str) -> bool {
+    is_rule(text) && !says_no_rule(text) && (rule::is_reserved_name(text) || !rule::is_name(text))
+}
+
 /// `text` without the blanks, quotes and stops that a sentence puts around it.
 fn unpunctuated(text: &str) -> &str {
     text.trim_matches(|c| is_blank(c) || "\"'`()[]".contains(c)).trim_end_matches([',', ';', '.', ')'])
@@ -93,16 +99,16 @@ fn labelled_text(comment: &str) -> Option<&str> {
     // In a file format that does not define the rule tags `#R` and `#U`, a line with such a tag arrives here as a
     // comment, without its `#`.
     if let Some(rest) = after(comment, "R ").or_else(|| after(comment, "U ")) {
-        return Some(unpunctuated(rest)).filter(|rest| is_rule(rest));
+        return Some(unpunctuated(rest)).filter(|rest| is_plainly_a_rule(rest));
     }
     // The comment tag `#C` or `#D` may have no blank after it, as in `#CRule: B36/S23`, so skip a leading C or D.
     let untagged = |text| after_label(text).or_else(|| after_label(after(text, "C").or(after(text, "D"))?));
     if let Some(rest) = untagged(comment) {
         return match rest.strip_prefix([':', '=']) {
             Some(value) => rule_in(value),
-            None => {
-                [unpunctuated(rest.trim_start_matches('-')), first_clause(rest)].into_iter().find(|text| is_rule(text))
-            }
+            None => [unpunctuated(rest.trim_start_matches('-')), first_clause(rest)]
+                .into_iter()
+                .find(|text| is_plainly_a_rule(text)),
         };
     }
     // Look for the rule after each separator too. The rule may follow other fields, as in `Period: 4, rule: B36/S23`,
@@ -121,7 +127,5 @@ pub(super) fn mentioned_rule(comment: &str) -> Option<RuleSpec> {
     }
     // Require a letter, since digits alone, as in 3/4, may mean something other than a rule.
     let has_word = comment.len() > 3 && comment.contains(char::is_alphabetic);
-    // The names that are not reserved include everyday words for patterns, such as `Rake` and `Snake`.
-    let is_everyday = says_no_rule(comment) || (rule::is_name(comment) && !rule::is_reserved_name(comment));
-    if has_word && !is_everyday { comment.parse().ok() } else { None }
+    if has_word && is_plainly_a_rule(comment) { comment.parse().ok() } else { None }
 }

@@ -5,7 +5,6 @@
 
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Body, Pattern, Point, Setting, Topology, TwoStateRule};
-use num_bigint::BigInt;
 
 use super::error::ReadError;
 use super::extras::{self, Extras};
@@ -289,13 +288,7 @@ impl PatternBuilder {
                 .add(format!("the rule is Conway's; {named} is named only in a comment, which does not set it"));
         }
         let mut setting = Setting { rule: rule.unwrap_or_default(), topology, ..Setting::default() };
-        let generation = self.extras.generation.unwrap_or_default();
-        if generation < BigInt::ZERO && !setting.rule.is_reversible() {
-            return Err(malformed!(
-                "the generation is {generation}, and only under a reversible rule can it be negative"
-            ));
-        }
-        setting.set_generation(&generation);
+        setting.set_generation(&self.extras.generation.unwrap_or_default());
         setting.background =
             topology.has_background() && self.extras.background.unwrap_or(extras::golly_background(&setting));
         let mut pattern = Pattern { setting, body, name: self.extras.name, comments: self.remarks.lines };

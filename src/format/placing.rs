@@ -95,7 +95,8 @@ pub fn align(pattern: &mut Pattern, cell: Point) -> Result<Point, ReadError> {
     let Some(step) = tiling.corrections(drift).find(fits).or(wrapping) else {
         let shapes = if tiling == Tiling::Blocks { "2 × 2 blocks" } else { "triangles" };
         return Err(malformed!(
-            "the pattern must move by one cell to line up with the rule's {shapes}, and the board {board} has no room"
+            "the pattern must move by one cell to line up with the rule's {shapes}, and the board {board} has no room; \
+             give a larger board, or a position as in #CXRLE Pos=0,0"
         ));
     };
     pattern.body = fitted(std::mem::take(&mut pattern.body).moved(step)?, &board)?;

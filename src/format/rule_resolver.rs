@@ -163,6 +163,7 @@ impl RuleResolver {
         let known = match name.parse::<Rule>() {
             _ if expects_table => None,
             _ if rule::is_name(name) => self.rules.named(name).ok().map(|(rule, _)| rule),
+            Ok(rule) if rule::gives_way_to_file(name, &rule) => self.rules.named(name).ok().map(|(rule, _)| rule),
             parsed => parsed.ok(),
         };
         let (rule, states) = match (flashing, known) {

@@ -52,7 +52,7 @@ impl Lattice {
     /// is given by where it takes one step `east` and one step `south`.
     pub fn isometries(self) -> Vec<Isometry> {
         let (turn, turns) = match self {
-            Self::Square => (Isometry { east: Point::new(0, 1), south: Point::new(-1, 0) }, 4),
+            Self::Square => (Isometry::CLOCKWISE, 4),
             Self::Hexagonal => (Isometry { east: Point::new(1, 1), south: Point::new(-1, 0) }, 6),
             Self::Triangular => return vec![Isometry::IDENTITY, Isometry::LEFT_RIGHT],
         };
@@ -81,6 +81,15 @@ impl Isometry {
 
     /// The mirror that exchanges left and right on the square lattice.
     pub const LEFT_RIGHT: Self = Self { east: Point::new(-1, 0), south: Point::new(0, 1) };
+
+    /// The mirror that exchanges top and bottom on the square lattice.
+    pub const TOP_BOTTOM: Self = Self { east: Point::new(1, 0), south: Point::new(0, -1) };
+
+    /// The quarter turn of the square lattice that takes the top to the right.
+    pub const CLOCKWISE: Self = Self { east: Point::new(0, 1), south: Point::new(-1, 0) };
+
+    /// The quarter turn of the square lattice that takes the top to the left.
+    pub const ANTICLOCKWISE: Self = Self { east: Point::new(0, -1), south: Point::new(1, 0) };
 
     /// The position of the cell (`x`, `y`) after this rotation or reflection about the origin.
     #[inline]

@@ -135,7 +135,7 @@ fn mcell_lines_count_wherever_they_stand() {
     assert_refused(&[
         ("#MCell 4.20\n#GAME Generations\n#L AB", "test:2: the game Generations needs a line #RULE"),
         ("#MCell 4.20\n#GAME Larger than Life\n#RULE\n#L A", "needs a line #RULE"),
-        ("#MCell 4.20\n#RULE 23/3\n#L A\n#GAME Margolus", "test:4: MCell's game \"Margolus\""),
+        ("#MCell 4.20\n#RULE 23/3\n#L A\n#GAME Cyclic CA", "test:4: MCell's game \"Cyclic CA\""),
         ("#MCell 4.20\n#DIV #SYSTEM,act=1\n#DIV #NOISE,act=1\n#L A", "test:3: this line adds or removes cells"),
         ("#MCell 4.20\n#BOARD 9x9\n#WRAP no\n#L A", "test:3: expected 0 or 1"),
     ]);

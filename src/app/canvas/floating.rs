@@ -232,7 +232,7 @@ impl Canvas {
     /// Shows a find as a paste that stays in its place, instead of any other paste.
     pub(super) fn pin(&mut self, FoundPaste { clip, area, mode }: FoundPaste) {
         self.drop_paste();
-        let middle = BigPoint::from(area.min).moved(Pose::default().middle(&clip));
+        let middle = BigPoint::from(area.min).moved(clip.middle());
         let floating = Floating::new(Arc::new(clip));
         self.paste = Some(Paste { floating, hold: Hold::Pinned(middle, mode), zoomed_out: None });
     }

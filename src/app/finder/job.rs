@@ -230,7 +230,16 @@ impl Job {
         let paste = |cells: Cells, area: Rect, mode: PasteMode| {
             let rule = Some(pattern.setting.rule.clone()).filter(|_| cells.has_states());
             let back = area.min.opposite();
-            FoundPaste { clip: Clip { cells: cells.into_translated(back), area: area.moved(back), rule }, area, mode }
+            FoundPaste {
+                clip: Clip {
+                    cells: cells.into_translated(back),
+                    area: area.moved(back),
+                    rule,
+                    footing: Default::default(),
+                },
+                area,
+                mode,
+            }
         };
         if let Some(placement) = &solution.placement {
             return Some(paste(placement.piece.clone(), *area, PasteMode::Or));

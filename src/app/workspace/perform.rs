@@ -221,8 +221,7 @@ impl App {
             SetSpeed => self.dialog = Some(Dialog::Ask(Prompt::Speed, String::new())),
             Step | Stride => tab.send(Command::Step),
             StepBack => {
-                tab.canvas.finder.offers_parent =
-                    !status.can_step_back && finder::suits(&status);
+                tab.canvas.finder.offers_parent = !status.can_step_back && finder::suits(&status);
                 tab.send(Command::StepBack);
             }
             Reset => tab.send(Command::Reset),

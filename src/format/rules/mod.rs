@@ -187,13 +187,17 @@ impl Rules {
 
     /// Finds the rule that `name` gives as a notation or a name, with any warnings about the rule's file. A rule
     /// embedded in the pattern comes first. A `.rule` file may override a built-in name, but only adds colours and
-    /// icons to a multi-state notation. If the file gives a reserved name another meaning, the user is warned, and the
+    /// icons to Golly's own notations of many states. If the file gives a reserved name another meaning, the user is warned, and the
     /// rule is marked to be embedded in saved patterns.
     pub(super) fn named(&self, name: &str) -> Result<Found, ReadError> {
         if let Some(source) = self.embedded.iter().find(|source| is_called(&source.name, name)) {
             return self.compile(source, name).map(|(rule, notices)| (rule.embedded(true), notices));
         }
         let known = match name.parse::<Rule>() {
+            Ok(rule) if rule::gives_way_to_file(name, &rule) => {
+                let found = self.build_from_file(name, true, |source| self.compile(source, name))?;
+                return Ok(found.unwrap_or((rule, Vec::new())));
+            }
             Ok(rule) if rule.states() == 2 && !rule::is_name(name) => return Ok((rule, Vec::new())),
             Ok(rule) => rule,
             Err(error) => {
@@ -206,11 +210,6 @@ impl Rules {
                 );
             }
         };
-        // People have their own files for von Neumann's rules, and under many names that are not reserved.
-        if !rule::is_reserved_name(name) && (rule::is_name(name) || matches!(known.family(), Family::Function(_))) {
-            let found = self.build_from_file(name, true, |source| self.compile(source, name))?;
-            return Ok(found.unwrap_or((known, Vec::new())));
-        }
         let found = if rule::is_name(name) {
             // A `.rule` file with a built-in rule's name could define another rule, so failing to read that file is an
             // error. `false` leaves the bundled rule files and Golly's folders out of the search.

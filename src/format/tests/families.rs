@@ -183,3 +183,33 @@ fn mcells_blocks_start_at_the_corner_of_its_board() {
     assert_eq!(pattern.setting.topology.to_string(), "torus:10x10");
     assert_eq!(cells(&pattern), [Point::new(3, 4), Point::new(6, 4), Point::new(3, 5)]);
 }
+
+#[test]
+fn a_negative_generation_reopens_under_any_rule() {
+    let pattern = read("#CXRLE Gen=-3\nx = 3, y = 1, rule = B3/S23\n3o!");
+    for format in [Format::Rle, Format::Macrocell] {
+        let saved = to_bytes(&pattern, format).unwrap();
+        assert_eq!(read(std::str::from_utf8(&saved).unwrap()).setting.signed_generation(), (-3).into());
+    }
+}
+
+#[test]
+fn an_everyday_name_in_a_comment_needs_a_colon_to_set_the_rule() {
+    let rule = |comment: &str| read(&format!("!{comment}\n.O\n..O\nOOO")).setting.rule.to_string();
+    assert_eq!(["Rule - Sand", "R Snake", "rule Snake"].map(rule), ["B3/S23"; 3]);
+    assert_eq!(["Rule: Snake", "Rule - HighLife"].map(rule), ["03467/25/6", "B36/S23"]);
+}
+
+#[test]
+fn a_users_table_keeps_a_name_that_golly_3_does_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["LifeInvestigator", "W129", "W45", "B4_S3L", "r1b04s06"] {
+        let table =
+            format!("@RULE {name}\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n0,1,0,0,0,2\n");
+        fs::write(folder.path().join(format!("{name}.rule")), table).unwrap();
+        let path = folder.path().join("pattern.rle");
+        fs::write(&path, format!("x = 2, y = 1, rule = {name}\nAB!")).unwrap();
+        let rule = read_path(&path).unwrap().pattern.setting.rule;
+        assert!(rule.file().is_some_and(|file| file.defines_rule), "{name}");
+    }
+}

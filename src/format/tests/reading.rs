@@ -176,7 +176,6 @@ fn mistakes_are_refused_with_their_place() {
         ("x = 1, y = 1, rule = /2/3\nC!", "test:2:1: the rule has no state 3"),
         ("x = 2, y = 1, rule = B03/S2History\nAF!", "test:2:2: state 6"),
         ("!:glidefield/1 board=2x2\nOOO", "does not fit"),
-        ("#CXRLE Gen=-1\no!", "test: the generation is -1, and only under a reversible rule"),
         ("#CXRLE Gen=1.5\no!", "test:1: expected a generation"),
         ("#CXRLE Pos=1,2 Gen=1e3\no!", "test:1: expected a generation, found \"1e3\""),
         (".O.\n..O\nOOO!", "test:3:4: expected ."),

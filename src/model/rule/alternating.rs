@@ -27,10 +27,12 @@ pub(super) fn check([first, second]: &[Rule; 2]) -> Result<(), &'static str> {
             return Err("neither half can itself be an alternating rule");
         }
         if half.is_looked_up() {
-            return Err("neither half can be a table");
+            return Err("neither half can be a table, one of von Neumann's rules or an odd Wolfram number below 128");
         }
         if half.next_uniform(false) || half.fills_space() || half.margolus().is_some_and(|it| it.hides_flashing()) {
-            return Err("empty space must stay empty under both halves, so neither can have B0");
+            return Err(
+                "empty space must stay empty under both halves, so neither can have B0, or flash as Critters does",
+            );
         }
     }
     let is_one_family = std::mem::discriminant(first.family()) == std::mem::discriminant(second.family());

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Family, HEXAGONAL, MOORE, MargolusRule, RangeRule, Rule, TwoStateRule, VON_NEUMANN};
+use super::{Family, HEXAGONAL, MOORE, MargolusRule, RangeRule, Rule, TwoStateRule, VON_NEUMANN, partitioned};
 use crate::{Border, Isometry, Join, Lattice, Point, Tiling, Topology};
 
 /// The kinds of rule that need different stepping code in the engines.
@@ -249,6 +249,18 @@ impl Rule {
     #[doc(hidden)]
     pub fn symmetries(&self) -> Vec<Isometry> {
         self.lattice().isometries().into_iter().filter(|&isometry| self.is_kept_by(isometry)).collect()
+    }
+
+    /// The state that a cell in `state` takes when a pattern is given a quarter turn or is mirrored. It differs only
+    /// if the state has a direction, as von Neumann's arrows and the parts of a partitioned cell do.
+    #[doc(hidden)]
+    pub fn turned_state(&self, state: u8, isometry: Isometry) -> u8 {
+        match self.halves()[0].family() {
+            _ if usize::from(state) >= self.states() => state,
+            Family::Function(function) => function.turned_state(state, isometry),
+            Family::Partitioned(_) => partitioned::turned(state, isometry),
+            _ => state,
+        }
     }
 
     fn is_kept_by(&self, isometry: Isometry) -> bool {

@@ -85,7 +85,7 @@ fn parse_notation(text: &str, tight: &str) -> Result<Rule, RuleError> {
         parsed.map_err(|mistake| RuleError::malformed("rule", text, mistake))?
     } else if let Some((base, family)) = split_marks(tight) {
         family(parse_base(base).map_err(|error| match error {
-            RuleError::Malformed { .. } if base.parse::<Rule>().is_ok() => {
+            _ if base.parse::<Rule>().is_ok() => {
                 RuleError::malformed("rule", text, "its suffix can follow only a rule of two states and 3 × 3 cells")
             }
             RuleError::Malformed { .. } => error,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Appearance, Decisions, Rule, TwoStateRule};
+use crate::Isometry;
 
 /// The most calls of a rule's function that may be made to build its decision tree. That many take about a second.
 const MOST_CALLS: u64 = 1 << 26;
@@ -42,6 +43,8 @@ pub struct FunctionRule {
     next: Box<Next>,
     tree: Arc<Decisions>,
     appearance: Appearance,
+    /// The state that a cell takes when it is turned or mirrored. `None` if no state has a direction.
+    turned: Option<fn(u8, Isometry) -> u8>,
 }
 
 impl FunctionRule {
@@ -52,12 +55,28 @@ impl FunctionRule {
         next: impl Fn(&[u8; 9]) -> u8 + Send + Sync + RefUnwindSafe + 'static,
     ) -> Result<Self, &'static str> {
         let tree = tabulate(&signature, &next)?;
-        Ok(Self { name: signature.name, next: Box::new(next), tree: Arc::new(tree), appearance: Appearance::default() })
+        Ok(Self {
+            name: signature.name,
+            next: Box::new(next),
+            tree: Arc::new(tree),
+            appearance: Appearance::default(),
+            turned: None,
+        })
     }
 
     /// This rule with colours, names and icons for its states. A `.rule` file can still replace them.
     pub fn with_appearance(self, appearance: Appearance) -> Self {
         Self { appearance, ..self }
+    }
+
+    /// This rule, with states that have a direction. `turned` gives the state that a cell takes when it is turned or
+    /// mirrored.
+    pub(super) fn with_directions(self, turned: fn(u8, Isometry) -> u8) -> Self {
+        Self { turned: Some(turned), ..self }
+    }
+
+    pub(super) fn turned_state(&self, state: u8, isometry: Isometry) -> u8 {
+        self.turned.map_or(state, |turned| turned(state, isometry))
     }
 
     pub(super) fn appearance(&self) -> &Appearance {

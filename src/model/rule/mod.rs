@@ -39,7 +39,7 @@ pub use general::{Family, Rule, RuleFile};
 pub use grid::{RuleSpec, split_grid};
 pub use known::{KNOWN, KNOWN_OTHER, KNOWN_WITH_RANGE, Known};
 pub use margolus::{MargolusBlock, MargolusRule};
-pub use names::{is_name, is_reserved_name, names};
+pub use names::{gives_way_to_file, is_name, is_reserved_name, names};
 pub use partitioned::PartitionedRule;
 pub use range::{CountSet, Neighbourhood, RangeRule, SHAPES, TRIANGULAR_SHAPES, TriangularShape};
 pub use symmetry::{HEXAGONAL, MOORE, VON_NEUMANN, orbit};

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::known::KNOWN_WITH_STATES;
-use super::{KNOWN, KNOWN_OTHER, KNOWN_WITH_RANGE, Known};
+use super::{Family, KNOWN, KNOWN_OTHER, KNOWN_WITH_RANGE, Known, Rule, range};
 
 /// Alternative names for well-known rules, each with the rule's notation.
 const ALIASES: &[(&str, &str)] = &[
@@ -99,4 +99,20 @@ pub fn is_name(text: &str) -> bool {
 /// Whether `text` is a name that keeps its meaning even if Golly's folders hold a `.rule` file of that name.
 pub fn is_reserved_name(text: &str) -> bool {
     entries_like(text).iter().any(|entry| entry.is_reserved)
+}
+
+/// Whether `text`, which parses as `rule`, gives way to a `.rule` file of that name that has a table. That is so of
+/// every name that is not reserved, and of every notation that Golly 3 does not read, since people who needed such a
+/// rule there have made files for it.
+pub fn gives_way_to_file(text: &str, rule: &Rule) -> bool {
+    if is_name(text) {
+        return !is_reserved_name(text);
+    }
+    let is_new_spelling = range::is_lifelib(text) || rule.wolfram_number().is_some() || rule.fills_space();
+    is_new_spelling
+        || match rule.family() {
+            Family::TwoStates(_) | Family::Generations(..) | Family::History(_) | Family::Super(_) => false,
+            Family::Range(rule) => rule.neighbourhood.triangular_shape().is_some(),
+            _ => true,
+        }
 }

@@ -14,6 +14,7 @@ use std::fmt;
 
 use super::Family;
 use super::permutation::{inverse, parse_sixteen, print_sixteen};
+use crate::{Isometry, Point};
 
 /// A rule of 16 states, whose four bits each travel to a neighbour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +41,17 @@ impl PartitionedRule {
     pub fn inverse(&self) -> Option<[u8; 16]> {
         self.inverse
     }
+}
+
+/// The state of a cell after a quarter turn or a reflection, in which each of its parts travels another way.
+pub(super) fn turned(state: u8, isometry: Isometry) -> u8 {
+    let ways = [Point::new(0, 1), Point::new(-1, 0), Point::new(0, -1), Point::new(1, 0)];
+    let mut turned = 0;
+    for (bit, &way) in ways.iter().enumerate() {
+        let new_bit = ways.iter().position(|&other| other == isometry.apply(way)).unwrap_or(bit);
+        turned |= (state >> bit & 1) << new_bit;
+    }
+    turned
 }
 
 /// `None` if `text` is not meant as a partitioned rule.

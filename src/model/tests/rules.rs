@@ -166,3 +166,23 @@ fn orbits_split_the_neighbourhoods_into_102_classes() {
     assert_eq!((classes.len(), classes.iter().map(Vec::len).sum::<usize>()), (102, 512));
     assert_eq!(orbit(256), [1, 4, 64, 256]);
 }
+
+#[test]
+fn a_turned_neighbourhood_of_von_neumanns_gives_the_turned_state() {
+    use crate::{Family, Isometry, Point, Rule};
+    let rule: Rule = "Nobili32".parse().unwrap();
+    let Family::Function(function) = rule.family() else { panic!() };
+    let mut rng = fastrand::Rng::with_seed(1);
+    for isometry in [Isometry::CLOCKWISE, Isometry::ANTICLOCKWISE, Isometry::LEFT_RIGHT, Isometry::TOP_BOTTOM] {
+        for _ in 0..5000 {
+            // What a sensitised cell becomes has a fixed direction, so those are left out.
+            let cells: [u8; 9] = std::array::from_fn(|_| rng.u8(9..32));
+            let mut image = [0; 9];
+            for (at, &state) in (0..).zip(&cells) {
+                let Point { x, y } = isometry.apply(Point::new(at % 3 - 1, at / 3 - 1));
+                image[(4 + x + 3 * y) as usize] = rule.turned_state(state, isometry);
+            }
+            assert_eq!(function.next(&image), rule.turned_state(function.next(&cells), isometry), "{cells:?}");
+        }
+    }
+}

@@ -33,7 +33,9 @@ impl TreeSearch {
             _ => self.walk(wanted, indices),
         }
         let last = self.next_states.len() as u32 - 1;
-        indices.as_flattened_mut().iter_mut().for_each(|index| *index = last.min(*index));
+        for index in indices.as_flattened_mut() {
+            *index = last.min(*index);
+        }
         for (result, &index) in bytemuck::cast_slice_mut::<_, u8>(results).iter_mut().zip(indices.as_flattened()) {
             // SAFETY: every index has just been clamped to the last entry of `next_states`.
             *result = unsafe { *self.next_states.get_unchecked(index as usize) };
@@ -70,11 +72,15 @@ impl TreeSearch {
         let states = self.tree.states() as u32;
         indices.fill([if self.is_flat { 0 } else { self.tree.root() }; 8]);
         for (level, &offset) in wanted.offsets.iter().enumerate() {
-            let all = indices.as_flattened_mut().iter_mut();
+            let all = indices.as_flattened_mut();
             if self.is_flat {
-                all.for_each(|index| *index = index.wrapping_mul(states));
+                for index in all {
+                    *index = index.wrapping_mul(states);
+                }
             } else if let Some(last) = branches.len().checked_sub(1).filter(|_| level > 0) {
-                all.for_each(|index| *index = branches[last.min(*index as usize)]);
+                for index in all {
+                    *index = branches[last.min(*index as usize)];
+                }
             }
             for (&place, indices) in wanted.places.iter().zip(&mut *indices) {
                 let eight = wanted.beside(place, offset);

@@ -7,6 +7,7 @@ mod triangular;
 
 pub use counts::CountSet;
 pub use neighbourhood::{Neighbourhood, SHAPES};
+pub(super) use notation::is_lifelib;
 pub use triangular::{TRIANGULAR_SHAPES, TriangularShape};
 
 use super::{Family, TwoStateRule};

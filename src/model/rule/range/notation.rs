@@ -31,6 +31,11 @@ fn catagolue(text: &str) -> Option<String> {
     Some(format!("R{range},C{states},M1,S{s1}..{s2},B{b1}..{b2},NM"))
 }
 
+/// Whether `text` is meant as a rule in lifelib's hexadecimal notation.
+pub(crate) fn is_lifelib(text: &str) -> bool {
+    lifelib(&text.to_ascii_uppercase()).is_some()
+}
+
 /// Rewrites a rule in lifelib's notation, such as `R2B0000C0S0001E0`, in HROT notation. The birth and survival counts
 /// are hexadecimal numbers whose lowest bit stands for one neighbour. `Z` at the end adds survival with none, and `G4`
 /// in front gives four states. `None` if `text` is not of that form, and an error if a number has the wrong length.
@@ -38,11 +43,14 @@ fn lifelib(text: &str) -> Option<Result<String, String>> {
     let (states, rest) = text.split_once('R')?;
     let states = if states.is_empty() { 2 } else { number(states.strip_prefix('G')?).ok()? };
     let (range, rest) = rest.split_once('B')?;
-    let range = u64::from(number(range).ok()?);
+    let range = number(range).ok()?;
     let (birth, survival) = rest.strip_suffix('Z').unwrap_or(rest).split_once('S')?;
     let halves = [hex_digits(birth).ok()?, hex_digits(survival).ok()?];
-    let length = range * (range + 1);
-    if halves.iter().any(|digits| digits.len() as u64 != length) {
+    if let Err(mistake) = Neighbourhood::check_range('M', range) {
+        return Some(Err(mistake));
+    }
+    let length = (range * (range + 1)) as usize;
+    if halves.iter().any(|digits| digits.len() != length) {
         return Some(Err(format!("at this range, B and S each need {length} hexadecimal digits")));
     }
     let [birth, survival] = halves.map(|digits| {

@@ -9,6 +9,8 @@
 //! | 25 to 28 | Confluent: idle, charged, firing, both |
 //! | 29 to 31 | A crossing that holds a horizontal signal, a vertical one, or both |
 
+use crate::{Isometry, Point};
+
 const FIRST_ARROW: u8 = 9;
 const FIRST_CONFLUENT: u8 = 25;
 const FIRST_CROSSING: u8 = 29;
@@ -34,6 +36,13 @@ impl Heading {
     /// The heading from a cell to its neighbour at `place`, which must be one of the four nearest.
     pub(super) fn towards(place: usize) -> Self {
         Self::ALL.into_iter().find(|heading| heading.place() == place).expect("only four neighbours are read")
+    }
+
+    /// This heading after a quarter turn or a reflection.
+    pub(super) fn turned(self, isometry: Isometry) -> Self {
+        let place = self.place() as i64;
+        let Point { x, y } = isometry.apply(Point::new(place % 3 - 1, place / 3 - 1));
+        Self::towards((4 + x + 3 * y) as usize)
     }
 
     pub(super) fn left(self) -> Self {

@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 use self::cell::{Arrow, Cell, Heading, Neighbour, Surroundings};
 use super::{Family, FunctionRule, Signature, VON_NEUMANN};
+use crate::Isometry;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Variant {
@@ -59,7 +60,23 @@ impl Variant {
             };
             next.state()
         };
-        FunctionRule::new(signature, next).expect("a test builds each rule").with_appearance(appearance)
+        FunctionRule::new(signature, next)
+            .expect("a test builds each rule")
+            .with_appearance(appearance)
+            .with_directions(turned)
+    }
+}
+
+/// The state of a cell that has been turned or mirrored: an arrow points another way, and the wires of a crossing may
+/// change places.
+fn turned(state: u8, isometry: Isometry) -> u8 {
+    let exchanges_axes = matches!(Heading::East.turned(isometry), Heading::North | Heading::South);
+    match Cell::of(state) {
+        Cell::Arrow(arrow) => Cell::Arrow(Arrow { heading: arrow.heading.turned(isometry), ..arrow }).state(),
+        Cell::Crossing { horizontal, vertical } if exchanges_axes => {
+            Cell::Crossing { horizontal: vertical, vertical: horizontal }.state()
+        }
+        _ => state,
     }
 }
 
