@@ -85,6 +85,12 @@ pub fn name_under(code: &str, rule: &Rule) -> Option<&'static str> {
     name_of(code, &base).filter(|_| is_plain || code.starts_with("xs"))
 }
 
+/// The apgcode of the object whose common name is `name`, in upper or lower case.
+pub fn code_of(name: &str) -> Option<&'static str> {
+    let mut objects = OBJECTS.iter().flat_map(|(_, objects)| objects.iter());
+    objects.find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(code, _)| *code)
+}
+
 /// `text`, followed by the object's common name in brackets if the last word of `text` is the apgcode of an object that
 /// has a name under `rule`.
 pub fn with_name(text: &str, rule: &Rule) -> String {

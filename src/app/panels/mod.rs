@@ -6,6 +6,7 @@
 mod blocks;
 mod board;
 mod family;
+pub(crate) mod find;
 mod findings;
 pub(crate) mod graph;
 mod info;
