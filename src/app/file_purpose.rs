@@ -29,6 +29,8 @@ pub(crate) enum FilePurpose {
     Save,
     /// A CSV file to write the population graph to.
     Series,
+    /// A CSV file to write a search's census to, and the bytes to write.
+    Census(Arc<[u8]>),
     Export(Box<ExportSpec>),
     Script,
     /// A file or folder that a running script has asked for.
@@ -47,7 +49,7 @@ impl FilePurpose {
             Self::Folder => "Add a folder to the library",
             Self::Results => "Choose a search's folder of results or of finds",
             Self::Save => "Save as",
-            Self::Series | Self::Export(_) => "Export as",
+            Self::Series | Self::Census(_) | Self::Export(_) => "Export as",
         }
     }
 
@@ -66,7 +68,7 @@ impl FilePurpose {
 
     /// Whether the chosen file will be written, and not read.
     pub(crate) fn writes(&self) -> bool {
-        matches!(self, Self::Save | Self::Series | Self::Export(_))
+        matches!(self, Self::Save | Self::Series | Self::Census(_) | Self::Export(_))
             || matches!(self, Self::Answer(it) if it.kind == "save")
     }
 
@@ -83,7 +85,7 @@ impl FilePurpose {
             Self::Folder | Self::Results | Self::Answer(_) => Vec::new(),
             Self::Script => vec!["py"],
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
-            Self::Series => vec!["csv"],
+            Self::Series | Self::Census(_) => vec!["csv"],
             Self::Export(export) => vec![if export.animation.is_some() { "gif" } else { "png" }],
         }
     }

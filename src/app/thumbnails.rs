@@ -11,7 +11,7 @@ use egui::{
 use glidefield_document::{Footing, PatternSource};
 use glidefield_engine::{self as engine, EngineKind, Options, Sample};
 use glidefield_format::{self as format, Rules};
-use glidefield_model::{Body, Pattern, Point, Setting};
+use glidefield_model::{Body, Pattern, Point, Rule, Setting};
 use glidefield_render::{Camera, Palette, Raster, Theme};
 use glidefield_search::Find;
 use rustc_hash::FxHashMap;
@@ -43,13 +43,9 @@ impl PatternLocation {
 
     /// The pattern to picture for something that a soup search found: the object itself if its apgcode encodes its
     /// cells, and otherwise the whole starting pattern, which `soup` supplies.
-    pub(crate) fn of_find(find: Find<'_>, soup: impl FnOnce() -> Self) -> Self {
-        match find {
-            Find::Rare { apgcode, .. } if apgcode.starts_with('x') && format::apgcode::cells(apgcode).is_some() => {
-                Self::Text(apgcode.to_owned().into())
-            }
-            _ => soup(),
-        }
+    pub(crate) fn of_find(find: Find<'_>, rule: &Rule, soup: impl FnOnce() -> Self) -> Self {
+        let Find::Rare { apgcode, .. } = find else { return soup() };
+        glidefield_search::object(apgcode, rule).map_or_else(soup, |object| Self::of_pattern(&object))
     }
 
     /// Converts `self`, the location of a pattern, to the `PatternSource` from which a document can open the pattern.

@@ -255,6 +255,13 @@ pub enum Command {
     },
     /// Writes the population graph as CSV.
     ExportSeries(PathBuf),
+    /// Writes a file that the window has made ready, such as a census, as an export that quitting waits for.
+    ExportBytes {
+        /// The file to write. Any file of that name is replaced.
+        file: PathBuf,
+        /// All that the file is to hold.
+        bytes: Arc<[u8]>,
+    },
 }
 
 /// The class of a command, which decides how it is queued, whether it is shown as work, and whether Stop drops it.
@@ -286,7 +293,7 @@ impl Command {
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
             | PlayBackwards | Stride { .. } => Kind::Moves,
-            Save(_) | Export { .. } | ExportSeries(_) => Kind::Writes,
+            Save(_) | Export { .. } | ExportSeries(_) | ExportBytes { .. } => Kind::Writes,
             Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. } => {
                 Kind::Quick
             }
@@ -331,7 +338,7 @@ impl Command {
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
             | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) | SetStepSize(_) | Rest
-            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards => return None,
+            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards | ExportBytes { .. } => return None,
         })
     }
 }

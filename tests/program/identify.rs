@@ -19,17 +19,17 @@ fn json(text: &str) -> String {
 
 #[test]
 fn classics_have_their_apgcodes() {
-    let glider = r#"{"kind":"spaceship","period":4,"displacement":[1,1],"apgcode":"xq4_153","speed":"c/4 diagonal"}"#;
-    assert_eq!(json("bo$2bo$3o!"), glider);
-    assert_eq!(json("#CXRLE Pos=316912650057057350374175801344,0\nbo$2bo$3o!"), glider);
-    assert_eq!(json("2o$2o!"), r#"{"kind":"still-life","period":1,"displacement":[0,0],"apgcode":"xs4_33"}"#);
-    assert_eq!(json("3o!"), r#"{"kind":"oscillator","period":2,"displacement":[0,0],"apgcode":"xp2_7"}"#);
-    assert!(json("bo2bo$o$o3bo$4o!").ends_with(r#"[-2,0],"apgcode":"xq4_6frc","speed":"c/2 orthogonal"}"#));
+    let glider = r#"{"kind":"spaceship","period":4,"displacement":[1,1],"apgcode":"xq4_153","speed":"c/4 diagonal","#;
+    assert!(json("bo$2bo$3o!").starts_with(glider));
+    assert_eq!(json("#CXRLE Pos=316912650057057350374175801344,0\nbo$2bo$3o!"), json("bo$2bo$3o!"));
+    assert!(json("2o$2o!").starts_with(r#"{"kind":"still-life","period":1,"displacement":[0,0],"apgcode":"xs4_33","#));
+    assert!(json("3o!").starts_with(r#"{"kind":"oscillator","period":2,"displacement":[0,0],"apgcode":"xp2_7","#));
+    assert!(json("bo2bo$o$o3bo$4o!").contains(r#"[-2,0],"apgcode":"xq4_6frc","speed":"c/2 orthogonal","#));
     assert!(json("2bo4bo$2ob4ob2o$2bo4bo!").contains(r#""period":15,"displacement":[0,0],"apgcode":"xp15_4r4z4r4""#));
     for code in
         ["xs12_g8o653z11", "xs14_g88m952z121", "xq4_27dee6", "xq4_27deee6", "xs6_39c", "xs6_bd", "xs7_178c", "xp2_7e"]
     {
-        assert!(json(code).contains(code) && with_name(code, &TwoStateRule::CONWAY) != code, "{code}");
+        assert!(json(code).contains(code) && with_name(code, &TwoStateRule::CONWAY.into()) != code, "{code}");
     }
     // A blinker and a pentadecathlon far apart are one oscillator, with a long gap in its code.
     assert!(matches!(identity("2bo4bo$2ob4ob2o50b3o$2bo4bo!"), Identity::Repeats { period: 30, apgcode: Some(_), .. }));

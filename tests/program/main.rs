@@ -6,6 +6,7 @@ extern crate glidefield_testing;
 mod archives;
 mod backwards;
 mod batches;
+mod census;
 mod command_line;
 mod dialects;
 mod doctor;

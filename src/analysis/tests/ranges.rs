@@ -18,7 +18,7 @@ fn triangles_keep_their_way_up_when_identified() {
     // A cell copies the one to its west, and so moves, but is the same way up only every other generation.
     let setting = |rule: &str| Setting { rule: named(rule), ..Setting::default() };
     let moves = identity(&Pattern::new(setting("R1,C0,S1,B1,NW000100000L"), picture("o")));
-    assert_eq!(moves, Identity::Repeats { period: 2, displacement: Point::new(2, 0), apgcode: None });
+    assert_eq!(moves, Identity::Repeats { period: 2, displacement: Point::new(2, 0), apgcode: Some("xq2_1".into()) });
     // Even cells look up and odd ones down, so a cell is copied only if it is odd.
     let lone = |x| identity(&Pattern::new(setting("R1,C0,S1,B1,NW010000000L"), picture("o").translated(x, 0)));
     let upright = |x| identity(&Pattern::new(setting("R1,C0,S1,B1,NW010000000L"), picture("o/o").translated(x, 0)));

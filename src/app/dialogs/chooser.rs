@@ -73,7 +73,7 @@ fn open_system_dialog(chooser: Chooser, context: &Context) -> Dialog {
         | FilePurpose::Folder
         | FilePurpose::Results => Box::pin(dialog.pick_file()),
         FilePurpose::Sprite | FilePurpose::Script => Box::pin(filtered.pick_file()),
-        FilePurpose::Save | FilePurpose::Series | FilePurpose::Export(_) => {
+        FilePurpose::Save | FilePurpose::Series | FilePurpose::Census(_) | FilePurpose::Export(_) => {
             Box::pin(filtered.set_file_name(name).save_file())
         }
     };
@@ -165,6 +165,7 @@ fn chosen(scope: &mut Scope<'_>, purpose: FilePurpose, file: PathBuf) {
         FilePurpose::Results => scope.request(Request::ListFinds(file)),
         FilePurpose::Save => scope.request(Command::Save(Some(file))),
         FilePurpose::Series => scope.request(Command::ExportSeries(file)),
+        FilePurpose::Census(bytes) => scope.request(Command::ExportBytes { file, bytes }),
         FilePurpose::Export(export) => {
             scope.request(Command::Export { shot: export.shot, animation: export.animation, file })
         }

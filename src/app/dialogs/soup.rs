@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use egui::{Context, Ui};
 use glidefield_document::{PatternSource, file_name};
 use glidefield_format::Rules;
-use glidefield_model::TwoStateRule;
+use glidefield_model::Rule;
 use glidefield_search::{self as search, Find, Merged, Symmetry};
 
 use super::{buttons, main_field, title};
@@ -46,7 +46,7 @@ struct FindRow {
     find: String,
     /// The text that identifies the soup (random starting pattern): the search's seed, followed by the soup's number.
     soup: String,
-    rule: TwoStateRule,
+    rule: Rule,
     source: PatternSource,
     /// The pattern for the row's thumbnail: the rare object if it can be drawn, or else the whole random starting
     /// pattern that produced the find.
@@ -56,8 +56,8 @@ struct FindRow {
 impl FindRow {
     /// Makes the row for a search's `find`. `soup` is the text that identifies the soup, and `source` opens the soup.
     /// `whole` is the soup again, as the thumbnail for a find that has no picture of its own.
-    fn new(find: Find<'_>, soup: String, rule: TwoStateRule, source: PatternSource, whole: PatternLocation) -> Self {
-        let picture = PatternLocation::of_find(find, || whole);
+    fn new(find: Find<'_>, soup: String, rule: Rule, source: PatternSource, whole: PatternLocation) -> Self {
+        let picture = PatternLocation::of_find(find, &rule, || whole);
         Self { find: numbers::capitalised(find.describe(&rule)), soup, rule, source, picture }
     }
 }
@@ -68,7 +68,7 @@ fn of_results(Merged { search, census, .. }: Merged) -> Vec<FindRow> {
     let row = |(find, number): (Find<'_>, u64)| {
         let soup = search.soup(number);
         let whole = PatternLocation::of_pattern(&soup);
-        FindRow::new(find, search.soup_text(number), search.rule, soup.into(), whole)
+        FindRow::new(find, search.soup_text(number), search.rule.clone(), soup.into(), whole)
     };
     census.finds().into_iter().map(row).collect()
 }
@@ -93,7 +93,7 @@ fn of_finds(folder: &Path) -> Vec<FindRow> {
         Some(FindRow::new(
             Find::of_file(&name)?,
             soup,
-            pattern.setting.rule.base().unwrap_or_default(),
+            search::rule_for_search(&pattern.setting.rule),
             origin.source(),
             origin,
         ))
@@ -159,12 +159,13 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut SoupForm) -> b
         };
     }
     title(ui, "Open a search's soup");
-    let chosen = |form: &SoupForm| form.finds.as_ref()?.rows.get(form.cursor).map(|row| (row.rule, row.source.clone()));
-    let rule = chosen(form).map_or(scope.status.setting.rule.base().unwrap_or_default(), |(rule, _)| rule);
+    let chosen =
+        |form: &SoupForm| form.finds.as_ref()?.rows.get(form.cursor).map(|row| (row.rule.clone(), row.source.clone()));
+    let rule = chosen(form).map_or_else(|| search::rule_for_search(&scope.status.setting.rule), |(rule, _)| rule);
     let down = look::arrows(ui, ui.make_persistent_id(HINT));
     // `form.text` is what the user has typed: a search's seed, followed by the number of one of its random patterns.
     let entered = main_field(ui, &mut form.text, HINT);
-    look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule.into())));
+    look::note(ui, format!("As glidefield search reports it. The soup opens under {}.", rule_name(&rule)));
     if !form.text.is_empty() || form.finds.is_none() {
         choose_symmetry(ui, &mut form.symmetry);
     }

@@ -1,12 +1,17 @@
 //! Where a wall's rules come from.
 
 use fastrand::Rng;
+use glidefield_analysis::RuleRange;
 use glidefield_model::rule::{MargolusRule, Neighbourhood, orbit};
 use glidefield_model::{CountSet, Family, RangeRule, Rule, TwoStateRule};
 
 /// The largest neighbourhood radius, in cells, that the explorer tries. Rules with wide neighbourhoods look much alike
 /// at any scale.
 const MOST_RANGE: u32 = 12;
+
+/// An offspring is one of its parent's first this many variations. Two in three of those change only a few
+/// arrangements of neighbours, which a spaceship is likeliest to survive.
+const VARIATIONS: usize = 64;
 
 /// The kind of rules with which the rule explorer fills its grid of boards.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +26,8 @@ pub(crate) enum Brood {
     Range,
     /// The rule that this variant holds, and rules that differ from that rule a little.
     Near(Rule),
+    /// These rules, which have ships or guns, and small variations of each.
+    Offspring(Vec<Rule>),
 }
 
 /// The number of live neighbours in the 3 × 3 neighbourhood whose nine cells are the bits of `index`.
@@ -49,9 +56,20 @@ impl Brood {
         })
     }
 
+    /// Whether rules of this kind can be brought into `range`, whose rules all have the same states and neighbourhood.
+    pub(crate) fn can_lie_in(&self, range: &RuleRange) -> bool {
+        match self {
+            Self::LifeLike | Self::Isotropic => range.least.two_states().is_some(),
+            Self::Generations => matches!(range.least.family(), Family::Generations(..)),
+            Self::Range => false,
+            Self::Near(_) | Self::Offspring(_) => true,
+        }
+    }
+
     /// Generates `count` different rules of the kind `self` at random from `seed`, or fewer if the attempts run out. No
-    /// rule gives birth on an empty plane, unless it is a variation of a rule that does.
-    pub(crate) fn rules(&self, count: usize, seed: u64) -> Vec<Rule> {
+    /// rule gives birth on an empty plane, unless it is a variation of a rule that does. If there is a `range`, each
+    /// rule is brought into it.
+    pub(crate) fn rules(&self, count: usize, seed: u64, range: Option<&RuleRange>) -> Vec<Rule> {
         let random = &mut Rng::with_seed(seed);
         let mut rules = Vec::new();
         for number in 0..64 * count {
@@ -60,14 +78,14 @@ impl Brood {
                 Self::Isotropic => Family::TwoStates(mutated(life_like(random), 24, random)),
                 Self::Generations => generations(random),
                 Self::Range => Family::Range(larger_than_life(random).into()),
-                Self::Near(parent) if number == 0 => parent.family().clone(),
-                Self::Near(parent) if let Some(numbers) = block_numbers(parent) => exchanged(numbers, random),
-                Self::Near(parent) => match parent.range() {
-                    Some(parent) => Family::Range(nudged(parent, random).into()),
-                    None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
-                },
+                Self::Near(parent) => variation(parent, number, random),
+                Self::Offspring(parents) if number < parents.len() => parents[number].family().clone(),
+                Self::Offspring(parents) => {
+                    variation(&parents[number % parents.len()], random.usize(1..VARIATIONS), random)
+                }
             };
-            if let Ok(rule) = Rule::new(family)
+            let Ok(rule) = Rule::new(family) else { continue };
+            if let Some(rule) = range.map_or(Some(rule.clone()), |range| range.nearest(&rule))
                 && !rule.fills_space()
                 && !rules.contains(&rule)
             {
@@ -78,6 +96,20 @@ impl Brood {
             }
         }
         rules
+    }
+}
+
+/// Variation `number` of `parent`. Number 0 is the parent itself.
+fn variation(parent: &Rule, number: usize, random: &mut Rng) -> Family {
+    if number == 0 {
+        return parent.family().clone();
+    }
+    if let Some(numbers) = block_numbers(parent) {
+        return exchanged(numbers, random);
+    }
+    match parent.range() {
+        Some(parent) => Family::Range(nudged(parent, random).into()),
+        None => relative(parent.base().unwrap_or_default(), parent.states(), number, random),
     }
 }
 

@@ -5,7 +5,7 @@ use glidefield_model::rule::Rgb;
 use glidefield_model::{Point, Rule, Topology, TwoStateRule};
 use glidefield_render::{Palette, Theme};
 
-use super::{soup_side, start};
+use super::{start, torus_side};
 
 /// The rule explorer's boards: one small torus for each rule, all started from the same random seed.
 pub(crate) struct Wall {
@@ -28,7 +28,7 @@ impl Wall {
     /// made on first use, as a torus with a square of random cells (a soup) in the middle.
     pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
         let (rule, made) = &mut self.boards[board];
-        let side = (5 * soup_side(rule) / 2).next_power_of_two().max(Self::SIDE);
+        let side = torus_side(rule);
         let torus = Topology::Torus { width: side, height: side };
         let engine = made.take().map_or_else(|| start(rule, torus, self.seed), Ok)?;
         let engine = &mut **made.insert(engine);

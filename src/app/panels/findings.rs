@@ -1,7 +1,8 @@
 //! The card for what Identify has found. Each line of its census shows those objects on the board.
 
-use egui::{Button, Ui, vec2};
-use glidefield_analysis::{Identity, Inventory};
+use egui::ecolor::Hsva;
+use egui::{Button, Color32, Rect, RichText, Sense, Ui, Vec2, vec2};
+use glidefield_analysis::{Identity, Inventory, PeriodMap};
 use glidefield_document::{Command, Findings};
 
 use crate::scope::{Request, Scope};
@@ -16,15 +17,25 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
     let Some(findings) = scope.findings.clone() else { return };
     // `inventory` lists the objects that the pattern settles into, which exist from `inventory.since` generations after
     // the Identify command was run.
-    let Findings { identity, inventory, rule, generation, .. } = &*findings;
+    let Findings { identity, inventory, measures, rule, generation, .. } = &*findings;
     look::section(ui, if findings.is_of_selection { "The selection, alone" } else { "What it is" });
     look::card(ui).show(ui, |ui| {
         ui.take_available_width();
-        let has_lines = inventory.is_some() && matches!(identity, Identity::Settles { .. });
+        let has_lines = inventory.is_some() && matches!(identity, Identity::Settles { .. } | Identity::Becomes { .. });
         for line in identity.describe(rule).lines().take(if has_lines { 1 } else { LISTED }) {
             let line: String = line.chars().take(200).collect();
             let is_code = line.starts_with("apgcode");
             ui.add(egui::Label::new(if is_code { line } else { numbers::capitalised(line) }).selectable(true).wrap());
+        }
+        if let Some(measures) = measures {
+            let mut rows = measures.table();
+            for (name, _) in &mut rows {
+                *name = numbers::capitalised(std::mem::take(name));
+            }
+            look::table(ui, 84.0, &rows);
+            if let Some(map) = &measures.period_map {
+                period_map(ui, map);
+            }
         }
         if !matches!(identity, Identity::Repeats { .. }) && *generation != 0u8.into() {
             look::note(ui, format!("Counting from generation {}.", numbers::signed(generation, 15)));
@@ -51,6 +62,40 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
                 scope.request(Request::ForgetFindings);
             }
         });
+    });
+}
+
+/// Draws each cell of an oscillator in a colour for its period, with a key. Cells that never change are grey.
+fn period_map(ui: &mut Ui, map: &PeriodMap) {
+    /// The most points that the picture is high, and that one of its cells is wide.
+    const HIGHEST: f32 = 200.0;
+    const LARGEST_CELL: f32 = 10.0;
+    let counts = map.counts();
+    let periods: Vec<u64> = counts.keys().rev().copied().collect();
+    let brightness = if ui.visuals().dark_mode { 0.85 } else { 0.35 };
+    let colour = |period: u64| {
+        let rank = periods.iter().position(|&own| own == period).unwrap_or(0);
+        // Steps of the golden ratio keep any number of hues apart.
+        let hue = (0.58 + 0.618 * rank as f32).fract();
+        if period == 1 { Color32::GRAY } else { Hsva::new(hue, 0.85, brightness, 1.0).into() }
+    };
+    if let Some(rows) = map.rows() {
+        let size = vec2(rows[0].len() as f32, rows.len() as f32);
+        let side = (ui.available_width() / size.x).min(HIGHEST / size.y).min(LARGEST_CELL);
+        let gap = if side >= 4.0 { 1.0 } else { 0.0 };
+        let side = if side >= 1.0 { side.floor() } else { side };
+        let (frame, _) = ui.allocate_exact_size(size * side, Sense::hover());
+        for (y, row) in rows.iter().enumerate() {
+            for (x, &period) in row.iter().enumerate().filter(|&(_, &period)| period > 0) {
+                let corner = frame.min + vec2(x as f32, y as f32) * side;
+                ui.painter().rect_filled(Rect::from_min_size(corner, Vec2::splat(side - gap)), 0.0, colour(period));
+            }
+        }
+    }
+    ui.horizontal_wrapped(|ui| {
+        for period in &periods {
+            ui.label(RichText::new(format!("Period {period}: {}", counts[period])).small().color(colour(*period)));
+        }
     });
 }
 

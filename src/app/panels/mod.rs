@@ -5,6 +5,7 @@
 
 mod blocks;
 mod board;
+mod census;
 mod family;
 pub(crate) mod find;
 mod findings;

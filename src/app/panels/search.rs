@@ -1,4 +1,4 @@
-//! A soup search beside the board: its controls, and its census as it grows. A click on a line opens that soup.
+//! A soup search beside the board: its controls, and the thread that runs it. `census.rs` shows what it finds.
 //!
 //! Each census is saved as it grows, as the command line's is, and those of earlier runs are offered again.
 
@@ -9,39 +9,25 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use egui::{Align, ComboBox, Context, Layout, Ui};
-use glidefield_analysis::name_of;
 use glidefield_engine::{Cancel, Options};
-use glidefield_format::Rules;
 use glidefield_process::notices::Notices;
 use glidefield_search::{
-    self as search, Find, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry,
+    self as search, Census, Lister, Merged, Results, ResultsFolder, Search, SearchError, Searcher, Shard, Symmetry,
 };
 
+use super::census::{CensusList, Listing};
 use crate::action::Action;
 use crate::icons::Icon;
 use crate::rule_name::rule_name;
 use crate::scope::{Request, Scope};
-use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
 
-/// A row of the search panel's list: a kind of object that the search has counted, or a notable find.
-struct CensusLine {
-    /// The name or description, at the left of the row.
-    what: String,
-    /// The text at the right of the row: how often the object was seen, or nothing.
-    beside: String,
-    picture: PatternLocation,
-    /// The number of a soup (random start) that produced this row's object or find. A click on the row opens that soup.
-    soup: u64,
-}
-
 /// The results so far of a search of random starting patterns, with the rows that the panel shows for them.
 struct SearchProgress {
     results: Results,
-    /// The rows of the two lists: every kind of object at index 0, and the notable finds at index 1.
-    lines: [Vec<CensusLine>; 2],
+    listing: Arc<Listing>,
     /// The soups (random starting patterns) searched each second, on average since the search was last started.
     rate: f64,
 }
@@ -84,34 +70,15 @@ pub(crate) struct SearchPanel {
     reading: Option<Receiver<Vec<Result<Results, SearchError>>>>,
     /// The other searches that can be resumed, apart from the one on show, the latest first.
     earlier: Vec<Results>,
-    /// Whether the list shows the notable finds, and not the count of every kind of object.
-    shows_finds: bool,
-    thumbnails: Thumbnails,
+    /// The sum of the search on show and the earlier ones of its rule and symmetry, while that is shown in its place.
+    sum: Option<Arc<Listing>>,
+    list: CensusList,
 }
 
 impl SearchProgress {
-    /// Makes the panel's rows from a search's `results`: one list of all kinds of object, and one of the notable finds.
-    /// `rate` is in soups a second.
-    fn of(results: Results, rate: f64) -> Self {
-        // The `census` counts the objects that the search's random starting patterns have left, by `apgcode`, the
-        // standard code for an object.
-        let Results { search, census, .. } = &results;
-        let line = |find: Find<'_>, soup: u64| {
-            let picture = PatternLocation::of_find(find, || PatternLocation::of_pattern(&search.soup(soup)));
-            let (what, beside) = match find {
-                Find::Rare { apgcode, count } => {
-                    (name_of(apgcode, &search.rule).unwrap_or(apgcode).into(), numbers::grouped(&count.into()))
-                }
-                _ => (numbers::capitalised(find.describe(&search.rule)), String::new()),
-            };
-            CensusLine { what, beside, picture, soup }
-        };
-        let objects = census
-            .ranked()
-            .into_iter()
-            .map(|(apgcode, seen)| line(Find::Rare { apgcode, count: seen.count }, seen.soup));
-        let lines = [objects.collect(), census.finds().into_iter().map(|(find, soup)| line(find, soup)).collect()];
-        Self { results, lines, rate }
+    /// Makes the panel's rows from a search's `results`. `rate` is in soups a second.
+    fn of(results: Results, rate: f64, lister: &mut Lister) -> Self {
+        Self { listing: Listing::new(results.clone().into(), lister).into(), results, rate }
     }
 }
 
@@ -129,6 +96,7 @@ fn run(
     let path = searches.map(|searches| results.search.folder_in(searches));
     let mut folder = path.map(|path| ResultsFolder::resume(&path, &mut results)).transpose()?;
     let mut searcher = Searcher::new(&results.search, options)?;
+    let mut lister = Lister::new(&results.search.rule);
     let began = Instant::now();
     let before = results.census.soups;
     let mut outcome = Ok(());
@@ -136,7 +104,7 @@ fn run(
         // `round` runs one batch of random starting patterns.
         outcome = searcher.round(&mut results, cancel);
         let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
-        show(SearchProgress::of(results.clone(), rate));
+        show(SearchProgress::of(results.clone(), rate, &mut lister));
         if let Some(folder) = &mut folder {
             folder.save_if_due(&results)?;
         }
@@ -148,9 +116,9 @@ fn run(
 }
 
 /// Describes a search in one line: how many soups (random starting patterns) it has run, their symmetry, and the rule.
-fn summary(Results { search, census, .. }: &Results) -> String {
+fn summary(search: &Search, census: &Census) -> String {
     let soups = numbers::grouped(&census.soups.into());
-    format!("{soups} {} soups under {}", search.symmetry, rule_name(&search.rule.into()))
+    format!("{soups} {} soups under {}", search.symmetry, rule_name(&search.rule))
 }
 
 impl Running {
@@ -217,8 +185,8 @@ impl SearchPanel {
             reading: searches.clone().map(|searches| background::start(context, move || search::kept_in(&searches))),
             searches,
             earlier: Vec::new(),
-            shows_finds: false,
-            thumbnails: Thumbnails::new(context, Rules::default()),
+            sum: None,
+            list: CensusList::new(context),
         }
     }
 
@@ -233,7 +201,9 @@ impl SearchPanel {
         self.earlier.retain(|other| other.search != results.search);
         self.seed = results.search.seed.clone();
         self.symmetry = results.search.symmetry;
-        self.progress = Some(SearchProgress::of(results, 0.0));
+        self.sum = None;
+        let mut lister = Lister::new(&results.search.rule);
+        self.progress = Some(SearchProgress::of(results, 0.0, &mut lister));
     }
 
     /// Adds the saved searches of earlier runs to the list of earlier searches, once another thread has read them. The
@@ -262,7 +232,7 @@ impl SearchPanel {
         look::row(ui, "Earlier", |ui| {
             ComboBox::from_id_salt("earlier").selected_text("Choose a search").show_ui(ui, |ui| {
                 for results in &self.earlier {
-                    let text = format!("{}, seed {}", summary(results), results.search.seed);
+                    let text = format!("{}, seed {}", summary(&results.search, &results.census), results.search.seed);
                     if ui.selectable_label(false, text).clicked() {
                         chosen = Some(results.clone());
                     }
@@ -322,61 +292,70 @@ impl SearchPanel {
             choose_symmetry(ui, &mut self.symmetry);
             if !self.earlier.is_empty() {
                 self.choose_earlier(ui);
+                self.merge_switch(scope, ui);
             }
         });
-        ui.horizontal(|ui| self.buttons(scope, ui, options));
+        ui.horizontal_wrapped(|ui| self.buttons(scope, ui, options));
         self.show_census(scope, ui);
     }
 
-    /// Shows how far the search has got, and a list of either all the kinds of object that it has counted or its
-    /// notable finds. A click on a row opens a soup (random starting pattern) that produced that row's object.
+    /// Shows how far the search has got, and what it has found.
     fn show_census(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
-        // The `census` counts the objects that the search's random starting patterns have left.
-        let Some(SearchProgress { results: results @ Results { search, census, .. }, lines, rate }) = &self.progress
-        else {
+        let Some(SearchProgress { listing, rate, .. }) = &self.progress else {
             look::note(ui, "Runs random soups under the board's rule, and counts what they leave.");
             return;
         };
+        let listing = self.sum.as_ref().unwrap_or(listing);
+        let Merged { search, census, .. } = &listing.sum;
         let count = |count: u64| numbers::grouped(&count.into());
-        let heading = ui.label(summary(results));
+        let heading = ui.label(summary(search, census));
         if let Some(searches) = &self.searches {
             heading.on_hover_ui(|ui| {
                 ui.label(format!("Kept in {}", search.folder_in(searches).display()));
             });
         }
-        let pace = if self.running.is_some() { format!("{} a second", numbers::rate(*rate)) } else { "Stopped".into() };
+        let pace = if self.running.is_some() {
+            format!("{} a second", numbers::rate(*rate))
+        } else if self.sum.is_some() {
+            format!("{} searches", listing.sum.seeds().count())
+        } else {
+            "Stopped".into()
+        };
         look::note(
             ui,
             format!("{pace}; {} explosive, {} unsettled", count(census.explosive.count), count(census.unsettled.count)),
         );
-        let choices = [(false, &*format!("Census ({})", count(lines[0].len() as u64))), (true, "Finds")];
-        self.shows_finds = look::segments(ui, Some(self.shows_finds), &choices).unwrap_or(self.shows_finds);
-        let lines = &lines[usize::from(self.shows_finds)];
-        ui.spacing_mut().item_spacing.y = 0.0;
-        look::list(ui.available_height()).id_salt(self.shows_finds).show_rows(
-            ui,
-            Thumbnails::LINE,
-            lines.len(),
-            |ui, shown| {
-                for CensusLine { what, beside, picture, soup } in &lines[shown] {
-                    let response = self.thumbnails.line(ui, picture, [what, beside], false, scope.settings.theme);
-                    if response.on_hover_text(format!("{what}\nOpen soup {}", search.soup_text(*soup))).clicked() {
-                        scope.open(search.soup(*soup).into());
-                    }
-                }
-            },
-        );
+        self.list.show(scope, ui, listing);
     }
 
-    /// Shows the buttons that start, stop and resume a search, and that copy its results. Start continues an earlier
-    /// search if that has the same rule, seed and symmetry. A search needs a two-state rule. Under a History or Super
-    /// rule (`has_marks`), it uses the two-state rule beneath the extra states.
+    /// Shows the switch that adds the earlier searches of the same rule and symmetry to the one on show, if there are
+    /// any. Each stays kept apart, and can still be resumed.
+    fn merge_switch(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) {
+        let Some(SearchProgress { results, .. }) = &self.progress else { return };
+        let alike = || self.earlier.iter().filter(|other| other.search.adds_up_with(&results.search));
+        let mut is_merged = self.sum.is_some();
+        if alike().count() == 0 {
+            return;
+        }
+        let switch = ui.checkbox(&mut is_merged, format!("Merge with {} earlier", alike().count()));
+        if !switch.on_hover_text("Add the kept searches that have this rule and symmetry").changed() {
+            return;
+        }
+        self.sum = None;
+        if is_merged {
+            match Merged::of_seeds([results].into_iter().chain(alike()).cloned().map(Merged::from).collect()) {
+                Ok(sum) => self.sum = sum.map(|sum| Listing::new(sum, &mut Lister::new(&results.search.rule)).into()),
+                Err(error) => scope.request(Request::Error(numbers::sentence(error))),
+            }
+        }
+    }
+
+    /// Shows the buttons that start, stop and resume a search, and that copy and export its results. Start continues an
+    /// earlier search if that has the same rule, seed and symmetry.
     fn buttons(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, options: &Options) {
-        let rule = &scope.status.setting.rule;
-        let rule = rule.two_states().or(rule.base().filter(|_| rule.has_marks()));
+        let rule = search::rule_for_search(&scope.status.setting.rule);
         // `typed` is the search that the panel's fields describe.
-        let typed =
-            rule.map(|rule| Search { rule, seed: self.seed.clone(), symmetry: self.symmetry, soups: Search::ENDLESS });
+        let typed = Search { rule, seed: self.seed.clone(), symmetry: self.symmetry, soups: Search::ENDLESS };
         // `shown` is the search whose results are on show.
         let shown = self.progress.as_ref().map(|progress| &progress.results);
         let mut chosen = None;
@@ -384,20 +363,16 @@ impl SearchPanel {
             if ui.add_enabled(!cancel.is_cancelled(), look::primary(ui, "Stop searching")).clicked() {
                 cancel.cancel();
             }
-        } else if shown.is_some_and(|shown| Some(&shown.search) == typed.as_ref()) {
+        } else if shown.is_some_and(|shown| shown.search == typed) {
             if ui.add(look::primary(ui, "Resume")).clicked() {
                 chosen = shown.cloned();
             }
         } else {
-            let start = ui.add_enabled(typed.is_some(), look::primary(ui, "Start"));
-            if start
-                .on_disabled_hover_text(
-                    "A search needs one rule of two states and 3 × 3 cells, the same in every cell and generation",
-                )
-                .clicked()
-            {
-                let earlier = self.earlier.iter().find(|results| Some(&results.search) == typed.as_ref());
-                chosen = earlier.cloned().or(typed.map(|search| Results::new(search, Shard::WHOLE)));
+            let flaw = typed.check().err().map(numbers::sentence);
+            let start = ui.add_enabled(flaw.is_none(), look::primary(ui, "Start"));
+            if start.on_disabled_hover_text(flaw.unwrap_or_default()).clicked() {
+                let earlier = self.earlier.iter().find(|results| results.search == typed);
+                chosen = Some(earlier.cloned().unwrap_or_else(|| Results::new(typed, Shard::WHOLE)));
             }
             if shown.is_some()
                 && ui.button("Resume").on_hover_text("The search that is shown, under its own rule").clicked()
@@ -405,8 +380,8 @@ impl SearchPanel {
                 chosen = shown.cloned();
             }
         }
-        if let Some(results) = shown.filter(|_| ui.button("Copy census").on_hover_text("As JSON").clicked()) {
-            ui.ctx().copy_text(Merged::from(results.clone()).json().to_string());
+        if let Some(listing) = self.sum.as_ref().or(self.progress.as_ref().map(|progress| &progress.listing)) {
+            self.list.export_buttons(scope, ui, listing);
         }
         if let Some(results) = chosen {
             self.take_up(results.clone());

@@ -66,7 +66,7 @@ fn a_soup_is_opened_by_its_text_or_from_results() {
     let first =
         egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, " seen").next().unwrap().rect();
     window.drag(&[first.center()]);
-    let expected = search::soup(&text, "B36/S23".parse().unwrap());
+    let expected = search::soup(&text, "B36/S23".parse::<Rule>().unwrap());
     assert_eq!((window.cells(), window.pattern().setting), (cells_of(&expected), expected.setting.clone()));
 
     let finds = window.path("finds");
@@ -112,9 +112,10 @@ fn a_search_is_watched_stopped_and_its_soup_opened() {
         census = serde_json::from_str(&window.clipboard).unwrap();
         soups = census["soups"].as_u64().unwrap();
     }
-    let search::Results { search, census: whole, .. } = searched("watched", soups);
-    assert_eq!(search::Merged { search, census: whole, missing: Vec::new(), unfinished: Vec::new() }.json(), census);
-    window.click("beehive");
+    assert_eq!(search::Merged::from(searched("watched", soups)).json(), census);
+    let beehive = window.harness.query_all_by_label_contains("beehive").next().unwrap().rect();
+    let beside = window.harness.query_all_by_label("Soup").find(|it| beehive.y_range().contains(it.rect().center().y));
+    window.drag(&[beside.unwrap().rect().center()]);
     assert_eq!(window.pattern().setting.rule.to_string(), "B36/S23");
     window.command("Identify");
     window.await_text("× beehive");
@@ -199,12 +200,12 @@ fn rules_are_sorted_by_behaviour() {
     let growing = rules(["B12-ac/S12", "B2ac/S12", "Maze", "Brian's Brain", "Waffle"]);
     assert!(classify(&growing, 2).iter().all(|judged| judged.1 == Behaviour::Explodes), "{:?}", classify(&growing, 2));
     for brood in [Brood::LifeLike, Brood::Isotropic, Brood::near(&TwoStateRule::CONWAY.into())] {
-        let rules: Vec<TwoStateRule> = brood.rules(64, 2).iter().filter_map(Rule::two_states).collect();
+        let rules: Vec<TwoStateRule> = brood.rules(64, 2, None).iter().filter_map(Rule::two_states).collect();
         assert!(rules.len() == 64 && rules.iter().all(|rule| rule.is_isotropic() && !rule.next(0)));
     }
     let [wide, decaying] = rules(["R100,C0,M1,S11000..19000,B11000..15000,NM", "345/2/4"]).each_ref().map(Brood::near);
     for (brood, is_wide) in [(Brood::Range, true), (wide, true), (Brood::Generations, false), (decaying, false)] {
-        let rules = brood.rules(64, 3);
+        let rules = brood.rules(64, 3, None);
         assert!(
             rules.len() == 64 && rules.iter().all(|rule| rule.range().is_some() == is_wide && rule.reach()[0] <= 12)
         );
@@ -224,6 +225,7 @@ fn range_and_generations_rules_are_explored() {
         window.settle();
         window.click("Adopt");
         assert_eq!(window.status().setting.rule.to_string(), child);
+        assert!(window.cells().count() > 300, "the soup comes along");
     }
 }
 
@@ -231,7 +233,7 @@ fn range_and_generations_rules_are_explored() {
 fn a_rule_is_bred_from_and_adopted() {
     let mut window = Window::drawing(GLIDER);
     window.command("Rule Explorer");
-    for (rule, then) in [("B36/S23: ", "Breed"), ("B368/S23: ", "Adopt")] {
+    for (rule, then) in [("B36/S23: ", "Breed"), ("B368/S23: ", "Rule only")] {
         window.await_text(rule);
         egui_kittest::kittest::Queryable::get_by_label_contains(&window.harness, rule).click_accesskit();
         window.settle();
@@ -239,4 +241,70 @@ fn a_rule_is_bred_from_and_adopted() {
     }
     assert_eq!((window.status().setting.rule.to_string(), window.cells().count()), ("B368/S23".into(), 5));
     assert!(!window.shows("Rule explorer"));
+}
+
+#[test]
+fn a_ship_of_a_generations_rule_is_taken_in_hand_and_its_census_merged_and_exported() {
+    let mut window = Window::on("x = 0, y = 0, rule = 12/34/3\n!");
+    window.command("Soup Search");
+    let mut soups = 0;
+    for seed in ["first", "second"] {
+        let is_seed = |node: &egui_kittest::Node<'_>| node.value().is_some_and(|it| it.ends_with('_') || it == "first");
+        let fields = egui_kittest::kittest::Queryable::query_all_by_role(&window.harness, egui::Role::TextInput);
+        let field = { fields }.find(is_seed).unwrap().rect().center();
+        window.drag(&[field]);
+        window.press_with(egui::Modifiers::COMMAND, egui::Key::A);
+        window.enter(seed);
+        window.click("Start");
+        window.click("Ships");
+        window.await_text("c/2 orthogonal, p");
+        window.click("Stop searching");
+        window.await_text("Stopped");
+        window.click("Copy census");
+        let census: serde_json::Value = serde_json::from_str(&window.clipboard).unwrap();
+        assert!(census["objects"].as_object().unwrap().keys().all(|code| code.starts_with("xq")), "{census}");
+        soups += census["soups"].as_u64().unwrap();
+    }
+    window.click("Merge with 1 earlier");
+    window.click("Copy census");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&window.clipboard).unwrap()["soups"], soups);
+
+    let file = window.path("census.csv");
+    window.click("CSV…");
+    window.enter_path(&file);
+    eventually("the CSV", || std::fs::read_to_string(&file).is_ok_and(|text| text.contains(",c/2,orthogonal,")));
+
+    let ships = egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, "c/2 orthogonal, p");
+    let ship = { ships }.next().unwrap().rect().center();
+    window.drag(&[ship]);
+    window.press(egui::Key::Enter);
+    window.command("Identify");
+    window.await_text("at c/2 orthogonal");
+    assert!(window.shows("Greatest rule"));
+}
+
+#[test]
+fn the_explorer_keeps_the_selected_object_and_offers_its_ships() {
+    let mut window = Window::on(GLIDER);
+    window.press_with(super::CTRL, egui::Key::A);
+    window.command("Rule Explorer");
+    window.await_text("Only rules in which the selected object works");
+    window.await_text("B36/S23: ");
+    assert!(!window.shows("B3/S2: "), "a glider needs S3");
+    window.await_text("c/4 diagonal ship under");
+    window.click("Seek more ships");
+    window.await_text("c/4 diagonal ship under");
+
+    let glider = glidefield_testing::files::pattern(GLIDER);
+    let identity = |rule: &Rule| {
+        let pattern = glider.clone().under(rule.clone()).unwrap();
+        glidefield_analysis::identify(&pattern, 8, &Default::default(), &Cancel::default()).unwrap()
+    };
+    let expected = identity(&Rule::CONWAY);
+    let measures = glidefield_analysis::Measures::of(&glider, &expected, &Default::default(), &Cancel::default());
+    let range = measures.unwrap().unwrap().rules;
+    for brood in [Brood::Isotropic, Brood::Offspring(vec![Rule::CONWAY])] {
+        let rules = brood.rules(16, 1, range.as_ref());
+        assert!(rules.len() == 16 && rules.iter().all(|rule| identity(rule) == expected), "{rules:?}");
+    }
 }

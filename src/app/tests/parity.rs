@@ -266,7 +266,7 @@ fn undo_crosses_a_change_to_a_rule_that_heeds_parity() {
 #[test]
 fn the_explorer_breeds_no_rule_that_fills_space() {
     for text in ["23/03/4", "B0/S/3L", "/2/3|/3/3", CRITTERS, "B456/S34L"] {
-        let rules = Brood::near(&text.parse().unwrap()).rules(16, 1);
+        let rules = Brood::near(&text.parse().unwrap()).rules(16, 1, None);
         assert!(rules.len() == 16 && rules.iter().all(|rule| !rule.fills_space()), "{text}");
     }
 }

@@ -290,8 +290,14 @@ impl App {
             Unstable if tab.canvas.finder.unstable.is_some() => tab.canvas.finder.unstable = None,
             Unstable => tab.canvas.finder.unstable = Some(UnstableCells::default()),
             Explore => {
-                self.wall = Some(WallView::new(&status.setting.rule, &self.context));
                 tab.send(Command::Pause);
+                let mut selection = None;
+                if status.selection.is_some() {
+                    let (call, reply) = Call::new(|board| board.selected());
+                    tab.send(Command::Call(call));
+                    selection = Some(reply);
+                }
+                self.wall = Some(WallView::new(&status.setting.rule, selection, &self.context));
             }
             Search => {
                 self.search.get_or_insert_with(|| SearchPanel::new(&self.context, self.searches.clone())).toggle();

@@ -95,7 +95,11 @@ impl DocumentWorker {
             Command::Save(file) => self.save(file)?,
             Command::ReadClip(source) => self.read_clip(source),
             Command::Export { shot, animation, file } => self.export(shot, animation, file)?,
-            Command::ExportSeries(file) => self.export_series(file),
+            Command::ExportSeries(file) => {
+                let series = self.publisher.status.series.clone();
+                self.export_file(file, move |out| series.write_csv(out))
+            }
+            Command::ExportBytes { file, bytes } => self.export_file(file, move |out| out.write_all(&bytes)),
             Command::NextCluster(seen) => self.next_cluster(seen)?,
             Command::Identify => self.identify()?,
             Command::FindShip => self.find_ship()?,

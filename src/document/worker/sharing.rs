@@ -135,11 +135,14 @@ impl DocumentWorker {
         Ok(())
     }
 
-    /// Starts a background job that writes the readings of the population graph to `file`, as CSV.
-    pub(super) fn export_series(&mut self, file: PathBuf) {
-        let series = self.publisher.status.series.clone();
+    /// Starts a background job that replaces `file`, atomically, by what `write` writes.
+    pub(super) fn export_file(
+        &mut self,
+        file: PathBuf,
+        write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()> + Send + 'static,
+    ) {
         self.start_job(Activity::Exporting, move |_| {
-            match glidefield_process::replace::write_atomically(&file, |out| series.write_csv(out)) {
+            match glidefield_process::replace::write_atomically(&file, |out| write(out)) {
                 Ok(()) => Ok(Event::Notice(format!("Wrote {}", file.display()))),
                 Err(cause) => Err(DocumentError::File { file, cause }),
             }

@@ -31,7 +31,11 @@ fn hexagonal_objects_have_one_code_in_all_twelve_orientations() {
     }
     // Neighbours are told apart in the same way too.
     for number in 0..20 {
-        let start = soup(&format!("hexagons{number}"), "B2/S34H".parse().unwrap()).body.cells().unwrap().sorted();
+        let start = soup(&format!("hexagons{number}"), "B2/S34H".parse::<TwoStateRule>().unwrap())
+            .body
+            .cells()
+            .unwrap()
+            .sorted();
         let expected = identity(&start);
         assert!(orientations(start).all(|cells| identity(&cells) == expected), "{number}");
     }

@@ -1,4 +1,5 @@
 //! Tests of the crate as a whole.
 
 mod arena;
+mod families;
 mod shaders;
