@@ -89,6 +89,8 @@ def test_identify_search_and_soup():
     assert Board(GLIDER).identify()["apgcode"] == "xq4_153"
     census = glidefield.search(soups=1, seed="k", engine="simd")
     assert census["objects"] == glidefield.soup("k0").identify()["objects"]
+    assert glidefield.search("23/3/8", 1, "k")["objects"] == glidefield.soup("k0", "23/3/8").identify()["objects"]
+    assert glidefield.Board("xq4_153").identify()["heat"] == 4
     census = glidefield.search(soups=1, seed="k", symmetry="C2_4")
     assert census["objects"] == glidefield.soup("k0", symmetry="C2_4").identify()["objects"]
 

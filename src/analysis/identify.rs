@@ -410,7 +410,8 @@ impl Observer<'_> {
                 self.general().lifespan(&start, 0, &ash)
             }
         };
-        let population = self.populations[lifespan as usize];
+        // The proof may have stepped past the last generation that was watched, and found the pattern settled only there.
+        let Some(&population) = self.populations.get(lifespan as usize) else { return Ok(None) };
         let census = Some(ash.census());
         let motion = self.ash.insert(ash).motion();
         let Some((mut period, mut displacement)) = motion else {

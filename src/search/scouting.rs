@@ -31,32 +31,38 @@ pub struct Scouted {
 /// Runs soups under `rule` for about `time`, or until cancelled, and says which ships and guns they made. It finds
 /// nothing under a rule that cannot be searched.
 pub fn scout(rule: &Rule, time: Duration, cancel: &Cancel) -> Scouted {
-    let mut found = Scouted::default();
-    if !has_census(rule) {
-        return found;
-    }
     // A soup must be a few times as wide as the neighbourhood, or little comes of it.
     let inflations = (rule.reach()[1] as usize / 6).min(2);
     let symmetry: Symmetry = format!("{}C1", "i".repeat(inflations)).parse().unwrap_or_default();
-    let search = Search { rule: rule.clone(), seed: "scout".into(), symmetry, soups: Search::ENDLESS };
-    let mut worker = SoupWorker::new(&search, &Options::default());
-    let mut lister = Lister::new(rule);
-    let end = Instant::now() + time;
-    for number in 0.. {
-        let soup = worker.soup(number).to_vec();
-        let codes = with_arena!(&mut worker.arena, |arena| look_at(arena, &soup, &mut found.guns, cancel));
-        for code in codes {
-            match found.ships.iter_mut().find(|ship| ship.code == *code) {
-                Some(ship) => ship.count += 1,
-                None => found.ships.push(Row { count: 1, soup: number, ..lister.describe(&code) }),
+    Search { rule: rule.clone(), seed: "scout".into(), symmetry, soups: Search::ENDLESS }.scout(time, cancel)
+}
+
+impl Search {
+    /// Says which ships and guns the first soups of this search make, as [`scout`] does.
+    pub fn scout(&self, time: Duration, cancel: &Cancel) -> Scouted {
+        let mut found = Scouted::default();
+        if !has_census(&self.rule) {
+            return found;
+        }
+        let mut worker = SoupWorker::new(self, &Options::default());
+        let mut lister = Lister::new(&self.rule);
+        let end = Instant::now() + time;
+        for number in 0.. {
+            let soup = worker.soup(number).to_vec();
+            let codes = with_arena!(&mut worker.arena, |arena| look_at(arena, &soup, &mut found.guns, cancel));
+            for code in codes {
+                match found.ships.iter_mut().find(|ship| ship.code == *code) {
+                    Some(ship) => ship.count += 1,
+                    None => found.ships.push(Row { count: 1, soup: number, ..lister.describe(&code) }),
+                }
+            }
+            if Instant::now() >= end || cancel.is_cancelled() {
+                break;
             }
         }
-        if Instant::now() >= end || cancel.is_cancelled() {
-            break;
-        }
+        Order::Commonest.sort(&mut found.ships);
+        found
     }
-    Order::Commonest.sort(&mut found.ships);
-    found
 }
 
 /// Runs `soup` for a while, and returns the code of each kind of spaceship that it makes. The period of any gun is

@@ -19,6 +19,10 @@ use crate::shape;
 /// The most cells that the cache holds, counting every phase, before it is emptied: about 64 MiB of them.
 const MAX_REMEMBERED_CELLS: usize = 1 << 22;
 
+/// A cluster is not taken for a body if its cells times its period are over this, which bounds the memory for its phases
+/// and the time to name it.
+const MAX_BODY_CELLS: u64 = 1 << 22;
+
 pub(super) struct StateCatalogue {
     rule: Rule,
     range: i64,
@@ -89,6 +93,7 @@ impl StateCatalogue {
     /// Steps the sorted cells `first`, of generation `start`, until they come back to a place and a time at which the
     /// rule treats them the same. `None` if they die, swell greatly, or do not come back within `limit` generations.
     fn cycle(&mut self, first: &[StateCell], start: u64, limit: u64) -> Option<Cycle> {
+        let limit = limit.min(MAX_BODY_CELLS / first.len().max(1) as u64);
         // Most clusters that are tried do not repeat, so the phases are listed only in a second run.
         self.field.load(first, start);
         let mut period = 0;

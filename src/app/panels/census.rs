@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::{Align, ComboBox, Context, Layout, Ui, vec2};
 use glidefield_document::Command;
 use glidefield_format::Rules;
-use glidefield_search::{self as search, Filter, Find, Lister, Merged, ObjectKind, Order, Row};
+use glidefield_search::{self as search, Filter, Find, Lister, Merged, ObjectKind, Order, Row, Scouted};
 use rustc_hash::FxHashMap;
 
 use crate::file_purpose::FilePurpose;
@@ -53,6 +53,12 @@ impl Line {
 }
 
 impl Listing {
+    /// The ships that a quick look has `found`, for a search whose census `sum` is still empty.
+    pub(super) fn of_first_look(sum: Merged, found: Scouted) -> Self {
+        let rows = found.ships.into_iter().map(|ship| Row { is_escaping: true, ..ship }).collect();
+        Self { sum, rows, finds: Vec::new() }
+    }
+
     pub(super) fn new(sum: Merged, lister: &mut Lister) -> Self {
         let rows = lister.rows(&sum.census, &Filter::default(), Order::default());
         let line = |(find, soup): (Find<'_>, u64)| match find {
@@ -174,7 +180,7 @@ impl CensusList {
         if !self.shows_finds {
             self.controls(ui);
             if self.choose(listing).rows.iter().any(|row| row.is_escaping) {
-                look::note(ui, "In brackets: soups that did not settle, but sent this ship out.");
+                look::note(ui, "In brackets: soups that were seen to send this ship out, but are not counted.");
             }
         }
         let Some(Chosen { rows, pictures, .. }) = &mut self.chosen else { return };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use egui::{Align, ComboBox, Context, Layout, Ui};
 use glidefield_engine::{Cancel, Options};
@@ -23,6 +23,9 @@ use crate::scope::{Request, Scope};
 use crate::{background, look, numbers};
 
 const SEED_HINT: &str = "Any text";
+/// How long a new search looks for ships before it begins to count. Under a rule whose soups grow, the first of them
+/// may take many seconds to be counted, and these ships are shown until then.
+const FIRST_LOOK: Duration = Duration::from_millis(200);
 
 /// The results so far of a search of random starting patterns, with the rows that the panel shows for them.
 struct SearchProgress {
@@ -97,6 +100,10 @@ fn run(
     let mut folder = path.map(|path| ResultsFolder::resume(&path, &mut results)).transpose()?;
     let mut searcher = Searcher::new(&results.search, options)?;
     let mut lister = Lister::new(&results.search.rule);
+    if results.census.soups == 0 {
+        let listing = Listing::of_first_look(results.clone().into(), results.search.scout(FIRST_LOOK, cancel));
+        show(SearchProgress { results: results.clone(), listing: listing.into(), rate: 0.0 });
+    }
     let began = Instant::now();
     let before = results.census.soups;
     let mut outcome = Ok(());
@@ -104,7 +111,9 @@ fn run(
         // `round` runs one batch of random starting patterns.
         outcome = searcher.round(&mut results, cancel);
         let rate = (results.census.soups - before) as f64 / began.elapsed().as_secs_f64();
-        show(SearchProgress::of(results.clone(), rate, &mut lister));
+        if results.census.soups > 0 {
+            show(SearchProgress::of(results.clone(), rate, &mut lister));
+        }
         if let Some(folder) = &mut folder {
             folder.save_if_due(&results)?;
         }

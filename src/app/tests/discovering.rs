@@ -256,8 +256,10 @@ fn a_ship_of_a_generations_rule_is_taken_in_hand_and_its_census_merged_and_expor
         window.press_with(egui::Modifiers::COMMAND, egui::Key::A);
         window.enter(seed);
         window.click("Start");
+        window.click("Still");
+        window.await_text("domino");
         window.click("Ships");
-        window.await_text("c/2 orthogonal, p");
+        window.await_text("c/5 orthogonal, p");
         window.click("Stop searching");
         window.await_text("Stopped");
         window.click("Copy census");
@@ -272,14 +274,14 @@ fn a_ship_of_a_generations_rule_is_taken_in_hand_and_its_census_merged_and_expor
     let file = window.path("census.csv");
     window.click("CSV…");
     window.enter_path(&file);
-    eventually("the CSV", || std::fs::read_to_string(&file).is_ok_and(|text| text.contains(",c/2,orthogonal,")));
+    eventually("the CSV", || std::fs::read_to_string(&file).is_ok_and(|text| text.contains(",c/5,orthogonal,")));
 
-    let ships = egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, "c/2 orthogonal, p");
+    let ships = egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, "c/5 orthogonal, p");
     let ship = { ships }.next().unwrap().rect().center();
     window.drag(&[ship]);
     window.press(egui::Key::Enter);
     window.command("Identify");
-    window.await_text("at c/2 orthogonal");
+    window.await_text("at c/5 orthogonal");
     assert!(window.shows("Greatest rule"));
 }
 

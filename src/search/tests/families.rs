@@ -13,7 +13,7 @@ use crate::{Filter, Lister, Order, Results, Search, Searcher, Shard, SpeedFilter
 const RULES: [&str; 12] = [
     "12/34/3",
     "23/3/8",
-    "2-p/2o/4H",
+    "23/3/3H",
     "Bosco",
     "R2,C4,S6-9,B7-8",
     "R2,C0,S6-9,B7-8|R2,C0,S6-10,B7-8",
