@@ -14,7 +14,9 @@ fn identify(options: &str, text: &str) -> Value {
 
 #[test]
 fn any_census_is_the_same_on_any_threads_and_in_shards() {
-    for options in ["--rule 12/34/3 --soups 300", "--rule Bosco --soups 200", "--rule B3/S23|B36/S23 --soups 30"] {
+    for options in
+        ["--rule 12/34/3 --soups 300", "--rule R2,C4,S6-9,B7-8 --soups 100", "--rule B3/S23|B36/S23 --soups 30"]
+    {
         let expected = search(&format!("{options} --threads 1"));
         assert!(expected["objects"].as_object().unwrap().len() > 1, "{expected}");
         for threads in [2, 7] {
@@ -60,11 +62,12 @@ fn ships_that_fly_apart_have_settled() {
     let apart = identify("", "x=0,y=0,rule=345/2/4\n9.2A$9.2B$9.2C5$ABC14.CBA$ABC14.CBA5$9.2C$9.2B$9.2A!");
     assert_eq!(apart, json!({ "kind": "settles", "lifespan": 0, "population": 24, "objects": { "xq1_11_66_22": 4 } }));
     // The spark behind this ship stands apart from it in some phases.
+    let rule = "--rule B3-ry4t5kq/S2-ei34qz5q";
     for generations in 0..16 {
-        let ship = run(&format!("run - --rule B36/S23 -g {generations} -o -"), &[], "xq16_25d8d52").ok().to_owned();
-        let with_block =
-            ship.replace('!', "90$90b2o$90b2o!").replacen("x = ", "x = 10", 1).replacen("y = ", "y = 10", 1);
-        assert_eq!(identify("-g 2000", &with_block)["objects"], json!({ "xq16_25d8d52": 1, "xs4_33": 1 }));
+        let ship = run(&format!("run - {rule} -g {generations} -o -"), &[], "xq16_25d8d52").ok().to_owned();
+        let cells: String = ship.lines().filter(|line| !line.starts_with(['#', 'x'])).collect();
+        let found = identify(&format!("{rule} -g 2000"), &cells.replace('!', "40$300b2o$300b2o!"));
+        assert_eq!(found["objects"], json!({ "xq16_25d8d52": 1, "xs4_33": 1 }));
     }
 }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use egui::{Align, ComboBox, Context, Layout, Ui, vec2};
+use glidefield_analysis::Direction;
 use glidefield_document::Command;
 use glidefield_format::Rules;
 use glidefield_search::{self as search, Filter, Find, Lister, Merged, ObjectKind, Order, Row, Scouted};
@@ -14,8 +15,8 @@ use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{look, numbers};
 
-/// The width, in points, that a line leaves for the button that opens its soup.
-const SOUP_BUTTON: f32 = 54.0;
+/// The width, in points, that a line leaves for the list's scroll bar.
+const SCROLL_BAR: f32 = 8.0;
 
 /// A census, with a row for each kind of object in it.
 pub(super) struct Listing {
@@ -43,7 +44,11 @@ impl Line {
         let name = row.name.unwrap_or(&row.code);
         let what = match row.speed {
             Some(speed) if row.name.is_some() => format!("{name}, {}", speed.fraction()),
-            Some(speed) => format!("{speed}, p{}", speed.period),
+            Some(speed) => match speed.direction() {
+                Direction::Orthogonal => format!("{}, p{}", speed.fraction(), speed.period),
+                Direction::Diagonal => format!("{} diag., p{}", speed.fraction(), speed.period),
+                Direction::Oblique => speed.fraction(),
+            },
             None => name.into(),
         };
         let count = numbers::grouped(&row.count.into());
@@ -158,13 +163,14 @@ impl CensusList {
         self.kind = look::segments(ui, Some(self.kind), &kinds).unwrap_or(self.kind);
         ui.horizontal(|ui| {
             ui.add(look::field(&mut self.period, "Period").desired_width(56.0));
-            ui.add(look::field(&mut self.speed, "Speed").desired_width(66.0));
-            let name = |order: Order| numbers::capitalised(order.name().into());
-            let combo = ComboBox::from_id_salt("order").width(ui.available_width()).selected_text(name(self.order));
-            combo.show_ui(ui, |ui| {
-                for order in Order::ALL {
-                    ui.selectable_value(&mut self.order, order, name(order));
-                }
+            ui.add(look::field(&mut self.speed, "Speed").desired_width(58.0));
+            look::row(ui, "By", |ui| {
+                let name = |order: Order| numbers::capitalised(order.name().into());
+                ComboBox::from_id_salt("order").selected_text(name(self.order)).show_ui(ui, |ui| {
+                    for order in Order::ALL {
+                        ui.selectable_value(&mut self.order, order, name(order));
+                    }
+                });
             });
         });
         if let Err(mistake) = self.filter() {
@@ -216,15 +222,14 @@ fn show_line(
 ) {
     let open_soup = format!("Open soup {}", sum.soup_text(line.soup));
     let code = line.code.as_deref().filter(|code| code.starts_with('x'));
-    ui.horizontal(|ui| {
-        let size = vec2(ui.available_width() - SOUP_BUTTON, Thumbnails::LINE);
+    let whole = vec2(ui.available_width() - SCROLL_BAR, Thumbnails::LINE);
+    ui.allocate_ui_with_layout(whole, Layout::right_to_left(Align::Center), |ui| {
+        let wants_soup = ui.small_button("Soup").on_hover_text(&open_soup).clicked();
         let theme = scope.settings.theme;
         let show = |ui: &mut Ui| thumbnails.line(ui, picture, [&line.what, &line.beside], false, theme);
-        let response = ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), show).inner;
+        let response = ui.with_layout(Layout::top_down(Align::Min), show).inner;
         let tip = code.map_or_else(|| open_soup.clone(), |code| format!("{code:.200}\nTake it in hand"));
         let is_clicked = response.on_hover_text(format!("{}\n{tip}", line.what)).clicked();
-        ui.add_space(-6.0);
-        let wants_soup = ui.small_button("Soup").on_hover_text(open_soup).clicked();
         let object = code.filter(|_| is_clicked).and_then(|code| search::object(code, &sum.search.rule));
         if let Some(object) = object {
             scope.request(Command::ReadClip(object.into()));

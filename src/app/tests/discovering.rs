@@ -259,7 +259,7 @@ fn a_ship_of_a_generations_rule_is_taken_in_hand_and_its_census_merged_and_expor
         window.click("Still");
         window.await_text("domino");
         window.click("Ships");
-        window.await_text("c/5 orthogonal, p");
+        window.await_text("c/5, p5");
         window.click("Stop searching");
         window.await_text("Stopped");
         window.click("Copy census");
@@ -276,7 +276,7 @@ fn a_ship_of_a_generations_rule_is_taken_in_hand_and_its_census_merged_and_expor
     window.enter_path(&file);
     eventually("the CSV", || std::fs::read_to_string(&file).is_ok_and(|text| text.contains(",c/5,orthogonal,")));
 
-    let ships = egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, "c/5 orthogonal, p");
+    let ships = egui_kittest::kittest::Queryable::get_all_by_label_contains(&window.harness, "c/5, p5");
     let ship = { ships }.next().unwrap().rect().center();
     window.drag(&[ship]);
     window.press(egui::Key::Enter);

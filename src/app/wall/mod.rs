@@ -147,7 +147,7 @@ impl WallView {
     }
 
     /// Shows the rule explorer for one frame, and gives the user's board any rule that is adopted. Returns false when
-    /// the explorer should close: after Close, after adopting a rule, or on an error.
+    /// the explorer should close: after Close, after giving the board a rule, or on an error.
     pub(crate) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui) -> bool {
         if let Err(error) = self.update(scope) {
             scope.request(Request::Error(error.to_string()));
@@ -171,7 +171,6 @@ impl WallView {
                 let adopt = ui.add(look::primary(ui, "Adopt")).on_hover_text("Open this rule with its soup");
                 if adopt.clicked() {
                     self.adopt_with_soup(scope, rule);
-                    closed = true;
                 }
                 if ui.button("Rule only").on_hover_text("Run your own board under this rule").clicked() {
                     adopt_alone(scope, rule);
@@ -194,7 +193,8 @@ impl WallView {
         !closed
     }
 
-    /// Opens the soup that the wall shows under `rule`, after a question about any unsaved changes.
+    /// Opens the soup that the wall shows under `rule`, after a question about any unsaved changes. The explorer closes
+    /// only once the soup has opened, so the wall is not lost if the user cancels.
     fn adopt_with_soup(&self, scope: &mut Scope<'_>, rule: &Rule) {
         match explorer::soup(rule, self.previews.as_ref().map_or(0, |previews| previews.seed)) {
             Ok(soup) => scope.open(soup.into()),
@@ -215,7 +215,6 @@ impl WallView {
         }
         if click.is_double && self.chosen.as_ref() == Some(rule) {
             self.adopt_with_soup(scope, rule);
-            return true;
         }
         self.chosen = Some(rule.clone());
         false

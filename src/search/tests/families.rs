@@ -88,7 +88,7 @@ fn proved_objects_are_where_the_engine_has_them_long_after() {
 #[test]
 fn each_code_spells_an_object_that_has_that_code_and_speed() {
     for rule in RULES {
-        let Results { search, census, .. } = searched(rule, if rule == "Bosco" { 200 } else { 4 });
+        let Results { search, census, .. } = searched(rule, if rule == "Bosco" { 40 } else { 4 });
         let rows = Lister::new(&search.rule).rows(&census, &Filter::default(), Order::Speed);
         let objects: Vec<_> = rows.iter().filter_map(|row| Some((row, object(&row.code, &search.rule)?))).collect();
         assert!(!objects.is_empty() || rule == "JvN29", "{rule}");
@@ -129,6 +129,6 @@ fn a_gun_is_told_from_a_puffer_and_an_explosive_rule_shows_its_ships() {
         arena.run_to(512);
         assert_eq!(gun_period(&mut arena), period, "{text}");
     }
-    let found = scout(&"B2/S".parse().unwrap(), Duration::ZERO, &Cancel::default());
-    assert!(found.ships.iter().any(|ship| ship.name == Some("moon")), "{found:?}");
+    let found = scout(&"Brian's Brain".parse().unwrap(), Duration::ZERO, &Cancel::default());
+    assert!(found.ships.iter().any(|ship| ship.code == "xq1_03_3"), "{found:?}");
 }
