@@ -118,7 +118,8 @@ fn the_library_marks_a_file_that_cannot_be_opened() {
     std::fs::write(folder.join("wires.rle"), "x = 3, y = 1, rule = Nowhere\nABC!").unwrap();
     window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(folder)));
     window.await_text("Cannot be opened");
-    assert!(window.shows("2 patterns") && window.harness.query_all_by_label("Cannot be opened").count() == 1);
+    assert!(window.shows(&format!("{} patterns", glidefield_assets::CLASSICS.len() + 2)));
+    assert_eq!(window.harness.query_all_by_label("Cannot be opened").count(), 1);
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn with_a_collection() -> Window {
     let window = Window::empty();
     let files = [
         ("all/a-bad/x.rle", "?"),
-        ("all/ships/a.rle", "x=1,y=1,rule=None\no!"),
+        ("all/ships/a.rle", "x=1,y=1,rule=Nowhere\no!"),
         ("all/ships/b.rle", GLIDER),
         ("all/top.rle", "3o!"),
     ];

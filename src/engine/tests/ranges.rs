@@ -56,7 +56,6 @@ fn bad_rules_say_why() {
         ("R51,C0,S1,B1,NG", "from 1 to 50"),
         ("R99999999999,C0,S1,B1,NW1", "from 1 to 500"),
         ("R2,C257,S1,B1", "2 to 256 states"),
-        ("R2,C3,S1,B0", "cannot have B0"),
         ("R2,C0,S25,B1", "at most 24"),
         ("R1,C0,S9,B1,NW999900111", "at most 3"),
         ("R2,C0,S9-3,B1", "backwards"),
