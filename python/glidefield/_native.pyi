@@ -42,7 +42,7 @@ class Search:
         goal: str,
         generations: int,
         contact_by: int | None,
-        options: tuple[bool, bool],
+        options: dict[str, bool],
         limits: _Limits,
     ) -> Search: ...
     def news(self) -> tuple[str, Board | None] | None: ...

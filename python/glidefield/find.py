@@ -195,7 +195,7 @@ def placements(
         goal,
         count("generations", generations),
         contact_by and count("contact_by", contact_by),
-        (distinct, outcomes),
+        {"distinct": bool(distinct), "outcomes": bool(outcomes)},
         _limits(limit, seconds, threads),
     )
     return Search(own)

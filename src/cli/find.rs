@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use glidefield_engine::Budget;
 use glidefield_find::{
-    Goal, Limits, Listing, News, Parent, Periodic, Piece, Placements, Problem, Search, Solution, StillLife, Summary,
-    Symmetry, Traffic, keeping_marks, unstable_cells,
+    Goal, Limits, Listing, News, Outcome, Parent, Periodic, Piece, Placements, Problem, Search, Solution, StillLife,
+    Summary, Symmetry, Traffic, keeping_marks, unstable_cells,
 };
 use glidefield_format::{Files, Loaded};
 use glidefield_model::{Pattern, Point, Topology};
@@ -81,7 +81,8 @@ struct PeriodicArgs {
     /// The box
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     size: (u32, u32),
-    /// The box's top left cell [default: 0,0 if FILE then fits, else FILE's own]
+    /// The box's top left cell [default: every place that holds FILE; for a History file, 0,0 if it then fits, else its
+    /// own corner]
     #[arg(long, value_name = "X,Y", value_parser = values::point, allow_hyphen_values = true)]
     at: Option<Point>,
     /// The generations after which it first comes back
@@ -127,7 +128,7 @@ struct PlacementArgs {
 
 #[derive(clap::Args)]
 struct CommonArgs {
-    /// A rule of two states and 3 × 3 cells, without B0 [default: the file's, else conway]
+    /// A rule of two states and 3 × 3 cells [default: the file's, else conway]
     #[arg(long, value_name = "R")]
     rule: Option<String>,
     /// Also look for .rule files in this folder
@@ -186,6 +187,10 @@ impl CommonArgs {
     fn piece(&self, text: &Path) -> Result<Piece, Failure> {
         if let Some(piece) = text.to_str().filter(|_| !text.is_file()).and_then(Piece::named) {
             return Ok(piece);
+        }
+        if text != Path::new("-") && text.try_exists().is_ok_and(|exists| !exists) {
+            let text = text.display();
+            return Err(Failure::Failed(format!("{text}: no such file, and not a known name or apgcode either")));
         }
         Ok(Piece::of(&self.files()?.read_path(text, None)?.pattern)?)
     }
@@ -272,7 +277,8 @@ impl Outputs<'_> {
 }
 
 impl SearchArgs {
-    /// Searches, and prints or saves each solution. `outcomes` adds what each placement leads to.
+    /// Searches, and prints or saves each solution. `outcomes` adds what each placement leads to, until the search is
+    /// stopped.
     fn run(&self, problem: Problem, outcomes: bool) -> Result<(), Failure> {
         let file = self.output.as_deref().filter(|&path| path != Path::new("-"));
         if self.common.json && self.output.is_some() && file.is_none() {
@@ -284,6 +290,7 @@ impl SearchArgs {
         let mut outputs = file.map(|first| Outputs { first, number: 0 });
         let cancel = interrupt();
         let limits = Limits { solutions: self.limit, time: self.seconds, threads: self.threads.map(usize::from) };
+        let budget = limits.budget();
         let search = Search::start(problem, limits);
         let mut line = ProgressLine::new();
         let mut found = 0;
@@ -294,7 +301,8 @@ impl SearchArgs {
             match search.news(POLL_INTERVAL) {
                 Some(News::Found(solution)) => {
                     found += 1;
-                    line.hide_during(|| self.report(&solution, outcomes, outputs.as_mut()))?;
+                    let outcome = if outcomes { solution.outcome(budget.remaining(), &cancel)? } else { None };
+                    line.hide_during(|| self.report(&solution, outcome.as_ref(), outputs.as_mut()))?;
                 }
                 Some(News::Ended(summary)) => {
                     drop(line);
@@ -307,23 +315,29 @@ impl SearchArgs {
         }
     }
 
-    fn report(&self, solution: &Solution, outcomes: bool, outputs: Option<&mut Outputs<'_>>) -> Result<(), Failure> {
-        let outcome = if outcomes { solution.outcome()? } else { None };
+    fn report(
+        &self,
+        solution: &Solution,
+        outcome: Option<&Outcome>,
+        outputs: Option<&mut Outputs<'_>>,
+    ) -> Result<(), Failure> {
         let mut comments = Vec::new();
         if let Some(placement) = &solution.placement {
             comments.push(format!("Placed: {}, which reacts at generation {}", placement.name, placement.contact));
         }
-        if let Some(outcome) = &outcome {
+        if let Some(outcome) = outcome {
             comments.push(outcome.words.clone());
             comments.extend(outcome.traffic.ships.iter().map(ToString::to_string));
         }
         let is_saved = outputs.is_some();
         if let Some(outputs) = outputs {
             let pattern = Pattern { comments: comments.clone(), ..solution.pattern.clone() };
-            output::save_or_rescue(&pattern, &outputs.next_path())?;
+            let path = outputs.next_path();
+            output::save_or_rescue(&pattern, &path)?;
+            notice(&format!("saved {}", path.display()));
         }
         if self.common.json {
-            print_line(solution.json(outcome.as_ref())?)?;
+            print_line(solution.json(outcome)?)?;
         } else if !is_saved {
             let rle = solution.rle()?;
             let mut lines: Vec<String> = rle.lines().map(str::to_owned).collect();

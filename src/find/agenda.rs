@@ -12,25 +12,25 @@ use crate::FindError;
 use crate::reporter::{Coverage, Reporter, locked};
 
 /// What came of working on a job for a moment.
-pub(crate) struct Worked<Job, Find> {
+pub(crate) struct Worked<Job, Found> {
     /// The job's first find, if it was reached.
-    pub find: Option<Find>,
+    pub find: Option<Found>,
     /// What is left of the job. These sort after it, and before any job that followed it.
     pub rest: Vec<Job>,
 }
 
-struct Agenda<Job, Find, Deliver> {
+struct Agenda<Job, Found, Deliver> {
     waiting: BTreeSet<Job>,
     running: BTreeSet<Job>,
     /// The finds that an earlier job may yet precede, each under the job that made it.
-    held: BTreeMap<Job, Find>,
+    held: BTreeMap<Job, Found>,
     deliver: Deliver,
     error: Option<FindError>,
 }
 
-impl<Job: Ord, Find, Deliver: FnMut(Find) -> Result<(), FindError>> Agenda<Job, Find, Deliver> {
+impl<Job: Ord, Found, Deliver: FnMut(Found) -> Result<(), FindError>> Agenda<Job, Found, Deliver> {
     /// Takes in what came of `job`, and delivers the finds that no unfinished job precedes.
-    fn record(&mut self, job: Job, worked: Worked<Job, Find>) -> Result<(), FindError> {
+    fn record(&mut self, job: Job, worked: Worked<Job, Found>) -> Result<(), FindError> {
         self.running.remove(&job);
         self.waiting.extend(worked.rest);
         self.held.extend(worked.find.map(|find| (job, find)));
@@ -48,16 +48,16 @@ impl<Job: Ord, Find, Deliver: FnMut(Find) -> Result<(), FindError>> Agenda<Job, 
 /// Does `jobs` on all of the search's threads, until none is left or the search should stop. Each thread calls `worker`
 /// once, for the function with which it works on a job. `deliver` gets the finds in order, one at a time. If the search
 /// stops early, it gets those that were being held back too.
-pub(crate) fn share<Job, Find, Work>(
+pub(crate) fn share<Job, Found, Work>(
     reporter: &Reporter,
     jobs: impl IntoIterator<Item = Job>,
     worker: impl Fn() -> Work + Sync,
-    deliver: impl FnMut(Find) -> Result<(), FindError> + Send,
+    deliver: impl FnMut(Found) -> Result<(), FindError> + Send,
 ) -> Result<Coverage, FindError>
 where
     Job: Ord + Clone + Send,
-    Find: Send,
-    Work: FnMut(&Job) -> Result<Worked<Job, Find>, FindError>,
+    Found: Send,
+    Work: FnMut(&Job) -> Result<Worked<Job, Found>, FindError>,
 {
     let waiting = jobs.into_iter().collect();
     let shared = Mutex::new(Agenda { waiting, running: BTreeSet::new(), held: BTreeMap::new(), deliver, error: None });

@@ -1,4 +1,7 @@
 //! The pattern that a search starts from. A [`Drawing`] exists only if its rule, board and size suit the searches.
+//!
+//! A search sees only the cells that differ from the background, and calls them live. Under a B0 rule those follow
+//! other tables than the rule's own, in which empty space stays empty: one table, or two in turn.
 
 use glidefield_analysis::{Arena, forms_under};
 use glidefield_format::apgcode;
@@ -9,13 +12,18 @@ use crate::FindError;
 /// The most cells of a pattern that a search starts from.
 const MOST_CELLS: u64 = 1 << 20;
 /// The state of a History or Super rule in which unknown cells are painted.
-const UNKNOWN: u8 = 2;
+pub const UNKNOWN_STATE: u8 = 2;
 
-/// A pattern on the plane, under a rule of two states without B0.
+/// A pattern on the plane, under a rule of two states.
 pub(crate) struct Drawing {
     /// The rule, without any marks.
     pub rule: Rule,
+    /// The table that steps this generation.
     pub table: TwoStateRule,
+    /// If the background alternates, the table that steps the next generation, and every second one after that.
+    pub odd_table: Option<TwoStateRule>,
+    /// Whether the background is live in this generation.
+    background: bool,
     pub live: Cells,
     /// The cells that are painted as unknown. `None` if the pattern's rule has no marks to paint them with.
     pub unknown: Option<Cells>,
@@ -23,15 +31,18 @@ pub(crate) struct Drawing {
 
 /// The two-state rule under which a board with this `setting` is searched: its own rule, or the one beneath its History
 /// or Super rule. The error says why the rule or the board does not suit a search.
-pub fn plain_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
+fn own_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
     let rule = &setting.rule;
     let Some(table) = rule.two_states().or(rule.base().filter(|_| rule.has_marks())) else {
         return Err(FindError::Refused(format!(
             "finding needs a rule of two states and 3 × 3 cells, or its History form, which {rule} is not"
         )));
     };
-    if table.next(0) || setting.background {
-        return Err(FindError::refused("finding needs empty space that stays empty: no B0, and no live background"));
+    if setting.background && !table.next_uniform(false) {
+        return Err(FindError::refused("finding allows a live background only under a B0 rule"));
+    }
+    if !setting.background && table.next_uniform(false) && table.next_uniform(true) {
+        return Err(FindError::refused("the background is about to come alive for good; step one generation first"));
     }
     if !matches!(setting.topology, Topology::Plane | Topology::Wrap64) {
         return Err(FindError::refused(
@@ -39,6 +50,18 @@ pub fn plain_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
         ));
     }
     Ok(table)
+}
+
+/// The table by which `rule` steps the cells that differ from a background that is live, or else dead.
+fn against_background(rule: &TwoStateRule, is_live: bool) -> TwoStateRule {
+    let inverted = if is_live { 0x1ff } else { 0 };
+    TwoStateRule::from_fn(|index| rule.next(index ^ inverted) != rule.next_uniform(is_live))
+}
+
+/// The table that steps the cells of a board with this `setting`, without their marks and taken against the background.
+/// The error says why the rule or the board does not suit a search.
+pub fn plain_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
+    Ok(against_background(&own_rule(setting)?, setting.background))
 }
 
 /// The rule to search under, when a pattern under `own` is to be taken under `wanted`. A History or Super pattern stays
@@ -50,7 +73,10 @@ pub fn keeping_marks(own: &Rule, wanted: Rule) -> Rule {
 
 impl Drawing {
     pub(crate) fn of(pattern: &Pattern) -> Result<Self, FindError> {
-        let table = plain_rule(&pattern.setting)?;
+        let own = own_rule(&pattern.setting)?;
+        let background = pattern.setting.background;
+        let table = against_background(&own, background);
+        let odd_table = (own.next_uniform(background) != background).then(|| against_background(&own, !background));
         if pattern.body.count() > MOST_CELLS.into() {
             return Err(FindError::TooLarge(format!("the pattern has over {MOST_CELLS} cells")));
         }
@@ -59,20 +85,58 @@ impl Drawing {
         }
         let cells = pattern.body.cells()?;
         if !pattern.setting.rule.has_marks() {
-            return Ok(Self { rule: pattern.setting.rule.clone(), table, live: cells.into_owned(), unknown: None });
+            let rule = pattern.setting.rule.clone();
+            return Ok(Self { rule, table, odd_table, background, live: cells.into_owned(), unknown: None });
         }
         if cells.state_counts().contains_key(&Rule::BOUNDARY) {
             return Err(FindError::refused(
                 "finding cannot allow for boundary cells, which are in state 6; erase them",
             ));
         }
-        let unknown = Some(cells.restated(|state| u8::from(state == UNKNOWN)));
-        Ok(Self { rule: table.into(), table, live: cells.restated(|state| state % 2), unknown })
+        let unknown = Some(cells.restated(|state| u8::from(state == UNKNOWN_STATE)));
+        Ok(Self { rule: own.into(), table, odd_table, background, live: cells.restated(|state| state % 2), unknown })
     }
 
-    /// `cells` on the plane, under this drawing's rule.
+    /// Like [`Self::of`], for a `task` that cannot be done if the background alternates.
+    pub(crate) fn steady(pattern: &Pattern, task: &str) -> Result<Self, FindError> {
+        let drawing = Self::of(pattern)?;
+        if drawing.odd_table.is_some() {
+            return Err(FindError::Refused(format!(
+                "{task} needs a background that stays the same, and under {} it alternates (B0 without S8)",
+                drawing.rule
+            )));
+        }
+        Ok(drawing)
+    }
+
+    /// The generations after which the background is the same again: 1 or 2.
+    pub(crate) fn background_period(&self) -> u32 {
+        if self.odd_table.is_some() { 2 } else { 1 }
+    }
+
+    /// The table that steps the generation that is `distance` before or after this one.
+    pub(crate) fn table_at(&self, distance: u32) -> &TwoStateRule {
+        self.odd_table.as_ref().filter(|_| distance % 2 == 1).unwrap_or(&self.table)
+    }
+
+    /// `cells` on the plane, under this drawing's rule and on its background.
     pub(crate) fn pattern(&self, cells: impl IntoIterator<Item = Point>) -> Pattern {
-        Pattern::new(Setting { rule: self.rule.clone(), ..Setting::default() }, cells.into_iter().collect::<Cells>())
+        self.pattern_at(0, cells)
+    }
+
+    /// Like [`Self::pattern`], on the background of the generation that is `distance` before or after this one. An
+    /// alternating background is live in odd generations, so such a pattern is in generation 1.
+    pub(crate) fn pattern_at(&self, distance: u32, cells: impl IntoIterator<Item = Point>) -> Pattern {
+        let alternates = self.odd_table.is_some();
+        let background = self.background != (alternates && distance % 2 == 1);
+        let generation = u8::from(alternates && background).into();
+        let setting = Setting { rule: self.rule.clone(), generation, background, ..Setting::default() };
+        Pattern::new(setting, cells.into_iter().collect::<Cells>())
+    }
+
+    /// The bounding box of the live cells, or the cell at the origin if there are none.
+    pub(crate) fn core(&self) -> Rect {
+        self.live.bounds().unwrap_or(Rect::spanning(Point::default(), Point::default()))
     }
 }
 

@@ -12,6 +12,9 @@ pub enum FindError {
     /// The problem is past a limit. The text names the limit, and says what to make smaller.
     #[error("the problem is too large: {0}")]
     TooLarge(String),
+    /// The time ran out, or the work was cancelled.
+    #[error("stopped before the answer was known")]
+    Stopped,
     /// An engine could not hold or step a pattern.
     #[error(transparent)]
     Engine(#[from] EngineError),

@@ -33,7 +33,7 @@ mod ternary;
 #[cfg(test)]
 mod tests;
 
-pub use drawing::{keeping_marks, plain_rule};
+pub use drawing::{UNKNOWN_STATE, keeping_marks, plain_rule};
 pub use error::FindError;
 pub use parent::Parent;
 pub use periodic::{Periodic, Symmetry};

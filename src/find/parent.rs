@@ -23,7 +23,7 @@ pub struct Parent {
     pub child: Pattern,
     /// How many generations that takes, at least 1.
     pub generations: u32,
-    /// How many cells the parent may reach beyond the child's bounding box.
+    /// How many cells the parent may reach beyond the child's bounding box, or beyond the origin if it is empty.
     pub margin: u32,
 }
 
@@ -49,14 +49,11 @@ impl Parent {
 
     pub(crate) fn solve(&self, reporter: &Reporter) -> Result<Coverage, FindError> {
         let child = Drawing::of(&self.child)?;
-        let Some(bounds) = child.live.bounds() else {
-            return Err(FindError::refused("the pattern has no live cells to find a parent of"));
-        };
         if self.generations == 0 {
             return Err(FindError::refused("a parent is at least one generation back"));
         }
-        let area = grown(bounds, self.margin.into());
-        let mut formula = Formula::new(&child.table);
+        let area = grown(child.core(), self.margin.into());
+        let mut formula = Formula::new(&child);
         let mut unknown = 0;
         for generation in 0..self.generations {
             let reached = grown(area, generation.into());
@@ -69,15 +66,22 @@ impl Parent {
             let area = grown(layer.area, 1);
             let mut cells = Vec::new();
             for cell in area.points() {
+                if reporter.should_stop() {
+                    return Ok(Coverage::Partial);
+                }
                 let is_last = generation == self.generations;
                 let next = if is_last { Literal::constant(child.live.contains(cell)) } else { formula.variable() };
-                formula.follows_rule(neighbourhood(cell).map(|near| layer.at(near)), next);
+                formula.follows_rule(
+                    self.generations - (generation - 1),
+                    neighbourhood(cell).map(|near| layer.at(near)),
+                    next,
+                );
                 cells.push(next);
             }
             layer = Layer { area, cells };
         }
         smallest_first(formula, &free, &Cells::new(), PATIENCE, reporter, |cells| {
-            let parent = child.pattern(cells.iter());
+            let parent = child.pattern_at(self.generations, cells.iter());
             confirm(ReferenceRun::new(&parent)?.cells_at(self.generations.into())? == child.live)?;
             Ok(Solution::of(parent))
         })

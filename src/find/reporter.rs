@@ -31,6 +31,11 @@ impl Limits {
         const CENTURY: f64 = 100.0 * 365.0 * 86_400.0;
         Duration::try_from_secs_f64(seconds.clamp(f64::MIN, CENTURY)).ok()
     }
+
+    /// A budget that ends with the time limit, counted from now.
+    pub fn budget(&self) -> Budget {
+        self.time.map_or_else(Budget::default, Budget::lasting)
+    }
 }
 
 /// What a search has to tell.
@@ -49,17 +54,32 @@ pub struct Summary {
     pub found: u64,
     /// Whether the whole space was searched, so that there are no others.
     pub exhausted: bool,
+    /// What was searched, if the search ran to its end but left out something that a user might count on.
+    pub space: Option<&'static str>,
 }
 
 impl Summary {
     /// The summary as JSON.
     pub fn json(&self) -> Value {
-        json!({ "found": self.found, "exhausted": self.exhausted })
+        let mut answer = json!({ "found": self.found, "exhausted": self.exhausted });
+        if let Some(space) = self.space {
+            answer["space"] = space.into();
+        }
+        answer
     }
 }
 
 impl std::fmt::Display for Summary {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(space) = self.space {
+            let found = self.found;
+            return match (found, self.exhausted) {
+                (0, true) => write!(out, "none exists among {space}"),
+                (_, true) => write!(out, "found {found}, and there are no others among {space}"),
+                (0, false) => write!(out, "none found among {space}; there may be one elsewhere"),
+                (_, false) => write!(out, "found {found} among {space}; there may be more elsewhere"),
+            };
+        }
         match (self.found, self.exhausted) {
             (0, true) => write!(out, "none exists: the whole space was searched"),
             (0, false) => write!(out, "none found before the search was stopped; there may still be one"),
@@ -118,6 +138,11 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Coverage {
     Whole,
+    /// It did, and the space is defined by these words.
+    WholeOf(&'static str),
+    /// It got through all that it tries, which these words name, but that is only a part of the space.
+    Only(&'static str),
+    /// It was stopped.
     Partial,
 }
 
@@ -139,7 +164,7 @@ impl Reporter {
     pub(crate) fn new(limits: Limits, cancel: Cancel, news: SyncSender<News>, progress: Arc<SharedProgress>) -> Self {
         Self {
             threads: glidefield_process::machine::threads(limits.threads),
-            budget: limits.time.map_or_else(Budget::default, Budget::lasting).cancelled_by(&cancel),
+            budget: limits.budget().cancelled_by(&cancel),
             progress,
             cancel,
             news,
@@ -174,9 +199,12 @@ impl Reporter {
     /// other threads had finished by then.
     pub(crate) fn end(self, outcome: Result<Coverage, FindError>) {
         let offered = self.offered.into_inner();
-        let summary = outcome.map(|coverage| Summary {
-            found: offered.min(self.limit),
-            exhausted: coverage == Coverage::Whole && offered < self.limit,
+        let found = offered.min(self.limit);
+        let summary = outcome.map(|coverage| match if offered < self.limit { coverage } else { Coverage::Partial } {
+            Coverage::Whole => Summary { found, exhausted: true, space: None },
+            Coverage::WholeOf(space) => Summary { found, exhausted: true, space: Some(space) },
+            Coverage::Only(space) => Summary { found, exhausted: false, space: Some(space) },
+            Coverage::Partial => Summary { found, exhausted: false, space: None },
         });
         // This fails only if the search has been dropped, and then nobody wants to know.
         drop(self.news.send(News::Ended(summary)));

@@ -347,7 +347,7 @@ fn later(cells: &[Point], generations: u64, rule: &TwoStateRule, budget: &Budget
             return Err(FindError::TooLarge(format!("the pattern grows to over {MOST_CELLS} cells")));
         }
         if budget.is_spent() {
-            return Err(FindError::refused("stopped before the spaceships were measured"));
+            return Err(FindError::Stopped);
         }
     }
     let mut cells = arena.moment().0;
@@ -364,7 +364,7 @@ impl Traffic {
     /// Runs `pattern` for `generations`, and measures its spaceships before and after. Timings count the board's own
     /// generations. Fails if the pattern does not suit a search, or if `budget` is spent first.
     pub fn of(pattern: &Pattern, generations: u64, budget: &Budget) -> Result<Self, FindError> {
-        let Drawing { table: rule, live, .. } = Drawing::of(pattern)?;
+        let Drawing { table: rule, live, .. } = Drawing::steady(pattern, "measuring spaceships")?;
         if generations > Self::MOST_GENERATIONS {
             return Err(FindError::TooLarge(format!(
                 "a reaction is run for at most {} generations",

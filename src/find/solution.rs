@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use glidefield_analysis::PlacementTrial;
-use glidefield_engine::Budget;
+use glidefield_engine::{Budget, Cancel};
 use glidefield_format::{WriteError, to_rle};
 use glidefield_model::{Cells, Paint, Pattern};
-use num_traits::ToPrimitive;
+use num_traits::{ToPrimitive, Zero};
 use serde_json::{Value, json};
 
 use crate::{FindError, Traffic};
@@ -61,10 +61,13 @@ pub struct Outcome {
     pub traffic: Traffic,
 }
 
-/// `pattern` as RLE, after a `#CXRLE` line with its position, even if that is 0,0.
+/// `pattern` as RLE, after a `#CXRLE` line with its position, even if that is 0,0. Any generation but 0 is given too,
+/// since it tells the background.
 fn placed_rle(pattern: &Pattern) -> Result<String, WriteError> {
     let corner = pattern.body.bounds().map(|bounds| bounds.origin()).unwrap_or_default();
-    Ok(format!("#CXRLE Pos={},{}\n{}", corner.x, corner.y, to_rle(pattern)?))
+    let generation = &pattern.setting.generation;
+    let generation = if generation.is_zero() { String::new() } else { format!(" Gen={generation}") };
+    Ok(format!("#CXRLE Pos={},{}{generation}\n{}", corner.x, corner.y, to_rle(pattern)?))
 }
 
 impl Solution {
@@ -99,16 +102,26 @@ impl Solution {
     }
 
     /// Runs a placement on to see what it leads to, which takes longer than finding it did. `None` if the solution is
-    /// no placement.
-    pub fn outcome(&self) -> Result<Option<Outcome>, FindError> {
+    /// no placement, or if `time` runs out or `cancel` is raised first.
+    pub fn outcome(&self, time: Option<Duration>, cancel: &Cancel) -> Result<Option<Outcome>, FindError> {
         let Some(Placement { piece, generations, .. }) = &self.placement else { return Ok(None) };
+        let budget = time.map_or_else(Budget::default, Budget::lasting).cancelled_by(cancel);
+        if budget.is_spent() {
+            return Ok(None);
+        }
         let together = self.pattern.body.cells()?.into_owned();
         let mut board = together.clone();
         board.paint(piece, Paint::Unset);
         let trial = PlacementTrial { setting: self.pattern.setting.clone(), board, piece: piece.clone(), together };
-        let words =
-            trial.outcome(&HORIZONS.map(|horizon| horizon.max(*generations)), &Budget::lasting(OUTCOME_TIME))?;
+        let patience = Budget::lasting(time.unwrap_or(OUTCOME_TIME).min(OUTCOME_TIME)).cancelled_by(cancel);
+        let words = trial.outcome(&HORIZONS.map(|horizon| horizon.max(*generations)), &patience)?;
+        if budget.is_spent() {
+            return Ok(None);
+        }
         let words = words.unwrap_or_else(|| "Too slow to tell the outcome".into());
-        Ok(Some(Outcome { words, traffic: Traffic::of(&self.pattern, *generations, &Budget::default())? }))
+        match Traffic::of(&self.pattern, *generations, &budget) {
+            Err(FindError::Stopped) => Ok(None),
+            traffic => Ok(Some(Outcome { words, traffic: traffic? })),
+        }
     }
 }

@@ -21,7 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(4);
 pub struct StillLife {
     /// The cells to keep. Under a History or Super rule, cells may be added where it is in state 2, and nowhere else.
     pub drawing: Pattern,
-    /// Under any other rule, cells may be added up to this far beyond the drawing's bounding box.
+    /// Under any other rule, cells may be added up to this far beyond the drawing's bounding box, or beyond the
+    /// origin if it is empty.
     pub margin: u32,
 }
 
@@ -39,38 +40,49 @@ impl StillLife {
 
     /// The cells that may be added to `drawing`, in order.
     fn free_places(&self, drawing: &Drawing, formula: &Formula) -> Result<Vec<Point>, FindError> {
-        match (&drawing.unknown, drawing.live.bounds()) {
-            (Some(unknown), bounds) if bounds.is_some() || !unknown.is_empty() => {
-                formula.check_room(unknown.count().into(), "paint fewer in state 2")?;
-                Ok(unknown.sorted())
-            }
-            (None, Some(bounds)) => {
-                let area = grown(bounds, self.margin.into());
-                let advice = "take a smaller margin, or paint the unknown cells in state 2 of a History rule";
-                formula.check_room(area.width() * area.height(), advice)?;
-                Ok(area.points().filter(|&cell| !drawing.live.contains(cell)).collect())
-            }
-            _ => Err(FindError::refused("the pattern has no cells to complete")),
+        if let Some(unknown) = &drawing.unknown
+            && !(unknown.is_empty() && drawing.live.is_empty())
+        {
+            formula.check_room(unknown.count().into(), "paint fewer in state 2")?;
+            return Ok(unknown.sorted());
         }
+        let area = grown(drawing.core(), self.margin.into());
+        let advice = "take a smaller margin, or paint the unknown cells in state 2 of a History rule";
+        formula.check_room(area.width() * area.height(), advice)?;
+        Ok(area.points().filter(|&cell| !drawing.live.contains(cell)).collect())
     }
 
     pub(crate) fn solve(&self, reporter: &Reporter) -> Result<Coverage, FindError> {
         let drawing = Drawing::of(&self.drawing)?;
-        let mut formula = Formula::new(&drawing.table);
+        let mut formula = Formula::new(&drawing);
         let places = self.free_places(&drawing, &formula)?;
         let free: Vec<_> = places.iter().map(|&place| FreeCell { place, variable: formula.variable() }).collect();
         let variables: FxHashMap<Point, Literal> = free.iter().map(|cell| (cell.place, cell.variable)).collect();
         let at = |cell: Point| variables.get(&cell).copied().unwrap_or(Literal::constant(drawing.live.contains(cell)));
-        let reached: BTreeSet<Point> = places.into_iter().chain(drawing.live.iter()).flat_map(neighbourhood).collect();
+        let mut reached = BTreeSet::new();
+        for cell in places.into_iter().chain(drawing.live.iter()) {
+            if reporter.should_stop() {
+                return Ok(Coverage::Partial);
+            }
+            reached.extend(neighbourhood(cell));
+        }
         for cell in reached {
-            formula.follows_rule(neighbourhood(cell).map(at), at(cell));
+            if reporter.should_stop() {
+                return Ok(Coverage::Partial);
+            }
+            for distance in 0..drawing.background_period() {
+                formula.follows_rule(distance, neighbourhood(cell).map(at), at(cell));
+            }
         }
         if drawing.live.is_empty() {
             formula.clause(free.iter().map(|cell| cell.variable));
         }
         smallest_first(formula, &free, &drawing.live, PATIENCE, reporter, |cells| {
             let still_life = drawing.pattern(cells.iter());
-            confirm(ReferenceRun::new(&still_life)?.cells_at(1)? == cells)?;
+            let mut run = ReferenceRun::new(&still_life)?;
+            for generation in 1..=drawing.background_period() {
+                confirm(run.cells_at(generation.into())? == cells)?;
+            }
             Ok(Solution::of(still_life))
         })
     }

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glidefield_engine::Budget;
+use glidefield_engine::{Budget, Cancel};
 use glidefield_find::{
     Limits, Listing, News, Parent, Periodic, Piece, Placements, Problem, Search, StillLife, Traffic,
 };
-use glidefield_model::{Cells, Pattern, Point, Rule, Setting};
+use glidefield_model::{Cells, Pattern, Point, Setting};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -31,6 +31,14 @@ impl FromPyObject<'_, '_> for PyLimits {
     }
 }
 
+/// How placements are listed. Python passes these as a dictionary.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct PlacementOptions {
+    distinct: bool,
+    outcomes: bool,
+}
+
 /// A search that is under way.
 #[pyclass(name = "Search", module = "glidefield._native")]
 pub(super) struct PySearch {
@@ -38,8 +46,12 @@ pub(super) struct PySearch {
     search: Mutex<Search>,
     /// Whether each placement comes with its outcome.
     outcomes: bool,
-    /// The rule of the board that is searched from.
-    rule: Rule,
+    /// No outcome is worked out past this time limit.
+    budget: Budget,
+    /// Is raised once the search has been told to stop, after which no outcome is worked out.
+    cancel: Cancel,
+    /// The setting of the board that is searched from.
+    setting: Setting,
     maker: BoardMaker,
 }
 
@@ -48,9 +60,10 @@ impl PySearch {
     fn start(board: &Bound<'_, PyBoard>, limits: PyLimits, problem: impl FnOnce(Pattern) -> Problem) -> PyResult<Self> {
         let mut board = board.try_borrow_mut()?;
         let pattern = board.pattern()?;
-        let rule = pattern.setting.rule.clone();
+        let setting = pattern.setting.clone();
+        let budget = limits.0.budget();
         let search = Mutex::new(Search::start(problem(pattern), limits.0));
-        Ok(Self { search, outcomes: false, rule, maker: board.maker() })
+        Ok(Self { search, outcomes: false, budget, cancel: Cancel::default(), setting, maker: board.maker() })
     }
 
     fn with<T>(&self, work: impl FnOnce(&Search) -> T) -> T {
@@ -90,7 +103,7 @@ impl PySearch {
         })
     }
 
-    /// Each of `pieces` is a board, or a text that `names_piece`. `options` are `distinct` and `outcomes`.
+    /// Each of `pieces` is a board, or a text that `names_piece`.
     #[staticmethod]
     fn placements(
         board: &Bound<'_, PyBoard>,
@@ -98,10 +111,10 @@ impl PySearch {
         goal: &str,
         generations: u64,
         contact_by: Option<u64>,
-        options: [bool; 2],
+        options: PlacementOptions,
         limits: PyLimits,
     ) -> PyResult<Self> {
-        let [distinct, outcomes] = options;
+        let PlacementOptions { distinct, outcomes } = options;
         let piece = |piece: &Bound<'_, PyAny>| match piece.extract::<String>().ok().as_deref().and_then(Piece::named) {
             Some(named) => Ok(named),
             None => Piece::of(&piece.cast::<PyBoard>()?.try_borrow_mut()?.pattern()?).raise(),
@@ -120,7 +133,8 @@ impl PySearch {
             None => Ok(None),
             Some(News::Ended(summary)) => Ok(Some((summary.raise()?.json().to_string(), None))),
             Some(News::Found(solution)) => {
-                let outcome = if self.outcomes { solution.outcome().raise()? } else { None };
+                let outcome =
+                    if self.outcomes { solution.outcome(self.budget.remaining(), &self.cancel).raise()? } else { None };
                 let json = solution.json(outcome.as_ref()).raise()?.to_string();
                 Ok(Some((json, Some(self.maker.board(&solution.pattern)?))))
             }
@@ -131,13 +145,13 @@ impl PySearch {
     fn progress(&self, py: Python<'_>) -> PyResult<(u64, Option<f64>, Option<PyBoard>)> {
         let progress = py.detach(|| self.with(Search::progress));
         let board = |cells: Arc<Cells>| {
-            let setting = Setting { rule: self.rule.clone(), ..Setting::default() };
-            self.maker.board(&Pattern::new(setting, Arc::unwrap_or_clone(cells)).without_marks().raise()?)
+            self.maker.board(&Pattern::new(self.setting.clone(), Arc::unwrap_or_clone(cells)).without_marks().raise()?)
         };
         Ok((progress.tried, progress.share, progress.partial.map(board).transpose()?))
     }
 
     fn stop(&self, py: Python<'_>) {
+        self.cancel.cancel();
         py.detach(|| self.with(Search::stop));
     }
 }

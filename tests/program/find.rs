@@ -51,7 +51,8 @@ fn further_solutions_are_saved_beside_the_first_and_replace_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     fs::write(path("ship-2.rle"), "mine").unwrap();
-    run("find periodic --size 4x4 --period 2 --limit 2 --output", &[&path("ship.rle")], "").ok();
+    let ran = run("find periodic --size 4x4 --period 2 --limit 2 --output", &[&path("ship.rle")], "");
+    assert!(ran.ok().is_empty() && ran.err.contains("ship.rle") && ran.err.contains("ship-3.rle"), "{ran:?}");
     assert_eq!(fs::read_to_string(path("ship-2.rle")).unwrap(), "mine");
     let [first, second] = ["ship.rle", "ship-3.rle"].map(|name| pattern(&fs::read_to_string(path(name)).unwrap()));
     assert!(cells_of(&first) != cells_of(&second) && evolved(&second, 2) == cells_of(&second));
@@ -73,6 +74,7 @@ fn wrong_requests_are_refused() {
     run("find periodic --size 5x5 --period 3 --seconds soon", &[], "").refused(2, "seconds");
     run("find placements - --piece eater --goal win", &[], GLIDER).refused(2, "survives");
     run("find placements - --piece missing.rle --goal clears", &[], GLIDER).refused(1, "missing.rle");
+    run("find placements - --piece glidr --goal clears", &[], GLIDER).refused(1, "not a known name or apgcode");
     run("find parent - --json --output -", &[], GLIDER).refused(2, "standard output");
 }
 

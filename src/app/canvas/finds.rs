@@ -10,7 +10,7 @@ use glidefield_model::{Bounds, Cells, Point, Rect};
 use super::Canvas;
 use super::bars::caption;
 use crate::action::Action;
-use crate::finder::{Find, Job, Kind, PieceChoice};
+use crate::finder::{Job, Kind, ListedFind, PieceChoice};
 use crate::icons::Icon;
 use crate::look;
 use crate::scope::Scope;
@@ -28,6 +28,7 @@ impl Canvas {
         if let Some(paste) = self.paste.as_ref().filter(|_| self.pinned_mode().is_none()) {
             let floating = &paste.floating;
             self.finder.form.held = Some(floating.shape.as_ref().map_or(&floating.clip, |shape| &shape.clip).clone());
+            self.finder.form.copied = Some(floating.clip.clone());
             self.finder.form.piece = PieceChoice::Held;
         }
     }
@@ -50,7 +51,7 @@ impl Canvas {
             self.finder.let_go();
         }
         let job = self.finder.shown_job();
-        let chosen = job.and_then(|job| job.chosen_row().map(|row| (&*job, row)));
+        let chosen = job.and_then(|job| job.placeable_row().map(|row| (&*job, row)));
         let solution = chosen.map(|(job, row)| &job.finds[row].solution);
         if solution.map(std::sync::Arc::as_ptr) == self.shown_find.as_ref().map(std::sync::Arc::as_ptr) {
             return;
@@ -83,7 +84,7 @@ impl Canvas {
     }
 
     /// The window position of the dot that marks `find`.
-    fn dot(&self, find: &Find) -> Pos2 {
+    fn dot(&self, find: &ListedFind) -> Pos2 {
         let [first, last] = [find.area.min, find.area.max].map(|cell| self.middle_of(&cell.into()));
         first.lerp(last, 0.5)
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glidefield_document::Clip;
 use glidefield_find::{
-    FindError, Goal, Listing, Parent, Periodic, Piece, Placements, Problem, StillLife, Symmetry, Traffic, plain_rule,
+    FindError, Goal, Listing, Parent, Periodic, Piece, Placements, Problem, StillLife, Symmetry, Traffic,
+    UNKNOWN_STATE, plain_rule,
 };
 use glidefield_model::{Pattern, Point, Setting};
 
@@ -66,10 +67,12 @@ pub(crate) enum GoalChoice {
 }
 
 #[derive(Clone)]
-pub(crate) struct Form {
+pub(crate) struct FindForm {
     pub kind: Kind,
     /// The paste that was in hand when placements were last sought with one.
     pub held: Option<Arc<Clip>>,
+    /// That paste as it was copied, before it was turned or advanced.
+    pub copied: Option<Arc<Clip>>,
     pub piece: PieceChoice,
     pub goal: GoalChoice,
     /// The name or apgcode of the object that a placement should leave.
@@ -86,11 +89,12 @@ pub(crate) struct Form {
     pub measured_at: u64,
 }
 
-impl Default for Form {
+impl Default for FindForm {
     fn default() -> Self {
         Self {
             kind: Kind::default(),
             held: None,
+            copied: None,
             piece: PieceChoice::Catalysts,
             goal: GoalChoice::Usual,
             object: "block".into(),
@@ -110,16 +114,38 @@ impl Default for Form {
 /// searched like any other.
 fn painted(pattern: &Pattern) -> Result<Pattern, FindError> {
     let states = pattern.body.state_counts();
-    if states.contains_key(&2) || states.contains_key(&glidefield_model::Rule::BOUNDARY) {
+    if states.contains_key(&UNKNOWN_STATE) || states.contains_key(&glidefield_model::Rule::BOUNDARY) {
         return Ok(pattern.clone());
     }
     Ok(pattern.clone().without_marks()?)
 }
 
-impl Form {
+impl FindForm {
+    /// Whether the selection of `source` is meant to be searched. For placements, one that is empty, or that holds just
+    /// what was pasted, is only left over from cutting or copying the piece.
+    pub(super) fn wants_selection(&self, source: &Source) -> bool {
+        if self.kind != Kind::Placements {
+            return true;
+        }
+        let copied = self.copied.as_ref().filter(|_| self.piece == PieceChoice::Held);
+        source.pattern.body.bounds().is_some() && !copied.is_some_and(|clip| source.is_origin_of(clip))
+    }
+
     /// The problem that this form makes of `source`, or `None` if it asks only for spaceships to be measured.
     pub(super) fn problem(&self, source: &Source) -> Result<Option<Problem>, FindError> {
         let pattern = &source.pattern;
+        // With no cells, these searches would be made around the origin, far from where the user is looking.
+        if matches!(self.kind, Kind::Parent | Kind::StillLife) && pattern.body.bounds().is_none() {
+            return Err(FindError::Refused("the pattern has no live cells".into()));
+        }
+        // A paste cannot change the background.
+        let setting = &pattern.setting;
+        let alternates = setting.rule.next_uniform(setting.background) != setting.background;
+        if self.kind == Kind::Parent && alternates && self.generations_back % 2 == 1 {
+            return Err(FindError::Refused(
+                "the background alternates, so go back an even number of generations".into(),
+            ));
+        }
         Ok(Some(match self.kind {
             Kind::Placements => Problem::Placements(self.placements(pattern)?),
             Kind::Parent => Problem::Parent(Parent {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::Duration;
 
-use glidefield_document::{Clip, Command, Document, PasteMode};
-use glidefield_engine::Budget;
+use glidefield_document::{Clip, Command, Document, DocumentStatus, PasteMode};
+use glidefield_engine::{Budget, Cancel};
 use glidefield_find::{FindError, Goal, Limits, News, Outcome, Problem, Progress, Search, Solution, Summary, Traffic};
 use glidefield_model::{Cells, Paint, Pattern, Point, Rect, Setting};
 
-use super::form::{Form, Kind};
+use super::form::{FindForm, Kind};
 use super::source::Source;
 use crate::background;
 use crate::thumbnails::PatternLocation;
@@ -22,7 +22,7 @@ const MEASURING_TIME: Duration = Duration::from_secs(10);
 const PICTURE_MARGIN: i64 = 16;
 
 /// One solution, with what the list shows of it.
-pub(crate) struct Find {
+pub(crate) struct ListedFind {
     /// How many finds came before it.
     pub number: usize,
     pub solution: Arc<Solution>,
@@ -33,7 +33,7 @@ pub(crate) struct Find {
     picture: Option<PatternLocation>,
 }
 
-impl Find {
+impl ListedFind {
     fn new(number: usize, solution: Solution) -> Self {
         let bounds = match &solution.placement {
             Some(placement) => placement.piece.bounds(),
@@ -81,13 +81,15 @@ pub(crate) struct Job {
     beginning: Option<Receiver<Result<Begun, String>>>,
     search: Option<Search>,
     is_stopped: bool,
+    /// Whether the board has changed since it was copied.
+    is_stale: bool,
     pub source: Option<Source>,
     /// The goal of a search for placements.
     pub goal: Option<Goal>,
     /// The spaceships that were measured.
     pub traffic: Option<Traffic>,
     /// Placements are kept with the cleanest first, and other finds as they came.
-    pub finds: Vec<Find>,
+    pub finds: Vec<ListedFind>,
     pub progress: Progress,
     /// How the search ended, or why it failed.
     pub end: Option<Result<Summary, String>>,
@@ -98,8 +100,14 @@ pub(crate) struct Job {
     pending_outcome: Option<PendingOutcome>,
 }
 
+/// The text of `error`, which calls what was searched the selection if it `is_selection`.
+fn worded(error: &FindError, is_selection: bool) -> String {
+    let text = error.to_string();
+    if is_selection { text.replace("the pattern", "the selection") } else { text }
+}
+
 /// Starts what `form` asks for on `source`.
-fn begin(form: &Form, source: Source) -> Result<Begun, FindError> {
+fn begin(form: &FindForm, source: Source) -> Result<Begun, FindError> {
     let Some(problem) = form.problem(&source)? else {
         let traffic = Traffic::of(&source.pattern, form.measured_at, &Budget::lasting(MEASURING_TIME))?;
         return Ok(Begun { source, search: None, goal: None, traffic: Some(traffic) });
@@ -111,14 +119,16 @@ fn begin(form: &Form, source: Source) -> Result<Begun, FindError> {
 
 impl Job {
     /// Pauses the board of `document`, and starts on it what `form` asks for.
-    pub(super) fn start(form: Form, document: &Document, context: &egui::Context) -> Self {
+    pub(super) fn start(form: FindForm, document: &Document, context: &egui::Context) -> Self {
         let kind = form.kind;
         let status = document.status();
         document.send(Command::Pause);
-        let copy = document.call(move |board| Source::read(board, &status));
+        let asked = form.clone();
+        let copy = document.call(move |board| Source::read(board, &status, &asked));
         let beginning = background::start(context, move || {
             let source = copy.recv().map_err(|error| error.to_string())?.map_err(|error| error.to_string())?;
-            begin(&form, source).map_err(|error| error.to_string())
+            let is_selection = source.selection.is_some();
+            begin(&form, source).map_err(|error| worded(&error, is_selection))
         });
         Self { kind, beginning: Some(beginning), follows_first: true, ..Self::default() }
     }
@@ -133,8 +143,10 @@ impl Job {
     }
 
     /// Takes in what the other threads have sent.
-    pub(super) fn update(&mut self, context: &egui::Context) {
+    pub(super) fn update(&mut self, status: &DocumentStatus, context: &egui::Context) {
         self.receive_beginning();
+        self.is_stale = self.source.as_ref().is_some_and(|source| !source.is_current(status));
+        let is_selection = self.source.as_ref().is_some_and(|source| source.selection.is_some());
         self.receive_outcome();
         let Some(search) = &self.search else { return };
         if self.is_stopped {
@@ -146,9 +158,9 @@ impl Job {
                 News::Found(solution) => {
                     let mess = |solution: &Solution| solution.placement.as_ref().map(|placement| placement.mess);
                     let at = self.finds.partition_point(|find| mess(&find.solution) <= mess(&solution));
-                    self.finds.insert(at, Find::new(self.finds.len(), *solution));
+                    self.finds.insert(at, ListedFind::new(self.finds.len(), *solution));
                 }
-                News::Ended(end) => self.end = Some(end.map_err(|error| error.to_string())),
+                News::Ended(end) => self.end = Some(end.map_err(|error| worded(&error, is_selection))),
             }
         }
         if self.follows_first {
@@ -192,15 +204,21 @@ impl Job {
     /// Starts to work out what the placement in `row` of the list leads to, unless that is known, or another's is being
     /// worked out. So only the rows that are looked at cost any time.
     pub(crate) fn want_outcome(&mut self, row: usize, context: &egui::Context) {
-        let Find { number, solution, outcome, .. } = &self.finds[row];
+        let ListedFind { number, solution, outcome, .. } = &self.finds[row];
         if self.pending_outcome.is_none() && outcome.is_none() && solution.placement.is_some() {
             let solution = Arc::clone(solution);
-            let reply = background::start(context, move || solution.outcome());
+            let reply = background::start(context, move || solution.outcome(None, &Cancel::default()));
             self.pending_outcome = Some(PendingOutcome { number: *number, reply });
         }
     }
 
-    /// The row of the list whose find is to be shown as a paste.
+    /// The row whose find is to be shown as a paste. A find that replaces cells is not offered once the board has
+    /// changed, since it would erase the changes.
+    pub(crate) fn placeable_row(&self) -> Option<usize> {
+        self.chosen_row().filter(|_| self.kind == Kind::Placements || !self.is_stale)
+    }
+
+    /// The row of the list that is chosen.
     pub(crate) fn chosen_row(&self) -> Option<usize> {
         self.finds.iter().position(|find| Some(find.number) == self.chosen)
     }
@@ -225,7 +243,7 @@ impl Job {
     /// The paste that puts the find in `row` on the board. A piece is added. Any other find replaces the cells that were
     /// searched from, and keeps those around them.
     pub(crate) fn paste(&self, row: usize) -> Option<FoundPaste> {
-        let Find { solution, area, .. } = self.finds.get(row)?;
+        let ListedFind { solution, area, .. } = self.finds.get(row)?;
         let Source { pattern, around, .. } = self.source.as_ref()?;
         let paste = |cells: Cells, area: Rect, mode: PasteMode| {
             let rule = Some(pattern.setting.rule.clone()).filter(|_| cells.has_states());

@@ -8,10 +8,10 @@ mod job;
 mod source;
 mod unstable;
 
-pub(crate) use form::{Form, GoalChoice, Kind, PieceChoice};
+pub(crate) use form::{FindForm, GoalChoice, Kind, PieceChoice};
 use glidefield_document::{Document, DocumentStatus};
 use glidefield_find::plain_rule;
-pub(crate) use job::{Find, FoundPaste, Job};
+pub(crate) use job::{FoundPaste, Job, ListedFind};
 pub(crate) use source::MOST_MARGIN;
 pub(crate) use unstable::UnstableCells;
 
@@ -24,7 +24,7 @@ pub(crate) fn suits(status: &DocumentStatus) -> bool {
 pub(crate) struct Finder {
     /// Whether the panel is open.
     pub is_shown: bool,
-    pub form: Form,
+    pub form: FindForm,
     /// The latest search, which may have ended.
     pub job: Option<Job>,
     /// The cells that are about to change, while the user wants them marked.
@@ -70,7 +70,7 @@ impl Finder {
     pub(crate) fn update(&mut self, document: &Document, status: &DocumentStatus, context: &egui::Context) {
         self.offers_parent &= status.setting.generation == status.timeline.0;
         if let Some(job) = &mut self.job {
-            job.update(context);
+            job.update(status, context);
         }
         if let Some(unstable) = &mut self.unstable {
             unstable.update(document, status, context);

@@ -5,7 +5,7 @@ use glidefield_find::{Goal, Symmetry, Traffic};
 use glidefield_format::Rules;
 
 use crate::action::Action;
-use crate::finder::{Find, Finder, Form, GoalChoice, Job, Kind, MOST_MARGIN, PieceChoice};
+use crate::finder::{FindForm, Finder, GoalChoice, Job, Kind, ListedFind, MOST_MARGIN, PieceChoice};
 use crate::icons::Icon;
 use crate::scope::{Request, Scope};
 use crate::thumbnails::Thumbnails;
@@ -64,7 +64,7 @@ fn number<T: egui::emath::Numeric>(ui: &mut Ui, label: &str, value: &mut T, rang
 }
 
 /// Shows the fields of the kind of search that is chosen in `form`.
-fn fields(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut Form) {
+fn fields(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut FindForm) {
     match form.kind {
         Kind::Placements => {
             choose(ui, "Piece", &mut form.piece, &PIECES[usize::from(form.held.is_none())..]);
@@ -150,6 +150,9 @@ fn progress(scope: &Scope<'_>, ui: &mut Ui, job: &Job) {
     }
     if job.source.as_ref().is_some_and(|source| !source.is_current(scope.status)) {
         look::note(ui, "The board has changed since.");
+        if job.kind != Kind::Placements && !job.finds.is_empty() {
+            look::note(ui, "To place a find, undo the change or start again.");
+        }
     } else if let Some(partial) = job.progress.partial.as_ref().filter(|_| job.finds.is_empty()) {
         let what = if job.kind == Kind::Periodic { "The longest partial result" } else { "The smallest so far" };
         look::note(ui, format!("{what}, of {} cells, is on the board.", partial.count()));
@@ -172,7 +175,7 @@ fn ships(ui: &mut Ui, traffic: &Traffic, height: f32) {
 }
 
 /// The two lines of the list's row for `find`.
-fn row_text(find: &Find) -> [String; 2] {
+fn row_text(find: &ListedFind) -> [String; 2] {
     let Some(placement) = &find.solution.placement else {
         let size = format!("{} × {}", find.area.width(), find.area.height());
         return [format!("{} cells", find.solution.population()), size];
@@ -254,7 +257,14 @@ impl FindPanel {
     }
 
     /// Shows the picture of `find` and its two lines of `text`. Returns whether it was clicked.
-    fn row(&mut self, scope: &Scope<'_>, ui: &mut Ui, find: &mut Find, text: &[String; 2], is_chosen: bool) -> bool {
+    fn row(
+        &mut self,
+        scope: &Scope<'_>,
+        ui: &mut Ui,
+        find: &mut ListedFind,
+        text: &[String; 2],
+        is_chosen: bool,
+    ) -> bool {
         let row = ui.horizontal(|ui| {
             let (frame, picture) = ui.allocate_exact_size(Vec2::splat(Thumbnails::LINE), Sense::CLICK);
             self.thumbnails.paint(ui, find.picture(), frame.shrink(2.0), scope.settings.theme);

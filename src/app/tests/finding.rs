@@ -85,3 +85,45 @@ fn a_ship_is_measured_and_a_rule_that_does_not_suit_is_named() {
     window.press(Key::U);
     window.await_text("needs a rule of two states");
 }
+
+#[test]
+fn the_selection_that_a_piece_was_cut_or_copied_from_is_not_searched() {
+    for taking in [Event::Cut, Event::Copy] {
+        let mut window = Window::on("x = 0, y = 0, rule = B3/S23\nbo6b2o$2bo4bo2bo$3o5b2o!");
+        window.select((0, 0), (2, 2));
+        window.send(taking);
+        window.send(Event::Paste("bo$2bo$3o!".into()));
+        window.press(Key::O);
+        window.await_text("On the whole board");
+    }
+    let mut window = Window::on(BEEHIVE);
+    window.select((5, 5), (7, 7));
+    window.press_with(Modifiers::SHIFT, Key::B);
+    window.await_text("The selection has no live cells");
+}
+
+#[test]
+fn a_stale_find_does_not_erase_later_edits() {
+    let mut window = Window::on("x = 0, y = 0, rule = B3/S23\nb2o$o2bo$bo!");
+    window.select((0, 0), (3, 2));
+    window.press_with(Modifiers::SHIFT, Key::U);
+    window.await_text("Find 1 of");
+    window.send(Event::Cut);
+    window.await_text("To place a find, undo");
+    window.press(Key::Enter);
+    assert!(!window.shows("Find 1 of") && window.cells().is_empty());
+}
+
+#[test]
+fn a_find_is_placed_on_a_live_background() {
+    let mut window = Window::on("x = 0, y = 0, rule = B0123478/S01234678\nb2o$o2bo$bo!");
+    window.press_with(Modifiers::SHIFT, Key::U);
+    window.await_text("Find 1 of");
+    window.press(Key::Enter);
+    assert!(window.cells().count() == 6 && evolved(&window.pattern(), 1) == window.cells());
+    window.stamp("glider");
+    window.press(Key::O);
+    window.await_text("there are no others");
+    window.press(Key::Enter);
+    assert!(window.cells().count() == 11 && evolved(&window.pattern(), 256).is_empty());
+}

@@ -7,16 +7,17 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use glidefield_model::{Point, TwoStateRule, ones};
+use glidefield_model::{Point, ones};
 
-use super::layout::{Layout, OUTSIDE};
+use super::layout::{Layout, Links, OUTSIDE};
 use crate::agenda::Worked;
 use crate::drawing::{Drawing, grown};
 use crate::reporter::Reporter;
 use crate::ternary::{self, DEAD, LIVE, NEXT, UNKNOWN, WEIGHTS};
 
-/// A branch is handed back after this many decisions, which take a millisecond or two.
-const DECISIONS_A_TURN: u64 = 1 << 14;
+/// A branch is handed back after this much *work*, which takes a millisecond or two. Work is counted in cells that are
+/// set or looked through, since one decision may set anything from one cell to all of them.
+pub(super) const WORK_A_TURN: u64 = 1 << 18;
 /// What is left of a branch is handed back as at most this many small branches, and one for all the rest.
 const MOST_PARTS: usize = 24;
 /// The bit of an implication from which the cells that are forced to be live are counted. Those forced dead start at 0.
@@ -24,11 +25,11 @@ const FORCED_LIVE: usize = 16;
 const CONTRADICTION: u32 = 1 << 31;
 
 /// For each descriptor, a bit for each unknown cell that must be dead and one for each that must be live, or else
-/// [`CONTRADICTION`].
-pub(super) struct Implications(Box<[u32; 1 << 16]>);
+/// [`CONTRADICTION`]. If the background alternates, a second table follows, for the odd phases.
+pub(super) struct Implications(Box<[u32; 2 << 16]>);
 
 impl Implications {
-    pub(super) fn of(rule: &TwoStateRule) -> Self {
+    pub(super) fn of(drawing: &Drawing) -> Self {
         // For each descriptor, a bit for each of its unknown cells.
         let mut unknown = vec![0u16];
         for place in 0..=NEXT {
@@ -39,18 +40,22 @@ impl Implications {
                 *cells |= 1 << place;
             }
         }
-        let mut table: Box<[u32; 1 << 16]> = vec![0; 1 << 16].try_into().expect("the lengths are equal");
-        for (entry, (possible, unknown)) in table.iter_mut().zip(ternary::possibilities(rule).into_iter().zip(unknown))
-        {
-            let forced = u32::from(unknown & !possible.live) | u32::from(unknown & !possible.dead) << FORCED_LIVE;
-            *entry = if possible.dead | possible.live == 0 { CONTRADICTION } else { forced };
+        let mut tables: Box<[u32; 2 << 16]> = vec![0; 2 << 16].try_into().expect("the lengths are equal");
+        let rules = std::iter::once(&drawing.table).chain(&drawing.odd_table);
+        for (table, rule) in tables.chunks_mut(1 << 16).zip(rules) {
+            for (entry, (possible, unknown)) in table.iter_mut().zip(ternary::possibilities(rule).iter().zip(&unknown))
+            {
+                let forced = u32::from(unknown & !possible.live) | u32::from(unknown & !possible.dead) << FORCED_LIVE;
+                *entry = if possible.dead | possible.live == 0 { CONTRADICTION } else { forced };
+            }
         }
-        Self(table)
+        Self(tables)
     }
 
+    /// The implications for a cell that has these `links`.
     #[inline(always)]
-    fn get(&self, descriptor: u16) -> u32 {
-        self.0[usize::from(descriptor)]
+    fn table(&self, links: &Links) -> &[u32; 1 << 16] {
+        &self.0.as_chunks().0[usize::from(links.is_odd)]
     }
 }
 
@@ -84,6 +89,8 @@ pub(super) struct Backtracker<'a> {
     /// The cells that have been set, oldest first.
     trail: Vec<u32>,
     decisions: Vec<Decision>,
+    /// The work that has been done in all turns.
+    pub work: u64,
     /// The distance in the array from a cell to each cell of its neighbourhood, in the order of their digits.
     offsets: [isize; 9],
     /// The latest place in the order that any thread has reached.
@@ -110,6 +117,7 @@ impl<'a> Backtracker<'a> {
             descriptors: vec![0; layout.links.len()],
             trail: Vec::new(),
             decisions: Vec::new(),
+            work: 0,
             offsets: std::array::from_fn(|place| {
                 (1 - place as isize / 3) * layout.stride as isize + 1 - place as isize % 3
             }),
@@ -184,7 +192,7 @@ impl<'a> Backtracker<'a> {
     /// Sets the cells that the descriptor of `centre` forces. Returns `false` on a contradiction.
     #[inline(always)]
     fn apply_rule(&mut self, centre: usize) -> bool {
-        let forced = self.implications.get(self.descriptors[centre]);
+        let forced = self.implications.table(&self.layout.links[centre])[usize::from(self.descriptors[centre])];
         forced != CONTRADICTION
             && ones(forced.into()).all(|bit| {
                 let state = if bit < FORCED_LIVE { DEAD } else { LIVE };
@@ -198,14 +206,16 @@ impl<'a> Backtracker<'a> {
         while let Some(&cell) = self.trail.get(next) {
             next += 1;
             let cell = cell as usize;
-            let earlier = self.layout.links[cell].earlier as usize;
+            let links = &self.layout.links[cell];
+            let earlier = links.earlier as usize;
+            let table = self.implications.table(links);
             // Most of the ten descriptors force nothing, and which do cannot be predicted. So note them with no branch.
-            let mut all = self.implications.get(self.descriptors[earlier]);
+            let mut all = self.implications.table(&self.layout.links[earlier])[usize::from(self.descriptors[earlier])];
             let mut forcing = u64::from(all != 0) << NEXT;
             for row in 0..3 {
                 let start = cell + row * stride - stride - 1;
                 for (column, &descriptor) in self.descriptors[start..start + 3].iter().enumerate() {
-                    let forced = self.implications.get(descriptor);
+                    let forced = table[usize::from(descriptor)];
                     all |= forced;
                     forcing |= u64::from(forced != 0) << (3 * row + column);
                 }
@@ -229,9 +239,11 @@ impl<'a> Backtracker<'a> {
         let trail_length = self.trail.len();
         let symmetric = self.decisions.last().map_or(0, |decision| decision.symmetric);
         self.decisions.push(Decision { position, trail_length, is_second, symmetric });
-        self.set(self.layout.order[position] as usize, if is_second { DEAD } else { LIVE })
+        let is_possible = self.set(self.layout.order[position] as usize, if is_second { DEAD } else { LIVE })
             && self.propagate(trail_length)
-            && self.may_precede_its_mirror_image()
+            && self.may_precede_its_mirror_image();
+        self.work += (self.trail.len() - trail_length) as u64;
+        is_possible
     }
 
     /// Compares the pattern with its mirror image, as far as both are known. Returns `false` if the image has a live
@@ -262,12 +274,14 @@ impl<'a> Backtracker<'a> {
     }
 
     /// The place in the order of the first unknown cell, or the order's length if all are known.
-    fn next_position(&self) -> usize {
+    fn next_position(&mut self) -> usize {
         let order = &self.layout.order;
-        let mut position = self.decisions.last().map_or(0, |decision| decision.position);
+        let start = self.decisions.last().map_or(0, |decision| decision.position);
+        let mut position = start;
         while position < order.len() && self.states[order[position] as usize] != UNKNOWN {
             position += 1;
         }
+        self.work += (position - start) as u64;
         position
     }
 
@@ -290,7 +304,7 @@ impl<'a> Backtracker<'a> {
 
     /// Whether the cells, which are all known, are an object that does not come back before the period is over.
     fn has_full_period(&self) -> bool {
-        let Layout { area, period, displacement: Point { x, y }, .. } = *self.layout;
+        let Layout { area, period, background_period, displacement: Point { x, y }, .. } = *self.layout;
         let repeats = |times: i64| {
             let phase = period / times as usize;
             area.points().all(|cell| {
@@ -298,7 +312,8 @@ impl<'a> Backtracker<'a> {
                     && self.is_live(cell, phase) == self.is_live(cell.offset(-x / times, -y / times), 0)
             })
         };
-        let mut divisors = (2..=period as i64).filter(|times| [period as i64, x, y].iter().all(|it| it % times == 0));
+        let laps = (period / background_period) as i64;
+        let mut divisors = (2..=laps).filter(|times| [laps, x, y].iter().all(|it| it % times == 0));
         !divisors.any(repeats) && area.points().any(|cell| self.is_live(cell, 0))
     }
 
@@ -324,13 +339,17 @@ impl<'a> Backtracker<'a> {
         // The last decision in common may have ended in a contradiction, so make it again.
         let kept = common.saturating_sub(1);
         self.take_back(kept);
-        branch.path[kept..].iter().all(|&is_second| self.decide(self.next_position(), is_second))
+        branch.path[kept..].iter().all(|&is_second| {
+            let position = self.next_position();
+            self.decide(position, is_second)
+        })
     }
 
-    /// Searches `branch` for a moment, or until it has found an object.
-    pub(super) fn explore(&mut self, branch: &Branch) -> Worked<Branch, Vec<Point>> {
+    /// Searches `branch` until it has found an object, or has done `allowance` of work and must take a decision back.
+    pub(super) fn explore(&mut self, branch: &Branch, allowance: u64) -> Worked<Branch, Vec<Point>> {
         let mut is_possible = self.enter(branch);
         let mut farthest = self.farthest.load(Ordering::Relaxed);
+        let end = self.work + allowance;
         let mut find = None;
         let mut tried = 0;
         loop {
@@ -338,6 +357,9 @@ impl<'a> Backtracker<'a> {
             if is_possible {
                 let position = self.next_position();
                 let is_complete = position == self.layout.order.len();
+                if is_complete {
+                    self.work += self.layout.order.len() as u64;
+                }
                 if self.is_front_empty(position) {
                     is_possible = false;
                 } else if !is_complete {
@@ -354,7 +376,7 @@ impl<'a> Backtracker<'a> {
                 }
                 continue;
             }
-            let Some(depth) = self.open_depths(branch.shared).next().filter(|_| tried < DECISIONS_A_TURN) else {
+            let Some(depth) = self.open_depths(branch.shared).next().filter(|_| self.work < end) else {
                 break;
             };
             let position = self.decisions[depth].position;

@@ -9,7 +9,7 @@
 use glidefield_model::{Isometry, Lattice, Point, Rect, TwoStateRule};
 
 use super::symmetry::Frame;
-use crate::drawing::{grown, neighbourhood};
+use crate::drawing::{Drawing, grown, neighbourhood};
 
 /// The width of the dead rim around the box.
 const RIM: i64 = 2;
@@ -25,6 +25,8 @@ pub(super) struct Links {
     pub earlier: u32,
     /// The next of the cells that are always equal to this one, in a ring. It is the cell itself if there are none.
     pub twin: u32,
+    /// Whether the cell is stepped by the second table of a rule whose background alternates.
+    pub is_odd: bool,
 }
 
 /// One cell in one phase.
@@ -37,6 +39,8 @@ pub(super) struct Layout<'a> {
     frame: &'a Frame,
     pub area: Rect,
     pub period: usize,
+    /// The generations after which the background is the same again: 1 or 2.
+    pub background_period: usize,
     pub displacement: Point,
     /// The distance between rows in the array.
     pub stride: usize,
@@ -60,29 +64,31 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// `is_blank` says that no cells are known, so that an object may be moved, mirrored and advanced.
-    pub(super) fn new(
-        frame: &'a Frame,
-        period: usize,
-        displacement: Point,
-        rule: &TwoStateRule,
-        is_blank: bool,
-    ) -> Self {
+    /// `is_blank` says that no cells are known, so that an object may be moved, mirrored and advanced. `drawing` gives
+    /// the rule.
+    pub(super) fn new(frame: &'a Frame, period: usize, displacement: Point, drawing: &Drawing, is_blank: bool) -> Self {
         let area = frame.area;
         let whole = grown(area, RIM);
         let stride = whole.width() as usize;
         let phase_length = stride * whole.height() as usize;
-        let links = (0..(phase_length * period) as u32).map(|twin| Links { later: OUTSIDE, earlier: OUTSIDE, twin });
+        let background_period = drawing.background_period() as usize;
+        let mut links = Vec::with_capacity(phase_length * period);
+        for phase in 0..period {
+            let is_odd = phase % background_period == 1;
+            let cells = (phase * phase_length) as u32..((phase + 1) * phase_length) as u32;
+            links.extend(cells.map(|twin| Links { later: OUTSIDE, earlier: OUTSIDE, twin, is_odd }));
+        }
         let mut layout = Self {
             frame,
             area,
             period,
+            background_period,
             displacement,
             stride,
             phase_length,
             by_rows: goes_by_rows(frame, displacement),
             leaders: Vec::new(),
-            links: links.collect(),
+            links,
             order: Vec::new(),
             front: Vec::new(),
             front_end: 0,
@@ -95,7 +101,7 @@ impl<'a> Layout<'a> {
         layout.order = spots.iter().map(|spot| layout.index(spot.cell, spot.phase)).collect();
         if is_blank {
             layout.choose_front(&spots);
-            layout.choose_mirror(&spots, rule);
+            layout.choose_mirror(&spots, &drawing.table);
         }
         layout
     }
@@ -197,16 +203,18 @@ impl<'a> Layout<'a> {
     ///
     /// Any object can then be slid until one of its phases touches that line. One that does not move sideways can also
     /// be advanced within the box: an oscillator until its first phase is the one that touches, and a spaceship until
-    /// the generation after its last phase is the first to leave the box.
+    /// the generation after its last phase is the first to leave the box. That is not so if the background alternates,
+    /// since the first phase must keep its background.
     fn choose_front(&mut self, spots: &[Spot]) {
         let forwards = if self.by_rows { Point::new(0, 1) } else { Point::new(1, 0) };
         if self.frame.isometries.iter().any(|isometry| isometry.apply(forwards) != forwards) {
             return;
         }
         let motion = self.motion();
+        let can_advance = motion.x == 0 && self.background_period == 1;
         for (position, &Spot { cell, phase }) in spots.iter().enumerate() {
             let line = self.rank(cell).y;
-            let is_front = if motion.x == 0 { phase == 0 && line == (motion.y - 1).max(0) } else { line == 0 };
+            let is_front = if can_advance { phase == 0 && line == (motion.y - 1).max(0) } else { line == 0 };
             if is_front {
                 self.front.push(self.index(cell, phase));
                 self.front_end = position + 1;

@@ -1,29 +1,38 @@
 //! Finding oscillators and spaceships in a box.
 //!
-//! `symmetry.rs` turns the symmetry that is asked for into one or two *frames*: a box, and the rotations and reflections
+//! `symmetry.rs` turns the symmetry that is asked for into a few *frames*: a box, and the rotations and reflections
 //! about its centre. `layout.rs` lays the cells of every phase of a frame out in one array, and chooses the order in
-//! which they are decided. `backtracker.rs` then decides them, on every core.
+//! which they are decided. `backtracker.rs` then decides them. `sweep.rs` takes it through the frames of some small
+//! boxes, and then, on every core, through those of the whole box.
 
 mod backtracker;
 mod layout;
+mod sweep;
 mod symmetry;
 
-use std::sync::atomic::AtomicUsize;
-
-use backtracker::{Backtracker, Branch, Implications};
-use glidefield_analysis::{normalise, step};
-use glidefield_model::{Cells, Isometry, Paint, Pattern, Point, Rect};
-use layout::Layout;
-use rustc_hash::FxHashSet;
+use glidefield_analysis::normalise;
+use glidefield_model::{Cells, Paint, Pattern, Point, Rect};
+use sweep::Sweep;
 pub use symmetry::Symmetry;
 
-use crate::drawing::{Drawing, check_reach, shape_code};
+use crate::FindError;
+use crate::drawing::{Drawing, check_reach};
 use crate::reference::{ReferenceRun, confirm};
 use crate::reporter::{Coverage, Reporter};
-use crate::{FindError, Solution, agenda};
 
 /// The most cells of the box, counting each phase.
 const MOST_CELLS: u128 = 1 << 18;
+
+/// How the box and the known cells are tied to each other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Freedom {
+    /// No cells are known, so an object may be moved, turned and advanced.
+    Blank,
+    /// The box may lie anywhere that holds the known cells.
+    Sliding,
+    /// The box stays where it is.
+    Fixed,
+}
 
 /// The search for an oscillator or a spaceship of exactly one period, whose phases all fit in a box.
 ///
@@ -33,7 +42,8 @@ pub struct Periodic {
     /// The rule, and any cells that are known in the first phase. The live cells are kept. Under a History or Super
     /// rule the cells in state 2 are unknown and the others are dead, unless the pattern is empty.
     pub known: Pattern,
-    /// The box's top left cell. By default it is (0, 0) if the known cells then fit, and otherwise their own corner.
+    /// The box's top left cell. By default every place that holds the known cells is tried. Under a History or Super
+    /// rule, the default is (0, 0) if they then fit, and otherwise their own corner.
     pub corner: Option<Point>,
     /// The box's columns.
     pub width: u32,
@@ -77,8 +87,8 @@ impl Periodic {
     }
 
     /// Fails unless the reference engine shows `pattern` to stay in `area`, and to have just the wanted period and
-    /// displacement.
-    fn check(&self, pattern: &Pattern, area: &Rect) -> Result<(), FindError> {
+    /// displacement. It cannot be said to come back on another background than its first.
+    fn check(&self, pattern: &Pattern, area: &Rect, background_period: u32) -> Result<(), FindError> {
         let shape = |cells: &Cells| {
             let mut cells = cells.sorted();
             normalise(&mut cells);
@@ -89,7 +99,7 @@ impl Periodic {
         for generation in 0..self.period {
             let phase = run.cells_at(generation.into())?;
             confirm(phase.bounds().is_some_and(|bounds| area.encloses(&bounds)))?;
-            confirm(generation == 0 || shape(&phase) != shape(&first))?;
+            confirm(generation == 0 || generation % background_period != 0 || shape(&phase) != shape(&first))?;
         }
         confirm(run.cells_at(self.period.into())? == first.translated(self.displacement.x, self.displacement.y))
     }
@@ -99,44 +109,19 @@ impl Periodic {
         let mut painted = known.unknown.clone().unwrap_or_default();
         painted.paint(&known.live, Paint::Set);
         let area = self.area(painted.bounds())?;
-        // With nothing painted, or all of the box painted as unknown, an object may be moved, turned and advanced.
-        let is_all_unknown = u128::from(painted.count()) == area.width() * area.height() && known.live.is_empty();
-        let is_blank = painted.is_empty() || is_all_unknown;
-        let frames = self.symmetry.frames(area, self.displacement, &known.table, is_blank)?;
-        let implications = Implications::of(&known.table);
-        let symmetries = known.rule.symmetries();
-        let mut seen = FxHashSet::default();
-        let mut deliver = |cells: Vec<Point>| {
-            let is_new = if is_blank {
-                let phases = std::iter::successors(Some(cells.clone()), |phase| Some(step(phase, &known.table)));
-                seen.insert(shape_code(&phases.take(self.period as usize).collect::<Vec<_>>(), &symmetries))
-            } else {
-                // Two frames may both hold a pattern. Its first cell tells its place.
-                let code = || {
-                    format!("{:?}{}", cells.first(), shape_code(std::slice::from_ref(&cells), &[Isometry::IDENTITY]))
-                };
-                frames.len() == 1 || seen.insert(code())
-            };
-            if is_new {
-                let pattern = known.pattern(cells);
-                self.check(&pattern, &area)?;
-                reporter.found(Solution::of(pattern));
-            }
-            Ok(())
-        };
-        for frame in &frames {
-            let layout = Layout::new(frame, self.period as usize, self.displacement, &known.table, is_blank);
-            let farthest = AtomicUsize::new(0);
-            let known = Some(&known).filter(|_| !is_blank);
-            let Some(root) = Backtracker::new(&layout, &implications, known, &farthest, reporter) else { continue };
-            let worker = || {
-                let mut backtracker = root.clone();
-                move |branch: &Branch| Ok(backtracker.explore(branch))
-            };
-            if agenda::share(reporter, [Branch::default()], worker, &mut deliver)? == Coverage::Partial {
-                return Ok(Coverage::Partial);
-            }
+        if !self.period.is_multiple_of(known.background_period()) {
+            return Err(FindError::Refused(format!(
+                "under {} the background alternates, so every period is even",
+                known.rule
+            )));
         }
-        Ok(Coverage::Whole)
+        let freedom = if painted.is_empty() {
+            Freedom::Blank
+        } else if self.corner.is_none() && known.unknown.is_none() {
+            Freedom::Sliding
+        } else {
+            Freedom::Fixed
+        };
+        Sweep::new(self, &known, freedom, reporter).search(area)
     }
 }

@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use glidefield_model::{Isometry, Lattice, Point, Rect, TwoStateRule};
 
+use super::Freedom;
 use crate::FindError;
 
 /// A cell that each rotation and reflection of the square takes to a different place. Below, each is named by that
@@ -36,7 +37,7 @@ enum Side {
 
 /// One way to have a symmetry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Form {
+struct Arrangement {
     name: &'static str,
     /// The rotations and reflections, without the identity.
     images: &'static [Point],
@@ -44,45 +45,45 @@ struct Form {
     height: Side,
 }
 
-const fn form(name: &'static str, images: &'static [Point], width: Side, height: Side) -> Form {
-    Form { name, images, width, height }
+const fn arrangement(name: &'static str, images: &'static [Point], width: Side, height: Side) -> Arrangement {
+    Arrangement { name, images, width, height }
 }
 
-/// The names of Logic Life Search, which take the box as it is, and then those of Catagolue. Some of Catagolue's leave
-/// the direction open, and so have two forms.
-const FORMS: [Form; 30] = {
+/// The names of Logic Life Search, which allow any centre, and then those of Catagolue. Some of Catagolue's leave
+/// the direction open, and so have two arrangements.
+const ARRANGEMENTS: [Arrangement; 30] = {
     use Side::{Any, Even, Odd};
     [
-        form("C1", &[], Any, Any),
-        form("C2", &[HALF_TURN], Any, Any),
-        form("C4", C4, Any, Any),
-        form("D2|", &[LEFT_RIGHT], Any, Any),
-        form("D2-", &[TOP_BOTTOM], Any, Any),
-        form("D2\\", &[FALLING], Any, Any),
-        form("D2/", &[RISING], Any, Any),
-        form("D4+", CROSS, Any, Any),
-        form("D4X", SALTIRE, Any, Any),
-        form("D8", D8, Any, Any),
-        form("C2_1", &[HALF_TURN], Odd, Odd),
-        form("C2_2", &[HALF_TURN], Even, Odd),
-        form("C2_2", &[HALF_TURN], Odd, Even),
-        form("C2_4", &[HALF_TURN], Even, Even),
-        form("C4_1", C4, Odd, Odd),
-        form("C4_4", C4, Even, Even),
-        form("D2_+1", &[LEFT_RIGHT], Odd, Any),
-        form("D2_+1", &[TOP_BOTTOM], Any, Odd),
-        form("D2_+2", &[LEFT_RIGHT], Even, Any),
-        form("D2_+2", &[TOP_BOTTOM], Any, Even),
-        form("D2_x", &[FALLING], Any, Any),
-        form("D2_x", &[RISING], Any, Any),
-        form("D4_+1", CROSS, Odd, Odd),
-        form("D4_+2", CROSS, Even, Odd),
-        form("D4_+2", CROSS, Odd, Even),
-        form("D4_+4", CROSS, Even, Even),
-        form("D4_x1", SALTIRE, Odd, Odd),
-        form("D4_x4", SALTIRE, Even, Even),
-        form("D8_1", D8, Odd, Odd),
-        form("D8_4", D8, Even, Even),
+        arrangement("C1", &[], Any, Any),
+        arrangement("C2", &[HALF_TURN], Any, Any),
+        arrangement("C4", C4, Any, Any),
+        arrangement("D2|", &[LEFT_RIGHT], Any, Any),
+        arrangement("D2-", &[TOP_BOTTOM], Any, Any),
+        arrangement("D2\\", &[FALLING], Any, Any),
+        arrangement("D2/", &[RISING], Any, Any),
+        arrangement("D4+", CROSS, Any, Any),
+        arrangement("D4X", SALTIRE, Any, Any),
+        arrangement("D8", D8, Any, Any),
+        arrangement("C2_1", &[HALF_TURN], Odd, Odd),
+        arrangement("C2_2", &[HALF_TURN], Even, Odd),
+        arrangement("C2_2", &[HALF_TURN], Odd, Even),
+        arrangement("C2_4", &[HALF_TURN], Even, Even),
+        arrangement("C4_1", C4, Odd, Odd),
+        arrangement("C4_4", C4, Even, Even),
+        arrangement("D2_+1", &[LEFT_RIGHT], Odd, Any),
+        arrangement("D2_+1", &[TOP_BOTTOM], Any, Odd),
+        arrangement("D2_+2", &[LEFT_RIGHT], Even, Any),
+        arrangement("D2_+2", &[TOP_BOTTOM], Any, Even),
+        arrangement("D2_x", &[FALLING], Any, Any),
+        arrangement("D2_x", &[RISING], Any, Any),
+        arrangement("D4_+1", CROSS, Odd, Odd),
+        arrangement("D4_+2", CROSS, Even, Odd),
+        arrangement("D4_+2", CROSS, Odd, Even),
+        arrangement("D4_+4", CROSS, Even, Even),
+        arrangement("D4_x1", SALTIRE, Odd, Odd),
+        arrangement("D4_x4", SALTIRE, Even, Even),
+        arrangement("D8_1", D8, Odd, Odd),
+        arrangement("D8_4", D8, Even, Even),
     ]
 };
 
@@ -109,27 +110,38 @@ impl Frame {
     }
 }
 
-impl Form {
+impl Arrangement {
     fn isometries(&self) -> Vec<Isometry> {
         let mut all = Lattice::Square.isometries();
         all.retain(|&isometry| isometry == Isometry::IDENTITY || self.images.contains(&isometry.apply(PROBE)));
         all
     }
 
-    /// The largest box of the right shape in the top left corner of `area`, or `None` if there is no room for one.
-    fn fitted(&self, area: Rect) -> Option<Rect> {
+    /// The largest boxes in the top left corner of `area`, one for each kind of centre that the arrangement allows: on a
+    /// cell, or between two or four. The largest comes first.
+    fn fitted(&self, area: Rect) -> Vec<Rect> {
         let is_square = self.images.iter().any(|image| image.x.abs() != PROBE.x);
-        let length = |own: u128, side: Side| {
+        let lengths = |own: u128, side: Side, mirror: Point| {
             let length = if is_square { area.width().min(area.height()) } else { own } as u64;
-            let is_wrong = side == if length.is_multiple_of(2) { Side::Odd } else { Side::Even };
-            length - u64::from(is_wrong)
+            let has_middle = self.images.contains(&mirror) || self.images.contains(&HALF_TURN);
+            let mut lengths = if has_middle { vec![length, length - 1] } else { vec![length] };
+            lengths.retain(|length| side != if length.is_multiple_of(2) { Side::Odd } else { Side::Even });
+            lengths
         };
-        Rect::sized(area.min, length(area.width(), self.width), length(area.height(), self.height))
+        let mut boxes = Vec::new();
+        for width in lengths(area.width(), self.width, LEFT_RIGHT) {
+            for height in lengths(area.height(), self.height, TOP_BOTTOM) {
+                if width == height || !is_square {
+                    boxes.extend(Rect::sized(area.min, width, height));
+                }
+            }
+        }
+        boxes
     }
 }
 
 impl Symmetry {
-    /// The symmetries that take the box as it is, each with a few words on what it is.
+    /// The symmetries that allow any centre, each with a few words on what it is.
     pub const PLAIN: [(Self, &str); 10] = [
         (Self("C1"), "None"),
         (Self("D2|"), "Left-right mirror"),
@@ -144,41 +156,48 @@ impl Symmetry {
     ];
 
     /// The frames that between them hold every object of this symmetry that fits in `area`, and moves by `displacement`
-    /// under `rule`. `is_blank` says that no cells are known. If some are, the box cannot be made smaller to suit.
+    /// under `rule`. A box that is fixed is never made smaller to suit.
     pub(super) fn frames(
         self,
         area: Rect,
         displacement: Point,
         rule: &TwoStateRule,
-        is_blank: bool,
+        freedom: Freedom,
     ) -> Result<Vec<Frame>, FindError> {
-        let mut forms: Vec<&Form> = FORMS.iter().filter(|form| form.name == self.0).collect();
-        forms.retain(|form| form.isometries().iter().all(|isometry| isometry.keeps(rule)));
-        if forms.is_empty() {
+        let mut arrangements: Vec<&Arrangement> =
+            ARRANGEMENTS.iter().filter(|arrangement| arrangement.name == self.0).collect();
+        arrangements.retain(|arrangement| arrangement.isometries().iter().all(|isometry| isometry.keeps(rule)));
+        if arrangements.is_empty() {
             return Err(FindError::Refused(format!("the rule does not keep the symmetry {self}")));
         }
-        forms.retain(|form| form.isometries().iter().all(|isometry| isometry.apply(displacement) == displacement));
-        if forms.is_empty() {
+        arrangements.retain(|arrangement| {
+            arrangement.isometries().iter().all(|isometry| isometry.apply(displacement) == displacement)
+        });
+        if arrangements.is_empty() {
             return Err(FindError::Refused(format!(
                 "nothing with the symmetry {self} moves by {},{}: a spaceship can only be mirrored along its path",
                 displacement.x, displacement.y
             )));
         }
-        if !is_blank {
-            forms.retain(|form| form.fitted(area) == Some(area));
-            if forms.is_empty() {
+        if freedom == Freedom::Fixed {
+            arrangements.retain(|arrangement| arrangement.fitted(area).contains(&area));
+            if arrangements.is_empty() {
                 let (width, height) = (area.width(), area.height());
                 return Err(FindError::Refused(format!(
                     "the symmetry {self} has no centre in a box of {width} × {height}; make a side a cell longer, or \
                      the box square"
                 )));
             }
-        } else if forms.len() > 1 && area.width() == area.height() && rule.is_isotropic() {
-            // The second form holds the same objects, turned.
-            forms.truncate(1);
+        } else if freedom == Freedom::Blank && area.width() == area.height() && rule.is_isotropic() {
+            // Any second arrangement holds the same objects, turned.
+            arrangements.truncate(1);
         }
-        let frame = |form: &Form| Some(Frame { area: form.fitted(area)?, isometries: form.isometries() });
-        Ok(forms.into_iter().filter_map(frame).collect())
+        let mut frames = Vec::new();
+        for arrangement in arrangements {
+            let boxes = if freedom == Freedom::Fixed { vec![area] } else { arrangement.fitted(area) };
+            frames.extend(boxes.into_iter().map(|area| Frame { area, isometries: arrangement.isometries() }));
+        }
+        Ok(frames)
     }
 }
 
@@ -192,7 +211,7 @@ impl FromStr for Symmetry {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut names: Vec<&str> = FORMS.iter().map(|form| form.name).collect();
+        let mut names: Vec<&str> = ARRANGEMENTS.iter().map(|arrangement| arrangement.name).collect();
         names.dedup();
         let known = names.iter().find(|name| name.eq_ignore_ascii_case(text.trim()));
         known.map(|&name| Self(name)).ok_or_else(|| format!("expected a symmetry: {}", names.join(" ")))

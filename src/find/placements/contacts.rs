@@ -9,7 +9,7 @@ use glidefield_analysis::{influence, normalise};
 use glidefield_model::{Point, Rect, TwoStateRule};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::piece::Form;
+use super::piece::PieceForm;
 use super::run::Run;
 use crate::FindError;
 use crate::agenda::{self, Worked};
@@ -116,7 +116,7 @@ fn reacts(rule: &TwoStateRule, board: u16, piece: u16) -> bool {
 
 impl Surroundings<'_> {
     /// The placements of `form`, which has the index `number`, that react. `None` if the search was stopped.
-    fn candidates(&self, form: &Form, number: u32) -> Result<Option<Vec<Candidate>>, FindError> {
+    fn candidates(&self, form: &PieceForm, number: u32) -> Result<Option<Vec<Candidate>>, FindError> {
         let generations = self.all.len() as u64;
         let Some(own) = bounds_of((0..generations).flat_map(|generation| form.cells(generation))) else {
             return Ok(Some(Vec::new()));
@@ -178,7 +178,7 @@ impl Surroundings<'_> {
 /// `last`, in order. `None` if the search was stopped.
 pub(super) fn all(
     board: &Run,
-    forms: &[Form],
+    forms: &[PieceForm],
     drawing: &Drawing,
     last: u64,
     reporter: &Reporter,
@@ -221,7 +221,7 @@ pub(super) fn all(
 
 /// The shape of some cells, as a number that equal shapes share, and where they are.
 #[derive(Clone, Copy)]
-struct Shape {
+struct Silhouette {
     number: usize,
     corner: Point,
 }
@@ -232,34 +232,58 @@ struct Meeting {
     board: usize,
     piece: usize,
     distance: Point,
+    /// Whether a spaceship starts too near for a full approach.
+    is_early: bool,
 }
 
-/// Removes from `candidates`, which are in order, those whose reaction is an earlier one's, and those in which a
-/// spaceship reacts before it has flown for `approach` generations.
-pub(super) fn keep_first_of_each_reaction(candidates: &mut Vec<Candidate>, board: &Run, forms: &[Form], approach: u64) {
+/// How long a spaceship should fly before its contact, when each reaction is to be given once.
+#[derive(Clone, Copy)]
+pub(super) struct Approach {
+    pub generations: u64,
+    /// Whether a spaceship that starts nearer is left out. If not, it is tried after all the others.
+    pub is_required: bool,
+}
+
+/// The first of the `candidates`, which are in order, that makes each reaction after a full `approach`. Then, unless that
+/// is required, the first that makes each reaction sooner, since a later one may not exist, or may not finish in time.
+/// `None` if the search was stopped.
+pub(super) fn first_of_each_reaction(
+    candidates: &[Candidate],
+    board: &Run,
+    forms: &[PieceForm],
+    approach: Approach,
+    reporter: &Reporter,
+) -> Option<Vec<Candidate>> {
     let mut numbers = FxHashMap::default();
-    let mut shape_of = |cells: &[Point]| {
+    let mut silhouette = |cells: &[Point]| {
         let mut cells = cells.to_vec();
         let corner = normalise(&mut cells);
         let count = numbers.len();
-        Shape { number: *numbers.entry(cells).or_insert(count), corner }
+        Silhouette { number: *numbers.entry(cells).or_insert(count), corner }
     };
     let mut kept = Vec::new();
+    let mut early = Vec::new();
     let mut seen = FxHashSet::default();
     for together in candidates.chunk_by(|a, b| a.contact == b.contact && a.form == b.form) {
+        if reporter.should_stop() {
+            return None;
+        }
         let before = u64::from(together[0].contact) - 1;
         let form = &forms[together[0].form as usize];
-        if form.moves && before < approach {
+        let is_early = form.moves && before < approach.generations;
+        if is_early && approach.is_required {
             continue;
         }
-        let board = shape_of(board.cells(before));
-        let piece = shape_of(form.cells(before));
+        let board = silhouette(board.cells(before));
+        let piece = silhouette(form.cells(before));
+        let list = if is_early { &mut early } else { &mut kept };
         for &candidate in together {
             let distance = piece.corner.offset(candidate.offset.x, candidate.offset.y).counted_from(board.corner);
-            if seen.insert(Meeting { board: board.number, piece: piece.number, distance }) {
-                kept.push(candidate);
+            if seen.insert(Meeting { board: board.number, piece: piece.number, distance, is_early }) {
+                list.push(candidate);
             }
         }
     }
-    *candidates = kept;
+    kept.append(&mut early);
+    Some(kept)
 }

@@ -23,7 +23,7 @@ const MESS_OFFSETS: [u64; 4] = [FLIGHT, FLIGHT + 8, FLIGHT + 12, FLIGHT + 24];
 /// How many generations past the goal's the board and the pieces must have been run alone.
 pub(super) const LOOK_ON: u64 = MESS_OFFSETS[3];
 /// A run is asked whether the search should stop once in this many generations.
-const BETWEEN_STOP_CHECKS: u64 = 256;
+const BETWEEN_STOP_CHECKS: u64 = 16;
 
 /// What a piece is placed on.
 pub(super) struct Scene<'a> {
@@ -239,7 +239,7 @@ impl<'a> Judge<'a> {
             }
             let light_cone = grown(zone, (last - generation) as i64 + 1);
             let near = self.drawing.pattern(cells.iter().filter(|&cell| light_cone.contains(cell)));
-            cells = ReferenceRun::new(&near)?.cells_at(1)?;
+            cells = ReferenceRun::at(&near, 0, &self.reporter.budget)?.cells_at(1)?;
         }
         Ok(false)
     }
@@ -249,9 +249,9 @@ impl<'a> Judge<'a> {
     fn check(&mut self, placed: &Located<'_>) -> Result<bool, FindError> {
         let met =
             (0..placed.contact).find(|&generation| self.is_near(placed, generation)).ok_or(FindError::Disproved)?;
-        self.scene.run.confirm_to(placed.contact, self.drawing)?;
-        placed.form.confirm_to(self.last, self.drawing)?;
-        let mut run = ReferenceRun::at(&self.drawing.pattern(self.apart(placed, met)), met)?;
+        self.scene.run.confirm_to(placed.contact, self.drawing, &self.reporter.budget)?;
+        placed.form.confirm_to(self.last, self.drawing, &self.reporter.budget)?;
+        let mut run = ReferenceRun::at(&self.drawing.pattern(self.apart(placed, met)), met, &self.reporter.budget)?;
         let contact = run.cells_at(placed.contact)?;
         confirm(contact.sorted() != self.apart(placed, placed.contact))?;
         let is_met = match self.target.goal {
@@ -300,8 +300,11 @@ impl<'a> Judge<'a> {
             Some(false) => return Ok(Verdict::Miss),
             Some(true) => {}
         }
-        if !self.check(&placed)? {
-            return Ok(Verdict::Miss);
+        match self.check(&placed) {
+            Err(FindError::Stopped) => return Ok(Verdict::Stopped),
+            Err(error) => return Err(error),
+            Ok(false) => return Ok(Verdict::Miss),
+            Ok(true) => {}
         }
         let pattern = self.drawing.pattern(self.apart(&placed, 0));
         let contact = self.scene.first.map_or(placed.contact, |first| first.contact.min(placed.contact));

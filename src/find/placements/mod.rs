@@ -10,13 +10,13 @@ mod judge;
 mod piece;
 mod run;
 
-use contacts::Candidate;
+use contacts::{Approach, Candidate};
 use glidefield_model::{Isometry, Pattern, Point};
 pub use goal::Goal;
 use goal::Target;
 use judge::{Hit, Judge, LOOK_ON, Scene};
 pub use piece::Piece;
-use piece::{Form, Located};
+use piece::{Located, PieceForm};
 use run::Run;
 use rustc_hash::FxHashSet;
 
@@ -29,9 +29,13 @@ use crate::reporter::{Coverage, Reporter};
 const MOST_GENERATIONS: u64 = 1 << 16;
 /// A thread takes this many placements at a time.
 const BATCH: usize = 64;
-/// If each reaction is to be given once, a spaceship must fly for this many generations before its contact. That leaves
-/// out placements which begin in mid-collision, and which no spaceship could reach.
+/// If each reaction is to be given once, it is by a spaceship that flies for this many generations before its contact,
+/// where there is one.
 const APPROACH: u64 = 16;
+/// The space of a search for the collisions of spaceships. Those that start nearer begin in mid-collision.
+const COLLISIONS: &str = "collisions of spaceships that start well apart";
+/// What is tried of two gliders on a board.
+const PAIRS: &str = "single gliders, and pairs whose first glider hits the pattern by itself";
 
 /// The search for the places, orientations and phases in which a piece reacts with a board and meets a goal. The piece
 /// never starts on or beside a live cell of the board.
@@ -75,6 +79,7 @@ struct Passes<'a> {
     problem: &'a Placements,
     drawing: &'a Drawing,
     target: Target,
+    approach: Approach,
     /// The board, run alone.
     board: &'a Run,
     /// The codes of the reactions that have been handed over, where placements can repeat one.
@@ -94,7 +99,7 @@ impl Placements {
     pub const GENERATIONS: u64 = 256;
 
     pub(crate) fn solve(&self, reporter: &Reporter) -> Result<Coverage, FindError> {
-        let drawing = Drawing::of(&self.board)?;
+        let drawing = Drawing::steady(&self.board, "finding placements")?;
         if !(1..=MOST_GENERATIONS).contains(&self.generations) {
             return Err(FindError::Refused(format!("a goal is judged at a generation from 1 to {MOST_GENERATIONS}")));
         }
@@ -104,51 +109,71 @@ impl Placements {
         }
         let target = Target::new(&self.goal, &drawing)?;
         let last = self.generations + LOOK_ON;
-        let Some(forms) = Form::all(&self.pieces, &drawing, last, reporter)? else { return Ok(Coverage::Partial) };
+        let Some(forms) = PieceForm::all(&self.pieces, &drawing, last, reporter)? else { return Ok(Coverage::Partial) };
         let Some(board) = Run::new(drawing.live.sorted(), &drawing.table, last, reporter)? else {
             return Ok(Coverage::Partial);
         };
         let seen = FxHashSet::default();
-        let mut passes = Passes { problem: self, drawing: &drawing, target, board: &board, seen, reporter };
+        let approach = Approach {
+            generations: APPROACH.min(self.last_contact() / 4),
+            is_required: self.lists_collisions(&drawing, &forms),
+        };
+        let mut passes = Passes { problem: self, drawing: &drawing, target, approach, board: &board, seen, reporter };
         let scene = Scene { run: &board, first: None };
         // Pairs of gliders take far longer than anything placed alone.
         let stretch = Stretch { start: 0.0, length: if tries_pairs { 0.0 } else { 1.0 } };
         let listing = if tries_pairs && self.listing == Listing::Every { Listing::EachReaction } else { self.listing };
-        if passes.pass(&scene, &forms, listing, stretch)? == Coverage::Partial {
+        if passes.pass(&scene, &forms, listing, stretch)? == Coverage::Partial
+            || (tries_pairs && passes.pairs(listing)? == Coverage::Partial)
+        {
             return Ok(Coverage::Partial);
         }
-        if tries_pairs { passes.pairs(listing) } else { Ok(Coverage::Whole) }
+        if tries_pairs && !drawing.live.is_empty() {
+            return Ok(Coverage::Only(PAIRS));
+        }
+        Ok(if approach.is_required { Coverage::WholeOf(COLLISIONS) } else { Coverage::Whole })
+    }
+
+    /// The last generation in which a reaction may begin.
+    fn last_contact(&self) -> u64 {
+        self.generations.min(self.contact_by.unwrap_or(u64::MAX))
+    }
+
+    /// Whether the problem is to list the collisions of spaceships: of two gliders on an empty board, or the distinct
+    /// ones of some of `forms` with a board that is itself a spaceship.
+    fn lists_collisions(&self, drawing: &Drawing, forms: &[PieceForm]) -> bool {
+        drawing.live.is_empty()
+            || (self.listing == Listing::EachShape
+                && forms.iter().any(|form| form.moves)
+                && Piece::Cells(drawing.live.clone()).moves(&drawing.table))
     }
 }
 
 impl Passes<'_> {
-    /// The placements of `forms` that react with `run`, in order. Unless `approach` is `None`, each reaction is listed
-    /// once, and a spaceship flies for that long first. The result is `None` if the search was stopped.
+    /// The placements of `forms` that react with `run`, in the order in which they are tried. Unless `approach` is
+    /// `None`, most repeats of a reaction are left out. The result is `None` if the search was stopped.
     fn candidates(
         &self,
         run: &Run,
-        forms: &[Form],
-        approach: Option<u64>,
+        forms: &[PieceForm],
+        approach: Option<Approach>,
     ) -> Result<Option<Vec<Candidate>>, FindError> {
-        let last = self.problem.generations.min(self.problem.contact_by.unwrap_or(u64::MAX));
-        let mut candidates = contacts::all(run, forms, self.drawing, last, self.reporter)?;
-        if let (Some(candidates), Some(approach)) = (&mut candidates, approach) {
-            contacts::keep_first_of_each_reaction(candidates, run, forms, approach);
-        }
-        Ok(candidates)
+        let all = contacts::all(run, forms, self.drawing, self.problem.last_contact(), self.reporter)?;
+        let Some(approach) = approach else { return Ok(all) };
+        Ok(all.and_then(|all| contacts::first_of_each_reaction(&all, run, forms, approach, self.reporter)))
     }
 
     /// Tries every placement of `forms` on `scene`.
     fn pass(
         &mut self,
         scene: &Scene<'_>,
-        forms: &[Form],
+        forms: &[PieceForm],
         listing: Listing,
         stretch: Stretch,
     ) -> Result<Coverage, FindError> {
-        let approach = Some(APPROACH).filter(|_| listing != Listing::Every);
+        let approach = Some(self.approach).filter(|_| listing != Listing::Every);
         let Some(candidates) = self.candidates(scene.run, forms, approach)? else { return Ok(Coverage::Partial) };
-        let Self { problem, drawing, ref target, board, ref mut seen, reporter } = *self;
+        let Self { problem, drawing, ref target, board, ref mut seen, reporter, .. } = *self;
         let candidates = &candidates;
         let tried_before = reporter.progress.add_tried(0);
         let worker = || {
@@ -188,7 +213,7 @@ impl Passes<'_> {
     /// two. On an empty board, that is every collision of two gliders.
     fn pairs(&mut self, listing: Listing) -> Result<Coverage, FindError> {
         let last = self.problem.generations + LOOK_ON;
-        let Some(forms) = Form::all(&[Piece::Gliders], self.drawing, last, self.reporter)? else {
+        let Some(forms) = PieceForm::all(&[Piece::Gliders], self.drawing, last, self.reporter)? else {
             return Ok(Coverage::Partial);
         };
         let mut firsts = Vec::new();
@@ -203,7 +228,8 @@ impl Passes<'_> {
             }));
         } else {
             // The first glider starts farther off, so that the second can meet it on its way.
-            let Some(candidates) = self.candidates(self.board, &forms, Some(2 * APPROACH))? else {
+            let approach = Approach { generations: 2 * self.approach.generations, ..self.approach };
+            let Some(candidates) = self.candidates(self.board, &forms, Some(approach))? else {
                 return Ok(Coverage::Partial);
             };
             for Candidate { contact, form, offset } in candidates {

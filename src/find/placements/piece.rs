@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glidefield_analysis::{Catalogue, Cycle, code_of, forms_under, name_of, normalise};
+use glidefield_engine::Budget;
 use glidefield_format::apgcode;
 use glidefield_model::{Cells, Pattern, Point, TwoStateRule};
 use rustc_hash::FxHashSet;
@@ -103,7 +104,7 @@ fn too_large() -> FindError {
 }
 
 /// A piece in one orientation and phase.
-pub(super) struct Form {
+pub(super) struct PieceForm {
     pub name: &'static str,
     /// The piece in this orientation, run alone from its first phase.
     run: Arc<Run>,
@@ -112,7 +113,7 @@ pub(super) struct Form {
     pub moves: bool,
 }
 
-impl Form {
+impl PieceForm {
     /// The distinct forms of `pieces` under the rule of `drawing`, each of which can be followed to generation `last`.
     /// `None` if the search was stopped.
     pub(super) fn all(
@@ -163,9 +164,9 @@ impl Form {
     }
 
     /// Fails unless the reference engine gives the same cells up to generation `last`.
-    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing) -> Result<(), FindError> {
+    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing, budget: &Budget) -> Result<(), FindError> {
         // All generations of a still life are the same, so one step shows them all to be right.
-        self.run.confirm_to(if self.is_still { 1 } else { self.phase + last }, drawing)
+        self.run.confirm_to(if self.is_still { 1 } else { self.phase + last }, drawing, budget)
     }
 
     /// The sorted cells of the form, alone, after `generation` generations.
@@ -187,7 +188,7 @@ fn common_name(cycle: &Cycle, rule: &TwoStateRule) -> Option<&'static str> {
 /// A form in a place on the board.
 #[derive(Clone, Copy)]
 pub(super) struct Located<'a> {
-    pub form: &'a Form,
+    pub form: &'a PieceForm,
     pub offset: Point,
     /// The first generation that its reaction changes.
     pub contact: u64,

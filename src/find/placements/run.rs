@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use glidefield_analysis::step;
+use glidefield_engine::Budget;
 use glidefield_model::{Point, TwoStateRule};
 
 use crate::FindError;
@@ -55,10 +56,11 @@ impl Run {
     }
 
     /// Fails unless the reference engine gives the same cells up to generation `last`. Each is checked only once.
-    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing) -> Result<(), FindError> {
+    pub(super) fn confirm_to(&self, last: u64, drawing: &Drawing, budget: &Budget) -> Result<(), FindError> {
         let mut confirmed = locked(&self.confirmed);
         if *confirmed < last {
-            let mut run = ReferenceRun::at(&drawing.pattern(self.cells(*confirmed).iter().copied()), *confirmed)?;
+            let mut run =
+                ReferenceRun::at(&drawing.pattern(self.cells(*confirmed).iter().copied()), *confirmed, budget)?;
             for generation in *confirmed + 1..=last {
                 confirm(run.cells_at(generation)?.sorted() == self.cells(generation))?;
             }

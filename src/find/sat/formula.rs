@@ -9,6 +9,7 @@ use std::ops::Not;
 use glidefield_model::TwoStateRule;
 
 use crate::FindError;
+use crate::drawing::Drawing;
 use crate::ternary::{self, LIVE, NEIGHBOURHOODS, NEXT, UNKNOWN, WEIGHTS};
 
 /// The most clauses that a problem's cells may need. Each solver takes about half a gigabyte for so many.
@@ -78,10 +79,16 @@ fn prime_implicants(rule: &TwoStateRule) -> Vec<Implicant> {
     primes
 }
 
+/// One table, in the form from which its clauses are made.
+struct Step {
+    table: TwoStateRule,
+    implicants: Vec<Implicant>,
+}
+
 /// Clauses, which are only ever added to.
 pub(crate) struct Formula {
-    rule: TwoStateRule,
-    implicants: Vec<Implicant>,
+    /// The step of the drawing's own generation, and then that of the next if the background alternates.
+    steps: Vec<Step>,
     /// The number of the latest variable.
     pub(super) variables: u32,
     /// The literals of all clauses, with [`Literal::FALSE`] after each clause.
@@ -89,14 +96,17 @@ pub(crate) struct Formula {
 }
 
 impl Formula {
-    /// An empty formula for cells under `rule`.
-    pub(crate) fn new(rule: &TwoStateRule) -> Self {
-        Self { rule: *rule, implicants: prime_implicants(rule), variables: 0, literals: Vec::new() }
+    /// An empty formula for cells under the rule of `drawing`.
+    pub(crate) fn new(drawing: &Drawing) -> Self {
+        let tables = std::iter::once(drawing.table).chain(drawing.odd_table);
+        let steps = tables.map(|table| Step { table, implicants: prime_implicants(&table) }).collect();
+        Self { steps, variables: 0, literals: Vec::new() }
     }
 
     /// Fails, with `advice` on what to make smaller, if there is no room for the rule's clauses of so many `cells`.
     pub(crate) fn check_room(&self, cells: u128, advice: &str) -> Result<(), FindError> {
-        let most = MOST_CLAUSES / self.implicants.len().max(128) as u128;
+        let clauses: usize = self.steps.iter().map(|step| step.implicants.len()).sum();
+        let most = MOST_CLAUSES / clauses.max(128) as u128;
         if cells > most {
             return Err(FindError::TooLarge(format!("it has over {most} unknown cells; {advice}")));
         }
@@ -114,12 +124,14 @@ impl Formula {
     }
 
     /// Requires the `neighbourhood`, whose cells are in the order of their bits, to give its centre the state `next`.
-    pub(crate) fn follows_rule(&mut self, neighbourhood: [Literal; 9], next: Literal) {
+    /// It is `distance` generations before or after the drawing.
+    pub(crate) fn follows_rule(&mut self, distance: u32, neighbourhood: [Literal; 9], next: Literal) {
+        let Step { table, implicants } = &self.steps[distance as usize % self.steps.len()];
         if neighbourhood.iter().all(|cell| cell.variable() == 0) {
             let index = (0..9).map(|bit| usize::from(neighbourhood[bit] == Literal::TRUE) << bit).sum();
-            return self.clause([next.equal_to(self.rule.next(index))]);
+            return push_clause(&mut self.literals, [next.equal_to(table.next(index))]);
         }
-        for implicant in &self.implicants {
+        for implicant in implicants {
             let known = (0..9).filter(|bit| implicant.known >> bit & 1 == 1);
             let differing = known.map(|bit| neighbourhood[bit].equal_to(implicant.live >> bit & 1 == 0));
             push_clause(&mut self.literals, [next.equal_to(implicant.next)].into_iter().chain(differing));

@@ -91,7 +91,9 @@ pub(crate) fn smallest_first(
         reporter,
     };
     let hand_over = |choice: Choice| {
-        reporter.found(check(kept.iter().chain(choice.cells).collect())?);
+        if reporter.wanted() != Some(0) {
+            reporter.found(check(kept.iter().chain(choice.cells).collect())?);
+        }
         Ok::<(), FindError>(())
     };
     let mut coverage = Coverage::Partial;

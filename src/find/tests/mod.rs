@@ -1,5 +1,6 @@
 //! Each search against plain brute force, and against answers that are known.
 
+mod background;
 mod periodic;
 mod placements;
 mod sat;
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{FindError, Limits, News, Problem, Search, Solution, Summary};
 
-type Shape = BTreeSet<Point>;
+type CellSet = BTreeSet<Point>;
 
 /// All that a search has given.
 struct Searched {
@@ -24,15 +25,15 @@ struct Searched {
 }
 
 impl Searched {
-    fn shapes(&self) -> Vec<Shape> {
+    fn shapes(&self) -> Vec<CellSet> {
         self.solutions.iter().map(|solution| solution.pattern.body.cells().unwrap().iter().collect()).collect()
     }
 
     /// The shapes, which must be all that there are, and all different.
     #[track_caller]
-    fn set(&self) -> BTreeSet<Shape> {
+    fn set(&self) -> BTreeSet<CellSet> {
         let set = BTreeSet::from_iter(self.shapes());
-        assert_eq!(self.summary, Summary { found: set.len() as u64, exhausted: true });
+        assert!(self.summary.exhausted && self.summary.found == set.len() as u64, "{:?}", self.summary);
         set
     }
 }
@@ -59,12 +60,12 @@ fn assert_refused(problem: Problem, words: &str) {
     assert!(error.contains(words), "{error}");
 }
 
-fn under(rule: TwoStateRule, cells: &Shape) -> Pattern {
+fn under(rule: TwoStateRule, cells: &CellSet) -> Pattern {
     Pattern::new(Setting { rule: rule.into(), ..Setting::default() }, cells.iter().copied().collect::<Cells>())
 }
 
 /// The next generation, by the definition.
-fn next(cells: &Shape, rule: &TwoStateRule) -> Shape {
+fn next(cells: &CellSet, rule: &TwoStateRule) -> CellSet {
     let mut indices = FxHashMap::default();
     for cell in cells {
         for bit in 0..9 {
@@ -74,19 +75,19 @@ fn next(cells: &Shape, rule: &TwoStateRule) -> Shape {
     indices.into_iter().filter(|&(_, index)| rule.next(index)).map(|(cell, _)| cell).collect()
 }
 
-fn after(cells: &Shape, rule: &TwoStateRule, generations: u64) -> Shape {
+fn after(cells: &CellSet, rule: &TwoStateRule, generations: u64) -> CellSet {
     (0..generations).fold(cells.clone(), |cells, _| next(&cells, rule))
 }
 
-fn shape(text: &str) -> Shape {
+fn shape(text: &str) -> CellSet {
     pattern(text).body.cells().unwrap().iter().collect()
 }
 
-fn moved(cells: &Shape, by: Point) -> Shape {
+fn moved(cells: &CellSet, by: Point) -> CellSet {
     cells.iter().map(|cell| cell.offset(by.x, by.y)).collect()
 }
 
-fn normalised(cells: &Shape) -> Shape {
+fn normalised(cells: &CellSet) -> CellSet {
     moved(cells, crate::drawing::bounds_of(cells).map_or(Point::default(), |bounds| bounds.min.opposite()))
 }
 
@@ -95,7 +96,7 @@ fn area(width: u64, height: u64) -> Rect {
 }
 
 /// Every subset of `places`.
-fn subsets(places: &[Point]) -> impl Iterator<Item = Shape> {
+fn subsets(places: &[Point]) -> impl Iterator<Item = CellSet> {
     (0..1u32 << places.len()).map(|bits| glidefield_model::ones(bits.into()).map(|at| places[at]).collect())
 }
 
@@ -107,6 +108,6 @@ fn any_rule(case: usize, is_calm: bool, random: &mut fastrand::Rng) -> TwoStateR
 }
 
 /// Some of the cells of `area`, with its first among them.
-fn scatter(area: Rect, random: &mut fastrand::Rng) -> Shape {
+fn scatter(area: Rect, random: &mut fastrand::Rng) -> CellSet {
     area.points().filter(|_| random.bool()).chain([area.min]).collect()
 }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use glidefield_engine::Cancel;
 use glidefield_model::{Pattern, Point, Rule, TwoStateRule};
 use glidefield_testing::files::{GLIDER, pattern};
 
 use super::{
-    Searched, Shape, after, any_rule, area, assert_refused, moved, next, normalised, scatter, shape, solve, under,
+    CellSet, Searched, after, any_rule, area, assert_refused, moved, next, normalised, scatter, shape, solve, under,
 };
 use crate::drawing::{bounds_of, grown, neighbourhood};
 use crate::{Goal, Listing, Piece, Placements, Problem};
 
-fn placing(board: Pattern, piece: Piece, goal: &str, generations: u64, listing: Listing) -> Problem {
+pub(super) fn placing(board: Pattern, piece: Piece, goal: &str, generations: u64, listing: Listing) -> Problem {
     let goal = goal.parse().unwrap();
     Problem::Placements(Placements { board, pieces: vec![piece], goal, generations, contact_by: None, listing })
 }
@@ -20,12 +21,12 @@ fn named(name: &str) -> Piece {
     Piece::named(name).unwrap()
 }
 
-fn run(cells: &Shape, rule: &TwoStateRule, generations: u64) -> Vec<Shape> {
+fn run(cells: &CellSet, rule: &TwoStateRule, generations: u64) -> Vec<CellSet> {
     std::iter::successors(Some(cells.clone()), |cells| Some(next(cells, rule))).take(generations as usize + 1).collect()
 }
 
 /// Each orientation of each phase of `piece`, with its corner at the origin.
-fn forms(piece: &Shape, rule: &TwoStateRule) -> BTreeSet<Shape> {
+fn forms(piece: &CellSet, rule: &TwoStateRule) -> BTreeSet<CellSet> {
     let mut phases = vec![normalised(piece)];
     let mut later = normalised(&next(piece, rule));
     while later != phases[0] {
@@ -44,7 +45,7 @@ fn forms(piece: &Shape, rule: &TwoStateRule) -> BTreeSet<Shape> {
 }
 
 /// `cells`, and those that touch them.
-fn zone(cells: &Shape, rule: &TwoStateRule) -> Shape {
+fn zone(cells: &CellSet, rule: &TwoStateRule) -> CellSet {
     let lattice = rule.lattice();
     let around =
         |&cell: &Point| neighbourhood(cell).into_iter().filter(move |it| lattice.touches(it.counted_from(cell)));
@@ -52,8 +53,8 @@ fn zone(cells: &Shape, rule: &TwoStateRule) -> Shape {
 }
 
 /// The starting patterns that meet `reacts`, `survives`, `clears` and `recovers`, found by running every placement.
-fn brute_force(board: &Shape, piece: &Shape, rule: &TwoStateRule, last: u64) -> [BTreeSet<Shape>; 4] {
-    let mut found: [BTreeSet<Shape>; 4] = Default::default();
+fn brute_force(board: &CellSet, piece: &CellSet, rule: &TwoStateRule, last: u64) -> [BTreeSet<CellSet>; 4] {
+    let mut found: [BTreeSet<CellSet>; 4] = Default::default();
     let alone = run(board, rule, last);
     let barred = zone(board, rule);
     for form in forms(piece, rule) {
@@ -84,7 +85,7 @@ fn brute_force(board: &Shape, piece: &Shape, rule: &TwoStateRule, last: u64) -> 
 }
 
 /// Compares the search with brute force, and returns how many placements meet each goal.
-fn compare(board: &Shape, piece: &Shape, rule: TwoStateRule, last: u64) -> [usize; 4] {
+fn compare(board: &CellSet, piece: &CellSet, rule: TwoStateRule, last: u64) -> [usize; 4] {
     let expected = brute_force(board, piece, &rule, last);
     for (goal, expected) in ["reacts", "survives", "clears", "recovers"].into_iter().zip(&expected) {
         let piece = Piece::Cells(piece.iter().copied().collect());
@@ -141,7 +142,11 @@ fn a_spaceship_comes_out_of_a_boat_and_a_pair_of_gliders_does_what_one_cannot() 
     let Searched { solutions, .. } =
         solve(placing(pattern(GLIDER), named("boat"), "spaceship", 80, Listing::EachShape), 0, 2);
     let cleanest = solutions.iter().min_by_key(|it| it.placement.as_ref().unwrap().mess).unwrap();
-    let outcome = cleanest.outcome().unwrap().unwrap();
+    let outcome = cleanest.outcome(None, &Cancel::default()).unwrap().unwrap();
+    let raised = Cancel::default();
+    raised.cancel();
+    assert!(cleanest.outcome(None, &raised).unwrap().is_none());
+    assert!(cleanest.outcome(Some(std::time::Duration::ZERO), &Cancel::default()).unwrap().is_none());
     assert!(outcome.words.starts_with("Leaves a glider"), "{outcome:?}");
     assert!(outcome.traffic.ships[1].to_string().contains("turned"), "{outcome:?}");
 
@@ -162,4 +167,32 @@ fn what_cannot_be_placed_is_refused() {
     refused("x=0,y=0,rule=B2/S\n2o!", Piece::Catalysts, "clears", 9, "no common catalyst");
     refused("x=0,y=0,rule=B2/S\n2o!", Piece::Gliders, "clears", 9, "does not fly");
     refused("x=0,y=0\n3o1000000$1000000b3o!", named("block"), "clears", 9, "too large");
+}
+
+#[test]
+fn listing_each_reaction_once_loses_no_early_one() {
+    for (board, goal, last) in [("o$bo$2bo$3bo$4bo$5bo$6bo$7bo!", "reacts", 256), ("2o$2o!", "clears", 12)] {
+        let reactions = |listing| {
+            let solutions = solve(placing(pattern(board), named("glider"), goal, last, listing), 0, 2).solutions;
+            let before_contact = |solution: &crate::Solution| {
+                let cells = solution.pattern.body.cells().unwrap().iter().collect();
+                normalised(&after(&cells, &TwoStateRule::CONWAY, solution.placement.as_ref().unwrap().contact - 1))
+            };
+            solutions.iter().map(before_contact).collect::<Vec<_>>()
+        };
+        let every = BTreeSet::from_iter(reactions(Listing::Every));
+        let once = reactions(Listing::EachReaction);
+        assert!(!once.is_empty() && once.len() == every.len(), "{board}: {} of {}", once.len(), every.len());
+        assert_eq!(BTreeSet::from_iter(once), every);
+    }
+}
+
+#[test]
+fn a_search_that_leaves_something_out_names_its_space() {
+    let pair = solve(placing(pattern("2o$2o!"), Piece::Gliders, "beehive", 32, Listing::Every), 1, 2);
+    assert_eq!(pair.solutions[0].placement.as_ref().unwrap().piece.count(), 10);
+    let summary = solve(placing(pattern("2o$2o!"), Piece::Gliders, "clears", 1, Listing::Every), 0, 2).summary;
+    assert!(!summary.exhausted && summary.to_string().contains("among single gliders, and pairs"), "{summary}");
+    let summary = solve(placing(pattern(GLIDER), named("glider"), "eater", 256, Listing::EachShape), 0, 2).summary;
+    assert!(summary.to_string().contains("no others among collisions"), "{summary}");
 }

@@ -9,7 +9,7 @@ use glidefield_testing::boards::picture;
 use glidefield_testing::files::pattern;
 use glidefield_testing::process::eventually;
 
-use super::{Shape, after, any_rule, area, assert_refused, finish, next, scatter, solve, subsets, under};
+use super::{CellSet, after, any_rule, area, assert_refused, finish, next, scatter, solve, subsets, under};
 use crate::drawing::{bounds_of, grown};
 use crate::{Limits, Parent, Problem, Search, StillLife, unstable_cells};
 
@@ -33,10 +33,11 @@ fn parents_are_those_that_brute_force_finds_and_come_smallest_first() {
         let fits = |margin: &u32| grown(bounds, (*margin).into()).points().count() <= 12;
         let Some(margin) = [1, 0].into_iter().find(fits) else { continue };
         let places: Vec<Point> = grown(bounds, margin.into()).points().collect();
-        let expected: BTreeSet<Shape> = subsets(&places).filter(|it| after(it, &rule, generations) == child).collect();
+        let expected: BTreeSet<CellSet> =
+            subsets(&places).filter(|it| after(it, &rule, generations) == child).collect();
         let searched = solve(parent(under(rule, &child), generations as u32, margin), 0, 1 + case % 2);
         assert_eq!(searched.set(), expected, "case {case}");
-        assert!(searched.shapes().is_sorted_by_key(Shape::len));
+        assert!(searched.shapes().is_sorted_by_key(CellSet::len));
         found += expected.len();
     }
     assert!(found > 100, "{found}");
@@ -50,11 +51,11 @@ fn still_lifes_are_those_that_brute_force_finds_in_the_same_order_on_any_threads
         let rule = if case % 6 == 0 { TwoStateRule::CONWAY } else { any_rule(case, true, &mut random) };
         let kept = scatter(area(2, 2), &mut random);
         let free: Vec<Point> = grown(bounds_of(&kept).unwrap(), 1).points().filter(|it| !kept.contains(it)).collect();
-        let expected: BTreeSet<Shape> =
+        let expected: BTreeSet<CellSet> =
             subsets(&free).map(|added| &added | &kept).filter(|cells| next(cells, &rule) == *cells).collect();
         let [one, two] = [1, 2].map(|threads| solve(still_life(under(rule, &kept), 1), 0, threads));
         assert_eq!(one.set(), expected, "case {case}");
-        assert!(one.shapes() == two.shapes() && one.shapes().is_sorted_by_key(Shape::len));
+        assert!(one.shapes() == two.shapes() && one.shapes().is_sorted_by_key(CellSet::len));
         found += expected.len();
     }
     assert!(found > 30, "{found}");
@@ -85,7 +86,7 @@ fn a_stopped_search_hands_over_what_it_was_holding() {
     search.stop();
     let searched = finish(&search).unwrap();
     assert!(!searched.summary.exhausted && searched.summary.found > 0);
-    assert!(searched.shapes().is_sorted_by_key(Shape::len));
+    assert!(searched.shapes().is_sorted_by_key(CellSet::len));
     assert!(searched.shapes().iter().all(|parent| next(parent, &TwoStateRule::CONWAY) == child));
 
     let limits = Limits { time: Some(Duration::ZERO), ..Limits::default() };
@@ -101,11 +102,9 @@ fn unstable_cells_are_those_that_change() {
 #[test]
 fn what_does_not_suit_is_refused() {
     for (text, words) in [
-        ("x=0,y=0,rule=B03/S23\no!", "B0"),
         ("x=0,y=0,rule=/2/3\nA!", "two states"),
         ("x=0,y=0,rule=B3/S23:T20,20\no!", "plane"),
         ("x=0,y=0,rule=LifeHistory\nAF!", "boundary"),
-        ("x=0,y=0\n!", "cells to"),
         ("x=0,y=0\no100000$100000bo!", "too large"),
         ("#CXRLE Pos=9000000000000000000,0\nx=0,y=0\no!", "2^40"),
     ] {
@@ -114,4 +113,11 @@ fn what_does_not_suit_is_refused() {
     }
     assert_refused(parent(pattern("o!"), u32::MAX, 2), "too large");
     assert_refused(parent(pattern("o!"), 1, u32::MAX), "too large");
+}
+
+#[test]
+fn an_empty_pattern_has_parents_and_completions_around_the_origin() {
+    let populations = |problem| solve(problem, 2, 1).solutions.iter().map(|it| it.population()).collect::<Vec<_>>();
+    assert_eq!(populations(parent(Pattern::default(), 1, 2)), [0, 1]);
+    assert_eq!(populations(still_life(Pattern::default(), 1)), [4, 4]);
 }

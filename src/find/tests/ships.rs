@@ -4,18 +4,18 @@ use glidefield_engine::Budget;
 use glidefield_model::{Lattice, Pattern, Point, TwoStateRule};
 use glidefield_testing::files::{GLIDER, pattern};
 
-use super::{Shape, after, moved, shape, solve, under};
+use super::{CellSet, after, moved, shape, solve, under};
 use crate::{Change, Flight, Listing, Piece, Placements, Problem, Traffic};
 
 const CONWAY: TwoStateRule = TwoStateRule::CONWAY;
 
-fn traffic(cells: &Shape, generation: u64) -> Traffic {
+fn traffic(cells: &CellSet, generation: u64) -> Traffic {
     let mut pattern: Pattern = under(CONWAY, cells);
     pattern.setting.generation = generation.into();
     Traffic::of(&pattern, 256, &Budget::default()).unwrap()
 }
 
-fn flight(cells: &Shape, generation: u64) -> Flight {
+fn flight(cells: &CellSet, generation: u64) -> Flight {
     traffic(cells, generation).ships.remove(0).flight
 }
 
@@ -23,7 +23,7 @@ fn flight(cells: &Shape, generation: u64) -> Flight {
 fn lane_and_timing_last_as_a_ship_flies_and_change_as_it_is_moved() {
     for text in [GLIDER, "bo2bo$o$o3bo$4o!"] {
         for symmetry in Lattice::Square.isometries() {
-            let cells: Shape = shape(text).iter().map(|&cell| symmetry.apply(cell)).collect();
+            let cells: CellSet = shape(text).iter().map(|&cell| symmetry.apply(cell)).collect();
             let first = flight(&cells, 0);
             for generation in 1..9 {
                 let later = flight(&after(&cells, &CONWAY, generation), generation);
@@ -52,7 +52,7 @@ fn a_change_is_the_same_wherever_the_reaction_is_and_in_a_mirror() {
     let turners = solve(Problem::Placements(problem), 0, 1).shapes();
     let mut turns = Vec::new();
     for cells in turners {
-        let change = |cells: &Shape| traffic(cells, 0).ships.last().unwrap().change;
+        let change = |cells: &CellSet| traffic(cells, 0).ships.last().unwrap().change;
         let Some(Change::Turned { is_left, delay, keeps_colour }) = change(&cells) else { continue };
         assert_eq!(change(&moved(&cells, Point::new(101, -8))), change(&cells));
         let heading = traffic(&cells, 0).ships[1].flight.direction();
