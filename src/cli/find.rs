@@ -9,7 +9,7 @@ use glidefield_find::{
     Goal, Limits, Listing, News, Outcome, Parent, Periodic, Piece, Placements, Problem, Search, Solution, StillLife,
     Summary, Symmetry, Traffic, keeping_marks, unstable_cells,
 };
-use glidefield_format::{Files, Loaded};
+use glidefield_format::{Files, Loaded, golly_background};
 use glidefield_model::{Pattern, Point, Topology};
 use glidefield_tasks::BoardOptions;
 use serde_json::json;
@@ -180,7 +180,11 @@ impl CommonArgs {
         }
         let rule = self.rule.as_ref().filter(|_| file.is_none()).map(|text| files.find_rule(text)).transpose()?;
         let options = BoardOptions { rule, board: self.board, ..BoardOptions::default() };
-        Ok(options.start(loaded, files.notices())?.pattern)
+        let mut pattern = options.start(loaded, files.notices())?.pattern;
+        if file.is_none() {
+            pattern.setting.background = golly_background(&pattern.setting);
+        }
+        Ok(pattern)
     }
 
     /// The piece that `text` gives: the file of that name, or else what the name stands for.

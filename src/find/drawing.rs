@@ -42,7 +42,9 @@ fn own_rule(setting: &Setting) -> Result<TwoStateRule, FindError> {
         return Err(FindError::refused("finding allows a live background only under a B0 rule"));
     }
     if !setting.background && table.next_uniform(false) && table.next_uniform(true) {
-        return Err(FindError::refused("the background is about to come alive for good; step one generation first"));
+        return Err(FindError::refused(
+            "the background is about to come alive for good; step one generation first, or name the rule in the file",
+        ));
     }
     if !matches!(setting.topology, Topology::Plane | Topology::Wrap64) {
         return Err(FindError::refused(

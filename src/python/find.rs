@@ -6,6 +6,7 @@ use glidefield_engine::{Budget, Cancel};
 use glidefield_find::{
     Limits, Listing, News, Parent, Periodic, Piece, Placements, Problem, Search, StillLife, Traffic,
 };
+use glidefield_format::golly_background;
 use glidefield_model::{Cells, Pattern, Point, Setting};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -98,7 +99,10 @@ impl PySearch {
         let corner = at.map(point);
         let displacement = point(displacement);
         let symmetry = symmetry.parse().map_err(PyValueError::new_err)?;
-        Self::start(board, limits, |known| {
+        Self::start(board, limits, |mut known| {
+            if known.body.bounds().is_none() {
+                known.setting.background = golly_background(&known.setting);
+            }
             Problem::Periodic(Periodic { known, corner, width, height, period, displacement, symmetry })
         })
     }

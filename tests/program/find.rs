@@ -61,6 +61,15 @@ fn further_solutions_are_saved_beside_the_first_and_replace_nothing() {
 }
 
 #[test]
+fn a_rule_with_b0_and_s8_is_searched_on_a_live_background() {
+    let block = "#CXRLE Pos=0,0\nx = 2, y = 2, rule = B0123478/S01234678\n2o$2o!\n";
+    let lines = run("find periodic --size 4x4 --period 1 --rule B0123478/S01234678 --json", &[], "").json();
+    assert_eq!(lines[0]["rle"], block);
+    let lines = run("find still-life - --json", &[], "x = 2, y = 2, rule = B0123478/S01234678\n2o$o!").json();
+    assert_eq!(lines[0]["rle"], block);
+}
+
+#[test]
 fn ships_and_unstable_cells_are_listed() {
     assert_eq!(run("find ships - --json", &[], GLIDER).field("direction"), "\"south-east\"");
     assert_eq!(run("find unstable -", &[], "2o$o!").ok(), "1,1\n");

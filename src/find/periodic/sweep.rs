@@ -20,7 +20,7 @@ use crate::reporter::{Coverage, Reporter};
 use crate::{FindError, Solution, agenda};
 
 /// The least work that is spent on small boxes.
-const LEAST_SMALL_WORK: u64 = 1 << 15;
+const LEAST_SMALL_WORK: u64 = 1 << 13;
 /// The most work that is spent on small boxes, which takes about a fifth of a second.
 const MOST_SMALL_WORK: u64 = 1 << 25;
 /// Laying out one cell takes about as long as this much work.
@@ -130,7 +130,7 @@ impl<'a> Sweep<'a> {
             return Ok(());
         }
         let cube = u64::from(width.min(height)).pow(2) * u64::from(period);
-        let mut allowance = (4 * cube * cube).clamp(LEAST_SMALL_WORK, MOST_SMALL_WORK);
+        let mut allowance = (2 * cube * cube).clamp(LEAST_SMALL_WORK, MOST_SMALL_WORK);
         let core = self.known.core();
         for growth in 1.. {
             let small_width = (core.width() as u64 + growth).min(width.into());

@@ -43,7 +43,7 @@ fn finds_under_b0_are_those_that_brute_force_finds() {
         let rule = TwoStateRule::from_fn(|index| match (alternates, index.count_ones() <= 4) {
             (true, true) => !even.next(index),
             (true, false) => odd.next(index ^ 511),
-            (false, _) => !even.next(index ^ 511),
+            (false, _) => index == 0 || !even.next(index ^ 511),
         });
         let is_live = !alternates || random.bool();
 

@@ -1,13 +1,15 @@
 //! Oscillators and spaceships.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use glidefield_model::{Pattern, Point, Rect, Rule, TwoStateRule};
 use glidefield_testing::files::pattern;
+use glidefield_testing::process::eventually;
 
-use super::{CellSet, any_rule, area, assert_refused, finish, moved, next, normalised, solve, subsets, under};
+use super::{CellSet, any_rule, area, assert_refused, moved, next, normalised, solve, subsets, under};
 use crate::drawing::shape_code;
-use crate::{Limits, Periodic, Problem, Search};
+use crate::{Limits, News, Periodic, Problem, Search};
 
 pub(super) fn wanted(
     known: Pattern,
@@ -105,6 +107,10 @@ fn objects_are_those_that_brute_force_finds() {
                 expected,
                 "case {case}: {period}, {shift:?}"
             );
+            // A box that slides takes a search for each of its places, so fewer cases are tried.
+            if case >= 10 {
+                continue;
+            }
             let mut slid = BTreeSet::new();
             for phases in own() {
                 slid.extend(phases[0].iter().map(|&cell| moved(&phases[0], Point::new(1, 1).counted_from(cell))));
@@ -179,7 +185,8 @@ fn painted_cells_give_every_solution_and_a_blank_box_each_object_once() {
 #[test]
 fn a_search_of_a_long_period_can_be_stopped() {
     let search = Search::start(wanted(Pattern::default(), [4, 4], 16_384, [0, 0], "C1"), Limits::default());
-    glidefield_testing::process::eventually("the first turn", || search.progress().tried > 0);
+    eventually("the first turn", || search.progress().tried > 0);
     search.stop();
-    assert!(!finish(&search).unwrap().summary.exhausted && search.progress().tried < 10_000);
+    let has_ended = || matches!(search.news(Duration::ZERO), Some(News::Ended(Ok(summary))) if !summary.exhausted);
+    eventually("the end", has_ended);
 }

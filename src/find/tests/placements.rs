@@ -138,7 +138,7 @@ fn hits_come_in_the_same_order_on_any_threads() {
 }
 
 #[test]
-fn a_spaceship_comes_out_of_a_boat_and_a_pair_of_gliders_does_what_one_cannot() {
+fn a_spaceship_comes_out_of_a_boat_and_pairs_of_gliders_are_tried_however_few_the_generations() {
     let Searched { solutions, .. } =
         solve(placing(pattern(GLIDER), named("boat"), "spaceship", 80, Listing::EachShape), 0, 2);
     let cleanest = solutions.iter().min_by_key(|it| it.placement.as_ref().unwrap().mess).unwrap();
@@ -150,9 +150,11 @@ fn a_spaceship_comes_out_of_a_boat_and_a_pair_of_gliders_does_what_one_cannot() 
     assert!(outcome.words.starts_with("Leaves a glider"), "{outcome:?}");
     assert!(outcome.traffic.ships[1].to_string().contains("turned"), "{outcome:?}");
 
-    let pair = solve(placing(pattern("2o$2o!"), Piece::Gliders, "beehive", 100, Listing::Every), 1, 2);
-    assert_eq!(pair.solutions[0].placement.as_ref().unwrap().piece.count(), 10);
-    assert_eq!(after(&pair.shapes()[0], &TwoStateRule::CONWAY, 100).len(), 6);
+    for last in [32, 100] {
+        let searched = solve(placing(pattern("2o$2o!"), Piece::Gliders, "beehive", last, Listing::Every), 30, 2);
+        let pair = searched.solutions.iter().position(|it| it.placement.as_ref().unwrap().piece.count() == 10);
+        assert_eq!(after(&searched.shapes()[pair.unwrap()], &TwoStateRule::CONWAY, last).len(), 6);
+    }
 }
 
 #[test]
@@ -189,8 +191,6 @@ fn listing_each_reaction_once_loses_no_early_one() {
 
 #[test]
 fn a_search_that_leaves_something_out_names_its_space() {
-    let pair = solve(placing(pattern("2o$2o!"), Piece::Gliders, "beehive", 32, Listing::Every), 1, 2);
-    assert_eq!(pair.solutions[0].placement.as_ref().unwrap().piece.count(), 10);
     let summary = solve(placing(pattern("2o$2o!"), Piece::Gliders, "clears", 1, Listing::Every), 0, 2).summary;
     assert!(!summary.exhausted && summary.to_string().contains("among single gliders, and pairs"), "{summary}");
     let summary = solve(placing(pattern(GLIDER), named("glider"), "eater", 256, Listing::EachShape), 0, 2).summary;
