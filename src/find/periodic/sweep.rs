@@ -1,8 +1,8 @@
 //! Going through the frames of one problem, and handing over each solution once, however many frames hold it.
 //!
-//! In a roomy box, backtracking gets lost among large patterns before it reaches a small one. So ever larger boxes inside
-//! it are searched first, for an amount of work that depends only on the problem. The order of the solutions is then
-//! the same on any machine.
+//! In a roomy box, backtracking gets lost among large patterns before it reaches a small one. So ever larger boxes
+//! inside it are searched first, for an amount of work that depends only on the problem. The order of the solutions is
+//! then the same on any machine.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::AtomicUsize;

@@ -117,8 +117,8 @@ impl Arrangement {
         all
     }
 
-    /// The largest boxes in the top left corner of `area`, one for each kind of centre that the arrangement allows: on a
-    /// cell, or between two or four. The largest comes first.
+    /// The largest boxes in the top left corner of `area`, one for each kind of centre that the arrangement allows: on
+    /// a cell, or between two or four. The largest comes first.
     fn fitted(&self, area: Rect) -> Vec<Rect> {
         let is_square = self.images.iter().any(|image| image.x.abs() != PROBE.x);
         let lengths = |own: u128, side: Side, mirror: Point| {

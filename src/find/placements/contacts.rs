@@ -244,9 +244,9 @@ pub(super) struct Approach {
     pub is_required: bool,
 }
 
-/// The first of the `candidates`, which are in order, that makes each reaction after a full `approach`. Then, unless that
-/// is required, the first that makes each reaction sooner, since a later one may not exist, or may not finish in time.
-/// `None` if the search was stopped.
+/// The first of the `candidates`, which are in order, that makes each reaction after a full `approach`. Then, unless
+/// that is required, the first that makes each reaction sooner, since a later one may not exist, or may not finish in
+/// time. `None` if the search was stopped.
 pub(super) fn first_of_each_reaction(
     candidates: &[Candidate],
     board: &Run,
