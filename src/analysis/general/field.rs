@@ -18,6 +18,10 @@ pub(super) type Plane = [u64; HEIGHT];
 const EMPTY: Plane = [0; HEIGHT];
 /// The index of a dummy tile that stands for every tile that does not exist. It stays empty.
 const NONE: usize = 0;
+/// Spaceships leave empty tiles behind them. So the cells are loaded afresh once the tiles have grown this many times as
+/// numerous, and by [`SPARE_TILES`] more.
+const TILE_GROWTH: usize = 16;
+const SPARE_TILES: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tile {
@@ -128,6 +132,8 @@ pub(super) struct StateField {
     stirred: Vec<Stirring>,
     /// The generations of the last pass, or 0 if there has been none since the cells were loaded.
     last_pass: u64,
+    /// The number of tiles above which the cells are loaded afresh.
+    most_tiles: usize,
     /// The tiles that the current pass steps.
     due: Vec<usize>,
     /// The new planes of each tile in `due`.
@@ -149,6 +155,7 @@ impl StateField {
             population: 0,
             stirred: Vec::new(),
             last_pass: 0,
+            most_tiles: SPARE_TILES,
             due: Vec::new(),
             stepped: Vec::new(),
             envelope: None,
@@ -198,6 +205,7 @@ impl StateField {
                 self.tiles.planes[tile * self.tiles.depth + bit][within.y as usize] |= 1 << within.x;
             }
         }
+        self.most_tiles = TILE_GROWTH * self.tiles.all.len() + SPARE_TILES;
         self.population = 0;
         for tile in 1..self.tiles.all.len() {
             let population: u32 = self.tiles.occupied(tile).iter().map(|row| row.count_ones()).sum();
@@ -206,31 +214,31 @@ impl StateField {
         }
     }
 
-    /// The tiles that hold a cell.
-    fn occupied_tiles(&self) -> impl Iterator<Item = usize> {
-        (1..self.tiles.all.len()).filter(|&tile| self.tiles.all[tile].population > 0)
-    }
-
-    /// Every cell that is not in state 0, in no particular order.
-    pub(super) fn cells(&self) -> Vec<StateCell> {
-        let mut cells = Vec::with_capacity(self.population as usize);
-        for tile in self.occupied_tiles() {
-            let origin = self.origin(self.tiles.all[tile].place);
-            let planes = self.tiles.planes(tile);
-            for (y, row) in self.tiles.occupied(tile).into_iter().enumerate() {
-                for x in ones(row) {
-                    let state = planes.iter().rev().fold(0, |state, plane| state << 1 | (plane[y] >> x & 1) as u8);
-                    cells.push(StateCell::new(origin.offset(x as i64, y as i64), state));
+    /// Calls `visit` with each row of the `tiles`, in the reading order of the whole plane. It is given the tile, the
+    /// row's index within the tile, and the row's leftmost cell.
+    fn each_row(&self, mut tiles: Vec<usize>, mut visit: impl FnMut(usize, usize, Point)) {
+        let place = |tile: &usize| self.tiles.all[*tile].place;
+        tiles.sort_unstable_by_key(place);
+        for abreast in tiles.chunk_by(|a, b| place(a).y == place(b).y) {
+            for y in 0..HEIGHT {
+                for tile in abreast {
+                    visit(*tile, y, self.origin(place(tile)).offset(0, y as i64));
                 }
             }
         }
-        cells
     }
 
     /// Every cell that is not in state 0, sorted.
     pub(super) fn sorted(&self) -> Vec<StateCell> {
-        let mut cells = self.cells();
-        cells.sort();
+        let mut cells = Vec::with_capacity(self.population as usize);
+        let occupied = (1..self.tiles.all.len()).filter(|&tile| !self.tiles.all[tile].is_empty());
+        self.each_row(occupied.collect(), |tile, y, first| {
+            let planes = self.tiles.planes(tile);
+            for x in ones(planes.iter().fold(0, |row, plane| row | plane[y])) {
+                let state = planes.iter().rev().fold(0, |state, plane| state << 1 | (plane[y] >> x & 1) as u8);
+                cells.push(StateCell::new(first.offset(x as i64, 0), state));
+            }
+        });
         cells
     }
 
@@ -239,19 +247,21 @@ impl StateField {
         self.envelope = Some((0..self.tiles.all.len()).map(|tile| self.tiles.occupied(tile)).collect());
     }
 
-    /// Stops recording the envelope, and returns it in no particular order.
+    /// Stops recording the envelope, and returns it sorted.
     pub(super) fn end_trace(&mut self) -> Vec<Point> {
+        let envelope = self.envelope.take().unwrap_or_default();
+        let visited = (1..envelope.len()).filter(|&tile| envelope[tile] != EMPTY);
         let mut cells = Vec::new();
-        for (plane, tile) in self.envelope.take().unwrap_or_default().iter().zip(&self.tiles.all) {
-            let origin = self.origin(tile.place);
-            for (y, &row) in (0..).zip(plane) {
-                cells.extend(ones(row).map(|x| origin.offset(x as i64, y)));
-            }
-        }
+        self.each_row(visited.collect(), |tile, y, first| {
+            cells.extend(ones(envelope[tile][y]).map(|x| first.offset(x as i64, 0)));
+        });
         cells
     }
 
     pub(super) fn advance(&mut self, mut generations: u64) {
+        if self.tiles.all.len() > self.most_tiles && self.envelope.is_none() {
+            self.load(&self.sorted(), self.generation);
+        }
         let longest = if self.envelope.is_some() { 1 } else { self.stepper.longest_pass };
         let instructions = self.stepper.instructions;
         while generations > 0 {

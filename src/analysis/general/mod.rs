@@ -37,6 +37,8 @@ const LONGEST_SPAN: u64 = 4096;
 /// Unless the population's own period is longer, a proof watches for at most the pattern's age divided by this. In a
 /// longer time, the paths of spaceships that drift apart would still overlap.
 const AGE_PER_SPAN: u64 = 8;
+/// Nor does it watch for more generations than this divided by the population, which bounds the envelope's memory.
+const MOST_TRACED_CELLS: u64 = 1 << 22;
 /// Each failed proof doubles the wait for the next one, and the generations that it watches, up to this many times.
 const MAX_BACKOFF_DOUBLINGS: u32 = 16;
 /// A mix of oscillators can have a common period too long to detect. So a proof is also tried when no period is seen:
@@ -107,7 +109,8 @@ impl GeneralArena {
     /// should watch.
     fn due_proof_span(&mut self) -> Option<u64> {
         let now = self.field.generation();
-        let patient = (now / AGE_PER_SPAN).next_multiple_of(SAMPLE).min(LONGEST_SPAN);
+        let affordable = MOST_TRACED_CELLS / self.field.population().max(1);
+        let patient = (now / AGE_PER_SPAN).min(affordable).next_multiple_of(SAMPLE).min(LONGEST_SPAN);
         if now >= self.next_forced_proof {
             self.next_forced_proof = self.next_forced_proof.saturating_mul(2);
             return (self.field.population() <= FORCED_PROOF_MAX_CELLS).then_some(patient);
@@ -170,7 +173,7 @@ impl AnyArena for GeneralArena {
     }
 
     fn moment(&self) -> (Vec<StateCell>, u64) {
-        (self.field.cells(), self.field.generation())
+        (self.field.sorted(), self.field.generation())
     }
 
     fn settle(&mut self, last: u64, cancel: &Cancel) -> Fate {
@@ -222,7 +225,7 @@ impl AnyArena for GeneralArena {
     fn parts_after(&mut self, span: u64) -> Vec<Vec<StateCell>> {
         self.field.start_trace();
         self.advance(span);
-        clusters(self.field.cells(), self.field.end_trace(), self.range)
+        clusters(self.field.sorted(), self.field.end_trace(), self.range)
     }
 
     fn populations(&mut self, start: &[StateCell], skipped: u64) -> impl Iterator<Item = u64> {

@@ -2,6 +2,8 @@
 //!
 //! Under a 3 × 3 rule, a tile is 56 cells wide, so that a row and four cells on each side of it fill one word, and four
 //! generations are stepped at a time. Under a range rule, a tile is 64 cells wide, and a pass is one generation.
+//!
+//! Rows are worked on in plain loops. `std::array::from_fn` is left out of line, and so is compiled without the vectors.
 
 use glidefield_circuit::Stencil;
 use glidefield_model::{Parity, Rule};
@@ -143,7 +145,10 @@ impl TileStepper {
         for (y, (born, stays)) in (first..end).zip(born.iter().zip(stays)) {
             carry[y % HEIGHT] = !(live[y % HEIGHT] & stays | dead[y % HEIGHT] & !born);
         }
-        let kept: Plane = std::array::from_fn(|y| !(carry[y] & last[y]));
+        let mut kept = carry;
+        for (kept, last) in kept.iter_mut().zip(last) {
+            *kept = !(*kept & last);
+        }
         for (new, old) in stepped.iter_mut().zip(old) {
             for y in 0..HEIGHT {
                 new[y] = (old[y] ^ carry[y]) & kept[y];
@@ -176,10 +181,10 @@ fn cells_in(planes: &[Plane], states: &[u8]) -> Plane {
 /// halo from the others.
 #[inline(always)]
 fn gather<const ROWS: usize>([west, own, east]: [&Plane; 3], first: usize, window: &mut [u64]) {
-    let rows: [u64; ROWS] = std::array::from_fn(|at| {
-        let y = first + at;
-        (west[y] >> (NARROW - HALO) | own[y] << HALO | east[y] << (NARROW + HALO)).to_le()
-    });
+    let mut rows = [0; ROWS];
+    for (y, row) in (first..first + ROWS).zip(&mut rows) {
+        *row = (west[y] >> (NARROW - HALO) | own[y] << HALO | east[y] << (NARROW + HALO)).to_le();
+    }
     window[..ROWS].copy_from_slice(&rows);
 }
 
@@ -211,7 +216,9 @@ fn step_near(
                 for bit in 0..depth {
                     let words: &[u64] = bytemuck::cast_slice(windows.plane(bit));
                     for (planes, window) in stepped.chunks_exact_mut(depth).zip(words.chunks_exact(WINDOW.rows)) {
-                        planes[bit] = std::array::from_fn(|y| u64::from_le(window[HALO + y]) << HALO >> (2 * HALO));
+                        for (row, &word) in planes[bit].iter_mut().zip(&window[HALO..HALO + HEIGHT]) {
+                            *row = u64::from_le(word) << HALO >> (2 * HALO);
+                        }
                     }
                 }
             }

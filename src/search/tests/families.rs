@@ -63,6 +63,16 @@ fn the_general_arena_keeps_every_generation_exact() {
 }
 
 #[test]
+fn ships_keep_their_cells_as_the_tiles_behind_them_are_dropped() {
+    let ships = pattern("x=0,y=0,rule=345/2/4\n9.2A$9.2B$9.2C5$ABC14.CBA$ABC14.CBA5$9.2C$9.2B$9.2A!");
+    let mut arena = GeneralArena::new(&ships.setting.rule, false, InstructionSet::best());
+    arena.load(&sorted(&ships), 0);
+    let ash = arena.prove(4).unwrap();
+    arena.run_to(100_000);
+    assert_eq!(arena.moment().0, ash.cells_with_states::<StateCell>(100_000));
+}
+
+#[test]
 fn proved_objects_are_where_the_engine_has_them_long_after() {
     for rule in RULES {
         let rule: Rule = rule.parse().unwrap();
