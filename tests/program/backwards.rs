@@ -21,8 +21,8 @@ fn a_run_backwards_reports_negative_generations_and_can_be_run_forwards_again() 
 #[test]
 fn what_a_rule_cannot_do_is_refused_with_the_reason() {
     run("run - --backwards -g 1 --csv", &[], "3o!").refused(1, "cannot run backwards");
-    run("search --rule B3/S23|B2/S --soups 1", &[], "").refused(1, "an alternating rule");
-    run("search --rule B456/S34L --soups 1", &[], "").refused(1, "a triangular rule");
+    run("search --rule LifeHistory|B2/S --soups 1", &[], "").refused(1, "leave marks");
+    run("search --rule B0456/S34L --soups 1", &[], "").refused(1, "has B0");
 }
 
 #[test]
