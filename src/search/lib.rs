@@ -124,10 +124,7 @@ pub enum SearchError {
         /// What is wrong with the file or folder, in words for the user.
         reason: String,
     },
-    #[error(
-        "{} is from another search ({found}, not {expected}); keep each search in a folder of its own",
-        path.display()
-    )]
+    #[error("{} is from another search ({found}, not {expected}); {advice}", path.display())]
     /// A results file belongs to a different search from the one that is being resumed or merged.
     Mixed {
         /// The results file that does not belong.
@@ -136,6 +133,8 @@ pub enum SearchError {
         found: String,
         /// The search that the file should be from, in the same form as `found`.
         expected: String,
+        /// What the user can do about it.
+        advice: &'static str,
     },
 }
 

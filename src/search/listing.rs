@@ -268,8 +268,20 @@ impl Lister {
 
 /// Writes `rows` of the census `sum` as CSV, with a line of headings if `has_headings`.
 pub fn write_csv(sum: &Merged, rows: &[Row], has_headings: bool, out: impl Write) -> io::Result<()> {
-    const HEADINGS: [&str; 11] =
-        ["apgcode", "name", "kind", "period", "speed", "direction", "cells", "count", "escaping", "soup", "rule"];
+    const HEADINGS: [&str; 12] = [
+        "apgcode",
+        "name",
+        "kind",
+        "period",
+        "speed",
+        "direction",
+        "cells",
+        "count",
+        "escaping",
+        "soup",
+        "rule",
+        "symmetry",
+    ];
     // A spreadsheet takes a field that starts with one of these signs for a formula, and an apostrophe keeps it text.
     let as_text = |text: String| {
         let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
@@ -295,6 +307,7 @@ pub fn write_csv(sum: &Merged, rows: &[Row], has_headings: bool, out: impl Write
             row.is_escaping.to_string(),
             as_text(sum.soup_text(row.soup)),
             as_text(sum.search.rule.to_string()),
+            sum.search.symmetry.to_string(),
         ])?;
     }
     writer.flush()

@@ -110,7 +110,10 @@ impl Search {
 }
 
 fn nothing_in(places: &[PathBuf]) -> SearchError {
-    failed(places.first().map_or(Path::new("."), PathBuf::as_path), "there are no shard-*.json files to merge")
+    failed(
+        places.first().map_or(Path::new("."), PathBuf::as_path),
+        "there are no shard-*.json files to merge; --kept lists the searches in its subfolders",
+    )
 }
 
 /// Each results file in `places`, with what it holds.

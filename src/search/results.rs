@@ -73,7 +73,14 @@ impl Results {
 
     /// The error that says that `other`, read from `path`, belongs to a different search from `self`.
     pub(super) fn mixed_with(&self, other: &Self, path: &Path) -> SearchError {
-        SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe() }
+        let advice = if !self.search.adds_up_with(&other.search) || self.shard.count != other.shard.count {
+            "keep each search in a folder of its own"
+        } else if self.search.seed == other.search.seed {
+            "resume every shard with the same --soups"
+        } else {
+            "keep each search in a folder of its own, and add them up with --merge --any-seed"
+        };
+        SearchError::Mixed { path: path.to_owned(), found: other.describe(), expected: self.describe(), advice }
     }
 
     /// Atomically writes these results to their shard's JSON file in `folder`, which is made if need be. A whole search

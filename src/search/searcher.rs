@@ -228,7 +228,12 @@ impl Searcher {
         self.seek_gpu(results, cancel)?;
         let first = self.batches.back().map_or(results.census.soups, |batch| batch.turns.end);
         // `turns` are soups' indices within the shard (this process's part of the search).
-        let turns = first..results.shard.share(results.search.soups);
+        let mut turns = first..results.shard.share(results.search.soups);
+        if results.search.rule.two_states().is_none() {
+            // Under other rules one soup can take minutes, and holds its whole batch back. So a batch is no larger than
+            // all before it, and a search that is stopped early still has most of what it finished.
+            turns.end = turns.end.min(first.saturating_add(first.max(self.workers.len() as u64)));
+        }
         let has_own_kernels = match self.options.kind {
             EngineKind::HashLife | EngineKind::Reference => false,
             EngineKind::Gpu => results.search.rule.two_states().is_some(),

@@ -98,7 +98,10 @@ fn a_census_is_filtered_sorted_and_exported() {
     assert!(codes("--period 2").iter().all(|code| code.starts_with("xp2_")));
     assert!(codes("--kind oscillator --sort size")[0].starts_with("xp3_co9"));
     let table = run("search --soups 20 --seed =1+ --kind spaceship --speed diagonal --csv", &[], "").ok().to_owned();
-    assert!(table.starts_with("apgcode,name,kind,period,speed,direction,cells,count,escaping,soup,rule\n"), "{table}");
+    assert!(
+        table.starts_with("apgcode,name,kind,period,speed,direction,cells,count,escaping,soup,rule,symmetry\n"),
+        "{table}"
+    );
     assert!(table.contains("\nxq4_153,glider,spaceship,4,c/4,diagonal,5,") && table.contains(",'=1+"), "{table}");
     run("search --speed fast", &[], "").refused(2, "such as c/2");
 }

@@ -133,7 +133,7 @@ impl WallView {
             match measured {
                 Ok(Some(range)) => self.keeping = Some(range),
                 Ok(None) => scope.request(Request::Notice(
-                    "The selection is no object whose rules can be told, so all rules are explored.".into(),
+                    "The selection is not an object with a known range of rules, so all rules are explored.".into(),
                 )),
                 Err(error) => scope.request(Request::Error(error)),
             }
