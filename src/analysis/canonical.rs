@@ -70,7 +70,13 @@ impl Symmetries {
 pub(super) struct Canonical<C = Point> {
     symmetries: Symmetries,
     layers: Layers,
-    best: Option<(String, Vec<C>)>,
+    best: Option<Coded<C>>,
+}
+
+/// One phase and orientation of an object, with the part of an apgcode that spells its cells.
+struct Coded<C> {
+    code: String,
+    cells: Vec<C>,
 }
 
 impl Canonical {
@@ -92,9 +98,9 @@ impl<C: Cell> Canonical<C> {
         for &isometry in &self.symmetries.isometries {
             let Some(mut cells) = self.symmetries.image(phase, odd_generation, isometry) else { return };
             let code = self.layers.encode(cells.iter().map(|cell| (cell.point(), cell.state())));
-            if self.best.as_ref().is_none_or(|(best, _)| (code.len(), &code) < (best.len(), best)) {
+            if self.best.as_ref().is_none_or(|best| (code.len(), &code) < (best.code.len(), &best.code)) {
                 cells.sort_unstable();
-                self.best = Some((code, cells));
+                self.best = Some(Coded { code, cells });
             }
         }
     }
@@ -102,7 +108,7 @@ impl<C: Cell> Canonical<C> {
     /// The full apgcode and the cells of the best phase and orientation considered so far. The object's `period`, and
     /// whether it `moves`, choose the code's prefix. The search is then reset for another object.
     pub(crate) fn take(&mut self, period: u64, moves: bool) -> (String, Vec<C>) {
-        let (code, cells) = self.best.take().unwrap_or_default();
+        let Coded { code, cells } = self.best.take().unwrap_or(Coded { code: String::new(), cells: Vec::new() });
         let prefix = if moves {
             format!("xq{period}")
         } else if period == 1 {

@@ -6,6 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::{Census, LONG_LIFE, Sightings};
 
+/// A spaceship that was seen to leave a soup.
+#[derive(Debug)]
+pub(super) struct EscapingShip {
+    pub apgcode: Arc<str>,
+    /// The number of the soup.
+    pub soup: u64,
+}
+
 /// What became of a soup that left no objects to count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Wild {
@@ -32,8 +40,8 @@ pub(super) struct Tally {
     listed: Vec<(Arc<str>, Sightings)>,
     /// The explosive soups, and then the soups that did not settle, indexed by `Wild`.
     wild: [Sightings; 2],
-    /// Each spaceship that was seen to leave an explosive or unsettled soup, with the number of that soup.
-    pub escaping: Vec<(Arc<str>, u64)>,
+    /// Each spaceship that was seen to leave an explosive or unsettled soup.
+    pub escaping: Vec<EscapingShip>,
     /// The soups that may be long-lived.
     pub late_soups: Vec<LateSoup>,
 }
@@ -111,7 +119,7 @@ impl Tally {
         for (apgcode, seen) in self.sightings() {
             census.note(apgcode, seen);
         }
-        for (apgcode, soup) in &self.escaping {
+        for EscapingShip { apgcode, soup } in &self.escaping {
             census.escaping.entry(apgcode.to_string()).or_default().add(Sightings { count: 1, soup: *soup });
         }
         census

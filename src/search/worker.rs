@@ -14,7 +14,7 @@ use glidefield_model::Point;
 use glidefield_vector::InstructionSet;
 
 use super::symmetry::SoupLayout;
-use super::tally::{Tally, Wild};
+use super::tally::{EscapingShip, Tally, Wild};
 use super::{FIRST_CHECK, LONG_LIFE, MAX_GENERATIONS, MAX_POPULATION, PATIENCE, Search, WATCHED_SOUPS};
 
 /// The generation at which a soup that does not settle is searched for spaceships. By then the fastest have got away,
@@ -129,7 +129,7 @@ impl SoupWorker {
                 if number < WATCHED_SOUPS {
                     self.soup(number);
                     let ships = with_arena!(&mut self.arena, |arena| escaping_ships(arena, &self.cells));
-                    tally.escaping.extend(ships.into_iter().map(|code| (code, number)));
+                    tally.escaping.extend(ships.into_iter().map(|apgcode| EscapingShip { apgcode, soup: number }));
                 }
             }
             Verdict::Cancelled => {}

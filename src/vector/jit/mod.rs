@@ -111,6 +111,7 @@ impl JitKernel {
 
 /// How bit planes lie in memory.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
 pub(crate) struct PlaneLayout {
     /// The bytes from one row of a plane to the next.
     pub(crate) stride: usize,
