@@ -43,7 +43,8 @@ pub(super) struct PassParams {
 }
 
 impl PassParams {
-    /// Sets the rule uniform's kind and table, and the parity that `rule` gives to the corners of the tiles of `layout`.
+    /// Sets the rule uniform's kind and table, and the parity that `rule` gives to the corners of the tiles of
+    /// `layout`.
     ///
     /// The table is the rule's algebraic normal form: its coefficients as a polynomial over GF(2) in the nine cells,
     /// 16 to a word. The Möbius transform finds them from the truth table.

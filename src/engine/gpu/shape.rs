@@ -62,8 +62,8 @@ impl KernelShape {
     /// A layout in which each invocation holds only two rows of cells, for rules whose states have many bits.
     const THIN: Self = Self { lanes: 144, tiles: 1, subgroup: false };
 
-    /// Chooses how many invocations share a tile under a rule of many states, or one that heeds parity. Each row of cells takes five
-    /// registers for each bit of a state, so more bits need fewer rows in an invocation.
+    /// Chooses how many invocations share a tile under a rule of many states, or one that heeds parity. Each row of
+    /// cells takes five registers for each bit of a state, so more bits need fewer rows in an invocation.
     fn for_states(gpu: &Gpu, role: Role, rule: &Rule) -> Self {
         match rule.planes() {
             2 if role == Role::Inner && !has_long_circuit(rule) && gpu.adapter.get_info().vendor != INTEL => {

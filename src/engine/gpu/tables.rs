@@ -49,8 +49,9 @@ pub(super) fn is_too_long_for_software(lookup: &LookupRule) -> bool {
 /// Serialises a lookup rule for the `table` buffer, as `rule_lookup.wgsl` and `rule_match.wgsl` describe it: a header,
 /// a tree's branches or a matrix of transitions, and then next states. It is padded to a multiple of 4 bytes.
 pub(super) fn bytes(lookup: &LookupRule) -> Vec<u8> {
-    let laid_out = |states: usize, second: u32, body: &[u8], next_states: &[u8]| {
-        let head: [u32; HEADER] = [states as u32, second, (4 * HEADER + body.len()) as u32];
+    // The header's second word is a tree's root, or the 32-bit words in a row of a matrix.
+    let laid_out = |states: usize, root_or_width: u32, body: &[u8], next_states: &[u8]| {
+        let head: [u32; HEADER] = [states as u32, root_or_width, (4 * HEADER + body.len()) as u32];
         let mut bytes = [bytemuck::cast_slice(&head), body, next_states].concat();
         bytes.resize(bytes.len().next_multiple_of(4), 0);
         bytes

@@ -1,6 +1,6 @@
-//! The leaves of a rule that has more than two states, or heeds parity: 8 × 8 cells. Such cells cost more to step than to look up, and such
-//! patterns repeat only in small squares: leaves of 16 or 32 a side are no faster under gates, and up to three times
-//! slower under a large table.
+//! The leaves of a rule that has more than two states, or heeds parity: 8 × 8 cells. Such cells cost more to step than
+//! to look up, and such patterns repeat only in small squares: leaves of 16 or 32 a side are no faster under gates, and
+//! up to three times slower under a large table.
 
 use glidefield_model::rule::Rgb;
 use glidefield_model::{

@@ -80,8 +80,8 @@ impl<'a, L: Leaf> Jump<'a, L> {
     }
 
     /// The tag that marks a memoised result as valid for this step, on a node of 2^`level` cells a side. It packs the
-    /// count of rule changes, the generations advanced, and the background or the parity. A node advances by 2^(`level` − 2)
-    /// generations, unless the whole step is shorter.
+    /// count of rule changes, the generations advanced, and the background or the parity. A node advances by 2^(`level`
+    /// − 2) generations, unless the whole step is shorter.
     #[inline(always)]
     fn tag(&self, level: u32) -> u32 {
         self.task.epoch << TAG_EPOCH_SHIFT

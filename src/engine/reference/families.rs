@@ -6,7 +6,7 @@ use glidefield_model::rule::{MargolusRule, PartitionedRule};
 use glidefield_model::{Family, Point, Rule, TwoStateRule};
 
 /// Where and when a cell is stepped, and in which direction.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub(crate) cell: Point,
     /// Whether the earlier of the two generations is odd.

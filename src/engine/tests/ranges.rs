@@ -226,7 +226,8 @@ fn finite(paths: &[Options], rule: &Rule, rng: &mut Rng) {
     }
 }
 
-/// A bug crawls out of its tiles, across a join, and into a still life that has long been asleep. Then the rule changes.
+/// A bug crawls out of its tiles, across a join, and into a still life that has long been asleep. Then the rule
+/// changes.
 fn sleepers_wake(paths: &[Options]) {
     let bug = read_pasted(include_str!("../../../assets/patterns/bosco-bug.rle")).unwrap().pattern.body;
     let block = Soup { density: 1.0, ..soup(0, 0, 6, 6, 0) }.cells();

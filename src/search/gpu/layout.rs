@@ -24,7 +24,11 @@ pub(super) const LAST: u64 = 1 << 14;
 // The CPU counts a soup (random starting pattern) as growing for ever only far from the origin, or at a late
 // generation. Assert that the GPU's board is too small, and that its soups go back to the CPU too early, for that to
 // apply. So the GPU needs no test for growth to agree with the CPU.
-const _: () = assert!(ORIGIN - SIDE <= Arena::FAR && (ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR && LAST < PATIENCE);
+const _: () = {
+    assert!(ORIGIN - SIDE <= Arena::FAR, "the board's first cells are too far from the origin");
+    assert!((ACROSS - 1) * SIDE - ORIGIN <= Arena::FAR, "the board's last cells are too far from the origin");
+    assert!(LAST < PATIENCE, "soups stay on the GPU too long");
+};
 
 /// How many kinds of common object the GPU counts by itself.
 pub(crate) const COMMON: usize = 16;
