@@ -139,6 +139,8 @@ impl<'a> ReadRequest<'a> {
             PatternBuilder::new(Format::Rule, self.rules).finish_rule(found)
         } else if start == PNG && self.format.is_none() {
             png::read(stream, self.rules)
+        } else if is_script(&self.name) {
+            Err(malformed!("this is a script, not a pattern; if you trust it, run it with glidefield script"))
         } else {
             detect::read(Text::unwrapped(stream)?, &self.name, self.format, self.rules)
         }
@@ -204,4 +206,9 @@ impl<R: Read> Read for Decompressed<'_, R> {
         }
         Ok(length)
     }
+}
+
+/// Whether the file `name` is a script. Scripts often quote patterns, any of which would be taken for the whole.
+fn is_script(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|end| ["lua", "py"].iter().any(|script| end.eq_ignore_ascii_case(script)))
 }

@@ -141,12 +141,13 @@ fn announced(head: &[String], first_data: usize) -> Option<DetectedFormat> {
 }
 
 /// The index of the first line of `head` that is not blank, a `#` comment or a title, or `head.len()` if none is.
+/// An RLE header is not a title.
 fn first_data(head: &[String]) -> usize {
     let is_data = |line: &String| match line.as_bytes() {
         [] => false,
         [b'#', ..] => is_hash_row(line) && !is_only_hashes(line),
         [b'!', ..] => true,
-        _ => !is_title(line),
+        _ => header::is_on(line) || !is_title(line),
     };
     // A line of only `#` characters is a row of live cells if more rows of cells follow it. Otherwise it is an ornament
     // among the comments.

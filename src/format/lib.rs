@@ -24,6 +24,7 @@ macro_rules! past_limit {
 pub mod apgcode;
 mod api;
 mod archive;
+mod band;
 mod container;
 mod detect;
 mod enhancement;
@@ -57,6 +58,7 @@ mod rule_resolver;
 mod rules;
 mod runs;
 mod save;
+mod short_runs;
 mod states;
 mod stream;
 mod strings;

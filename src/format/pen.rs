@@ -1,15 +1,16 @@
 //! Drawing runs of cells in reading order, for every reader of runs or pictures.
 //!
-//! Short runs are gathered in one 64-bit word, which is stored when the pen leaves it. Long runs are only listed,
+//! Short runs are gathered in one 64-bit word, which goes to the pen's [`Band`] when the pen leaves it. Long runs are only listed,
 //! because a few bytes of them can fill any memory. At the end the pen counts the blocks that they reach, and then
 //! draws them as blocks, builds a quadtree from them, or refuses them.
 //!
 //! With more than two states, each bit of a state has a pen of its own, which draws one layer of the cells.
 
+use super::band::Band;
 use super::error::ReadError;
 use super::limits;
 use super::placing::{Reach, UnplacedCells};
-use glidefield_model::{Body, CellRun, Cells, Paint, Point, Tree};
+use glidefield_model::{Body, CellRun, Cells, Paint, Point, Tree, ones};
 use glidefield_process::machine;
 
 /// A run of at least this many live cells is only noted in a list at first, and drawn once the whole file has been
@@ -22,6 +23,7 @@ const MOST_FLAT_BLOCKS: u64 = 1 << 19;
 #[derive(Default)]
 pub(super) struct Pen {
     cells: Cells,
+    band: Band,
     /// With more than two states, a further pen (drawing cursor) for each bit of `state ^ 1`, which draws the non-dead
     /// cells that have that bit set.
     layers: Vec<Pen>,
@@ -37,7 +39,7 @@ pub(super) struct Pen {
     y: u64,
     /// Whether the current row already has all its 2^64 cells, which is one more than the column `x` can count.
     full: bool,
-    /// Up to 64 cells of the current row, a bit each, that have been drawn but not yet stored in `cells`.
+    /// Up to 64 cells of the current row, a bit each, that have been drawn but not yet put in `band`.
     word: u64,
     /// The column of the lowest bit of `word`, which is a multiple of 64.
     word_column: u64,
@@ -52,13 +54,25 @@ fn span(column: u64, first: u64, last: u64) -> u64 {
     u64::MAX << first.saturating_sub(column) & u64::MAX >> 63u64.saturating_sub(last - column)
 }
 
+/// One `bit` of each of 64 `states`, the first lowest.
+#[inline]
+fn bit_plane(states: &[u8; 64], bit: usize) -> u64 {
+    let mut plane = [0; 8];
+    for (byte, &eight) in plane.iter_mut().zip(states.as_chunks().0) {
+        // The multiplication gathers the lowest bits of eight bytes into the top byte.
+        let lowest = u64::from_le_bytes(eight) >> bit & 0x0101_0101_0101_0101;
+        *byte = (lowest.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    }
+    u64::from_le_bytes(plane)
+}
+
 impl Pen {
-    /// Stores the buffered word of up to 64 cells in `cells`, updates the farthest live cell, and clears the buffer.
+    /// Stores the buffered word of up to 64 cells, updates the farthest live cell, and clears the buffer.
     fn flush(&mut self) {
         let bits = self.word;
         let column = self.word_column;
         if bits != 0 {
-            self.cells.paint_word(Point::new(column as i64, self.y as i64), bits, Paint::Set);
+            self.band.draw(column, self.y, bits, &mut self.cells);
             self.reach = Reach { column: self.reach.column.max(column + u64::from(bits.ilog2())), row: self.y };
             self.word = 0;
         }
@@ -82,21 +96,67 @@ impl Pen {
 
     /// Draws `count` cells of any `state` in the current row, and moves right past them. State 0 is dead.
     pub(crate) fn run_in(&mut self, count: u64, state: u8) -> Result<(), ReadError> {
-        // Each of `self.layers` is a further cursor, which draws the cells that have one bit of `state ^ 1` set.
-        let x = self.x;
-        // The extra bit planes hold the state with its lowest bit flipped, so that state 1 sets none of them.
-        let mut bits = if state == 0 { 0 } else { state ^ 1 };
-        self.run(count, state != 0)?;
-        while bits != 0 {
-            let bit = bits.trailing_zeros() as usize;
-            self.layers.resize_with(self.layers.len().max(bit + 1), Self::default);
-            let layer = &mut self.layers[bit];
-            if layer.y != self.y {
-                layer.rows(self.y - layer.y)?;
+        // The layers hold the state with its lowest bit flipped, so that state 1 sets none of them.
+        if state != 0 {
+            for bit in ones(u64::from(state ^ 1)) {
+                self.layer(bit)?.run(count, true)?;
             }
-            layer.x = x;
-            layer.run(count, true)?;
-            bits &= bits - 1;
+        }
+        self.run(count, state != 0)
+    }
+
+    /// The pen for this `bit` of `state ^ 1`, moved to this pen's place.
+    fn layer(&mut self, bit: usize) -> Result<&mut Self, ReadError> {
+        if self.layers.len() <= bit {
+            self.layers.resize_with(bit + 1, Self::default);
+        }
+        let layer = &mut self.layers[bit];
+        if layer.y != self.y {
+            layer.rows(self.y - layer.y)?;
+        }
+        layer.x = self.x;
+        Ok(layer)
+    }
+
+    /// Draws a cell in each of these `states` in the current row, and moves right past them.
+    #[inline]
+    pub(crate) fn cells(&mut self, states: &[u8]) -> Result<(), ReadError> {
+        for some in states.chunks(64) {
+            // Only single runs can count up to the last of the 64-bit coordinates.
+            if self.x > u64::MAX - 128 {
+                some.iter().try_for_each(|&state| self.run_in(1, state))?;
+                continue;
+            }
+            let mut padded = [0; 64];
+            padded[..some.len()].copy_from_slice(some);
+            let bits_used = padded.iter().fold(0, |all, state| all | state);
+            let odd = bit_plane(&padded, 0);
+            let mut live = odd;
+            for bit in ones(u64::from(bits_used & !1)) {
+                let plane = bit_plane(&padded, bit);
+                self.layer(bit)?.mark(plane)?;
+                live |= plane;
+            }
+            if live != odd {
+                self.layer(0)?.mark(live & !odd)?;
+            }
+            self.mark(live)?;
+            self.x += some.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Makes live those of the next 64 cells whose bit is set in `bits`, and does not move.
+    #[inline]
+    fn mark(&mut self, bits: u64) -> Result<(), ReadError> {
+        let wide = u128::from(bits) << (self.x % 64);
+        for (column, part) in [(self.x & !63, wide as u64), ((self.x & !63) + 64, (wide >> 64) as u64)] {
+            if part != 0 && column != self.word_column {
+                self.flush();
+                self.check_size()?;
+                self.word_column = column;
+            }
+            self.word |= part;
         }
         Ok(())
     }
@@ -188,6 +248,7 @@ impl Pen {
         let mut pens: Vec<Self> = [self].into_iter().chain(layers).collect();
         for pen in &mut pens {
             pen.flush();
+            pen.band.store(&mut pen.cells);
         }
         let blocks = pens.iter().map(Self::long_blocks).fold(0, u64::saturating_add);
         if blocks > limits::BLOCKS {

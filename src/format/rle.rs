@@ -126,16 +126,20 @@ fn read_data(
         } else if is_fresh && content.starts_with('#') {
             builder.marked_comment(content, &line).map_err(|error| error.on_line(line.number))?;
             // As in Golly, a `#r` line after the RLE header replaces the header's rule.
-            runs.states = builder.settle_rule()?;
+            runs.set_states(builder.settle_rule()?);
         } else if let Some(rule) = stray_rule(content).filter(|_| is_fresh && !header::is_on(content)) {
             builder.resolver.state_rule(rule, line.number);
-            runs.states = builder.settle_rule()?;
+            runs.set_states(builder.settle_rule()?);
         } else if let Some(end) = feed(runs, &line, data.take().unwrap_or(0), builder)? {
             is_closed = true;
             break end;
         }
         if line.ends_block && runs.pen.extent() != (0, 0) {
             break line.text.len();
+        }
+        // Nearly every line of a large file holds only data, and needs none of the tests above.
+        while text.next_plain_line(&mut line, |bytes| runs.is_familiar(bytes)) {
+            feed(runs, &line, 0, builder)?;
         }
         match text.part()? {
             Some(next) => line = next,
@@ -197,7 +201,7 @@ fn feed(
         return Err(unsupported);
     }
     if let Ok(states @ 3..) = builder.count_states()
-        && runs.states == States::ANY
+        && runs.states() == States::ANY
         && let Err(precise) = RunLengthReader::new(States::Many(states)).feed(line, start)
         && precise.column == error.column
     {

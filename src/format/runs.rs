@@ -4,6 +4,7 @@
 
 use super::error::ReadError;
 use super::pen::Pen;
+use super::short_runs::ShortRuns;
 use super::states::{HighestState, LETTERS, States};
 use super::strings::is_blank;
 use super::text::Line;
@@ -17,7 +18,8 @@ pub(super) fn lengthen(count: Option<u64>, digit: u8) -> Result<u64, ReadError> 
 /// Draws run-length data, line by line. A count or a two-letter state may be split by blanks and line ends.
 pub(super) struct RunLengthReader {
     pub pen: Pen,
-    pub states: States,
+    states: States,
+    short_runs: ShortRuns,
     /// The repeat count read so far, which applies to the next state or `$`.
     count: Option<u64>,
     /// After the first letter of a two-letter state, the multiple of 24 that it adds to the second letter's value.
@@ -42,6 +44,7 @@ impl RunLengthReader {
         Self {
             pen,
             states,
+            short_runs: ShortRuns::new(),
             count: None,
             prefix: None,
             seen: [false; 256],
@@ -51,6 +54,23 @@ impl RunLengthReader {
         }
     }
 
+    pub(crate) fn states(&self) -> States {
+        self.states
+    }
+
+    /// Changes which states the data may hold, after a line among them has named a rule.
+    pub(crate) fn set_states(&mut self, states: States) {
+        if states != self.states {
+            self.states = states;
+            self.short_runs = ShortRuns::new();
+        }
+    }
+
+    /// Whether `text` has nothing but counts, and letters that have already been read as states.
+    pub(crate) fn is_familiar(&self, text: &[u8]) -> bool {
+        self.short_runs.knows(text)
+    }
+
     /// Draws the run-length data of `line` from byte `at` on. Returns the offset just after the closing `!`, or `None`
     /// if the line ends without one. Digits are a repeat count, `b` and `o` are dead and live cells, and `$` ends a
     /// row. MCell's data have no `b`, `o` or `!` in those meanings.
@@ -58,12 +78,20 @@ impl RunLengthReader {
         // `self.prefix` is set after the first letter of a two-letter state.
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
-        while let Some(&byte) = bytes.get(at) {
+        loop {
+            if self.count.is_none() && self.prefix.is_none() {
+                let spread = self.short_runs.spread(&bytes[at..]);
+                self.pen.cells(spread.cells).map_err(|error| line.locate(at, error))?;
+                self.count = spread.count;
+                at += spread.length;
+            }
+            let Some(&byte) = bytes.get(at) else { return Ok(None) };
             let mut length = 1;
             let outcome = match byte {
                 b'!'..=b'~' if self.prefix.is_some() => self.letter(line, at),
                 b'b' | b'o' if is_rle => {
                     self.seen[usize::from(byte)] = true;
+                    self.short_runs.learn(byte, u8::from(byte == b'o'));
                     self.pen.run(self.count.take().unwrap_or(1), byte == b'o')
                 }
                 b'0'..=b'9' => lengthen(self.count, byte).map(|count| self.count = Some(count)),
@@ -81,7 +109,6 @@ impl RunLengthReader {
             outcome.map_err(|error| line.locate(at, error))?;
             at += length;
         }
-        Ok(None)
     }
 
     /// Handles the character at byte `at` of run-length data. A state's letter draws a run of the pending count; the
@@ -97,6 +124,8 @@ impl RunLengthReader {
         let unexpected = || line.unexpected(at, &states.expected());
         let number = |first: u8| u32::from(letter - first) + 1;
         self.seen[usize::from(letter)] = true;
+        // What a small letter means depends on the letter after it.
+        let stands_alone = self.prefix.is_none() && !letter.is_ascii_lowercase();
         let state = match (letter, states) {
             (b'A'..=b'X', _) if let Some(prefix) = self.prefix.take() => prefix + number(b'A'),
             _ if self.prefix.is_some() => return Err(line.unexpected(at, "the second letter of a state, A to X")),
@@ -127,6 +156,9 @@ impl RunLengthReader {
         };
         let state = states.kept(state)?;
         self.highest.note(state.into(), line.number);
+        if stands_alone {
+            self.short_runs.learn(letter, state);
+        }
         self.pen.run_in(self.count.take().unwrap_or(1), state)
     }
 

@@ -12,9 +12,10 @@ use super::limits;
 use super::strings::is_blank;
 use super::wrapping::{self, LinePiece};
 
-/// The bytes read from the stream at a time. The format is detected from the first such chunk, unless that is nearly
-/// all comments.
+/// The bytes that are read from the stream first. The format is detected from them, unless they are nearly all comments.
 const HEAD: usize = 1 << 20;
+/// The bytes that are read at a time after that: few enough to stay in a core's cache.
+const REFILL: usize = 1 << 16;
 /// Once this many bytes outside comments have been buffered, there are enough to detect the format.
 const SAMPLE: usize = 1 << 16;
 
@@ -27,6 +28,8 @@ pub(super) struct Text<'a> {
     decoder: Decoder,
     /// Whether email quoting and forum code tags are stripped from each line, by [`wrapping`].
     unwraps: bool,
+    /// The bytes last read from the stream. They are kept only so that their memory is used again.
+    bytes: Vec<u8>,
     buffer: String,
     /// How many bytes at the start of `buffer` have already been returned as lines.
     taken: usize,
@@ -84,6 +87,7 @@ impl<'a> Text<'a> {
             stream: Box::new(stream),
             decoder: UTF_8.new_decoder(),
             unwraps: false,
+            bytes: Vec::new(),
             buffer: String::new(),
             taken: 0,
             exhausted: false,
@@ -110,11 +114,12 @@ impl<'a> Text<'a> {
     fn fill(&mut self, length: usize) -> Result<(), ReadError> {
         // `self.taken` is the bytes already returned.
         self.buffer.drain(..std::mem::take(&mut self.taken));
-        let mut bytes = Vec::new();
-        self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(&mut bytes)? < length;
+        let bytes = &mut self.bytes;
+        bytes.clear();
+        self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(bytes)? < length;
         // Reserve room for the worst case, so that one call decodes all the bytes.
         self.buffer.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        let (_, _, replaced) = self.decoder.decode_to_string(&bytes, &mut self.buffer, self.exhausted);
+        let (_, _, replaced) = self.decoder.decode_to_string(bytes, &mut self.buffer, self.exhausted);
         self.is_lossy |= replaced;
         Ok(())
     }
@@ -172,7 +177,7 @@ impl<'a> Text<'a> {
             if length + end < rest.len() || self.exhausted || (end == 0 && length > limits::LINE) {
                 return Ok((length, end));
             }
-            self.fill(HEAD.max(rest.len()))?;
+            self.fill(REFILL.max(rest.len()))?;
         }
     }
 
@@ -219,6 +224,25 @@ impl<'a> Text<'a> {
             return Err(past_limit!("the file has more than 256 MiB of blank lines").on_line(line.number));
         }
         Ok(Some(line))
+    }
+
+    /// A quick [`Self::part`], which puts the next line in `line` if it is whole, not empty, and `is_plain`. Returns
+    /// whether it did. `is_plain` must accept only ASCII, with no blank, quoting or tag.
+    pub(crate) fn next_plain_line(&mut self, line: &mut Line, is_plain: impl Fn(&[u8]) -> bool) -> bool {
+        let rest = &self.buffer[self.taken..];
+        let (length, end) = measure(rest);
+        let is_whole = !self.was_cut && self.skipped == 0 && length + end < rest.len();
+        if !is_whole || length == 0 || !is_plain(&rest.as_bytes()[..length]) {
+            return false;
+        }
+        let mut text = std::mem::take(&mut line.text);
+        text.clear();
+        text.push_str(&rest[..length]);
+        let blanks = std::mem::take(&mut self.blanks);
+        *line = Line { text, number: self.number, skipped: 0, is_continuation: false, ends_block: false, blanks };
+        self.number += 1;
+        self.taken += length + end;
+        true
     }
 
     /// The next line, or `None` at the end of the text. A line longer than 16 MiB is an error.

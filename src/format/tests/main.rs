@@ -4,6 +4,7 @@
 extern crate glidefield_testing;
 
 mod collection;
+mod dense;
 mod dialects;
 mod families;
 mod names;
