@@ -169,6 +169,16 @@ impl Method {
         }
     }
 
+    /// Whether the CPU looks up the cells of `rule` one by one.
+    pub fn is_lookup(rule: &Rule) -> bool {
+        match rule.family() {
+            Family::Table(tree) => table::network(tree, GateSet::Plain).is_none(),
+            Family::Function(function) => table::network(function.tree(), GateSet::Plain).is_none(),
+            Family::Transitions(_) => true,
+            _ => false,
+        }
+    }
+
     /// Converts a rule's decision tree to logic gates, or falls back on a lookup if that takes too many gates.
     fn of_tree(tree: &Arc<Decisions>, gates: GateSet) -> Self {
         let lookup = || Self::Lookup(LookupRule::Tree(TreeLookup { tree: tree.clone() }));

@@ -1,6 +1,9 @@
 //! Turns the decision tree of a rule with many states into gates, if few enough will do. Otherwise the rule is looked
 //! up.
 
+use std::cell::RefCell;
+use std::sync::{Arc, Weak};
+
 use glidefield_model::TwoStateRule;
 use glidefield_model::rule::Decisions;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,11 +20,40 @@ const MOST_GATES: usize = 300;
 /// A decision tree with more entries than this is too large to try converting to gates.
 const MOST_ENTRIES: usize = 1 << 15;
 
+/// A tree whose nodes make more choices than this in all would need too many gates, so none are searched for.
+const MOST_CHOICES: usize = MOST_GATES;
+
+/// A tree that has been converted, and what came of it.
+struct Converted {
+    tree: Weak<Decisions>,
+    gates: GateSet,
+    network: Option<Network>,
+}
+
+/// As [`convert`], which takes milliseconds. The last answer is kept, since each engine that a board moves to asks again.
+pub(super) fn network(tree: &Arc<Decisions>, gates: GateSet) -> Option<Network> {
+    thread_local! {
+        static LAST: RefCell<Option<Converted>> = const { RefCell::new(None) };
+    }
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|last| last.tree.as_ptr() != Arc::as_ptr(tree) || last.gates != gates);
+        let fresh = || Converted { tree: Arc::downgrade(tree), gates, network: convert(tree, gates) };
+        last.get_or_insert_with(fresh).network.clone()
+    })
+}
+
+/// The sum, over the nodes of `tree`, of their distinct entries less one. Each takes about one gate or more.
+fn choices(tree: &Decisions) -> usize {
+    let nodes = tree.branches().chunks(tree.states()).map(|node| node.iter().collect::<FxHashSet<_>>().len());
+    let leaves = tree.leaves().chunks(tree.states()).map(|leaf| leaf.iter().collect::<FxHashSet<_>>().len());
+    nodes.chain(leaves).map(|entries| entries - 1).sum()
+}
+
 /// Converts a rule's decision tree to logic gates on the bits of the cells' states. `None` if the tree is too large or
 /// needs too many gates, so that the rule should be looked up instead. `gates` says which instructions the hardware
 /// has. If the rule sees each neighbour only as one of two classes of state, the gates are built from two-state rules,
 /// and otherwise node by node from the tree.
-pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
+fn convert(tree: &Decisions, gates: GateSet) -> Option<Network> {
     if tree.branches().len() + tree.leaves().len() > MOST_ENTRIES {
         return None;
     }
@@ -29,6 +61,7 @@ pub(super) fn network(tree: &Decisions, gates: GateSet) -> Option<Network> {
     let mut net = Network::new(tree.states(), gates);
     net.outputs = match two_kinds(tree) {
         Some(counts) => counted(&mut net, tree, &counts, planes)?,
+        None if choices(tree) > MOST_CHOICES => return None,
         None => {
             let mut walk = TreeToGates { net: &mut net, tree, bits: FxHashMap::default(), sets: FxHashMap::default() };
             (0..planes).map(|bit| walk.bit(tree.order().len(), tree.root(), bit)).collect::<Option<_>>()?

@@ -133,7 +133,8 @@ impl TileStepper {
                 }
             }
         }
-        program.decide(patch, program.stencil.values[0]);
+        // The rows have been chosen already, so none need be passed over.
+        program.decide(patch, program.stencil.values[0], false);
 
         let old = tiles.planes(tile);
         let live = cells_in(old, &[1]);

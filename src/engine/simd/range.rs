@@ -121,7 +121,12 @@ fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect
     while threads > 1 && height > SIDE.max(2 * margin) && awake.len() * SIDE * SIDE < wanted(height) * width * height {
         height /= 2;
     }
-    grouped(awake, [width.ilog2(), height.ilog2()])
+    // Count from the first tiles, so that a small pattern is one rectangle wherever it lies.
+    let Some(Rect { min: corner, .. }) = awake.iter().copied().reduce(|all, tile| all.union(&tile)) else {
+        return awake;
+    };
+    let from_corner = awake.iter().map(|tile| tile.moved(Point::default().counted_from(corner)));
+    grouped(from_corner, [width.ilog2(), height.ilog2()]).iter().map(|patch| patch.moved(corner)).collect()
 }
 
 /// Decodes `dirty_region` into the rectangle of changed cells within the rectangle `tile`, or `None` if nothing
@@ -217,7 +222,7 @@ impl Generation<'_> {
             },
         );
         let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
-        program.decide(patch, empty);
+        program.decide(patch, empty, self.pass.backgrounds == (false, false));
         program.compiled(
             #[inline(always)]
             || {

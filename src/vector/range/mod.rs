@@ -30,6 +30,7 @@ const SPARE: usize = GROUP * 64;
 #[derive(Default)]
 pub struct Bitmap {
     words: Vec<u64>,
+    columns: usize,
     rows: usize,
 }
 
@@ -38,8 +39,14 @@ impl Bitmap {
     pub fn clear(&mut self, columns: usize, rows: usize) {
         // Pad the height, since columns that start a power of two apart would compete for a few lines of the cache.
         self.rows = rows.next_multiple_of(16) + 8;
+        self.columns = columns;
         self.words.clear();
         self.words.resize(columns * self.rows, 0);
+    }
+
+    /// Whether any bit of row `y` is set.
+    fn has_any(&self, y: usize) -> bool {
+        (0..self.columns).fold(0, |all, column| all | self.words[column * self.rows + y]) != 0
     }
 
     /// The words of these `rows` in one column, which is 64 cells wide.
@@ -75,6 +82,8 @@ pub struct RangeProgram {
     /// How a neighbourhood's total is computed from running sums. Its terms are sorted by factor (1, then -1, then the
     /// rest), and are not in reading order.
     pub stencil: Stencil,
+    /// For each list of terms, where those of factor 1 end, and where those of factor -1 end.
+    kinds: Vec<[usize; 2]>,
     set: InstructionSet,
     /// The directions of the running sums down columns or diagonals that are taken before the terms are added up.
     downwards: Vec<Direction>,
@@ -95,8 +104,10 @@ impl RangeProgram {
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         // The thresholds, `stencil.flips`, are the totals at which a dead or a live cell's next state changes. Each
         // interval is stored as its first total and the number of further totals.
+        let mut kinds = Vec::new();
         for terms in &mut stencil.terms {
             terms.sort_by_key(term_kind);
+            kinds.push([1, 2].map(|end| terms.partition_point(|term| term_kind(term) < end)));
         }
         let mut downwards = stencil.directions[stencil.sums_along_rows()..].to_vec();
         let changes_fit_a_byte =
@@ -110,7 +121,7 @@ impl RangeProgram {
             };
             flips.chunks(2).filter_map(interval).collect()
         });
-        Self { stencil, set, downwards, sums_last, intervals }
+        Self { stencil, kinds, set, downwards, sums_last, intervals }
     }
 
     /// The extra columns and rows of cells that must be supplied on each side of a rectangle to step it. The columns
@@ -161,19 +172,30 @@ impl RangeProgram {
     /// Computes, for the rectangle of cells in `patch`, where dead cells are born and where live cells survive, and
     /// writes that to `patch.verdicts`. `empty` is what a cell of empty space adds to a neighbourhood's total.
     ///
+    /// If `is_empty_space_still`, no cell is born far from all others, so rows with nothing near them are passed over.
+    ///
     /// The rectangle's first cell must have an even x + y, as every tile's has.
     #[inline(never)]
-    pub fn decide(&self, patch: &mut Patch, empty: u8) {
+    pub fn decide(&self, patch: &mut Patch, empty: u8, is_empty_space_still: bool) {
+        let margin = 2 * self.margin()[1];
+        let mut rows = 0..patch.size[1] + margin;
+        // A live cell that added nothing to totals could not be told from empty space here.
+        if is_empty_space_still && empty == 0 && self.stencil.values[1] != 0 {
+            let is_occupied = |&y: &usize| patch.values.iter().any(|bitmap| bitmap.has_any(y));
+            let Some(first) = rows.clone().find(is_occupied) else { return };
+            let last = rows.clone().rfind(is_occupied).unwrap_or(first);
+            rows = first..rows.end.min(last + margin + 1);
+        }
         // The sums use the narrowest integers that hold `stencil.bits`, the bits of the largest total. If
         // `self.sums_last`, they are only changes from the row above, and so use bytes.
         fearless_simd::dispatch!(self.set.0, simd => {
             if self.sums_last {
-                self.decide_in::<_, u8, true>(simd, patch, empty)
+                self.decide_in::<_, u8, true>(simd, patch, empty, rows)
             } else {
                 match self.stencil.bits {
-                    ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty),
-                    9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty),
-                    _ => self.decide_in::<_, u32, false>(simd, patch, empty),
+                    ..=8 => self.decide_in::<_, u8, false>(simd, patch, empty, rows),
+                    9..=16 => self.decide_in::<_, u16, false>(simd, patch, empty, rows),
+                    _ => self.decide_in::<_, u32, false>(simd, patch, empty, rows),
                 }
             }
         })
@@ -185,9 +207,16 @@ impl RangeProgram {
     /// `empty` is what a cell of empty space adds to a total. If `SUMS_LAST`, the terms give only each total's change
     /// from the row above, which is accumulated in `patch.totals`.
     ///
-    /// `patch` is the rectangle of cells with its working memory.
+    /// `patch` is the rectangle of cells with its working memory. Only the input rows in `read` are read, and any above
+    /// them must add nothing to totals.
     #[inline(always)]
-    fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(&self, simd: S, patch: &mut Patch, empty: u8) {
+    fn decide_in<S: Simd, L: Lane, const SUMS_LAST: bool>(
+        &self,
+        simd: S,
+        patch: &mut Patch,
+        empty: u8,
+        read: Range<usize>,
+    ) {
         // A total is `stencil.bias` plus each of `stencil.terms`: a factor times the running sum at some offset from
         // the cell.
         let stencil = &self.stencil;
@@ -205,19 +234,20 @@ impl RangeProgram {
         let lines = (kept * pitch + downwards.len() * slide) * size_of::<L>() / size_of::<CacheLine>();
         patch.sums.reserve_exact(lines.saturating_sub(patch.sums.len()));
         patch.sums.resize(lines.max(patch.sums.len()), CacheLine([0; 64]));
-        if SUMS_LAST {
-            // Zero the running sums: the neighbour counts are accumulated from above the top margin, where every
-            // running sum is taken to be zero.
+        if SUMS_LAST || read.start > 0 {
+            // Every running sum is taken to be zero above the first row that is read.
             patch.sums[..lines].fill(CacheLine([0; 64]));
+        }
+        if SUMS_LAST {
             patch.totals.clear();
             patch.totals.resize(words * 64 + SPARE, stencil.bias as u16);
         }
         let (ring, carried) = bytemuck::cast_slice_mut::<CacheLine, L>(&mut patch.sums).split_at_mut(kept * pitch);
-        let mut places: Vec<usize> = Vec::new();
+        let mut places = vec![0; stencil.terms.iter().map(Vec::len).max().unwrap_or(0)];
         // The index of the oldest row in the ring buffer. It is a counter, since the compiler would move the division
         // of `y % kept` into the inner loop.
         let mut oldest = 0;
-        for y in 0..all_rows {
+        for y in read {
             let row = &mut ring[oldest * pitch..][..width];
             oldest = if oldest + 1 == kept { 0 } else { oldest + 1 };
             spread(simd, &patch.values, y, empty, along_rows, row);
@@ -236,21 +266,20 @@ impl RangeProgram {
                 continue;
             }
             for (list, terms) in stencil.terms.iter().enumerate() {
-                places.clear();
-                places.extend(terms.iter().map(|term| {
+                let places = &mut places[..terms.len()];
+                for (place, term) in places.iter_mut().zip(terms) {
                     let row = (oldest + above).wrapping_add_signed(term.dy as isize);
-                    (row.min(row.wrapping_sub(kept)) * pitch + left).wrapping_add_signed(term.dx as isize)
-                }));
+                    *place = (row.min(row.wrapping_sub(kept)) * pitch + left).wrapping_add_signed(term.dx as isize);
+                }
                 // A mask of the cells whose neighbour counts use this list of terms: every cell, or on a triangular
                 // lattice, which has a list for each way up, every other cell.
                 let cells = match stencil.terms.len() {
                     1 => u64::MAX,
                     _ => 0x5555_5555_5555_5555 << ((y + list) % 2),
                 };
-                let kinds = [1, 2].map(|end| terms.partition_point(|term| term_kind(term) < end));
                 for word in (0..words).step_by(GROUP / size_of::<L>()) {
                     let bias = if SUMS_LAST { 0 } else { stencil.bias };
-                    let sum = total::<S, L>(simd, bias, &ring[word * 64..], &places, terms, kinds);
+                    let sum = total::<S, L>(simd, bias, &ring[word * 64..], places, terms, self.kinds[list]);
                     if SUMS_LAST {
                         let halves = patch.totals[word * 64..][..SPARE].chunks_exact_mut(SPARE / 2);
                         for (half, totals) in halves.enumerate() {

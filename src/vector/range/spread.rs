@@ -51,6 +51,13 @@ fn spread_bit<S: Simd, L: Lane>(
     let mut before = 0;
     for (column, lanes) in row.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         let cells = words[column * rows] ^ empty;
+        // Most words around a small pattern are empty.
+        if cells == 0 && bit == 0 {
+            for lanes in lanes.chunks_exact_mut(64 / size_of::<L>()) {
+                L::Vector::<S>::splat(simd, L::of(before)).store_slice(lanes);
+            }
+            continue;
+        }
         // Byte n of `through` counts the set bits in bytes 0 to n of `cells`. It is 0 if no running sum is wanted.
         let through = counts_of_bytes(cells).wrapping_mul(ones);
         let own: u8x64<S> = u64x8::splat(simd, cells).bitcast();

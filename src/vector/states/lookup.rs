@@ -5,8 +5,9 @@
 
 use glidefield_circuit::LookupRule;
 
+use super::flat::FlatSearch;
+use super::stages::StagedSearch;
 use super::transitions::TransitionSearch;
-use super::tree::TreeSearch;
 use super::{WindowShape, Windows};
 
 /// The spare entries, of eight cells each, before and after the cells in a scratch buffer. They span more than a row
@@ -81,7 +82,8 @@ impl Wanted<'_> {
 }
 
 enum Search {
-    Tree(TreeSearch),
+    Flat(FlatSearch),
+    Staged(StagedSearch),
     Transitions(TransitionSearch),
 }
 
@@ -107,7 +109,10 @@ impl StateTable {
         let rows = (0..shape.bytes() * shape.count).map(|at| at / shape.stride % shape.rows);
         Self {
             search: match lookup {
-                LookupRule::Tree(tree) => Search::Tree(TreeSearch::new(tree)),
+                LookupRule::Tree(lookup) => match FlatSearch::new(lookup) {
+                    Some(flat) => Search::Flat(flat),
+                    None => Search::Staged(StagedSearch::new(&lookup.tree)),
+                },
                 LookupRule::Transitions(matcher) => Search::Transitions(TransitionSearch::new(matcher)),
             },
             fills_space,
@@ -194,7 +199,8 @@ impl StateTable {
         let results = &mut results[..count];
         let wanted = Wanted { cells, places, offsets: &self.offsets };
         match &self.search {
-            Search::Tree(search) => search.look_up(wanted, indices, results),
+            Search::Flat(search) => search.look_up(wanted, indices, results),
+            Search::Staged(search) => search.look_up(wanted, results),
             Search::Transitions(search) => search.look_up(wanted, results),
         }
         changed[MARGIN..][..bytes].fill(0);

@@ -4,11 +4,12 @@
 //! the same line moved by a bit or by a row, and several windows can follow one another. What wraps from one row into
 //! the next makes the edges go wrong, by one more cell each generation, and the rest stays right.
 
+mod flat;
 mod gates;
 mod instructions;
 mod lookup;
+mod stages;
 mod transitions;
-mod tree;
 
 use std::cell::RefCell;
 
