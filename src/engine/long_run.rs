@@ -1,14 +1,17 @@
-//! A run towards a far generation, which skips ahead by arithmetic once a finite or tracked board repeats itself.
+//! A run towards a far generation, which skips ahead by arithmetic once the board repeats itself.
+//!
+//! It watches the boards that HashLife cannot run, or must step one generation at a time: finite boards, tracked ones,
+//! and small patterns under a range rule. The last may come back in another place, as a spaceship does.
 //!
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
 
-use glidefield_model::{Cells, Point, Setting};
-use num_bigint::BigUint;
+use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Setting};
+use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::Zero;
 
 use super::cycle::CycleSearch;
-use super::{Budget, Engine, EngineError};
+use super::{Budget, Edit, Engine, EngineError};
 
 /// Generations between two comparisons of the board with an earlier one. Counting the cells costs about as much as a
 /// few generations, so at this interval it is negligible. A cycle of period p shows after at most p such intervals.
@@ -21,6 +24,9 @@ const LONG_STRIDE: u32 = 1 << 12;
 /// A board of up to this many cells in area is cheap to copy for cycle detection. A larger board is copied only once
 /// its count of cells has repeated.
 const COPY_FREELY: u64 = 1 << 24;
+
+/// On the plane, a pattern under a range rule is watched while it has no more blocks of 64 × 64 cells than this.
+const WATCHED_BLOCKS: u64 = 64;
 
 /// A run of a fixed number of generations, which can be done in instalments, and skips ahead if the board cycles.
 pub struct LongRun {
@@ -40,7 +46,40 @@ struct CycleReference {
     /// The number of generations in which the tracked cell had been live, or 0 if no cell is tracked.
     tracked: BigUint,
     /// A copy of the cells. It is made only if the board is small or its count of cells has repeated.
-    cells: Option<Cells>,
+    copy: Option<BoardCopy>,
+}
+
+/// The cells of a board, counted from `corner`.
+struct BoardCopy {
+    cells: Cells,
+    /// The top left corner of the cells if they may come back in another place, and otherwise the origin.
+    corner: Point,
+}
+
+impl BoardCopy {
+    fn of(engine: &mut dyn Engine, may_move: bool) -> Result<Self, EngineError> {
+        let cells = engine.snapshot()?.into_cells()?;
+        Ok(match cells.bounds().filter(|_| may_move) {
+            Some(Rect { min, .. }) => {
+                Self { cells: cells.into_translated(Point::default().counted_from(min)), corner: min }
+            }
+            None => Self { cells, corner: Point::default() },
+        })
+    }
+
+    /// Moves these cells, which `engine` holds, by `laps` times `shift`. Returns `false`, and leaves them, if that would
+    /// take them near the end of the 64-bit coordinates.
+    fn move_on(self, engine: &mut dyn Engine, shift: Point, laps: &BigUint) -> Result<bool, EngineError> {
+        let Some(area) = self.cells.bounds().filter(|_| shift != Point::default()) else { return Ok(true) };
+        let laps = BigInt::from(laps.clone());
+        let origin = BigPoint { x: &laps * shift.x + self.corner.x, y: &laps * shift.y + self.corner.y };
+        if origin.x.bits().max(origin.y.bits()) > 62 || area.width().max(area.height()) > 1 << 32 {
+            return Ok(false);
+        }
+        engine.edit(&Edit::Clear(Bounds::from(area.moved(self.corner))))?;
+        engine.edit(&Edit::Paint { origin, cells: self.cells, paint: Paint::Set })?;
+        Ok(true)
+    }
 }
 
 impl LongRun {
@@ -55,7 +94,7 @@ impl LongRun {
     }
 
     /// Steps `engine` towards the end of the run until `budget` runs out, and returns whether the run is complete. On a
-    /// finite board, or a small one with a tracked cell, it looks for a cycle, and skips whole periods if it finds one.
+    /// board that it watches, it looks for a cycle, and skips whole periods if it finds one.
     pub fn proceed(&mut self, engine: &mut dyn Engine, budget: &Budget) -> Result<bool, EngineError> {
         // `watching` means comparing the board with an earlier generation every `STRIDE` generations.
         while !self.remaining.is_zero() {
@@ -64,7 +103,9 @@ impl LongRun {
             // ahead better, except while a cell's live generations are counted, which makes HashLife step one
             // generation at a time.
             let could_skip = self.remaining > (8 * STRIDE).into()
-                && (finite || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096));
+                && (finite
+                    || (self.is_tracking(engine)? && engine.footprint() <= COPY_FREELY / 4096)
+                    || (engine.setting().rule.is_wide() && engine.footprint() <= WATCHED_BLOCKS));
             let watching = could_skip && engine.may_repeat();
             let chunk = if watching {
                 (STRIDE - self.stride).into()
@@ -108,31 +149,33 @@ impl LongRun {
         // which one chosen cell was live.
         let setting = engine.setting().clone();
         let differing = engine.differing()?;
-        let copy = |engine: &mut dyn Engine| Ok::<_, EngineError>(engine.snapshot()?.into_cells()?);
+        let may_move = setting.topology.size() == (None, None) && !self.is_tracking(engine)?;
         let alike = self.search.kept.as_ref().filter(|reference| {
             let earlier = &reference.setting;
             reference.differing == differing
                 && (earlier.topology, earlier.background) == (setting.topology, setting.background)
-                && setting.rule.repeats_after(Point::default(), setting.generation.bit(0) != earlier.generation.bit(0))
         });
         let counts_match = alike.is_some();
-        if let Some(CycleReference { setting: earlier, tracked, cells: Some(cells), .. }) = alike
-            && *cells == copy(engine)?
-        {
+        if let Some(CycleReference { setting: earlier, tracked, copy: Some(before), .. }) = alike {
+            let now = BoardCopy::of(engine, may_move)?;
+            let shift = now.corner.counted_from(before.corner);
             let period = &setting.generation - &earlier.generation;
             let (laps, rest) = self.remaining.div_rem(&period);
-            let each_lap = engine.tracked()?.unwrap_or_default() - tracked;
-            engine.skip(&(&laps * period), &(laps * each_lap));
-            *self = Self::new(rest);
-            return Ok(());
+            let repeats = now.cells == before.cells && setting.rule.repeats_after(shift, period.bit(0));
+            if repeats && now.move_on(engine, shift, &laps)? {
+                let each_lap = engine.tracked()?.unwrap_or_default() - tracked;
+                engine.skip(&(&laps * period), &(laps * each_lap));
+                *self = Self::new(rest);
+                return Ok(());
+            }
         }
 
-        let needs_copy = counts_match && self.search.kept.as_ref().is_some_and(|reference| reference.cells.is_none());
+        let needs_copy = counts_match && self.search.kept.as_ref().is_some_and(|reference| reference.copy.is_none());
         if self.search.is_due() || needs_copy {
-            let small = setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
-            let cells = if small || counts_match { Some(copy(engine)?) } else { None };
+            let small = may_move || setting.topology.area().is_some_and(|area| area <= COPY_FREELY.into());
+            let copy = if small || counts_match { Some(BoardCopy::of(engine, may_move)?) } else { None };
             self.search.kept =
-                Some(CycleReference { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), cells });
+                Some(CycleReference { setting, differing, tracked: engine.tracked()?.unwrap_or_default(), copy });
         }
         Ok(())
     }

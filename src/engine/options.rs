@@ -100,6 +100,8 @@ pub struct Tuning {
     /// If set, the engine uses exactly this many threads, whatever the number of cores, and shares even tiny jobs among
     /// them.
     pub threads: Option<usize>,
+    /// Whether `hashlife` steps in two layers wherever it finds a stream of gliders, however short.
+    pub eager_streams: bool,
     /// Whether `auto` treats a software adapter as if it were a hardware GPU.
     pub any_adapter: bool,
     /// If set, each batch of commands submitted to the GPU steps a 3 × 3 rule by exactly this many generations, however

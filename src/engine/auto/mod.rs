@@ -25,7 +25,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use self::gpu_setup::Preparation;
-use self::policy::{CROWDED_CELLS, GPU_SQUARES, Observation, Policy};
+use self::policy::{GPU_SQUARES, Observation, Policy};
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View, hashlife};
@@ -35,6 +35,9 @@ use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, Trac
 const CHECKPOINT_DIVISOR: u32 = 8;
 /// The least time between two checkpoints, at which the choice of engine is made again.
 const MIN_CHECKPOINT_INTERVAL: Duration = Duration::from_micros(200);
+
+/// The stepping time between two measurements of the board's size, as a multiple of the time that one takes.
+const FOOTPRINT_GAP: u32 = 50;
 
 /// About how many bytes of main memory a GPU's driver takes as it opens. Under a lower memory cap, no GPU is opened.
 const DRIVER_BYTES: u64 = 128 << 20;
@@ -65,6 +68,14 @@ struct Measurement {
     generations: f64,
 }
 
+/// The board's size when it was last measured.
+#[derive(Default)]
+struct KnownFootprint {
+    squares: u64,
+    /// The total stepping time up to which this figure is used again.
+    good_until: Duration,
+}
+
 /// An engine that hands its board to whichever real engine suits it.
 pub(super) struct Auto {
     engine: TrackedEngine,
@@ -74,6 +85,7 @@ pub(super) struct Auto {
     unreported: Measurement,
     /// All the time spent stepping before `unreported` began.
     earlier_time: Duration,
+    known_footprint: KnownFootprint,
     /// Whether to choose the engine again before the next step. It is set at the start, and after a change of the
     /// watched speed or of the tracked cell.
     checkpoint_due: bool,
@@ -131,6 +143,7 @@ impl Auto {
             policy: Policy::new(&pattern.setting.rule),
             unreported: Measurement::default(),
             earlier_time: Duration::ZERO,
+            known_footprint: KnownFootprint::default(),
             checkpoint_due: true,
             simd_outgrown_at: None,
             pace: options.interactive.then_some(USUAL_PACE),
@@ -273,8 +286,20 @@ impl Auto {
 
     /// Opens a copy of the board, with its tracked cell's count, on a new engine of this `kind`.
     fn copy_to(&mut self, kind: EngineKind) -> Result<TrackedEngine, EngineError> {
-        let pattern = Pattern::new(self.setting().clone(), self.engine.snapshot()?);
+        let pattern = Pattern::new(self.setting().clone(), self.body_for_a_move()?);
         TrackedEngine::resumed(open_on(kind, &pattern, &self.options)?, self.engine.count()?)
+    }
+
+    /// A copy of the cells. Those on HashLife are bound for tiles, so they are read as blocks where that can be done,
+    /// which is many times quicker than to build a tree and expand it.
+    fn body_for_a_move(&mut self) -> Result<Body, EngineError> {
+        if self.kind() == EngineKind::HashLife
+            && let Some(area) = self.engine.bounds()?.and_then(|bounds| bounds.to_rect())
+            && area.width().max(area.height()) < 1 << 62
+        {
+            return Ok(self.engine.read(&area.into())?.into_translated(area.min).into());
+        }
+        self.engine.snapshot()
     }
 
     /// Runs `work` on the current engine. If that meets a limit, such as a lack of memory, the board is moved to each
@@ -320,25 +345,35 @@ impl Auto {
         self.policy.gpu_barred = gpu_barred;
     }
 
+    /// The board's size in occupied blocks of 64 × 64 cells, as it was a moment ago. HashLife must walk its whole tree to
+    /// tell, so it is asked only as often as costs next to nothing.
+    fn recent_footprint(&mut self) -> u64 {
+        if self.earlier_time >= self.known_footprint.good_until || self.kind() != EngineKind::HashLife {
+            let started = Instant::now();
+            let squares = self.engine.footprint();
+            let good_until = self.earlier_time + FOOTPRINT_GAP * started.elapsed();
+            self.known_footprint = KnownFootprint { squares, good_until };
+        }
+        self.known_footprint.squares
+    }
+
     /// Gathers what the policy needs to choose an engine: the board's size, the stepping `measured` since the last
     /// choice, and the generations `left` to do.
     fn observe(&mut self, measured: &Measurement, left: &BigUint) -> Observation {
         // `footprint` is in occupied blocks of 64 × 64 cells, and `pace` is the generations a second at which the board
         // is watched.
-        let footprint = self.engine.footprint();
+        let footprint = self.recent_footprint();
         let hashlife_suits = hashlife::suits(self.setting()) && self.engine.cell().is_none();
-        // The board is crowded if its occupied 64 × 64 blocks average at least `CROWDED_CELLS` cells. Check that only
-        // on `simd`, the one engine that can count cells at no cost.
-        let is_crowded = self.kind() == EngineKind::Simd
-            && hashlife_suits
-            && self.engine.differing().is_ok_and(|cells| cells >= (CROWDED_CELLS * footprint).into());
+        // Only `simd` can count cells at no cost.
+        let cells = if self.kind() == EngineKind::Simd && hashlife_suits { self.engine.differing().ok() } else { None };
+        let cells_a_square = cells.and_then(|cells| cells.to_u64()).unwrap_or(0) / footprint.max(1);
         Observation {
             engine: self.engine.kind(),
             seconds: measured.time.as_secs_f64(),
             generations: measured.generations,
             left: clamped_float(left),
             footprint,
-            is_crowded,
+            cells_a_square,
             hashlife_suits,
             gpu_ready: self.options.gpu.is_some(),
             pace: self.pace.filter(|_| self.is_watched_on_hardware_gpu()).map(f64::from),
@@ -445,6 +480,7 @@ impl Engine for Auto {
     fn edit(&mut self, edit: &Edit) -> Result<(), EngineError> {
         // `squares` and `footprint` count blocks of 64 × 64 cells.
         self.simd_outgrown_at = None;
+        self.known_footprint = KnownFootprint::default();
         if let Edit::Soup(soup) = edit {
             let squares =
                 |area: Rect| u64::try_from(area.width().saturating_mul(area.height()) / 4096).unwrap_or(u64::MAX);

@@ -22,16 +22,19 @@ use crate::EngineKind;
 use crate::tiled::HALO;
 
 /// The share of a run's time that may be lost on trying HashLife.
-const TRIAL_SHARE: f64 = 0.05;
+const TRIAL_SHARE: f64 = 0.15;
 /// Boards crowded with cells are nearly all random soups, so trials of HashLife on them may lose only this share of the
 /// time spent so far, plus [`CROWDED_SHARE_OF_AHEAD`] of the time still to come.
 const CROWDED_SHARE_OF_ELAPSED: f64 = 0.04;
 /// The share of the estimated remaining time that trials of HashLife may lose on a board crowded with cells. It is
 /// small because a random soup's first generations overstate that time.
 const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
-/// A board is crowded if its occupied blocks of 64 × 64 cells hold at least this many cells on average. A settled soup
-/// of Conway's rule has 118, but the gliders that leave it lower the average.
-pub(crate) const CROWDED_CELLS: u64 = 48;
+/// A board becomes crowded once its occupied blocks of 64 × 64 cells hold this many cells on average. Random soups start
+/// so, and machines seldom do.
+const SOUP_CELLS: u64 = 400;
+/// A board stays crowded while its blocks hold this many cells on average. A settled soup of Conway's rule has 118, but
+/// the gliders that leave it lower the average.
+const ASH_CELLS: u64 = 48;
 /// HashLife is never much slower on a small board, so trying HashLife there may waste this larger share of the
 /// estimated remaining time.
 const SMALL_BOARD_TRIAL_SHARE: f64 = 0.25;
@@ -46,7 +49,7 @@ const SECONDS_PER_SQUARE: f64 = 60e-9;
 /// From this many occupied blocks of 64 × 64 cells, a second core is likely to halve [`SECONDS_PER_SQUARE`].
 const SHARED_SQUARES: u64 = 48;
 /// HashLife is not tried when fewer generations than this are left, since it gains nothing on so short a run.
-const LEAST_JUMP: f64 = 256.0;
+const LEAST_JUMP: f64 = 16.0;
 /// The number of occupied blocks of 64 × 64 cells from which a GPU is worth trying under any rule.
 pub(crate) const GPU_SQUARES: u64 = 1024;
 /// A GPU is also tried on a board smaller than [`GPU_SQUARES`] if a generation takes the CPU this many seconds, as
@@ -69,11 +72,9 @@ const EASY_GPU_SQUARES: u64 = 4096;
 /// about 150 MiB.
 const MAX_EXPANDED_SQUARES: u64 = 1 << 18;
 
-/// Estimated seconds to move a board of `footprint` occupied blocks of 64 × 64 cells to HashLife and back. Blocks past
-/// the first few cost more because they need fresh memory, and later ones more again because they miss the cache.
+/// Estimated seconds to move a board of `footprint` occupied blocks of 64 × 64 cells to HashLife and back.
 fn move_cost(footprint: u64) -> f64 {
-    let past = |squares: u64| footprint.max(1).saturating_sub(squares) as f64;
-    60e-6 + 12e-6 * past(0) + 18e-6 * past(SHARED_SQUARES) + 30e-6 * past(256)
+    150e-6 + 5e-6 * footprint as f64
 }
 
 /// A guess at the seconds to move a board between the CPU and the GPU. `square_planes` is the board's number of
@@ -107,9 +108,8 @@ pub(crate) struct Observation {
     pub left: f64,
     /// The board's size, in occupied blocks of 64 × 64 cells.
     pub footprint: u64,
-    /// Whether the board averages at least [`CROWDED_CELLS`] cells per occupied block of 64 × 64. The value need be
-    /// right only while the board is on `simd`.
-    pub(crate) is_crowded: bool,
+    /// The mean number of cells in an occupied block of 64 × 64. It need be right only while the board is on `simd`.
+    pub(crate) cells_a_square: u64,
     /// Whether HashLife can run this rule and topology, and no cell is tracked.
     pub(crate) hashlife_suits: bool,
     /// Whether a GPU is open already.
@@ -249,7 +249,7 @@ impl Policy {
         }
         self.measured |= engine != EngineKind::HashLife && generations > 0.0;
         if engine == EngineKind::Simd {
-            self.is_crowded = observation.is_crowded;
+            self.is_crowded = observation.cells_a_square >= if self.is_crowded { ASH_CELLS } else { SOUP_CELLS };
             if generations > 0.0 {
                 self.cpu_cost = self.cost;
             }
@@ -360,7 +360,7 @@ mod tests {
                 generations,
                 left,
                 footprint,
-                is_crowded: false,
+                cells_a_square: 0,
                 hashlife_suits: true,
                 gpu_ready: false,
                 pace: None,
@@ -381,7 +381,7 @@ mod tests {
             generations,
             left: 1.0,
             footprint: 5,
-            is_crowded: false,
+            cells_a_square: 0,
             hashlife_suits: true,
             gpu_ready: true,
             pace,

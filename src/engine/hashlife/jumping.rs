@@ -5,14 +5,15 @@
 //! is collected, and the number of threads may change. The root and the generation are replaced only when an attempt
 //! succeeds.
 
-use glidefield_model::Tree;
+use glidefield_model::{Paint, Tree};
 use num_bigint::BigUint;
 
 use super::leaf::Leaf;
 use super::parallel::AttemptLeftovers;
 use super::shaping::Root;
-use super::stepping::Task;
+use super::stepping::{Form, Task};
 use super::store::{Id, Stop, Store};
+use super::streams::{self, Layers};
 use super::{HashLife, TOO_FAR, unsupported};
 use crate::{Budget, EngineError};
 
@@ -22,20 +23,30 @@ const MAX_STRAIN: u32 = 32;
 /// A step of 2^4 generations or fewer is not shortened further when memory is tight.
 const LEAF_STEP_EXPONENT: u32 = 4;
 
+/// The board after a step.
+struct Stepped {
+    /// The new root, and then the root for reading the board.
+    roots: [Root; 2],
+    layers: Option<Layers<Root>>,
+}
+
+/// The level to which a root of this `level` is padded for a step of 2^`exponent` generations. Doubling its side twice
+/// puts the cells in its middle quarter, from which they cannot escape the middle half that the step returns.
+fn padded_level(level: u32, exponent: u32) -> u32 {
+    (level + 2).max(exponent + 3)
+}
+
 impl<L: Leaf> HashLife<L> {
-    /// Steps `root` by 2^`exponent` generations, and returns the new root followed by the root for reading the board.
-    /// `torus` says whether the board is the 2^64 torus. `result` is given a quadtree node and its level, and must
-    /// return the node's middle half after the step.
+    /// Steps `root` by 2^`exponent` generations. `torus` says whether the board is the 2^64 torus. `result` is given a
+    /// quadtree node and its level, and must return the node's middle half after the step.
     fn advanced_root(
         store: &mut Store<L>,
         root: Root,
         torus: bool,
         exponent: u32,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
-    ) -> Result<[Root; 2], Stop> {
-        // Choose the quadtree level to which the root is padded with blank space. Doubling its side at least twice puts
-        // the cells in its middle quarter, from which they cannot escape the middle half that the step returns.
-        let level = (root.level + 2).max(exponent + 3);
+    ) -> Result<Stepped, Stop> {
+        let level = padded_level(root.level, exponent);
         let root = if torus && level > Root::TORUS {
             // Tile a plane with copies of the torus, at least four across, so that the plane's middle half begins at
             // the corner of a copy.
@@ -50,13 +61,55 @@ impl<L: Leaf> HashLife<L> {
             let wide = store.expand(root, level)?;
             Root { id: result(store, wide.id, level)?, level: level - 1 }
         };
-        Self::settle(store, root, torus)
+        Ok(Stepped { roots: Self::settle(store, root, torus)?, layers: None })
+    }
+
+    /// As [`Self::advanced_root`], for a board on the plane that is held in `layers`.
+    fn advanced_layers(
+        store: &mut Store<L>,
+        layers: Layers<Root>,
+        exponent: u32,
+        result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
+    ) -> Result<Stepped, Stop> {
+        let level = padded_level(layers.main.level.max(layers.northbound.level), exponent);
+        let main = store.expand(layers.main, level)?.id;
+        let northbound = store.expand(layers.northbound, level)?.id;
+        let before = store.join(Layers { main, northbound }.record())?;
+        let after = result(store, before, level)?;
+        let after = Layers::of_record(store.children(after));
+        let main = store.trim(Root { id: after.main, level: level - 1 })?;
+        let northbound = store.trim(Root { id: after.northbound, level: level - 1 })?;
+        let root = store.paint(main, northbound, Paint::Set)?;
+        Ok(Stepped { roots: [root, root], layers: Some(Layers { main, northbound }) })
+    }
+
+    /// The form in which to make a step of 2^`exponent` generations. Streams need a step in which they move a whole
+    /// leaf, and are sought only on a plane that stays dead.
+    fn form(&mut self, exponent: u32) -> Form {
+        let rule = &self.setting.rule;
+        let is_dead_plane = !self.is_torus() && !self.setting.background && !rule.next_uniform(false);
+        if exponent + 2 < streams::LOWEST_LEVEL || rule.two_states().is_none() || !is_dead_plane {
+            return Form::Plain;
+        }
+        self.streams.survey(&mut self.store, self.root, &self.program, self.epoch, self.parallel.results());
+        self.streams.diagonal.map_or(Form::Plain, Form::Layered)
     }
 
     /// Steps the board by 2^`exponent` generations, growing the node pools or collecting garbage as needed. Returns
-    /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps must be
-    /// used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
+    /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps or a single
+    /// layer must be used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
     pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
+        match self.attempt_step(exponent, budget) {
+            Err(EngineError::Memory { .. }) if self.streams.diagonal.is_some() => {
+                self.streams.give_up();
+                Ok(false)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// As [`Self::step`], except that a lack of memory for two layers is an error.
+    fn attempt_step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
         // `store.strain` counts garbage collections that had to drop memoised results, `self.stepped` limits the length
         // of the next step, and `shown` is the root from which the board is read.
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
@@ -79,6 +132,8 @@ impl<L: Leaf> HashLife<L> {
                 self.stepped = generations >> 2;
                 break;
             }
+            let form = self.form(exponent);
+            let layers = self.streams.layers.unwrap_or(Layers { main: root, northbound: Root::EMPTY });
             let Self { store, program, epoch, parallel, .. } = &mut *self;
             let mut leftovers = AttemptLeftovers::default();
             // `attempt` and `most_work` are placeholders here: `ParallelStepper::result` sets both before it runs the
@@ -87,6 +142,7 @@ impl<L: Leaf> HashLife<L> {
                 program,
                 budget,
                 exponent,
+                form,
                 backgrounds,
                 odd_generation,
                 epoch: *epoch,
@@ -95,8 +151,13 @@ impl<L: Leaf> HashLife<L> {
                 is_over: false.into(),
             };
             let result = |store: &mut Store<L>, id, level| parallel.result(store, task, id, level, &mut leftovers);
-            match Self::advanced_root(store, root, torus, exponent, result) {
-                Ok(roots) => {
+            let outcome = match form {
+                Form::Plain => Self::advanced_root(store, root, torus, exponent, result),
+                Form::Layered(_) => Self::advanced_layers(store, layers, exponent, result),
+            };
+            match outcome {
+                Ok(Stepped { roots, layers }) => {
+                    self.streams.layers = layers;
                     [self.root, self.shown] = roots;
                     self.setting = after;
                     self.stepped += generations;
@@ -115,7 +176,7 @@ impl<L: Leaf> HashLife<L> {
                     if fruitless_attempts > 2 {
                         return Err(self.store.refusal());
                     }
-                    let roots = leftovers.keep.into_iter().chain([self.root.id, self.shown.id]).collect();
+                    let roots = [leftovers.keep, vec![self.root.id, self.shown.id], self.streams.roots()].concat();
                     self.store.collect(full, roots, fruitless_attempts == 0);
                 }
             }

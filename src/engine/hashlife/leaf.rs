@@ -8,6 +8,7 @@ use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
+use super::streams::Window;
 
 /// The smallest node of HashLife's quadtree: a square of cells, stored directly.
 pub(crate) trait Leaf: Item {
@@ -42,9 +43,16 @@ pub(crate) trait Leaf: Item {
     /// and memoises that. Fails if there is no room for a new leaf.
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop>;
 
+    /// The 2 × 2 square of leaves `four`, now and one period of a glider later, on a dead background. `None` if streams
+    /// are not looked for under this kind of rule.
+    fn window(program: &Self::Program, four: [&Self; 4]) -> Option<Window>;
+
     /// Writes the 64 × 64 cells of the quadtree node `id` to `planes`, which has a bitmap for each bit of the cells'
     /// states.
     fn block(store: &Store<Self>, id: Id, planes: &mut [Block]);
+
+    /// The id of the square with the 64 × 64 cells of `planes`, which has a bitmap for each bit of the cells' states.
+    fn of_block(store: &mut Store<Self>, planes: &[Block]) -> Result<Id, Stop>;
 
     /// Adds the nodes of `tree` to `store`, reusing equal nodes, and returns their root.
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop>;

@@ -1,27 +1,21 @@
-//! The leaves of a rule that has more than two states, or heeds parity: 8 × 8 cells. Such cells cost more to step than
-//! to look up, and such patterns repeat only in small squares: leaves of 16 or 32 a side are no faster under gates, and
-//! up to three times slower under a large table.
+//! The leaves of a rule that has more than two states or heeds parity, and is stepped by gates: 8 × 8 cells. Such
+//! patterns repeat only in small squares, so leaves of 16 or 32 a side are no faster.
 
 use glidefield_model::rule::Rgb;
-use glidefield_model::{
-    Block, LayerNodes, MOST_PLANES, Paint, Parity, Rule, StateSquare, StateTreeBuilder, TooLarge, Tree,
-};
+use glidefield_model::{Block, MOST_PLANES, Paint, Rule, TooLarge, Tree};
 use glidefield_vector::InstructionSet;
 use glidefield_vector::states::{StateProgram, WindowShape};
-use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
+use super::planes::{self, CORNER, InPlanes, LEVEL, Planes};
 use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
-use super::store::{BLANK, Id, Stop, Store, hash_words};
+use super::store::{Id, Stop, Store, hash_words};
+use super::streams::Window;
 
-const LEVEL: u32 = 3;
 /// The buffer in which nodes of 2 × 2 leaves are stepped: 16 rows of two bytes for each node of a batch.
 const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };
-
-/// A leaf of 8 × 8 cells: a 64-bit word for each bit of the cells' states, with a byte for each row.
-pub(crate) type Planes = [u64; MOST_PLANES];
 
 impl Item for Planes {
     type Note = ();
@@ -62,42 +56,14 @@ fn middle_of(window: &[u8]) -> u64 {
     u64::from_le_bytes(rows)
 }
 
-/// Draws the quadtree node `id`, of 2^`level` cells a side, with its top left cell at `(x, y)` in `planes`: a 64 × 64
-/// bitmap for each bit of the cells' states.
-fn draw(store: &Store<Planes>, (id, level): (Id, u32), (x, y): (usize, usize), planes: &mut [Block]) {
-    if id != BLANK && level == LEVEL {
-        for (plane, cells) in planes.iter_mut().zip(store.cells(id)) {
-            plane[y..].iter_mut().zip(cells.to_le_bytes()).for_each(|(row, byte)| *row |= u64::from(byte) << x);
-        }
-    } else if id != BLANK {
-        for (at, child) in store.children(id).into_iter().enumerate() {
-            draw(store, (child, level - 1), (x + ((at % 2) << (level - 1)), y + ((at / 2) << (level - 1))), planes);
-        }
+impl InPlanes for Planes {
+    fn planes(store: &Store<Self>, id: Id) -> Planes {
+        *store.cells(id)
     }
-}
 
-/// Copies the quadtree node `id`, of 2^`level` cells a side, and all below it into `builder`, and returns its ids
-/// there. `known` caches the nodes that have been copied already.
-fn export(
-    store: &Store<Planes>,
-    (id, level): (Id, u32),
-    builder: &mut StateTreeBuilder,
-    known: &mut FxHashMap<Id, LayerNodes>,
-) -> Result<LayerNodes, TooLarge> {
-    if let Some(&ids) = known.get(&id) {
-        return Ok(ids);
+    fn square(store: &mut Store<Self>, planes: &Planes) -> Result<Id, Stop> {
+        store.leaf(planes)
     }
-    let mut quarters = [LayerNodes::default(); 4];
-    for (at, quarter) in quarters.iter_mut().enumerate().filter(|_| level > LEVEL) {
-        *quarter = export(store, (store.children(id)[at], level - 1), builder, known)?;
-    }
-    let ids = builder.add(if level == LEVEL {
-        StateSquare::Leaf(*store.cells(id))
-    } else {
-        StateSquare::Branch(level, quarters)
-    })?;
-    known.try_reserve(1).map_err(|_| TooLarge)?;
-    Ok(*known.entry(id).or_insert(ids))
 }
 
 impl Leaf for Planes {
@@ -106,8 +72,7 @@ impl Leaf for Planes {
     type Program = StateProgram;
 
     fn program(rule: &Rule, set: InstructionSet) -> StateProgram {
-        // As in Golly, a tree's squares start at an even column and an odd row.
-        StateProgram::new(rule, WINDOW, Parity { odd_row: true, ..Parity::default() }, set)
+        StateProgram::new(rule, WINDOW, CORNER, set)
     }
 
     fn of_rows(row: impl Fn(usize) -> u32) -> Self {
@@ -122,12 +87,8 @@ impl Leaf for Planes {
         if odd { self[0] } else { union(self) }.count_ones()
     }
 
-    /// The sums of red, green and blue over this leaf's cells that are not in state 0. `colours` has a colour for each
-    /// state.
     fn tint(&self, colours: &[Rgb]) -> [f32; 3] {
-        let cells =
-            StateSquare::states(self).into_iter().filter(|&state| state != 0).map(|state| colours[usize::from(state)]);
-        cells.fold([0.0; 3], |sum, colour| [0, 1, 2].map(|at| sum[at] + f32::from(colour[at])))
+        planes::tint(self, colours)
     }
 
     /// The 8 × 8 cells at the centre of a 2 × 2 square of leaves. A leaf has a word for each bit of the cells' states,
@@ -183,37 +144,23 @@ impl Leaf for Planes {
         Ok(())
     }
 
-    fn block(store: &Store<Self>, id: Id, planes: &mut [Block]) {
-        planes.fill([0; 64]);
-        draw(store, (id, 6), (0, 0), planes);
+    fn window(_: &StateProgram, _: [&Self; 4]) -> Option<Window> {
+        None
     }
 
-    /// Adds the nodes of `tree` to `store`, HashLife's table of distinct nodes, and returns their root, padded to the
-    /// least size that a root may have. Fails if the store is full.
+    fn block(store: &Store<Self>, id: Id, blocks: &mut [Block]) {
+        planes::block(store, id, blocks);
+    }
+
+    fn of_block(store: &mut Store<Self>, blocks: &[Block]) -> Result<Id, Stop> {
+        planes::of_block(store, blocks)
+    }
+
     fn import(store: &mut Store<Self>, tree: &Tree) -> Result<Root, Stop> {
-        let id = tree.fold_states(&mut |square| match square {
-            StateSquare::Leaf(planes) => store.leaf(&planes),
-            StateSquare::Branch(_, quarters) => store.join(quarters),
-        })?;
-        let mut root = Root { id, level: tree.level() };
-        if root.level == LEVEL {
-            // The tree is a single leaf. Centre it in a node of twice the side, by moving each of its quarters to the
-            // inner corner of a new leaf.
-            let mut four = [BLANK; 4];
-            for (at, quarter) in four.iter_mut().enumerate() {
-                *quarter =
-                    store.middle(std::array::from_fn(|part| if part == 3 - at { id } else { BLANK }), LEVEL + 1)?;
-            }
-            root = Root { id: store.join(four)?, level: LEVEL + 1 };
-        }
-        store.expand(root, Root::EMPTY.level)
+        planes::import(store, tree)
     }
 
-    /// Copies the quadtree under `root` out of HashLife's `store` of nodes, as a standalone tree.
     fn export(store: &Store<Self>, root: Root) -> Result<Tree, TooLarge> {
-        let mut builder = StateTreeBuilder::default();
-        let mut known = FxHashMap::from_iter([(BLANK, LayerNodes::default())]);
-        let root = export(store, (root.id, root.level), &mut builder, &mut known)?;
-        builder.finish(root)
+        planes::export(store, root)
     }
 }

@@ -14,24 +14,29 @@
 //! holds a whole generation.
 //!
 //! Start reading at [`jumping`], which steps the whole board, and [`stepping`], which is the recursion. [`store`] and
-//! [`pool`] hold the squares and collect garbage, and [`parallel`] decides when to use threads.
+//! [`pool`] hold the squares and collect garbage, and [`parallel`] decides when to use threads. [`streams`] is a
+//! shortcut for long streams of gliders.
 
 mod jumping;
 mod leaf;
 mod many_states;
 mod node_builder;
 mod parallel;
+mod planes;
 mod pool;
 mod reading;
 mod shaping;
+mod small_leaves;
 mod space;
 mod stepping;
 mod store;
+mod streams;
 mod two_states;
 mod viewing;
 
 use std::sync::Arc;
 
+use glidefield_circuit::Method;
 use glidefield_model::{BigPoint, Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Topology, Tree};
 use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
@@ -41,7 +46,8 @@ use self::leaf::Leaf;
 use self::parallel::ParallelStepper;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
-use super::memory::{Allowance, SLIGHT};
+use self::streams::Streams;
+use super::memory::Allowance;
 use super::tracked::LiveCount;
 use super::view::SampleCanvas;
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
@@ -61,6 +67,7 @@ struct HashLife<L: Leaf> {
     /// The number of changes of rule so far. Memoised results are tagged with it, so none is reused under another rule.
     epoch: u32,
     parallel: ParallelStepper,
+    streams: Streams,
     /// Generations stepped since the last edit or change of rule. Past the first 16, no step is longer than this count,
     /// so progress shows; and as steps double, they add up to a power of two with none left over.
     stepped: BigUint,
@@ -114,7 +121,10 @@ pub fn suits(setting: &Setting) -> bool {
 pub(super) fn open(pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
     Ok(match pattern.setting.rule.two_states() {
         Some(_) => Box::new(HashLife::<two_states::Rows>::open(pattern, options)?),
-        None => Box::new(HashLife::<many_states::Planes>::open(pattern, options)?),
+        None if Method::is_lookup(&pattern.setting.rule) => {
+            Box::new(HashLife::<small_leaves::SmallLeaf>::open(pattern, options)?)
+        }
+        None => Box::new(HashLife::<planes::Planes>::open(pattern, options)?),
     })
 }
 
@@ -127,24 +137,22 @@ impl<L: Leaf> HashLife<L> {
         let allowance = Allowance::new(EngineKind::HashLife, options);
         let mut engine = Self {
             setting: pattern.setting.clone(),
-            store: Store::new(allowance.clone())?,
+            store: Store::new(allowance)?,
             root: Root::EMPTY,
             shown: Root::EMPTY,
             set,
             program: L::program(&pattern.setting.rule, set),
             epoch: 0,
             parallel: ParallelStepper::new(options),
+            streams: Streams::new(options.tuning.eager_streams),
             stepped: BigUint::ZERO,
             tracked: None,
             count: None,
             densities: Default::default(),
         };
         match &pattern.body {
-            Body::Tree(tree) => engine.paint(tree, Paint::Set),
-            Body::Flat(cells) => match Tree::from_cells_within(cells, allowance.bytes().max(SLIGHT)) {
-                Ok(tree) => engine.paint(&tree, Paint::Set),
-                Err(_) => Err(engine.store.refusal()),
-            },
+            Body::Tree(tree) => engine.paint(|store| L::import(store, tree), Paint::Set),
+            Body::Flat(cells) => engine.paint_cells(cells, Paint::Set),
         }?;
         Ok(engine)
     }
@@ -166,6 +174,7 @@ impl<L: Leaf> HashLife<L> {
     fn rebuild(&mut self, make: impl Fn(&mut Store<L>, Root) -> Result<Root, Stop>) -> Result<(), EngineError> {
         let torus = self.is_torus();
         let mut collected = false;
+        self.streams.layers = None;
         loop {
             self.store.upkeep(&Budget::default(), None)?;
             match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus)) {
@@ -186,12 +195,18 @@ impl<L: Leaf> HashLife<L> {
         }
     }
 
-    /// Sets, unsets or flips the cells of `brush` on the board, as `paint` says. On the 2^64 torus the brush wraps
+    /// Sets, unsets or flips `cells` on the board, as `paint` says.
+    fn paint_cells(&mut self, cells: &Cells, paint: Paint) -> Result<(), EngineError> {
+        let planes = self.setting.rule.planes();
+        self.paint(|store| store.import_cells(cells, planes), paint)
+    }
+
+    /// Sets, unsets or flips the cells of the tree that `brush` makes, as `paint` says. On the 2^64 torus the brush wraps
     /// round.
-    fn paint(&mut self, brush: &Tree, paint: Paint) -> Result<(), EngineError> {
+    fn paint(&mut self, brush: impl Fn(&mut Store<L>) -> Result<Root, Stop>, paint: Paint) -> Result<(), EngineError> {
         let torus = self.is_torus();
         self.rebuild(|store, root| {
-            let brush = L::import(store, brush)?;
+            let brush = brush(store)?;
             let brush = if torus { store.wind(brush)? } else { brush };
             store.paint(root, brush, paint)
         })
@@ -287,20 +302,24 @@ impl<L: Leaf> Engine for HashLife<L> {
         self.stepped = BigUint::ZERO;
         match edit {
             Edit::Paint { origin, cells, paint } if self.is_torus() => {
-                self.paint(&Tree::from_cells(&edit::place(origin, cells, &Topology::Wrap64))?, *paint)
+                self.paint_cells(&edit::place(origin, cells, &Topology::Wrap64), *paint)
             }
-            Edit::Paint { origin, cells, paint } => self.paint(&Tree::from_cells_at(cells, origin)?, *paint),
+            Edit::Paint { origin, cells, paint } => {
+                let brush = Tree::from_cells_at(cells, origin)?;
+                self.paint(|store| L::import(store, &brush), *paint)
+            }
             Edit::Clear(area) => self.clear(area),
             Edit::Soup(soup) => {
-                /// While a soup is imported, each cell takes about a byte: in a block, in small quadtree nodes, and in
-                /// their index.
+                /// While a soup is imported, each cell takes about a byte: in a block, in quadtree nodes, and in their
+                /// index.
                 const BYTES_A_CELL: u128 = 1;
                 self.store.permit(soup.area.width().saturating_mul(soup.area.height()).saturating_mul(BYTES_A_CELL))?;
-                let brush = Tree::from_cells(&soup.cells())?;
+                let cells = soup.cells();
+                let planes = self.setting.rule.planes();
                 let area = Bounds::from(soup.area);
                 let torus = self.is_torus();
                 self.rebuild(|store, root| {
-                    let mut brush = L::import(store, &brush)?;
+                    let mut brush = store.import_cells(&cells, planes)?;
                     let mut all = store.rectangle(&area, Root::TORUS + 1)?;
                     if torus {
                         brush = store.wind(brush)?;

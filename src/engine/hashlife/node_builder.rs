@@ -1,5 +1,8 @@
 //! One thread's way to add squares to a store, which other threads may be adding to as well.
 
+use glidefield_model::Paint;
+use rustc_hash::FxHashMap;
+
 use super::leaf::Leaf;
 use super::pool::{Item, PoolWriter, Values};
 use super::store::{BLANK, Branch, Id, LEAF, MemoisedResult, Stop};
@@ -25,6 +28,20 @@ impl<'a, L: Leaf> Squares<'a, L> {
     #[inline(always)]
     pub(super) fn cells(self, id: Id) -> &'a L {
         &self.leaves.get(id & !LEAF).value
+    }
+
+    /// Cuts the square that four branches make into a 3 × 3 grid of overlapping squares of half its side, and returns
+    /// the four children of each, in reading order.
+    #[inline(always)]
+    pub(super) fn nine_parts(&self, [nw, ne, sw, se]: Branch) -> [Branch; 9] {
+        let a = self.children(nw);
+        let b = self.children(ne);
+        let c = self.children(sw);
+        let d = self.children(se);
+        let west = [a[2], a[3], c[0], c[1]];
+        let centre = [a[3], b[2], c[1], d[0]];
+        let east = [b[2], b[3], d[0], d[1]];
+        [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
     }
 }
 
@@ -87,5 +104,39 @@ impl<'a, L: Leaf> NodeBuilder<'a, L> {
         }
         let cells = L::middle(four.map(|id| self.squares().cells(id)));
         self.leaf(&cells, cells.hash())
+    }
+
+    /// The square that results from painting the square `brush` on `base`. Both have 2^`level` cells a side.
+    pub(super) fn paint(&mut self, base: Id, brush: Id, level: u32, paint: Paint) -> Result<Id, Stop> {
+        self.paint_once([base, brush], level, paint, &mut FxHashMap::default())
+    }
+
+    /// Paints the second square of `pair` on the first. `known` caches the pairs that have been painted already.
+    fn paint_once(
+        &mut self,
+        pair: [Id; 2],
+        level: u32,
+        paint: Paint,
+        known: &mut FxHashMap<[Id; 2], Id>,
+    ) -> Result<Id, Stop> {
+        let squares = self.squares();
+        let id = match pair {
+            [base, BLANK] => return Ok(base),
+            [BLANK, brush] => return Ok(if paint == Paint::Unset { BLANK } else { brush }),
+            _ if let Some(&id) = known.get(&pair) => return Ok(id),
+            [base, brush] if level == L::LEVEL => {
+                let cells = squares.cells(base).painted(squares.cells(brush), paint);
+                self.leaf(&cells, cells.hash())?
+            }
+            [base, brush] => {
+                let mut four = squares.children(base);
+                for (id, brush) in four.iter_mut().zip(squares.children(brush)) {
+                    *id = self.paint_once([*id, brush], level - 1, paint, known)?;
+                }
+                self.join(four)?
+            }
+        };
+        known.insert(pair, id);
+        Ok(id)
     }
 }

@@ -122,6 +122,11 @@ impl ParallelStepper {
         }
     }
 
+    /// The number of node results computed so far.
+    pub(super) fn results(&self) -> usize {
+        self.policy.work
+    }
+
     /// The thread pool, or `None` if only one thread is allowed or there has been too little work to start it.
     pub(super) fn threads(&mut self) -> Option<Arc<ThreadPool>> {
         if self.policy.work >= TRIAL_RESULTS || self.always_shares { self.worker_pool.pool() } else { None }

@@ -1,13 +1,14 @@
-//! Making quadtrees: by padding or trimming a root, from a rectangle, and by painting one tree on another. The cost
+//! Making quadtrees: by padding or trimming a root, from cells or a rectangle, and by painting one tree on another. The cost
 //! follows the number of distinct squares, not the area.
 
-use glidefield_model::{Bounds, Paint};
+use glidefield_model::{BLOCK, BlockPos, Bounds, Cells, Paint};
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::leaf::Leaf;
-use super::store::{BLANK, Id, Stop, Store};
+use super::reading::BLOCK_LEVEL;
+use super::store::{BLANK, Branch, Id, Stop, Store};
 
 /// The top node of a quadtree that holds a whole board, with 2^`level` cells a side. It is centred on the origin, as
 /// the root of a [`glidefield_model::Tree`] is.
@@ -64,34 +65,45 @@ impl<L: Leaf> Store<L> {
         let level = base.level.max(brush.level);
         let base = self.expand(base, level)?;
         let brush = self.expand(brush, level)?;
-        let id = self.paint_square((base.id, brush.id), base.level, paint, &mut FxHashMap::default())?;
+        let id = self.builder().paint(base.id, brush.id, base.level, paint)?;
         Ok(Root { id, ..base })
     }
 
-    /// Paints the second quadtree node of `pair` on the first, and returns the resulting node. Both have 2^`level`
-    /// cells a side. `known` caches the pairs that have been painted already.
-    fn paint_square(
-        &mut self,
-        pair: (Id, Id),
-        level: u32,
-        paint: Paint,
-        known: &mut FxHashMap<(Id, Id), Id>,
-    ) -> Result<Id, Stop> {
-        let id = match pair {
-            (base, BLANK) => return Ok(base),
-            (BLANK, brush) => return Ok(if paint == Paint::Unset { BLANK } else { brush }),
-            _ if known.contains_key(&pair) => return Ok(known[&pair]),
-            (base, brush) if level == L::LEVEL => self.leaf(&self.cells(base).painted(self.cells(brush), paint))?,
-            (base, brush) => {
-                let mut four = self.children(base);
-                for (id, brush) in four.iter_mut().zip(self.children(brush)) {
-                    *id = self.paint_square((*id, brush), level - 1, paint, known)?;
-                }
-                self.join(four)?
+    /// A quadtree of `cells`, whose states have this many bit `planes`.
+    pub(super) fn import_cells(&mut self, cells: &Cells, planes: usize) -> Result<Root, Stop> {
+        // A tree's squares start one row below the blocks of `cells`, so a block's top row is in the square above.
+        let mut places = FxHashSet::default();
+        for (place, block) in cells.blocks() {
+            places.insert(place);
+            if block[0] != 0 {
+                places.insert(BlockPos { y: place.y - 1, ..place });
             }
-        };
-        known.insert(pair, id);
-        Ok(id)
+        }
+        let mut squares = FxHashMap::default();
+        let mut blocks = vec![[0; BLOCK]; planes];
+        for place in places {
+            for (bit, block) in blocks.iter_mut().enumerate() {
+                block[..BLOCK - 1].copy_from_slice(&cells.plane(place, bit)[1..]);
+                block[BLOCK - 1] = cells.plane(BlockPos { y: place.y + 1, ..place }, bit)[0];
+            }
+            squares.insert(place, L::of_block(self, &blocks)?);
+        }
+        // Join them in fours, until only the four that meet at the origin are left.
+        let mut level = BLOCK_LEVEL;
+        while squares.keys().any(|place| !(-1..=0).contains(&place.x) || !(-1..=0).contains(&place.y)) {
+            let mut parents: FxHashMap<BlockPos, Branch> = FxHashMap::default();
+            for (BlockPos { x, y }, id) in squares.drain() {
+                parents.entry(BlockPos { x: x >> 1, y: y >> 1 }).or_default()[(2 * (y & 1) + (x & 1)) as usize] = id;
+            }
+            for (place, children) in parents {
+                squares.insert(place, self.join(children)?);
+            }
+            squares.shrink_to_fit();
+            level += 1;
+        }
+        let quarter = |at: i64| squares.get(&BlockPos { x: at % 2 - 1, y: at / 2 - 1 }).copied().unwrap_or(BLANK);
+        let root = Root { id: self.join([0, 1, 2, 3].map(quarter))?, level: level + 1 };
+        self.expand(root, Root::EMPTY.level)
     }
 
     /// A quadtree of 2^`level` cells a side, centred on the origin, in which exactly the cells within `area` are live.

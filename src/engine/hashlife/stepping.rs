@@ -25,7 +25,8 @@ use glidefield_vector::gates::prefetch;
 
 use super::leaf::Leaf;
 use super::node_builder::NodeBuilder;
-use super::store::{BLANK, Branch, Id, Stop};
+use super::store::{BLANK, Branch, Id, LEAF, Stop};
+use super::streams::Diagonal;
 use crate::Budget;
 
 /// The most quadtree nodes that go through each stage of the recursion together, so that their cache misses overlap. A
@@ -34,13 +35,23 @@ pub(crate) const BATCH: usize = 16;
 
 /// The bit position, in the tag beside a memoised result, of the count of rule changes. A thread's claim on a node has
 /// the number of its attempt there instead.
-const TAG_EPOCH_SHIFT: u32 = 14;
+pub(super) const TAG_EPOCH_SHIFT: u32 = 14;
+
+/// What the squares of one stage of the recursion are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Plain,
+    /// Squares in two layers, for the sake of [streams](super::streams) along this diagonal.
+    Layered(Diagonal),
+}
 
 /// One step of 2^`exponent` generations.
 pub(crate) struct Task<'a, L: Leaf> {
     pub program: &'a L::Program,
     pub budget: &'a Budget,
     pub exponent: u32,
+    /// The form of the square at the top of the recursion.
+    pub(crate) form: Form,
     /// Whether the background is live before, and after, the step. The two differ only in a step of one generation.
     pub(crate) backgrounds: (bool, bool),
     /// Whether the step starts from an odd generation, under a rule that heeds that. Such a rule has no background. A
@@ -64,7 +75,7 @@ pub(super) struct Jump<'a, L: Leaf> {
     /// A stack of the quadtree nodes in use, which a garbage collection must keep if a pool of nodes fills up.
     pub keep: Vec<Id>,
     /// Scratch space: the four children of each branch that is about to be looked up or added.
-    pending: Vec<Branch>,
+    pub(super) pending: Vec<Branch>,
     /// The number of node results that this thread has computed.
     pub work: usize,
     /// How many of the results in `work` were for nodes that another thread had already started on.
@@ -94,18 +105,18 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// full, or that the work has paused.
     pub(super) fn result(&mut self, id: Id, level: u32) -> Result<Id, Stop> {
         self.keep.push(id);
-        let solved = self.solve(self.keep.len() - 1, level);
+        let solved = self.solve(self.keep.len() - 1, level, self.task.form);
         self.task.is_over.store(true, Ordering::Relaxed);
         solved.map(|()| self.builder.squares().memoised_result(id).get().0)
     }
 
     /// Computes and memoises the result (the future middle half) of each node in `keep[first..]` that lacks one. All
     /// have 2^`level` cells a side. Nodes that other threads are working on are left until last.
-    fn solve(&mut self, first: usize, level: u32) -> Result<(), Stop> {
+    pub(super) fn solve(&mut self, first: usize, level: u32, form: Form) -> Result<(), Stop> {
         // The first call skips nodes that other threads have claimed to work on, and returns true if it skipped any.
         // The second call, with `false`, ignores claims and computes whatever is still missing.
-        if self.solve_some(first, level, self.builder.is_shared())? {
-            self.solve_some(first, level, false)?;
+        if self.solve_some(first, level, form, self.builder.is_shared())? {
+            self.solve_some(first, level, form, false)?;
         }
         Ok(())
     }
@@ -113,7 +124,7 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// Makes one sweep over the nodes in `keep[first..]`, all of this `level`, and computes in batches the results
     /// (future middle halves) that are missing. If `claiming` is set, it marks each node as this thread's, and skips
     /// nodes that another thread has marked. Returns whether it skipped any.
-    fn solve_some(&mut self, first: usize, level: u32, claiming: bool) -> Result<bool, Stop> {
+    fn solve_some(&mut self, first: usize, level: u32, form: Form, claiming: bool) -> Result<bool, Stop> {
         let store = self.builder.squares();
         // Choose how many quadtree nodes to step in one batch. They are all in use at once, so a pool of nodes that
         // must stay small gets smaller batches.
@@ -130,12 +141,12 @@ impl<'a, L: Leaf> Jump<'a, L> {
         for at in first..end {
             let id = self.keep[at];
             let seen = store.memoised_result(id).get();
-            if seen.1 != tag && id != BLANK && !batch.contains(&id) {
+            if seen.1 != tag && id != BLANK && !batch[..count].contains(&id) {
                 if claiming && (seen.1 == claim || !store.memoised_result(id).claim(seen, claim)) {
                     put_off = true;
                 } else {
                     for child in store.children(id) {
-                        if level == Self::BASE {
+                        if child & LEAF != 0 {
                             prefetch(store.cells(child))
                         } else {
                             prefetch(store.branches.get(child))
@@ -146,11 +157,11 @@ impl<'a, L: Leaf> Jump<'a, L> {
                 }
             }
             if count == size || (count > 0 && at + 1 == end) {
-                if level == Self::BASE {
-                    L::step(self, &batch[..count], 1 << self.task.exponent.min(level - 2))
-                } else {
-                    self.compose(&batch[..count], level)
-                }?;
+                match form {
+                    Form::Layered(diagonal) => self.step_layered(&batch[..count], level, diagonal)?,
+                    Form::Plain if level > Self::BASE => self.compose(&batch[..count], level, form)?,
+                    Form::Plain => L::step(self, &batch[..count], 1 << self.task.exponent.min(level - 2))?,
+                }
                 self.repeated += if self.builder.is_shared() && !claiming { count } else { 0 };
                 self.note_work(std::mem::take(&mut count))?;
             }
@@ -179,14 +190,15 @@ impl<'a, L: Leaf> Jump<'a, L> {
     /// cut into nine overlapping parts. Their results are joined into four nodes, whose results are the quarters of the
     /// answer. If the step is shorter than this `level` allows, the nine parts are cropped to their middles, not
     /// advanced.
-    fn compose(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
+    pub(super) fn compose(&mut self, batch: &[Id], level: u32, form: Form) -> Result<(), Stop> {
         let first = self.keep.len();
         let whole_step = self.task.exponent >= level - 2;
+        match form {
+            Form::Plain => self.push_nine(batch, level)?,
+            Form::Layered(_) => self.push_layered_nine(batch, level)?,
+        }
         if whole_step {
-            self.push_parts(batch)?;
-            self.solve(first, level - 1)?;
-        } else {
-            self.push_middles(batch, level)?;
+            self.solve(first, level - 1, form)?;
         }
         let second = self.keep.len();
         self.pending.clear();
@@ -197,15 +209,15 @@ impl<'a, L: Leaf> Jump<'a, L> {
             let [a, b, c, d, e, f, g, h, i] = [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)];
             self.pending.extend([[a, b, d, e], [b, c, e, f], [d, e, g, h], [e, f, h, i]]);
         }
-        self.builder.join_all(&self.pending, &mut self.keep)?;
-        self.solve(second, level - 1)?;
+        self.join_pending(form)?;
+        self.solve(second, level - 1, form)?;
 
         let third = self.keep.len();
         self.pending.clear();
         let result = |id: Id| self.builder.squares().memoised_result(id).get().0;
         let fours = self.keep[second..].as_chunks::<4>().0.iter();
         self.pending.extend(fours.map(|&[a, b, c, d]| [result(a), result(b), result(c), result(d)]));
-        self.builder.join_all(&self.pending, &mut self.keep)?;
+        self.join_pending(form)?;
         for (&id, at) in batch.iter().zip(third..) {
             self.file(id, level, self.keep[at]);
         }
@@ -213,20 +225,24 @@ impl<'a, L: Leaf> Jump<'a, L> {
         Ok(())
     }
 
-    /// Cuts the node `id` into a 3 × 3 grid of overlapping squares of half its side, and returns the four children of
-    /// each, in reading order.
+    /// Pushes onto `keep` the square that each four squares in `pending` make.
+    fn join_pending(&mut self, form: Form) -> Result<(), Stop> {
+        match form {
+            Form::Plain => self.builder.join_all(&self.pending, &mut self.keep),
+            Form::Layered(_) => self.join_layered(),
+        }
+    }
+
+    /// The children of each of the nine overlapping parts of the node `id`.
     #[inline(always)]
-    fn parts(&self, id: Id) -> [[Id; 4]; 9] {
-        let store = self.builder.squares();
-        let [nw, ne, sw, se] = self.builder.squares().children(id);
-        let a = store.children(nw);
-        let b = store.children(ne);
-        let c = store.children(sw);
-        let d = store.children(se);
-        let west = [a[2], a[3], c[0], c[1]];
-        let centre = [a[3], b[2], c[1], d[0]];
-        let east = [b[2], b[3], d[0], d[1]];
-        [a, [a[1], b[0], a[3], b[2]], b, west, centre, east, c, [c[1], d[0], c[3], d[2]], d]
+    fn parts(&self, id: Id) -> [Branch; 9] {
+        self.builder.squares().nine_parts(self.builder.squares().children(id))
+    }
+
+    /// For each node of `batch`, pushes onto `keep` the nine squares with which its step starts: its parts, or their
+    /// middles if no time passes in the first round.
+    pub(super) fn push_nine(&mut self, batch: &[Id], level: u32) -> Result<(), Stop> {
+        if self.task.exponent >= level - 2 { self.push_parts(batch) } else { self.push_middles(batch, level) }
     }
 
     /// For each node of `batch`, pushes onto `keep` its nine overlapping squares of half its side, in reading order.

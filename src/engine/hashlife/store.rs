@@ -30,6 +30,9 @@ pub(super) type Id = u32;
 pub(crate) const BLANK: Id = 0;
 /// The bit that is set in the id of a leaf.
 pub(crate) const LEAF: Id = 1 << 31;
+/// An id that no square has, since a blank leaf's is [`BLANK`]. It marks records in the pool of branches that are not
+/// squares.
+pub(crate) const NO_SQUARE: Id = LEAF;
 
 /// Once the pools of nodes take this many bytes, all threads help to rebuild their hash tables.
 const WORTH_SHARING: u64 = 8 << 20;
@@ -179,7 +182,7 @@ impl<L: Leaf> Store<L> {
     }
 
     #[inline(always)]
-    fn builder(&mut self) -> NodeBuilder<'_, L> {
+    pub(super) fn builder(&mut self) -> NodeBuilder<'_, L> {
         self.builders(1).next().expect("one was asked for")
     }
 

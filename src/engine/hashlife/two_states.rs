@@ -15,6 +15,7 @@ use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{BLANK, Id, Stop, Store, hash_words};
+use super::streams::{PERIOD, Window};
 
 const LEVEL: u32 = 5;
 
@@ -35,6 +36,11 @@ impl Item for Rows {
     }
 }
 
+/// The cells of a 2 × 2 square of leaves, with a word for each row.
+fn as_block(four: [&Rows; 4]) -> Block {
+    std::array::from_fn(|y| u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32)
+}
+
 /// The job of stepping a 2 × 2 square of `leaves` by `generations`, and writing its central 32 × 32 cells to `middle`.
 struct LeafQuad<'a> {
     leaves: [&'a Rows; 4],
@@ -42,6 +48,8 @@ struct LeafQuad<'a> {
     /// Whether the background is live before, and after, the step.
     backgrounds: (bool, bool),
     middle: &'a mut Rows,
+    /// Receives the left and the right half of all 64 × 64 cells. They are wrong within `generations` of the edge.
+    columns: &'a mut [[u32; 64]; 2],
 }
 
 impl Kernel for LeafQuad<'_> {
@@ -59,7 +67,7 @@ impl Kernel for LeafQuad<'_> {
         ring.against(self.backgrounds.0);
         ring.advance(logic, self.generations);
         ring.against(self.backgrounds.1);
-        let mut columns = [[0; 64]; 2];
+        let columns = self.columns;
         ring.store(0, &mut columns[0]);
         ring.store(1, &mut columns[1]);
         for row in (0..32).step_by(Lanes::<S>::LEN) {
@@ -118,12 +126,13 @@ impl Leaf for Rows {
         // Each new leaf is looked up in the hash table only after two later leaves have been computed, which hides the
         // lookup's two cache misses.
         let mut middles = [([0; 32], 0); 4];
+        let columns = &mut [[0; 64]; 2];
         for turn in 0..batch.len() + 2 {
             if let Some(&id) = batch.get(turn) {
                 let [nw, ne, sw, se] = store.children(id);
                 let (middle, hash) = &mut middles[turn % 4];
                 let leaves = [store.cells(nw), store.cells(ne), store.cells(sw), store.cells(se)];
-                jump.task.program.run(LeafQuad { leaves, generations, backgrounds, middle });
+                jump.task.program.run(LeafQuad { leaves, generations, backgrounds, middle, columns });
                 *hash = middle.hash();
                 store.leaves.prefetch_entry(*hash);
             }
@@ -139,13 +148,31 @@ impl Leaf for Rows {
         Ok(())
     }
 
+    fn window(program: &Program, leaves: [&Self; 4]) -> Option<Window> {
+        let columns = &mut [[0; 64]; 2];
+        program.run(LeafQuad {
+            leaves,
+            generations: PERIOD,
+            backgrounds: (false, false),
+            middle: &mut [0; 32],
+            columns,
+        });
+        let after = std::array::from_fn(|y| u64::from(columns[0][y]) | u64::from(columns[1][y]) << 32);
+        Some(Window { before: as_block(leaves), after })
+    }
+
     /// Writes the quadtree node `id`, made of four 32 × 32 leaves, to `planes[0]` as a 64 × 64 bitmap with a word for
     /// each row.
     fn block(store: &Store<Self>, id: Id, planes: &mut [Block]) {
-        let four = store.children(id).map(|leaf| store.cells(leaf));
-        planes[0] = std::array::from_fn(|y| {
-            u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32
-        });
+        planes[0] = as_block(store.children(id).map(|leaf| store.cells(leaf)));
+    }
+
+    fn of_block(store: &mut Store<Self>, planes: &[Block]) -> Result<Id, Stop> {
+        let mut four = [BLANK; 4];
+        for (at, id) in four.iter_mut().enumerate() {
+            *id = store.leaf(&std::array::from_fn(|y| (planes[0][at / 2 * 32 + y] >> (at % 2 * 32)) as u32))?;
+        }
+        store.join(four)
     }
 
     /// Adds the nodes of `tree` to `store`, and returns their root. The tree's nodes of 32 × 32 cells become leaves.
@@ -171,11 +198,7 @@ impl Leaf for Rows {
             let mut block = [0; BLOCK];
             let inset = (BLOCK - (1 << root.level)) / 2;
             tree.draw(tree.root(), inset, inset, &mut block);
-            let mut four = [BLANK; 4];
-            for (at, id) in four.iter_mut().enumerate() {
-                *id = store.leaf(&std::array::from_fn(|y| (block[at / 2 * 32 + y] >> (at % 2 * 32)) as u32))?;
-            }
-            root = Root { id: store.join(four)?, level: LEVEL + 1 };
+            root = Root { id: Self::of_block(store, &[block])?, level: LEVEL + 1 };
         }
         store.expand(root, Root::EMPTY.level)
     }

@@ -259,7 +259,7 @@ fn a_spent_budget_leaves_a_whole_generation(paths: &[Options]) {
     twins.each(|engine| step_in_pauses(engine, 150));
 }
 
-fn step_in_pauses(engine: &mut dyn Engine, mut left: u32) {
+pub(crate) fn step_in_pauses(engine: &mut dyn Engine, mut left: u32) {
     while left > 0 {
         left -= u32::try_from(engine.advance(&left.into(), &Budget::lasting(Default::default())).unwrap()).unwrap();
     }
@@ -345,7 +345,7 @@ fn compiled(paths: Vec<Options>) -> Vec<Options> {
 }
 
 /// On exactly 1, 2 and 7 threads, whatever the cores, which share even the least work.
-fn threaded(kind: EngineKind) -> Vec<Options> {
+pub(crate) fn threaded(kind: EngineKind) -> Vec<Options> {
     let on = |threads| Options { tuning: Tuning { threads: Some(threads), ..Tuning::default() }, ..Options::on(kind) };
     [1, 2, 7].map(on).into()
 }

@@ -9,3 +9,4 @@ mod parity;
 mod ranges;
 mod shaders;
 mod states;
+pub(crate) mod streams;

@@ -347,3 +347,16 @@ fn collection_gives_gollys_counts() {
 fn collection_gives_gollys_counts_on_the_gpu() {
     match_gollys_counts(&["Larger than Life"], 18, EngineKind::Gpu, 2);
 }
+
+/// Conway's rule is spelt as a range rule of range 2 here, by giving the outer ring no weight.
+#[test]
+fn a_spaceship_under_a_range_rule_skips_to_a_far_generation() {
+    let rule = named("R2,C0,S2-3,B3,NW0000001110010100111000000");
+    assert!(rule.is_wide());
+    let glider = picture(".o./..o/ooo");
+    let pattern = Pattern::new(Setting { rule, ..Setting::default() }, glider.clone());
+    let mut engine = engine::open(&pattern, &Options::default()).unwrap();
+    advance_by(&mut *engine, 4u64 << 40).unwrap();
+    assert!(cells_of(&mut *engine) == glider.translated(1 << 40, 1 << 40));
+    assert_eq!(engine.setting().generation, (4u64 << 40).into());
+}

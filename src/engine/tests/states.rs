@@ -11,7 +11,7 @@ use glidefield_testing::golly::{bgolly, installed};
 use glidefield_testing::rules::{GRIDS, named, random_grid, random_rule};
 use rayon::prelude::*;
 
-use super::conformance::{SIDES, Twins, grid, simd_paths};
+use super::conformance::{SIDES, Twins, grid, simd_paths, threaded};
 use super::golly::stepped;
 use crate as engine;
 use crate::{Edit, EngineKind, Options, advance_by};
@@ -259,6 +259,13 @@ fn hashlife_matches() {
         simd_paths().into_iter().map(|options| Options { kind: EngineKind::HashLife, ..options }).collect();
     paths.push(Options { memory: Some(256 << 10), ..Options::on(EngineKind::HashLife) });
     conform(&paths, &[rules(), heavy_rules()].concat(), false);
+}
+
+#[test]
+fn hashlife_looks_cells_up_on_any_number_of_threads() {
+    let rule = dense_table(9, 1);
+    assert!(glidefield_circuit::Method::is_lookup(&rule));
+    unbounded(&threaded(EngineKind::HashLife), &rule, &mut Rng::with_seed(1));
 }
 
 #[test]
