@@ -1,6 +1,6 @@
 //! Benchmarks: named workloads, timed on each engine and on the other programs that are installed.
 //!
-//! Only stepping is timed, never loading or compiling. All that finish a workload must reach the same count.
+//! An engine is timed only while it steps, never while it loads or compiles. All that finish a workload must reach the same count.
 
 #[cfg(test)]
 #[macro_use]
@@ -24,7 +24,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 pub(crate) use peers::Peer;
 pub use tuning::{ShapeTrial, gpu_rate, saved_shapes, tune, tuning_path};
-pub use workloads::{Workload, golly_hashlife_folder, named_workloads};
+pub use workloads::{Folders, Workload, golly_hashlife_folder, named_workloads};
 
 /// One of our engines, or another program, that a benchmark can time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +38,15 @@ pub enum WorkloadRunner {
     SimdAlone,
     /// The `hashlife` engine on one thread.
     HashLifeAlone,
+    /// The reader of RLE, on the board at the start. It steps nothing.
+    Reader,
     /// Another program, which runs in a process of its own.
     Peer(Peer),
 }
 
 impl WorkloadRunner {
     /// The runners that are worth timing, ours first. The `reference` engine is not among them.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Engine(EngineKind::Auto),
         Self::Engine(EngineKind::Gpu),
         Self::GpuUniform,
@@ -52,10 +54,12 @@ impl WorkloadRunner {
         Self::SimdAlone,
         Self::Engine(EngineKind::HashLife),
         Self::HashLifeAlone,
+        Self::Reader,
         Self::Peer(Peer::QuickLife),
         Self::Peer(Peer::HashLife),
         Self::Peer(Peer::Range),
         Self::Peer(Peer::Lifelib),
+        Self::Peer(Peer::StreamLife),
     ];
 
     /// The name of this engine or program in `bench --only` and in the results.
@@ -65,6 +69,7 @@ impl WorkloadRunner {
             Self::GpuUniform => "gpu-uniform",
             Self::SimdAlone => "simd-1-thread",
             Self::HashLifeAlone => "hashlife-1-thread",
+            Self::Reader => "reader",
             Self::Peer(peer) => peer.name(),
         }
     }
@@ -138,6 +143,9 @@ impl Conditions {
         options.tuning.rule_kernel = RuleKernel::Compiled;
         match runner {
             WorkloadRunner::Peer(peer) => return peer.run(workload, memory, self.limit, &self.cancel),
+            WorkloadRunner::Reader => {
+                return time_reading(workload).unwrap_or_else(|error| RunnerOutcome::Unavailable(error.to_string()));
+            }
             WorkloadRunner::Engine(kind @ (EngineKind::HashLife | EngineKind::Auto)) => {
                 options.kind = kind;
                 options.memory = Some(memory);
@@ -180,6 +188,17 @@ impl Conditions {
         }
         Ok(RunnerOutcome::Finished { time, differing: engine.differing()? })
     }
+}
+
+/// Writes the board of `workload` as RLE in memory, and times reading that.
+fn time_reading(workload: &Workload) -> Result<RunnerOutcome, Box<dyn std::error::Error>> {
+    if workload.generations != BigUint::ZERO || workload.soup.is_some() {
+        return Err("the workload is one of stepping".into());
+    }
+    let text = glidefield_format::to_rle(&workload.pattern)?;
+    let started = Instant::now();
+    let loaded = glidefield_format::read_bytes(text.as_bytes(), &workload.name)?;
+    Ok(RunnerOutcome::Finished { time: started.elapsed(), differing: loaded.pattern.body.count() })
 }
 
 /// Generations that have been stepped, and the time that they took.

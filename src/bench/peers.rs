@@ -1,7 +1,6 @@
 //! Other programs on the same workloads. Each reports its own stepping time, so loading is not held against it.
 
 use std::error::Error;
-use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -24,7 +23,15 @@ pub enum Peer {
     Range,
     /// The Python package `python-lifelib`.
     Lifelib,
+    /// The same package's StreamLife.
+    StreamLife,
 }
+
+/// The search for Golly's best step tries steps that are shorter by this factor each time.
+const STEP_FACTOR: u8 = 16;
+
+/// The rules for which Golly has the algorithm `JvN`.
+const JVN_RULES: [&str; 3] = ["JvN29", "Nobili32", "Hutton32"];
 
 /// The time that another simulator is allowed for loading the pattern, on top of the limit for stepping.
 const LOADING: Duration = Duration::from_secs(5);
@@ -33,10 +40,10 @@ const LOADING: Duration = Duration::from_secs(5);
 const COMPILING: Duration = Duration::from_secs(300);
 
 /// A Python script that times lifelib, and prints in the form of `bgolly -b`. Its arguments are the file, the
-/// generations and the megabytes.
+/// generations, the megabytes, and the layers: 1 for HashLife, and -1 for StreamLife.
 const LIFELIB: &str = "
 import sys, time, lifelib
-pattern = lifelib.load_rules('b3s23').lifetree(n_layers=1, memory=int(sys.argv[3])).load(sys.argv[1])
+pattern = lifelib.load_rules('b3s23').lifetree(n_layers=int(sys.argv[4]), memory=int(sys.argv[3])).load(sys.argv[1])
 print(time.perf_counter(), 'pop', pattern.population, flush=True)
 pattern = pattern[int(sys.argv[2])]
 print(time.perf_counter(), sys.argv[2])
@@ -51,7 +58,12 @@ impl Peer {
             Self::HashLife => "golly-hashlife",
             Self::Range => "golly-ltl",
             Self::Lifelib => "lifelib",
+            Self::StreamLife => "lifelib-streams",
         }
+    }
+
+    fn is_lifelib(self) -> bool {
+        matches!(self, Self::Lifelib | Self::StreamLife)
     }
 
     /// Times this other simulator on `workload`, with `memory` bytes and the time `limit`. Any error becomes
@@ -62,8 +74,8 @@ impl Peer {
     }
 
     /// Writes the pattern of `workload` to a temporary folder, runs this other simulator on it with `memory` bytes, and
-    /// reads the stepping time from its output. The process is killed on `cancel`, or after `limit` plus an allowance
-    /// for starting up. An error means that the simulator is missing, failed, or cannot run this board.
+    /// reads the stepping time from its output. Golly is tried with shorter and shorter steps for as long as they are
+    /// faster. An error means that the simulator is missing, failed, or cannot run this board.
     fn try_run(
         self,
         workload: &Workload,
@@ -72,48 +84,74 @@ impl Peer {
         cancel: &Cancel,
     ) -> Result<RunnerOutcome, Box<dyn Error>> {
         let pattern = in_gollys_terms(workload)?;
-        if self == Self::Lifelib
+        if self.is_lifelib()
             && (pattern.setting.rule != TwoStateRule::CONWAY || pattern.setting.topology != Topology::Plane)
         {
             return Err("only Conway's rule on the plane is tried".into());
         }
         let folder = tempfile::tempdir()?;
-        let is_tree = matches!(self, Self::HashLife | Self::Lifelib) && matches!(pattern.body, Body::Tree(_));
+        let is_tree = (self == Self::HashLife || self.is_lifelib()) && matches!(pattern.body, Body::Tree(_));
         let input = folder.path().join(if is_tree { "start.mc" } else { "start.rle" });
-        let output = folder.path().join("output");
         if let Some(file) = pattern.setting.rule.file() {
             std::fs::write(folder.path().join(format!("{}.rule", file.name.replace(['/', '\\'], "_"))), &*file.text)?;
         }
         format::Destination::named(&input)?.save(&pattern)?;
 
-        let mut command = self.command(&input, workload, memory >> 20);
+        let mut step = workload.generations.clone();
+        let Some(printed) = self.output(self.command(&input, workload, &step, memory >> 20), limit, cancel)? else {
+            return Ok(RunnerOutcome::TimedOut);
+        };
+        let (Some(mut time), Some(differing)) = (stepping_time(&printed), last_count(&printed)) else {
+            return Err(self.failure().into());
+        };
+        // On a bounded grid, bgolly steps one generation at a time whatever it is told.
+        let heeds_step = !self.is_lifelib() && pattern.setting.topology == Topology::Plane;
+        while heeds_step && step != BigUint::ZERO && &step % STEP_FACTOR == BigUint::ZERO {
+            step /= STEP_FACTOR;
+            let printed = self.output(self.command(&input, workload, &step, memory >> 20), time, cancel)?;
+            match printed.as_deref().and_then(stepping_time) {
+                Some(shorter) if shorter < time => time = shorter,
+                _ => break,
+            }
+        }
+        Ok(RunnerOutcome::Finished { time, differing })
+    }
+
+    fn failure(self) -> &'static str {
+        if self.is_lifelib() { "python-lifelib is not installed, or failed" } else { "bgolly failed" }
+    }
+
+    /// Runs `command`, and returns what it printed. `None` if it was killed: on `cancel`, or after `limit` plus an
+    /// allowance for starting up.
+    fn output(self, mut command: Command, limit: Duration, cancel: &Cancel) -> Result<Option<String>, Box<dyn Error>> {
+        let output = tempfile::NamedTempFile::new()?;
         let program = command.get_program().display().to_string();
-        let spawned = command.stdin(Stdio::null()).stdout(File::create(&output)?).stderr(Stdio::null()).spawn();
+        let spawned = command.stdin(Stdio::null()).stdout(output.reopen()?).stderr(Stdio::null()).spawn();
         let mut child = spawned.map_err(|_| format!("{program} is not installed"))?;
-        let deadline = Instant::now() + limit + if self == Self::Lifelib { COMPILING } else { LOADING };
+        let deadline = Instant::now() + limit + if self.is_lifelib() { COMPILING } else { LOADING };
         while child.try_wait()?.is_none() {
             if Instant::now() > deadline || cancel.is_cancelled() {
                 child.kill()?;
                 child.wait()?;
-                return Ok(RunnerOutcome::TimedOut);
+                return Ok(None);
             }
             std::thread::sleep(Duration::from_millis(10));
         }
-        let failure =
-            if self == Self::Lifelib { "python-lifelib is not installed, or failed" } else { "bgolly failed" };
-        Ok(read_times(&std::fs::read_to_string(output)?)
-            .filter(|_| child.wait().is_ok_and(|status| status.success()))
-            .ok_or(failure)?)
+        if !child.wait()?.success() {
+            return Err(self.failure().into());
+        }
+        Ok(Some(std::fs::read_to_string(output)?))
     }
 
-    /// The command line that makes this other simulator step the pattern file `input` for the generations of
-    /// `workload`, within `megabytes` of memory.
-    fn command(self, input: &Path, workload: &Workload, megabytes: u64) -> Command {
+    /// The command line that makes this other simulator run the pattern file `input` for the generations of `workload`,
+    /// within `megabytes` of memory. Golly goes `step` generations at a time.
+    fn command(self, input: &Path, workload: &Workload, step: &BigUint, megabytes: u64) -> Command {
         let generations = workload.generations.to_string();
         let megabytes = megabytes.to_string();
-        if self == Self::Lifelib {
+        if self.is_lifelib() {
+            let layers = if self == Self::StreamLife { "-1" } else { "1" };
             let mut command = Command::new("python3");
-            command.args(["-c", LIFELIB]).arg(input).args([generations, megabytes]);
+            command.args(["-c", LIFELIB]).arg(input).args([&generations, &megabytes, layers]);
             return command;
         }
         let rule = &workload.pattern.setting.rule;
@@ -124,6 +162,7 @@ impl Peer {
                 RuleKind::Range => "Larger than Life",
                 RuleKind::TwoStates(_) if rule.file().is_none() => "HashLife",
                 RuleKind::General if rule.decays() => "Generations",
+                RuleKind::General if JVN_RULES.contains(&rule.to_string().as_str()) => "JvN",
                 RuleKind::TwoStates(_) | RuleKind::General => "RuleLoader",
             }
         };
@@ -134,9 +173,11 @@ impl Peer {
         if let Some(rules_folder) = own_folder.or_else(|| format::golly_rules().pop()) {
             command.arg("-s").arg(rules_folder.join(""));
         }
-        // `-i` makes the whole run one step, so that bgolly counts the cells only at the start and the end. On a
-        // bounded grid bgolly ignores that option.
-        command.args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &generations]).arg(input);
+        // bgolly counts the cells after every step unless it is quiet, so only a run of one step is left to count them.
+        if *step != workload.generations {
+            command.arg("-q");
+        }
+        command.args(["-b", "-a", algorithm, "-M", &megabytes, "-m", &generations, "-i", &step.to_string()]).arg(input);
         command
     }
 }
@@ -168,22 +209,18 @@ fn in_gollys_terms(workload: &Workload) -> Result<Pattern, Box<dyn Error>> {
     Ok(pattern)
 }
 
-/// Extracts the stepping time and the final population from `output`, which has lines of `SECONDS GENERATION` and
-/// `SECONDS pop COUNT`. The time runs from the first `pop` line to the last generation line, and so leaves out the
-/// first and last counting of cells. `None` if either kind of line is missing.
-fn read_times(output: &str) -> Option<RunnerOutcome> {
-    let mut start = None;
-    let mut end = None;
-    let mut differing = None;
-    for line in output.lines() {
-        let Some((first, rest)) = line.split_once(' ') else { continue };
-        let Ok(seconds) = first.parse::<f64>() else { continue };
-        if let Some(count) = rest.strip_prefix("pop ") {
-            start = start.or(Some(seconds));
-            differing = count.replace(',', "").trim().parse().ok();
-        } else {
-            end = Some(seconds);
-        }
-    }
-    Some(RunnerOutcome::Finished { time: Duration::try_from_secs_f64(end? - start?).ok()?, differing: differing? })
+/// The stepping time in `output`, which has lines of `SECONDS GENERATION`, each perhaps followed by one of `SECONDS pop
+/// COUNT`. It leaves out the first and the last counting of cells.
+fn stepping_time(output: &str) -> Option<Duration> {
+    let seconds = |line: &str| line.split_once(' ')?.0.parse::<f64>().ok();
+    let is_count = |line: &&str| line.contains(" pop ");
+    let start = output.lines().filter(is_count).find_map(seconds).or_else(|| output.lines().find_map(seconds))?;
+    let end = output.lines().rev().filter(|line| !is_count(line)).find_map(seconds)?;
+    Duration::try_from_secs_f64(end - start).ok()
+}
+
+/// The population on the last line of `output` that has the form `SECONDS pop COUNT`.
+fn last_count(output: &str) -> Option<BigUint> {
+    let (_, count) = output.lines().rev().find_map(|line| line.split_once(" pop "))?;
+    count.replace(',', "").trim().parse().ok()
 }

@@ -176,12 +176,29 @@ fn dense_table() -> Result<Workload, ReadError> {
     Ok(Workload { generations: 32u8.into(), ..soup_of_states(rule, true) })
 }
 
-/// A benchmark's name, its description, and a function that makes the benchmark, given Golly's pattern folder.
-pub(crate) type WorkloadEntry = (&'static str, &'static str, fn(&Path) -> Result<Workload, ReadError>);
+/// A benchmark of reading 4096 × 4096 random cells in all the states of `rule`.
+fn dense_file(rule: &str) -> Result<Workload, ReadError> {
+    let rule = Rules::default().find(rule)?.0.rule;
+    Ok(Workload {
+        area: None,
+        ..Workload::soup(4096, false, rule, 0).in_all_states().run_by(&[WorkloadRunner::Reader])
+    })
+}
 
-/// Each standard workload's name, its description, and a function that makes it, given Golly's pattern folder.
+/// Where the patterns are that glidefield does not ship.
+pub struct Folders {
+    /// Golly's pattern collection.
+    pub golly: PathBuf,
+    /// The files of the large machines: Gemini, a Demonoid and the pi calculator.
+    pub giants: PathBuf,
+}
+
+/// A benchmark's name, its description, and a function that makes the benchmark.
+pub(crate) type WorkloadEntry = (&'static str, &'static str, fn(&Folders) -> Result<Workload, ReadError>);
+
+/// Each standard workload's name, its description, and a function that makes it.
 pub fn named_workloads() -> Vec<WorkloadEntry> {
-    [two_state_soups(), long_runs(), many_states_and_ranges()].concat()
+    [two_state_soups(), long_runs(), many_states_and_ranges(), giants_and_files()].concat()
 }
 
 /// The benchmarks on random cells of two states, for a few hundred generations.
@@ -253,11 +270,11 @@ fn long_runs() -> Vec<WorkloadEntry> {
         ("gun", "Gosper's glider gun, 50,000 generations", |_| {
             Ok(rle(GOSPER_GUN, 50_000)?.run_by(&[AUTO, SIMD, HASHLIFE, GOLLY_QUICKLIFE, GOLLY_HASHLIFE]))
         }),
-        ("novelty", "Golly's Unlimited Novelty, 2^18 generations", |golly| {
-            Ok(file(&golly.join("HashLife/unlimited-novelty.mc"), 18)?.run_by(FAR))
+        ("novelty", "Golly's Unlimited Novelty, 2^18 generations", |folders| {
+            Ok(file(&folders.golly.join("HashLife/unlimited-novelty.mc"), 18)?.run_by(FAR))
         }),
-        ("metapixels", "Golly's metapixel galaxy, 2^18 generations", |golly| {
-            Ok(file(&golly.join("HashLife/metapixel-galaxy.mc.gz"), 18)?.run_by(FAR))
+        ("metapixels", "Golly's metapixel galaxy, 2^18 generations", |folders| {
+            Ok(file(&folders.golly.join("HashLife/metapixel-galaxy.mc.gz"), 18)?.run_by(FAR))
         }),
     ]
 }
@@ -280,15 +297,40 @@ fn many_states_and_ranges() -> Vec<WorkloadEntry> {
         ("circular", "the same under a circular rule of range 10", |_| {
             torus_soup("R10,C0,M1,S98..168,B98..134,NC", 64)
         }),
-        ("primes", "Golly's WireWorld computer, 2^22 generations", |golly| {
-            Ok(file(&golly.join("WireWorld/primes.mc"), 22)?.run_by(FAR_IN_STATES))
+        ("primes", "Golly's WireWorld computer, 2^23 generations", |folders| {
+            Ok(file(&folders.golly.join("WireWorld/primes.mc"), 23)?.run_by(FAR_IN_STATES))
         }),
-        ("devore", "Golly's Devore replicator, 2^22 generations", |golly| {
-            Ok(file(&golly.join("Self-Rep/Devore/Devore-rep.rle"), 22)?.run_by(FAR_IN_STATES))
+        ("devore", "Golly's Devore replicator, 2^23 generations", |folders| {
+            Ok(file(&folders.golly.join("Self-Rep/Devore/Devore-rep.rle"), 23)?.run_by(FAR_IN_STATES))
         }),
-        ("evoloop", "Golly's Evoloop, 2^13 generations", |golly| {
-            Ok(file(&golly.join("Loops/Evoloop.rle"), 13)?.run_by(FAR_IN_STATES))
+        ("hutton", "Golly's Hutton replicator, 2^16 generations", |folders| {
+            Ok(file(&folders.golly.join("Self-Rep/JvN/Hutton-replicator.rle"), 16)?.run_by(FAR_IN_STATES))
         }),
+        ("banks", "Golly's Banks-IV constructor, 2^5 generations", |folders| {
+            Ok(file(&folders.golly.join("Self-Rep/Banks/Banks-IV-constructor.rle.gz"), 5)?.run_by(FAR_IN_STATES))
+        }),
+        ("evoloop", "Golly's Evoloop, 2^13 generations", |folders| {
+            Ok(file(&folders.golly.join("Loops/Evoloop.rle"), 13)?.run_by(FAR_IN_STATES))
+        }),
+    ]
+}
+
+/// The benchmarks on the largest machines, and on reading.
+fn giants_and_files() -> Vec<WorkloadEntry> {
+    const GIANT: &[WorkloadRunner] = &[AUTO, HASHLIFE_ONE_THREAD, GOLLY_HASHLIFE];
+    vec![
+        ("demonoid", "the Demonoid of period 438,852, 2^20 generations", |folders| {
+            let runners = [AUTO, HASHLIFE_ONE_THREAD, WorkloadRunner::Peer(Peer::StreamLife)];
+            Ok(file(&folders.giants.join("0hd-demonoid-p438852.mc.gz"), 20)?.run_by(&runners))
+        }),
+        ("gemini", "Gemini, 2^19 generations", |folders| {
+            Ok(file(&folders.giants.join("gemini.mc.gz"), 19)?.run_by(GIANT))
+        }),
+        ("pi", "the pi calculator, 2^33 generations", |folders| {
+            Ok(file(&folders.giants.join("pi.mc.gz"), 33)?.run_by(GIANT))
+        }),
+        ("read-two-states", "reading the RLE of a 4096² soup, of 12.8 MB", |_| dense_file("B3/S23")),
+        ("read-four-states", "the same in four states, of 16.0 MB", |_| dense_file("345/2/4")),
     ]
 }
 

@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// Golly's pattern collection
     #[arg(long, value_name = "DIR", default_value = "/usr/share/golly/Patterns")]
     golly_patterns: PathBuf,
+    /// The folder with the files of the workloads demonoid, gemini and pi
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    giants: PathBuf,
     /// Try each shape of the GPU kernel, and remember the fastest
     #[arg(long)]
     tune: bool,
@@ -108,11 +111,12 @@ pub(super) fn run(mut args: Args) -> Result<(), Failure> {
 /// loaded is an error if it was named, and is otherwise skipped with a notice.
 fn time_named_workloads(conditions: &Conditions, args: &Args) -> Result<(), Failure> {
     let asked = |name: &str| args.workloads.iter().any(|asked| asked == name);
+    let folders = bench::Folders { golly: args.golly_patterns.clone(), giants: args.giants.clone() };
     for (name, about, make) in bench::named_workloads() {
         if !args.workloads.is_empty() && !asked(name) {
             continue;
         }
-        match make(&args.golly_patterns) {
+        match make(&folders) {
             Ok(workload) => time(&Workload { name: name.into(), about: about.into(), ..workload }, conditions, args)?,
             Err(error) if asked(name) => return Err(error.into()),
             Err(error) => notice(&format!("{name} is left out: {error}")),
