@@ -79,7 +79,7 @@ impl RunLengthReader {
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
         loop {
-            if self.count.is_none() && self.prefix.is_none() {
+            if self.count.is_none() && self.prefix.is_none() && self.short_runs.starts_a_run(&bytes[at..]) {
                 let spread = self.short_runs.spread(&bytes[at..]);
                 self.pen.cells(spread.cells).map_err(|error| line.locate(at, error))?;
                 self.count = spread.count;

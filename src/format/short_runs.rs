@@ -86,6 +86,12 @@ impl ShortRuns {
         bytes.iter().fold(0, |flags, &byte| flags | self.meanings[usize::from(byte)].flags) & UNKNOWN == 0
     }
 
+    /// Whether `bytes` start with something that [`Self::spread`] reads.
+    #[inline(always)]
+    pub(super) fn starts_a_run(&self, bytes: &[u8]) -> bool {
+        matches!(bytes, [byte, ..] if self.meanings[*byte as usize].flags & STOP == 0)
+    }
+
     /// Reads short runs from the start of `bytes`, for as long as it can.
     #[inline]
     pub(super) fn spread(&mut self, bytes: &[u8]) -> Spread<'_> {

@@ -222,7 +222,8 @@ impl Generation<'_> {
             },
         );
         let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
-        program.decide(patch, empty, self.pass.backgrounds == (false, false));
+        let is_empty_space_still = self.pass.backgrounds == (false, false) && !self.tile_set.rule.fills_space();
+        program.decide(patch, empty, is_empty_space_still);
         program.compiled(
             #[inline(always)]
             || {

@@ -224,7 +224,7 @@ fn a_dense_board_that_outgrows_the_cap_is_not_copied_to_hashlife() {
     let capped = |kind| Options { memory: Some(3 << 20), ..Options::on(kind) };
     let seeds = Setting { rule: TwoStateRule::totalistic(0b100, 0).into(), ..Setting::default() };
     let pattern = Pattern::new(seeds, soup(0, 0, 2800, 2800, 1).cells());
-    let refusal = engine::open(&pattern, &capped(EngineKind::HashLife)).err();
+    let refusal = engine::open(&pattern, &Options { memory: Some(1 << 20), ..Options::on(EngineKind::HashLife) }).err();
     assert!(matches!(refusal, Some(EngineError::Memory { .. })), "{refusal:?}");
 
     let mut engine = engine::open(&pattern, &capped(EngineKind::Auto)).unwrap();
