@@ -1,6 +1,7 @@
 //! Benchmarks: named workloads, timed on each engine and on the other programs that are installed.
 //!
-//! An engine is timed only while it steps, never while it loads or compiles. All that finish a workload must reach the same count.
+//! An engine is timed only while it steps, never while it loads or compiles. All that finish a workload must reach the
+//! same count.
 
 #[cfg(test)]
 #[macro_use]
@@ -138,6 +139,11 @@ impl Conditions {
     /// Times `runner`, an engine or another program, on `workload` once, with the engine options that the runner stands
     /// for. An engine's error becomes `Unavailable`.
     fn run_once(&self, workload: &Workload, runner: WorkloadRunner) -> RunnerOutcome {
+        match (runner == WorkloadRunner::Reader, workload.runners.contains(&WorkloadRunner::Reader)) {
+            (true, false) => return RunnerOutcome::Unavailable("the workload is one of stepping".into()),
+            (false, true) => return RunnerOutcome::Unavailable("the workload is one of reading".into()),
+            _ => {}
+        }
         let memory = self.options.memory.unwrap_or(HASH_MEMORY);
         let mut options = self.options.clone();
         options.tuning.rule_kernel = RuleKernel::Compiled;
@@ -192,9 +198,6 @@ impl Conditions {
 
 /// Writes the board of `workload` as RLE in memory, and times reading that.
 fn time_reading(workload: &Workload) -> Result<RunnerOutcome, Box<dyn std::error::Error>> {
-    if workload.generations != BigUint::ZERO || workload.soup.is_some() {
-        return Err("the workload is one of stepping".into());
-    }
     let text = glidefield_format::to_rle(&workload.pattern)?;
     let started = Instant::now();
     let loaded = glidefield_format::read_bytes(text.as_bytes(), &workload.name)?;

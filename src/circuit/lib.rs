@@ -13,8 +13,8 @@
 //! The searches are heuristic, so a circuit may not be the shortest there is. It is always right: before a [`Circuit`]
 //! is returned, it is compared with the rule's table on all 512 inputs.
 //!
-//! A rule of more states, or one that heeds parity, is a [`Network`] around such circuits, or if that would be too large, a [`LookupRule`]. A
-//! range rule is a [`Stencil`], and for a GPU most are also a [`Slide`].
+//! A rule of more states, or one that heeds parity, is a [`Network`] around such circuits, or if that would be too
+//! large, a [`LookupRule`]. A range rule is a [`Stencil`], and for a GPU most are also a [`Slide`].
 //!
 //! Gates are always kept in a [`Netlist`]. [`Netlist::lower`] turns them into operations for the JIT and for the
 //! interpreter of rules with many states, and [`Code`] writes them as WGSL.

@@ -30,7 +30,8 @@ struct Converted {
     network: Option<Network>,
 }
 
-/// As [`convert`], which takes milliseconds. The last answer is kept, since each engine that a board moves to asks again.
+/// As [`convert`], which takes milliseconds. The last answer is kept, since each engine that a board moves to asks
+/// again.
 pub(super) fn network(tree: &Arc<Decisions>, gates: GateSet) -> Option<Network> {
     thread_local! {
         static LAST: RefCell<Option<Converted>> = const { RefCell::new(None) };

@@ -41,7 +41,7 @@ pub(super) struct Args {
     /// Golly's pattern collection
     #[arg(long, value_name = "DIR", default_value = "/usr/share/golly/Patterns")]
     golly_patterns: PathBuf,
-    /// The folder with the files of the workloads demonoid, gemini and pi
+    /// The folder with the files of the workloads demonoid, gemini and pi, which are not shipped
     #[arg(long, value_name = "DIR", default_value = ".")]
     giants: PathBuf,
     /// Try each shape of the GPU kernel, and remember the fastest

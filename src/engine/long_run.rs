@@ -5,13 +5,13 @@
 //!
 //! Counts are compared first, and whole boards when those agree, so no skip rests on a hash.
 
-use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Setting};
+use glidefield_model::{BigPoint, Bounds, Cells, Paint, Point, Rect, Setting, Topology};
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
 use num_traits::Zero;
 
 use super::cycle::CycleSearch;
-use super::{Budget, Edit, Engine, EngineError};
+use super::{Budget, Edit, Engine, EngineError, PAST_64_BITS};
 
 /// Generations between two comparisons of the board with an earlier one. Counting the cells costs about as much as a
 /// few generations, so at this interval it is negligible. A cycle of period p shows after at most p such intervals.
@@ -67,17 +67,24 @@ impl BoardCopy {
         })
     }
 
-    /// Moves these cells, which `engine` holds, by `laps` times `shift`. Returns `false`, and leaves them, if that would
-    /// take them near the end of the 64-bit coordinates.
+    /// Moves these cells, which `engine` holds, by `laps` times `shift`. They are painted in their new place before the
+    /// old is cleared, so that a failure loses nothing. Returns `false`, and leaves them, if the two places overlap.
+    /// Fails if they would leave the plane's 64-bit coordinates.
     fn move_on(self, engine: &mut dyn Engine, shift: Point, laps: &BigUint) -> Result<bool, EngineError> {
         let Some(area) = self.cells.bounds().filter(|_| shift != Point::default()) else { return Ok(true) };
         let laps = BigInt::from(laps.clone());
-        let origin = BigPoint { x: &laps * shift.x + self.corner.x, y: &laps * shift.y + self.corner.y };
-        if origin.x.bits().max(origin.y.bits()) > 62 || area.width().max(area.height()) > 1 << 32 {
+        let distance = BigPoint { x: &laps * shift.x, y: &laps * shift.y };
+        let origin = distance.moved(self.corner);
+        if engine.setting().topology != Topology::Wrap64 && Bounds::placed(area, &origin).to_rect().is_none() {
+            return Err(EngineError::Unsupported { engine: engine.kind(), what: PAST_64_BITS });
+        }
+        let Point { x, y } = distance.wrapped();
+        if u128::from(x.unsigned_abs()) < area.width() && u128::from(y.unsigned_abs()) < area.height() {
             return Ok(false);
         }
-        engine.edit(&Edit::Clear(Bounds::from(area.moved(self.corner))))?;
+        let old = Bounds::placed(area, &self.corner.into());
         engine.edit(&Edit::Paint { origin, cells: self.cells, paint: Paint::Set })?;
+        engine.edit(&Edit::Clear(old))?;
         Ok(true)
     }
 }

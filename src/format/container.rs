@@ -139,7 +139,7 @@ impl<'a> ReadRequest<'a> {
             PatternBuilder::new(Format::Rule, self.rules).finish_rule(found)
         } else if start == PNG && self.format.is_none() {
             png::read(stream, self.rules)
-        } else if is_script(&self.name) {
+        } else if is_script(&self.name) && self.format.is_none() {
             Err(malformed!("this is a script, not a pattern; if you trust it, run it with glidefield script"))
         } else {
             detect::read(Text::unwrapped(stream)?, &self.name, self.format, self.rules)

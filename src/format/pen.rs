@@ -1,8 +1,8 @@
 //! Drawing runs of cells in reading order, for every reader of runs or pictures.
 //!
-//! Short runs are gathered in one 64-bit word, which goes to the pen's [`Band`] when the pen leaves it. Long runs are only listed,
-//! because a few bytes of them can fill any memory. At the end the pen counts the blocks that they reach, and then
-//! draws them as blocks, builds a quadtree from them, or refuses them.
+//! Short runs are gathered in one 64-bit word, which goes to the pen's [`Band`] when the pen leaves it. Long runs are
+//! only listed, because a few bytes of them can fill any memory. At the end the pen counts the blocks that they reach,
+//! and then draws them as blocks, builds a quadtree from them, or refuses them.
 //!
 //! With more than two states, each bit of a state has a pen of its own, which draws one layer of the cells.
 

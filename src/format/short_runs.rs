@@ -16,7 +16,7 @@ const CAPACITY: usize = 1024;
 /// addresses of earlier stores are known, and here those depend on the loads before them.
 const GROUP: usize = 8;
 
-/// The flag of a digit.
+/// The flag of a digit that can be read here.
 const DIGIT: u8 = 1;
 /// The flag of a byte that the full reader must take: a digit above [`LONGEST`], or an unknown byte.
 const STOP: u8 = 2;

@@ -12,7 +12,8 @@ use super::limits;
 use super::strings::is_blank;
 use super::wrapping::{self, LinePiece};
 
-/// The bytes that are read from the stream first. The format is detected from them, unless they are nearly all comments.
+/// The bytes that are read from the stream first. The format is detected from them, unless they are nearly all
+/// comments.
 const HEAD: usize = 1 << 20;
 /// The bytes that are read at a time after that: few enough to stay in a core's cache.
 const REFILL: usize = 1 << 16;

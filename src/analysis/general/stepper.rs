@@ -133,8 +133,7 @@ impl TileStepper {
                 }
             }
         }
-        // The rows have been chosen already, so none need be passed over.
-        program.decide(patch, program.stencil.values[0], false);
+        program.decide(patch, program.stencil.values[0]);
 
         let old = tiles.planes(tile);
         let live = cells_in(old, &[1]);

@@ -25,7 +25,7 @@ use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
 use self::gpu_setup::Preparation;
-use self::policy::{GPU_SQUARES, Observation, Policy};
+use self::policy::{GPU_SQUARES, Observation, Policy, SOUP_CELLS};
 use super::journal::{self, AfterFault};
 use super::memory::{Allowance, SLIGHT};
 use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, TrackedEngine, View, hashlife};
@@ -113,6 +113,14 @@ fn clamped_float(generations: &BigUint) -> f64 {
     generations.to_f64().unwrap_or(f64::MAX).min(1e100)
 }
 
+/// Whether `cells` are a large, sparse pattern under a table. HashLife nearly always wins on those, and a start on
+/// `simd` would cost as much as a short run.
+fn is_large_circuit(cells: &Cells, rule: &Rule) -> bool {
+    const LEAST_SQUARES: u64 = 256;
+    let squares = cells.block_count() as u64;
+    rule.base().is_none() && squares >= LEAST_SQUARES && cells.count() < SOUP_CELLS * squares
+}
+
 /// Puts `pattern` on the engine `kind`. The `gpu` engine continues on the CPU after a fault, unless
 /// `options.interactive` leaves that to the caller.
 fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box<dyn Engine>, EngineError> {
@@ -125,15 +133,20 @@ fn open_on(kind: EngineKind, pattern: &Pattern, options: &Options) -> Result<Box
 }
 
 impl Auto {
-    /// Opens `pattern` on its first engine. A quadtree starts on HashLife if HashLife can run it. Any other pattern
-    /// starts on `simd`, or failing that on HashLife. If `options.interactive` is set (someone is viewing the board),
-    /// the board then moves from `simd` to an open hardware GPU. The GPU is ruled out if it would have to be opened
-    /// under a memory cap below `DRIVER_BYTES`.
+    /// Opens `pattern` on its first engine. A quadtree or a large circuit starts on HashLife if that can run it. Any
+    /// other pattern starts on `simd`, or failing that on HashLife. If `options.interactive` is set (someone is viewing
+    /// the board), the board then moves from `simd` to an open hardware GPU. The GPU is ruled out if it would have to
+    /// be opened under a memory cap below `DRIVER_BYTES`.
     pub(crate) fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         let on = |kind: EngineKind| open_on(kind, pattern, options);
         let suits = hashlife::suits(&pattern.setting);
         let engine = match pattern.body {
             Body::Tree(_) if suits => on(EngineKind::HashLife),
+            Body::Flat(ref cells)
+                if suits && !options.interactive && is_large_circuit(cells, &pattern.setting.rule) =>
+            {
+                on(EngineKind::HashLife).or_else(|_| on(EngineKind::Simd))
+            }
             _ => on(EngineKind::Simd)
                 .or_else(|error| if suits { on(EngineKind::HashLife).map_err(|_| error) } else { Err(error) }),
         }?;
@@ -345,8 +358,8 @@ impl Auto {
         self.policy.gpu_barred = gpu_barred;
     }
 
-    /// The board's size in occupied blocks of 64 × 64 cells, as it was a moment ago. HashLife must walk its whole tree to
-    /// tell, so it is asked only as often as costs next to nothing.
+    /// The board's size in occupied blocks of 64 × 64 cells, as it was a moment ago. HashLife must walk its whole tree
+    /// to tell, so it is asked only as often as costs next to nothing.
     fn recent_footprint(&mut self) -> u64 {
         if self.earlier_time >= self.known_footprint.good_until || self.kind() != EngineKind::HashLife {
             let started = Instant::now();

@@ -29,9 +29,9 @@ const CROWDED_SHARE_OF_ELAPSED: f64 = 0.04;
 /// The share of the estimated remaining time that trials of HashLife may lose on a board crowded with cells. It is
 /// small because a random soup's first generations overstate that time.
 const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
-/// A board becomes crowded once its occupied blocks of 64 × 64 cells hold this many cells on average. Random soups start
-/// so, and machines seldom do.
-const SOUP_CELLS: u64 = 400;
+/// A board becomes crowded once its occupied blocks of 64 × 64 cells hold this many cells on average. Random soups
+/// start so, and machines seldom do.
+pub(crate) const SOUP_CELLS: u64 = 400;
 /// A board stays crowded while its blocks hold this many cells on average. A settled soup of Conway's rule has 118, but
 /// the gliders that leave it lower the average.
 const ASH_CELLS: u64 = 48;

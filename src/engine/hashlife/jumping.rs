@@ -23,6 +23,15 @@ const MAX_STRAIN: u32 = 32;
 /// A step of 2^4 generations or fewer is not shortened further when memory is tight.
 const LEAF_STEP_EXPONENT: u32 = 4;
 
+/// One step of the whole board.
+#[derive(Clone, Copy)]
+pub(super) struct Stride {
+    /// The step is of 2^`exponent` generations.
+    pub(super) exponent: u32,
+    /// The new root's blank border is stripped only down to this level.
+    pub(super) least_level: u32,
+}
+
 /// The board after a step.
 struct Stepped {
     /// The new root, and then the root for reading the board.
@@ -37,13 +46,13 @@ fn padded_level(level: u32, exponent: u32) -> u32 {
 }
 
 impl<L: Leaf> HashLife<L> {
-    /// Steps `root` by 2^`exponent` generations. `torus` says whether the board is the 2^64 torus. `result` is given a
+    /// Steps `root` by one stride. `torus` says whether the board is the 2^64 torus. `result` is given a
     /// quadtree node and its level, and must return the node's middle half after the step.
     fn advanced_root(
         store: &mut Store<L>,
         root: Root,
         torus: bool,
-        exponent: u32,
+        Stride { exponent, least_level }: Stride,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<Stepped, Stop> {
         let level = padded_level(root.level, exponent);
@@ -61,14 +70,14 @@ impl<L: Leaf> HashLife<L> {
             let wide = store.expand(root, level)?;
             Root { id: result(store, wide.id, level)?, level: level - 1 }
         };
-        Ok(Stepped { roots: Self::settle(store, root, torus)?, layers: None })
+        Ok(Stepped { roots: Self::settle(store, root, torus, least_level)?, layers: None })
     }
 
     /// As [`Self::advanced_root`], for a board on the plane that is held in `layers`.
     fn advanced_layers(
         store: &mut Store<L>,
         layers: Layers<Root>,
-        exponent: u32,
+        Stride { exponent, least_level }: Stride,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<Stepped, Stop> {
         let level = padded_level(layers.main.level.max(layers.northbound.level), exponent);
@@ -77,8 +86,8 @@ impl<L: Leaf> HashLife<L> {
         let before = store.join(Layers { main, northbound }.record())?;
         let after = result(store, before, level)?;
         let after = Layers::of_record(store.children(after));
-        let main = store.trim(Root { id: after.main, level: level - 1 })?;
-        let northbound = store.trim(Root { id: after.northbound, level: level - 1 })?;
+        let main = store.trim(Root { id: after.main, level: level - 1 }, least_level)?;
+        let northbound = store.trim(Root { id: after.northbound, level: level - 1 }, least_level)?;
         let root = store.paint(main, northbound, Paint::Set)?;
         Ok(Stepped { roots: [root, root], layers: Some(Layers { main, northbound }) })
     }
@@ -95,12 +104,12 @@ impl<L: Leaf> HashLife<L> {
         self.streams.diagonal.map_or(Form::Plain, Form::Layered)
     }
 
-    /// Steps the board by 2^`exponent` generations, growing the node pools or collecting garbage as needed. Returns
+    /// Steps the board by one `stride`, growing the node pools or collecting garbage as needed. Returns
     /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps or a single
     /// layer must be used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
-    pub(super) fn step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
-        match self.attempt_step(exponent, budget) {
-            Err(EngineError::Memory { .. }) if self.streams.diagonal.is_some() => {
+    pub(super) fn step(&mut self, stride: Stride, budget: &Budget) -> Result<bool, EngineError> {
+        match self.attempt_step(stride, budget) {
+            Err(EngineError::Memory { .. }) if self.streams.diagonal.is_some() || self.streams.layers.is_some() => {
                 self.streams.give_up();
                 Ok(false)
             }
@@ -109,9 +118,10 @@ impl<L: Leaf> HashLife<L> {
     }
 
     /// As [`Self::step`], except that a lack of memory for two layers is an error.
-    fn attempt_step(&mut self, exponent: u32, budget: &Budget) -> Result<bool, EngineError> {
+    fn attempt_step(&mut self, stride: Stride, budget: &Budget) -> Result<bool, EngineError> {
         // `store.strain` counts garbage collections that had to drop memoised results, `self.stepped` limits the length
         // of the next step, and `shown` is the root from which the board is read.
+        let exponent = stride.exponent;
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
         }
@@ -152,8 +162,8 @@ impl<L: Leaf> HashLife<L> {
             };
             let result = |store: &mut Store<L>, id, level| parallel.result(store, task, id, level, &mut leftovers);
             let outcome = match form {
-                Form::Plain => Self::advanced_root(store, root, torus, exponent, result),
-                Form::Layered(_) => Self::advanced_layers(store, layers, exponent, result),
+                Form::Plain => Self::advanced_root(store, root, torus, stride, result),
+                Form::Layered(_) => Self::advanced_layers(store, layers, stride, result),
             };
             match outcome {
                 Ok(Stepped { roots, layers }) => {

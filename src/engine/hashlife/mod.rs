@@ -42,6 +42,7 @@ use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
+use self::jumping::Stride;
 use self::leaf::Leaf;
 use self::parallel::ParallelStepper;
 use self::shaping::Root;
@@ -161,10 +162,10 @@ impl<L: Leaf> HashLife<L> {
         self.setting.topology == Topology::Wrap64
     }
 
-    /// Strips the blank border from a new quadtree `root`. Returns the trimmed root, and then the root from which the
-    /// board is read, which differs only if the board is the 2^64 `torus`.
-    fn settle(store: &mut Store<L>, root: Root, torus: bool) -> Result<[Root; 2], Stop> {
-        let root = store.trim(root)?;
+    /// Strips the blank border from a new quadtree `root`, down to `least_level`. Returns the trimmed root, and then
+    /// the root from which the board is read, which differs only if the board is the 2^64 `torus`.
+    fn settle(store: &mut Store<L>, root: Root, torus: bool, least_level: u32) -> Result<[Root; 2], Stop> {
+        let root = store.trim(root, least_level)?;
         Ok([root, if torus { store.unwind(root)? } else { root }])
     }
 
@@ -177,7 +178,7 @@ impl<L: Leaf> HashLife<L> {
         self.streams.layers = None;
         loop {
             self.store.upkeep(&Budget::default(), None)?;
-            match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus)) {
+            match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus, 0)) {
                 Ok(roots) if roots[0].level > Tree::MAX_LEVEL => return Err(unsupported(TOO_FAR)),
                 Ok(roots) => {
                     [self.root, self.shown] = roots;
@@ -201,8 +202,8 @@ impl<L: Leaf> HashLife<L> {
         self.paint(|store| store.import_cells(cells, planes), paint)
     }
 
-    /// Sets, unsets or flips the cells of the tree that `brush` makes, as `paint` says. On the 2^64 torus the brush wraps
-    /// round.
+    /// Sets, unsets or flips the cells of the tree that `brush` makes, as `paint` says. On the 2^64 torus the brush
+    /// wraps round.
     fn paint(&mut self, brush: impl Fn(&mut Store<L>) -> Result<Root, Stop>, paint: Paint) -> Result<(), EngineError> {
         let torus = self.is_torus();
         self.rebuild(|store, root| {
@@ -260,7 +261,10 @@ impl<L: Leaf> Engine for HashLife<L> {
             let Setting { ref rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
-            Ok(BigUint::from(self.step(exponent, budget)?) << exponent)
+            // While steps grow, a border that was stripped would at once be put back, at a cost that grows with them.
+            let is_growing = left.bits() > u64::from(exponent) + 1 && !self.is_torus();
+            let stride = Stride { exponent, least_level: if is_growing { exponent } else { 0 } };
+            Ok(BigUint::from(self.step(stride, budget)?) << exponent)
         })
     }
 

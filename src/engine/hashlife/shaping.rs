@@ -1,5 +1,5 @@
-//! Making quadtrees: by padding or trimming a root, from cells or a rectangle, and by painting one tree on another. The cost
-//! follows the number of distinct squares, not the area.
+//! Making quadtrees: by padding or trimming a root, from cells or a rectangle, and by painting one tree on another. The
+//! cost follows the number of distinct squares, not the area.
 
 use glidefield_model::{BLOCK, BlockPos, Bounds, Cells, Paint};
 use num_bigint::BigInt;
@@ -46,13 +46,13 @@ impl<L: Leaf> Store<L> {
         Ok(root)
     }
 
-    /// Halves the side of `root` for as long as all its cells lie in its middle half, down to the lowest level that a
-    /// root may have. No cell moves.
-    pub(super) fn trim(&mut self, mut root: Root) -> Result<Root, Stop> {
+    /// Halves the side of `root` for as long as all its cells lie in its middle half, down to `least_level` or the
+    /// lowest level that a root may have. No cell moves.
+    pub(super) fn trim(&mut self, mut root: Root, least_level: u32) -> Result<Root, Stop> {
         let inner_only = |store: &Self, (at, child): (usize, Id)| {
             (0..4).all(|part| part == 3 - at || store.children(child)[part] == BLANK)
         };
-        while root.level > Root::EMPTY.level
+        while root.level > Root::EMPTY.level.max(least_level)
             && self.children(root.id).into_iter().enumerate().all(|child| inner_only(self, child))
         {
             root = Root { id: self.middle(self.children(root.id), root.level)?, level: root.level - 1 };

@@ -222,8 +222,7 @@ impl Generation<'_> {
             },
         );
         let empty = program.stencil.values[usize::from(self.pass.backgrounds.0)];
-        let is_empty_space_still = self.pass.backgrounds == (false, false) && !self.tile_set.rule.fills_space();
-        program.decide(patch, empty, is_empty_space_still);
+        program.decide(patch, empty);
         program.compiled(
             #[inline(always)]
             || {

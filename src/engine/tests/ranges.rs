@@ -359,4 +359,21 @@ fn a_spaceship_under_a_range_rule_skips_to_a_far_generation() {
     advance_by(&mut *engine, 4u64 << 40).unwrap();
     assert!(cells_of(&mut *engine) == glider.translated(1 << 40, 1 << 40));
     assert_eq!(engine.setting().generation, (4u64 << 40).into());
+
+    let refusal = advance_by(&mut *engine, 1u128 << 70).unwrap_err();
+    assert!(refusal.to_string().contains("64-bit coordinates"), "{refusal}");
+    assert_eq!(engine.differing().unwrap(), 5u8.into());
+
+    let setting = Setting { topology: Topology::Wrap64, ..pattern.setting };
+    let mut engine = engine::open(&Pattern::new(setting, glider.clone()), &Options::default()).unwrap();
+    advance_by(&mut *engine, (1u128 << 70) + (4 << 40)).unwrap();
+    assert!(cells_of(&mut *engine) == glider.translated(1 << 40, 1 << 40));
+}
+
+#[test]
+fn cells_are_born_in_rows_that_are_far_from_all_others() {
+    for rule in ["R2,C0,M1,S3..6,B0..4,NM", "R2,C3,M1,S3..6,B0..4,NM", "R1,C0,S2-3,B0,NW810281020002810281"] {
+        let topology = Topology::Torus { width: 70, height: 140 };
+        Twins::new(&simd_paths(), named(rule), topology, soup(3, 3, 5, 5, 1).cells()).run(&[1, 2]);
+    }
 }

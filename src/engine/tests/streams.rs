@@ -9,7 +9,8 @@ use super::conformance::{GLIDER, Twins, cells_of, step_in_pauses, threaded};
 use crate as engine;
 use crate::{Edit, EngineKind, Options, advance_by};
 
-/// `count` gliders at uneven spacing, in one lane of the falling diagonal that starts `across` cells east of the origin.
+/// `count` gliders at uneven spacing, in one lane of the falling diagonal that starts `across` cells east of the
+/// origin.
 pub(crate) fn tape(across: i64, goes_north: bool, count: usize, rng: &mut Rng) -> Cells {
     let glider = Pattern::new(Setting::default(), picture(GLIDER));
     let phases = [0, 1, 2, 3].map(|phase| evolved(&glider, phase));

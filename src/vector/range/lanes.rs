@@ -71,11 +71,17 @@ pub(super) fn term_kind(term: &StencilTerm) -> usize {
     [1, -1].iter().position(|&factor| factor == term.factor).unwrap_or(2)
 }
 
+/// Where the kinds of term end in a sorted list. The terms after both need a multiplication.
+#[derive(Clone, Copy)]
+pub(super) struct FactorEnds {
+    /// The end of those with factor 1.
+    pub(super) added: usize,
+    /// The end of those with factor -1.
+    pub(super) taken: usize,
+}
+
 /// The neighbourhood totals of four vectors of consecutive cells: `bias`, plus each term's factor times the running
 /// sums that start at its index in `sums`, which `places` gives.
-///
-/// The `terms` are sorted: those before index `added` have factor 1, those from there to `taken` have factor -1, and
-/// the rest need a multiplication.
 #[inline(always)]
 pub(super) fn total<S: Simd, L: Lane>(
     simd: S,
@@ -83,7 +89,7 @@ pub(super) fn total<S: Simd, L: Lane>(
     sums: &[L],
     places: &[usize],
     terms: &[StencilTerm],
-    [added, taken]: [usize; 2],
+    FactorEnds { added, taken }: FactorEnds,
 ) -> [L::Vector<S>; GROUP] {
     let lanes = 64 / size_of::<L>();
     let mut totals = [L::Vector::<S>::splat(simd, L::of(bias)); GROUP];

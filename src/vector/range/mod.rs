@@ -19,7 +19,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use glidefield_circuit::{Direction, Stencil};
 
-use self::lanes::{GROUP, Lane, add_changes, in_intervals, term_kind, total};
+use self::lanes::{FactorEnds, GROUP, Lane, add_changes, in_intervals, term_kind, total};
 use self::spread::spread;
 use super::InstructionSet;
 
@@ -82,8 +82,11 @@ pub struct RangeProgram {
     /// How a neighbourhood's total is computed from running sums. Its terms are sorted by factor (1, then -1, then the
     /// rest), and are not in reading order.
     pub stencil: Stencil,
-    /// For each list of terms, where those of factor 1 end, and where those of factor -1 end.
-    kinds: Vec<[usize; 2]>,
+    /// One for each list of terms.
+    factor_ends: Vec<FactorEnds>,
+    /// Whether rows that are far from any cell that adds to a total can be passed over: no cell is born there, and a
+    /// live cell would have added something.
+    may_skip_empty_rows: bool,
     set: InstructionSet,
     /// The directions of the running sums down columns or diagonals that are taken before the terms are added up.
     downwards: Vec<Direction>,
@@ -104,10 +107,11 @@ impl RangeProgram {
     pub fn new(mut stencil: Stencil, set: InstructionSet) -> Self {
         // The thresholds, `stencil.flips`, are the totals at which a dead or a live cell's next state changes. Each
         // interval is stored as its first total and the number of further totals.
-        let mut kinds = Vec::new();
+        let mut factor_ends = Vec::new();
         for terms in &mut stencil.terms {
             terms.sort_by_key(term_kind);
-            kinds.push([1, 2].map(|end| terms.partition_point(|term| term_kind(term) < end)));
+            let end_of = |kind: usize| terms.partition_point(|term| term_kind(term) <= kind);
+            factor_ends.push(FactorEnds { added: end_of(0), taken: end_of(1) });
         }
         let mut downwards = stencil.directions[stencil.sums_along_rows()..].to_vec();
         let changes_fit_a_byte =
@@ -121,7 +125,10 @@ impl RangeProgram {
             };
             flips.chunks(2).filter_map(interval).collect()
         });
-        Self { stencil, kinds, set, downwards, sums_last, intervals }
+        // In empty space a total is only the bias. A dead cell's fate flips at each threshold up to that.
+        let is_born_alone = stencil.flips[0].iter().filter(|&&flip| flip <= stencil.bias).count() % 2 == 1;
+        let may_skip_empty_rows = !is_born_alone && stencil.values[1] != 0;
+        Self { stencil, factor_ends, may_skip_empty_rows, set, downwards, sums_last, intervals }
     }
 
     /// The extra columns and rows of cells that must be supplied on each side of a rectangle to step it. The columns
@@ -172,15 +179,12 @@ impl RangeProgram {
     /// Computes, for the rectangle of cells in `patch`, where dead cells are born and where live cells survive, and
     /// writes that to `patch.verdicts`. `empty` is what a cell of empty space adds to a neighbourhood's total.
     ///
-    /// If `is_empty_space_still`, no cell is born far from all others, so rows with nothing near them are passed over.
-    ///
     /// The rectangle's first cell must have an even x + y, as every tile's has.
     #[inline(never)]
-    pub fn decide(&self, patch: &mut Patch, empty: u8, is_empty_space_still: bool) {
+    pub fn decide(&self, patch: &mut Patch, empty: u8) {
         let margin = 2 * self.margin()[1];
         let mut rows = 0..patch.size[1] + margin;
-        // A live cell that added nothing to totals could not be told from empty space here.
-        if is_empty_space_still && empty == 0 && self.stencil.values[1] != 0 {
+        if empty == 0 && self.may_skip_empty_rows {
             let is_occupied = |&y: &usize| patch.values.iter().any(|bitmap| bitmap.has_any(y));
             let Some(first) = rows.clone().find(is_occupied) else { return };
             let last = rows.clone().rfind(is_occupied).unwrap_or(first);
@@ -279,7 +283,7 @@ impl RangeProgram {
                 };
                 for word in (0..words).step_by(GROUP / size_of::<L>()) {
                     let bias = if SUMS_LAST { 0 } else { stencil.bias };
-                    let sum = total::<S, L>(simd, bias, &ring[word * 64..], places, terms, self.kinds[list]);
+                    let sum = total::<S, L>(simd, bias, &ring[word * 64..], places, terms, self.factor_ends[list]);
                     if SUMS_LAST {
                         let halves = patch.totals[word * 64..][..SPARE].chunks_exact_mut(SPARE / 2);
                         for (half, totals) in halves.enumerate() {

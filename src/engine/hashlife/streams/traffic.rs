@@ -7,7 +7,7 @@
 //! square leads to these records, so each garbage collection frees them all.
 //!
 //! ```text
-//! a question   [square, BLANK, NO_SQUARE, NO_SQUARE]   its memoised result is the first lane, or NO_SQUARE if none fits
+//! a question   [square, BLANK, NO_SQUARE, NO_SQUARE]   its memoised result is the first lane, or else NO_SQUARE
 //! a lane       [first, last, ways, the next lane]      BLANK ends the list
 //! ```
 
@@ -61,7 +61,8 @@ impl<L: Leaf> Traffic<'_, '_, L> {
         Ok(if is_traffic { Some(lanes) } else { None })
     }
 
-    /// Appends the lanes of the square `id` to `lanes`, moved by `offset` diagonals. Returns whether it has only streams.
+    /// Appends the lanes of the square `id` to `lanes`, moved by `offset` diagonals. Returns whether it has only
+    /// streams.
     fn gather(&mut self, id: Id, level: u32, offset: u32, lanes: &mut Vec<Lane>) -> Result<bool, Stop> {
         if id == BLANK {
             return Ok(true);
