@@ -25,10 +25,10 @@ use crate::tiled::HALO;
 const TRIAL_SHARE: f64 = 0.15;
 /// Boards crowded with cells are nearly all random soups, so trials of HashLife on them may lose only this share of the
 /// time spent so far, plus [`CROWDED_SHARE_OF_AHEAD`] of the time still to come.
-const CROWDED_SHARE_OF_ELAPSED: f64 = 0.04;
+const CROWDED_SHARE_OF_ELAPSED: f64 = 0.02;
 /// The share of the estimated remaining time that trials of HashLife may lose on a board crowded with cells. It is
 /// small because a random soup's first generations overstate that time.
-const CROWDED_SHARE_OF_AHEAD: f64 = 0.002;
+const CROWDED_SHARE_OF_AHEAD: f64 = 0.0005;
 /// A board becomes crowded once its occupied blocks of 64 × 64 cells hold this many cells on average. Random soups
 /// start so, and machines seldom do.
 pub(crate) const SOUP_CELLS: u64 = 400;
