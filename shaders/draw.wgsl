@@ -1,5 +1,6 @@
 // Draws a sample of the board. Distances are in pixels from the camera's centre, along the board's own axes.
 // Colours are mixed as sRGB values, like those of the panels around the board.
+// render/software.rs draws the same pixels on the CPU.
 
 struct Scene {
     dead: vec4f,
@@ -39,6 +40,8 @@ struct Scene {
     gain: f32,
     // The cells from one stronger grid line to the next.
     major_grid: f32,
+    // Whether the colours of `cells` are to be turned into their counterparts for a light board.
+    lightened: u32,
 }
 
 const AGE = 1u;
@@ -143,6 +146,11 @@ fn state_at(texel: vec2f) -> u32 {
     return u32(sample_at(texel).g * 255.0 + 0.5);
 }
 
+// The counterpart for a light board of a colour that was chosen for a dark one: see render/palette.rs.
+fn on_light(colour: vec3f) -> vec3f {
+    return saturate(colour + 1.04 - 1.9 * dot(colour, vec3f(0.2126, 0.7152, 0.0722)));
+}
+
 // The colour of a texel of many states: see `Sample::Colours`.
 fn ink_at(texel: vec2f) -> vec3f {
     if scene.floor == 0.0 {
@@ -150,7 +158,8 @@ fn ink_at(texel: vec2f) -> vec3f {
     }
     let sample = sample_at(texel);
     let mean = sample.gba / select(max(sample.r * scene.gain, 1e-9), 1.0, scene.gain == 0.0);
-    return mix(scene.dead.rgb, mean, mix(min(sample.r, 1.0), 1.0, scene.floor * saturate(sample.r * 1e5)));
+    let ink = select(mean, on_light(mean), scene.lightened != 0u);
+    return mix(scene.dead.rgb, ink, mix(min(sample.r, 1.0), 1.0, scene.floor * saturate(sample.r * 1e5)));
 }
 
 // The colour of the pixel at `texel`, which lies `inside` its cell by so much from the middle.

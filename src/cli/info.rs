@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use glidefield_format::viewer::is_frame_note;
 use glidefield_format::{Files, Loaded, Puzzle};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Border, Bounds, Pattern, Topology};
@@ -75,9 +76,14 @@ fn border(board: &Topology) -> Option<Border> {
     }
 }
 
+/// The comments that stand in the file.
+fn comments_of(loaded: &Loaded) -> Vec<String> {
+    loaded.pattern.comments.iter().filter(|comment| !is_frame_note(comment)).cloned().collect()
+}
+
 /// The format, rule, board, counts, bounds and comments of a loaded file, as a JSON object.
 fn as_json(loaded: &Loaded) -> Value {
-    let Pattern { setting, body, name, comments } = &loaded.pattern;
+    let Pattern { setting, body, name, .. } = &loaded.pattern;
     let counts = CellCounts::of(setting, body);
     // The two nulls are placeholders that fix the order of the JSON object's keys. `fill_in` later sets them to the
     // population, and to the number of cells whose state differs from that of empty space (`differing`).
@@ -92,7 +98,7 @@ fn as_json(loaded: &Loaded) -> Value {
         "background": u8::from(setting.background),
         "differing": null,
         "bounds": bounds_json(body.bounds().as_ref()),
-        "comments": comments,
+        "comments": comments_of(loaded),
     });
     counts.fill_in(&mut fields);
     fields
@@ -100,7 +106,8 @@ fn as_json(loaded: &Loaded) -> Value {
 
 /// Describes a loaded file in lines of text, each a label and a value. Facts that the file lacks are left out.
 fn for_people(loaded: &Loaded) -> Vec<String> {
-    let Pattern { setting, body, name, comments } = &loaded.pattern;
+    let Pattern { setting, body, name, .. } = &loaded.pattern;
+    let comments = comments_of(loaded);
     let known = setting
         .rule
         .known()

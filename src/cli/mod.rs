@@ -87,7 +87,7 @@ enum CliCommand {
     Script(script::Args),
     /// Measure the engines on this machine, beside Golly if it is installed
     Bench(bench::Args),
-    /// Draw a board as a PNG, or its generations as an animated GIF
+    /// Draw a board as a PNG or SVG, or its generations as a GIF or a video
     Render(render::Args),
     /// List the graphics adapters and their limits
     Devices(devices::Args),

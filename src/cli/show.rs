@@ -1,10 +1,12 @@
-//! `--show`: the board in half blocks, as an animation on a terminal and as one frame after another in a pipe.
+//! `--show`: the board in half blocks or triangles, as an animation on a terminal and as one frame after another in a
+//! pipe.
 
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use glidefield_engine::{Engine, EngineError};
-use glidefield_model::{BigPoint, Bounds, Cells, Point, Rect};
+use glidefield_model::{BigPoint, Bounds, Cells, Lattice, Point, Rect};
+use glidefield_render::CellLayout;
 use glidefield_tasks::half_blocks;
 use num_bigint::{BigInt, BigUint};
 use num_traits::ToPrimitive;
@@ -32,6 +34,17 @@ impl FrameSize {
         // cells.
         Self { width: u32::from(columns.max(1)), height: 2 * u32::from(rows.max(3) - 2) }
     }
+}
+
+/// Draws the cells of `area` as lines of `▲` and `▼`, with no trailing blanks. Their (0, 0) is at `origin` on the board.
+fn triangles(cells: &Cells, area: &Rect, origin: &BigPoint, layout: CellLayout) -> Vec<String> {
+    let glyph = |cell: Point| match cells.contains(cell) {
+        true if layout.points_down(&origin.moved(cell)) => '▼',
+        true => '▲',
+        false => ' ',
+    };
+    let line = |y: i64| (area.min.x..=area.max.x).map(|x| glyph(Point::new(x, y))).collect::<String>();
+    (area.min.y..=area.max.y).map(|y| line(y).trim_end().to_owned()).collect()
 }
 
 /// When the last picture of the board was printed, and how many lines of the terminal must be erased to replace it.
@@ -92,7 +105,11 @@ impl TerminalScreen {
     /// Prints the board of `engine` in half-block characters, under a caption with its generation and population. On a
     /// terminal it waits out the frame interval, and overwrites the previous frame.
     pub(super) fn draw(&mut self, engine: &mut dyn Engine) -> Result<(), Failure> {
-        let room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
+        let is_triangular = engine.setting().rule.lattice() == Lattice::Triangular;
+        let mut room = if self.interval.is_some() { FrameSize::of_terminal() } else { PIPED };
+        if is_triangular && self.interval.is_some() {
+            room.height /= 2;
+        }
         let population = report::CellCounts::on(engine)?;
         let (view, mut cells) = self.choose_view(engine, room, &population.differing)?;
         let setting = engine.setting();
@@ -111,7 +128,11 @@ impl TerminalScreen {
         );
         let side = |length: &BigUint| length.to_u64().unwrap_or(0);
         let area = Rect::sized(Point::default(), side(&view.width), side(&view.height));
-        let mut lines = area.map_or_else(Vec::new, |area| half_blocks(&cells, &area));
+        let mut lines = match area {
+            Some(area) if is_triangular => triangles(&cells, &area, &view.origin(), CellLayout::triangles_of(setting)),
+            Some(area) => half_blocks(&cells, &area),
+            None => Vec::new(),
+        };
 
         let Some(interval) = self.interval else {
             return Ok(print_line(format!("{caption}\n{}\n", lines.join("\n")))?);

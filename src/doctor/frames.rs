@@ -37,18 +37,16 @@ fn draw_frames(renderer: &Renderer, options: &Options, limit: Duration) -> Resul
     // `true` makes the board a torus. The 0 is for generations, since the board is never stepped.
     let workload = Workload::soup(BOARD_SIDE, true, TwoStateRule::CONWAY, 0);
     let mut engine = engine::open_with(&workload.pattern, workload.soup, options)?;
-    let mut shot = Shot { camera: Camera::default(), size: FRAME, style: Style::default(), sprite: None };
+    let mut shot = Shot::new(Camera::default(), FRAME, Style::default());
     let board = workload.pattern.setting.topology.extent();
     shot.camera.fit(&board.into(), [f64::from(2 * BOARD_SIDE); 2], PIXELS_A_CELL);
 
     // Draw one frame before the timing starts, to read that frame's pixels and to compile the shaders.
-    let mut pixels = Vec::new();
-    shot.draw(renderer, &shot.take(&mut *engine, None)?, |band| {
-        pixels.extend(band);
-        Ok(())
-    })?;
-
     let gpu = renderer.gpu();
+    let picture = shot.take(&mut *engine, None)?;
+    let cells = OverlayTexture::of(gpu, &picture.view, &picture.sample);
+    let pixels = renderer.capture(&shot.scene(&picture, &cells), shot.size)?;
+
     let target = gpu.allocating(|_| Renderer::target(gpu, shot.size, Renderer::RGBA))?;
     let began = Instant::now();
     let mut frames = 0;

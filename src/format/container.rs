@@ -18,7 +18,7 @@ use super::loaded::Loaded;
 use super::pattern_builder::PatternBuilder;
 use super::rules::{Rules, is_old_rule};
 use super::text::Text;
-use super::{detect, limits, png};
+use super::{detect, limits, png, viewer};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// The first bytes of a zip archive: the signature of its first file, or of its directory if it has no files.
@@ -138,9 +138,9 @@ impl<'a> ReadRequest<'a> {
             let found = self.rules.read_old(&bytes, &self.name)?;
             PatternBuilder::new(Format::Rule, self.rules).finish_rule(found)
         } else if start == PNG && self.format.is_none() {
-            png::read(stream, self.rules)
+            png::read(stream, self.rules).map(viewer::with_script_tied)
         } else {
-            detect::read(Text::unwrapped(stream)?, &self.name, self.format, self.rules)
+            detect::read(Text::unwrapped(stream)?, &self.name, self.format, self.rules).map(viewer::with_script_tied)
         }
     }
 

@@ -62,6 +62,7 @@ mod stream;
 mod strings;
 mod text;
 pub mod values;
+pub mod viewer;
 mod wrapping;
 mod written_text;
 mod xlife;

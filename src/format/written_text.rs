@@ -2,6 +2,8 @@
 
 use glidefield_model::Pattern;
 
+use super::viewer;
+
 /// The most bytes in a written line of comment. Golly takes the rest of a much longer line for data.
 const COMMENT_WIDTH: usize = 4000;
 
@@ -21,13 +23,18 @@ pub(super) fn written_name(pattern: &Pattern) -> Option<String> {
 }
 
 /// The pattern's comments as lines for a file: split at line ends, and again where a line is too long for Golly.
+/// Any script in them is made to suit the file.
 pub(super) fn written_comments(pattern: &Pattern) -> Vec<String> {
     let mut lines = Vec::new();
-    for comment in &pattern.comments {
+    for comment in viewer::for_file(pattern).iter() {
         for line in comment.replace("\r\n", "\n").split(is_line_end).map(one_line) {
+            let is_script = line.len() > COMMENT_WIDTH && viewer::has_script(std::slice::from_ref(&line));
             let mut rest = line.trim_end();
             while rest.len() > COMMENT_WIDTH {
-                let (start, remainder) = rest.split_at(rest.floor_char_boundary(COMMENT_WIDTH));
+                let longest = rest.floor_char_boundary(COMMENT_WIDTH);
+                // A split within a word would change a script's command.
+                let blank = rest[..longest].rfind(' ').filter(|&at| at > 0 && is_script);
+                let (start, remainder) = rest.split_at(blank.unwrap_or(longest));
                 rest = remainder;
                 lines.push(start.to_owned());
             }

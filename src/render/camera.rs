@@ -4,7 +4,8 @@
 //! is as exact at 2^100 as at the origin.
 
 use glidefield_engine::View;
-use glidefield_model::{BigPoint, Bounds, Tree};
+use glidefield_format::viewer::{Opening, Script};
+use glidefield_model::{BigPoint, Bounds, Setting, Tree};
 use num_bigint::{BigInt, BigUint};
 use num_traits::{FromPrimitive, ToPrimitive};
 
@@ -106,6 +107,13 @@ impl Camera {
         self.layout.to_screen(distance)
     }
 
+    /// The place nearest to `pixel` at which to put the camera's centre so that cells begin where pixels do, and their
+    /// edges are sharp.
+    pub fn snapped(&self, pixel: [f32; 2]) -> [f32; 2] {
+        let corner = self.project(self.distance_to(&self.cell)).map(|along| along as f32);
+        [0, 1].map(|axis| (pixel[axis] + corner[axis]).round() - corner[axis])
+    }
+
     /// Moves the camera's centre to the place on the board that is now under `pixel`, counted from the viewport's
     /// centre.
     pub fn pan(&mut self, pixel: [f64; 2]) {
@@ -127,6 +135,71 @@ impl Camera {
         self.pan(pixel);
         self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
         self.pan(pixel.map(|along| -along));
+    }
+
+    /// Sets the zoom (the base-2 logarithm of a cell's width in pixels), within its limits, and keeps the centre.
+    pub fn zoom_to(&mut self, zoom: f64) {
+        self.zoom = zoom.clamp(Self::MIN_ZOOM, Self::MAX_ZOOM);
+    }
+
+    /// The board coordinates of the camera's centre, as nearly as floats hold them. A cell reaches from its own
+    /// coordinates to the next.
+    pub fn position(&self) -> [f64; 2] {
+        let whole = [&self.cell.x, &self.cell.y].map(|along| along.to_f64().unwrap_or(0.0));
+        [whole[0] + self.fraction[0], whole[1] + self.fraction[1]]
+    }
+
+    /// The board coordinates of the place under `pixel`, which is counted from the viewport's centre.
+    pub fn position_at(&self, pixel: [f64; 2]) -> [f64; 2] {
+        let [x, y] = self.layout.to_board(pixel.map(|along| along / self.scale()));
+        let centre = self.position();
+        [centre[0] + x, centre[1] + y]
+    }
+
+    /// Moves the centre right and down by so many `cells`, which need not be whole.
+    pub fn slide(&mut self, cells: [f64; 2]) {
+        let place = [self.fraction[0] + cells[0], self.fraction[1] + cells[1]];
+        let [x, y] = place.map(|along| BigInt::from_f64(along.floor()).unwrap_or_default());
+        self.shift(&x, &y);
+        self.fraction = place.map(|along| along - along.floor());
+    }
+
+    /// Centres on the place with these board coordinates.
+    pub fn move_to(&mut self, position: [f64; 2]) {
+        self.cell = BigPoint::default();
+        self.fraction = [0.0; 2];
+        self.slide(position);
+    }
+
+    /// Takes the centre and the zoom that `script` gives for the generation in `setting`, as far as it gives them.
+    /// `density` is the pixels in a point.
+    pub fn open_as(&mut self, script: &Script, setting: &Setting, density: f64) {
+        let Opening { centre, zoom, track, .. } = script.opening;
+        let travel = track.unwrap_or_default().map(|speed| speed * script.elapsed(setting));
+        let position = self.position();
+        self.slide([0, 1].map(|axis| centre[axis].map_or(0.0, |along| along + travel[axis] - position[axis])));
+        if let Some(zoom) = zoom {
+            self.zoom_to((zoom * density).log2());
+        }
+    }
+
+    /// The camera that is a `share`, from 0 to 1, of the way from this one to `end`. The zoom changes at a steady rate,
+    /// about the one place on the board that both cameras show at the same pixel.
+    pub fn towards(&self, end: &Self, share: f64) -> Self {
+        if end.zoom > self.zoom {
+            return end.towards(self, 1.0 - share);
+        }
+        // This camera is the closer one. Counting from it keeps the error in proportion to the width of the view.
+        let doublings = self.zoom - end.zoom;
+        let narrowest = (-doublings).exp2();
+        let width = ((share - 1.0) * doublings).exp2();
+        let moved = if doublings < 1e-6 { share } else { (width - narrowest) / (1.0 - narrowest) };
+        let corner = end.distance_to(&self.cell);
+        let distance = [0, 1].map(|axis| -moved * (corner[axis] + self.fraction[axis] * end.scale()));
+        let mut camera = Self { zoom: end.zoom, ..self.clone() };
+        camera.pan(self.project(distance));
+        camera.zoom = self.zoom - share * doublings;
+        camera
     }
 
     /// Centres on the middle of `cell`.
@@ -208,6 +281,22 @@ mod tests {
                 camera.zoom_about([160.0, -48.0], zoom);
                 assert_eq!(camera.cell_at([160.0, -48.0]), far(bits, 10, -3));
             }
+        }
+    }
+
+    #[test]
+    fn a_zoom_between_two_views_keeps_the_closer_in_sight() {
+        for bits in [0, 200] {
+            let mut near = Camera::default();
+            near.look_at(far(bits, 0, 0));
+            let mut wide = near.clone();
+            wide.slide([900.25, -400.0]);
+            wide.zoom_to(-2.0);
+            let seen = near.visible([800.0, 600.0]);
+            for share in [0.1, 0.5, 0.9] {
+                assert!(wide.towards(&near, share).visible([800.0, 600.0]).encloses(&seen), "{share}");
+            }
+            assert_eq!([near.towards(&wide, 0.0), near.towards(&wide, 1.0)], [near, wide]);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The colours of a board, and the choices of how it is drawn.
 
-use glidefield_model::rule::{Rgb, rgb};
+use glidefield_model::rule::{Appearance, Rgb, rgb};
 use glidefield_model::{Bounds, Lattice, Rule, Setting, TwoStateRule};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -114,15 +114,58 @@ impl Theme {
     }
 }
 
+impl Theme {
+    /// Whether this theme shows the states of `rule` in the [light counterparts](on_light) of their colours. A rule whose
+    /// file gives colours keeps them in every theme, since people know its states by them.
+    pub(super) fn lightens(self, rule: &Rule) -> bool {
+        let gives_colours = |appearance: &Appearance| {
+            !appearance.colours.is_empty()
+                || appearance.gradient.is_some()
+                || appearance.icons.iter().any(|icon| !icon.is_grey)
+        };
+        self == Self::Light && !rule.file().is_some_and(|file| gives_colours(&file.appearance))
+    }
+
+    /// The colour of each state of `rule` in this theme.
+    pub fn state_colours(self, rule: &Rule) -> Vec<Rgb> {
+        let mut colours = rule.colours();
+        if self.lightens(rule) {
+            colours = colours.into_iter().map(on_light).collect();
+            colours[0] = self.palette().dead;
+        }
+        colours
+    }
+}
+
+/// How bright `colour` looks, from 0 to 1, by the weights of ITU-R BT.709.
+fn luma([red, green, blue]: [f32; 3]) -> f32 {
+    0.2126 * red + 0.7152 * green + 0.0722 * blue
+}
+
+/// The counterpart for a light board of a `colour`, in channels from 0 to 1, that was chosen for a dark one. It has the
+/// same hue, and is as dark as the other is bright. `shaders/draw.wgsl` has the same function.
+pub(super) fn channels_on_light(colour: [f32; 3]) -> [f32; 3] {
+    colour.map(|channel| (channel + 1.04 - 1.9 * luma(colour)).clamp(0.0, 1.0))
+}
+
+fn channels(colour: Rgb) -> [f32; 3] {
+    colour.map(|channel| f32::from(channel) / 255.0)
+}
+
+fn on_light(colour: Rgb) -> Rgb {
+    channels_on_light(channels(colour)).map(|channel| (channel * 255.0).round() as u8)
+}
+
 impl Palette {
-    /// The colours for drawing `rule` in `theme`. A rule with more than two states, or whose file gives colours, keeps
-    /// its own in every theme, since people know its states by them. The rule Green vs. Red gets a special dead and
-    /// live colour in each theme, which differ in brightness as well as hue.
+    /// The colours for drawing `rule` in `theme`. A rule with more than two states, or whose file gives colours, has
+    /// [those of its states](Theme::state_colours). The rule Green vs. Red gets a special dead and live colour in each
+    /// theme, which differ in brightness as well as hue.
     pub fn new(theme: Theme, rule: &Rule) -> Self {
         let has_own_colours = rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty());
         if has_own_colours {
-            let colours = rule.colours();
-            return Self { dead: colours[0], live: colours[1], ..Theme::Dark.palette() };
+            let colours = theme.state_colours(rule);
+            let surroundings = if theme.lightens(rule) { Theme::Light } else { Theme::Dark };
+            return Self { dead: colours[0], live: colours[1], ..surroundings.palette() };
         }
         if *rule == TwoStateRule::GREEN_RED {
             let [dead, live] = theme.green_red();
@@ -130,12 +173,17 @@ impl Palette {
         }
         theme.palette()
     }
+
+    /// The colour in which to draw, on this board, something whose `colour` was chosen for a dark board.
+    pub fn ink(&self, colour: Rgb) -> Rgb {
+        if luma(channels(self.dead)) > 0.5 { on_light(colour) } else { colour }
+    }
 }
 
 /// How a board is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
-    /// The set of colours. A rule with colours of its own overrides it.
+    /// The set of colours. A rule whose file gives colours overrides it.
     pub theme: Theme,
     /// What a cell's colour shows. Every choice but `Plain` needs the cells' recorded history (trails), and is drawn as
     /// `Plain` without it.
@@ -220,10 +268,11 @@ mod tests {
     #[test]
     fn live_and_dead_differ_in_brightness_in_every_theme() {
         for theme in Theme::ALL {
-            for rule in [TwoStateRule::CONWAY, TwoStateRule::GREEN_RED] {
-                let palette = Palette::new(theme, &rule.into());
+            for rule in ["conway", "green-red", "LifeHistory", "LifeSuper", "LifeInvestigator", "345/2/4"] {
+                let palette = Palette::new(theme, &rule.parse().unwrap());
+                assert!(rule == "green-red" || (luminance(palette.dead) > 0.9) == (theme == Theme::Light), "{rule}");
                 let ratio = (luminance(palette.live) + 0.05) / (luminance(palette.dead) + 0.05);
-                assert!(ratio.max(1.0 / ratio) > 4.0, "{theme:?}: {ratio}");
+                assert!(ratio.max(1.0 / ratio) > 4.0, "{rule}, {theme:?}: {ratio}");
             }
         }
     }

@@ -9,7 +9,7 @@ use glidefield_model::Rule;
 
 use super::picture::upload;
 use super::scene::{Parameters, Scene};
-use super::{Sprite, states};
+use super::{Sprite, Theme, states};
 
 /// The entry points of the shader. Each leaves out what it does not need, which saves time on a software adapter.
 const ENTRY_POINTS: [&str; 3] = ["distant", "squares", "detailed"];
@@ -35,9 +35,10 @@ pub struct Renderer {
     blank: wgpu::Texture,
 }
 
-/// The colours and icons of the states of `rule`.
+/// The colours and icons of the states of `rule` in `theme`.
 struct StateTexture {
     rule: Rule,
+    theme: Theme,
     texture: wgpu::Texture,
 }
 
@@ -148,14 +149,18 @@ impl Renderer {
         gpu.device.create_texture(&plain_texture("picture", size, format, usage))
     }
 
-    /// The texture with the colour and icon of each of `rule`'s states. It is rebuilt only when the rule differs from
-    /// that of the last call.
-    fn appearance(&self, rule: &Rule) -> wgpu::Texture {
+    /// The texture with the colour and icon of each of `rule`'s states. It is rebuilt only when the rule or the theme
+    /// differs from that of the last call.
+    fn appearance(&self, rule: &Rule, theme: Theme) -> wgpu::Texture {
         let mut last = self.appearance.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|last| last.rule != *rule);
-        last.get_or_insert_with(|| StateTexture { rule: rule.clone(), texture: states::texture(&self.gpu, rule) })
-            .texture
-            .clone()
+        last.take_if(|last| last.rule != *rule || last.theme != theme);
+        last.get_or_insert_with(|| StateTexture {
+            rule: rule.clone(),
+            theme,
+            texture: states::texture(&self.gpu, rule, theme),
+        })
+        .texture
+        .clone()
     }
 
     /// Uploads the parameters of `scene`, and picks the cheapest pipeline that can draw it.
@@ -171,31 +176,17 @@ impl Renderer {
             DISTANT
         };
         let trails = scene.trails.map_or(&self.blank, |layer| &layer.texture);
-        let appearance = if parameters.states != 0 { Some(self.appearance(&scene.setting.rule)) } else { None };
+        let appearance =
+            if parameters.states != 0 { Some(self.appearance(&scene.setting.rule, scene.style.theme)) } else { None };
         let textures =
             [&scene.cells.texture, trails, appearance.as_ref().or(self.sprite.as_ref()).unwrap_or(&self.blank)];
         let parameters = bytemuck::bytes_of(&parameters);
         Drawing::new(&self.gpu, &self.pipelines[stage], &self.layout, parameters, &textures, &self.samplers)
     }
 
-    /// Draws `scene` at `width` × `height` pixels, and yields the pixels from the top, a band of whole rows at a time,
-    /// so that a large picture is never held whole. A pixel is four bytes.
-    pub(crate) fn capture(
-        &self,
-        scene: Scene<'_>,
-        [width, height]: [u32; 2],
-    ) -> impl Iterator<Item = Result<Vec<u8>, DeviceError>> {
-        const PIXELS_A_BAND: u32 = 1 << 21;
-        let rows = (PIXELS_A_BAND / width).max(1);
-        (0..height).step_by(rows as usize).map(move |top| {
-            let centre = [scene.centre[0], scene.centre[1] - top as f32];
-            self.capture_band(&Scene { centre, ..scene }, [width, rows.min(height - top)])
-        })
-    }
-
     /// Draws `scene` into a new texture of `width` × `height` pixels, waits for the GPU, and returns the pixels row by
     /// row, at four bytes each, with the padding between rows removed.
-    fn capture_band(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
+    pub fn capture(&self, scene: &Scene<'_>, [width, height]: [u32; 2]) -> Result<Vec<u8>, DeviceError> {
         let row = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let target = self.gpu.allocating(|_| Self::target(&self.gpu, [width, height], self.format))?;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());

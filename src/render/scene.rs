@@ -3,22 +3,21 @@
 //! Only distances from the camera reach the shader, so the picture is exact however far it is from the origin.
 
 use bytemuck::{Pod, Zeroable};
-use glidefield_engine::Sample;
+use glidefield_engine::{Sample, View};
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Bounds, Join, Setting, Tiling};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 
-use super::{Camera, CellLayout, Colouring, OverlayTexture, Palette, Renderer, Style};
+use super::{Camera, CellLayout, Colouring, OverlayTexture, Palette, Picture, Renderer, Style};
 
 /// What to draw, and where.
-#[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct Scene<'a, Cells = OverlayTexture> {
     /// The board's rule, topology and generation, which decide its colours and edges.
     pub setting: &'a Setting,
-    /// The texture of sampled cells to draw. It may have been sampled for another camera position or zoom.
-    pub cells: &'a OverlayTexture,
+    /// The sampled cells to draw. They may have been sampled for another camera position or zoom.
+    pub cells: &'a Cells,
     /// The texture of each cell's age and activity. If `None`, the colouring is plain, whatever the style asks for.
     pub trails: Option<&'a OverlayTexture>,
     /// The place on the board that lies at `centre`, and the scale.
@@ -31,13 +30,38 @@ pub struct Scene<'a> {
     pub density: f32,
 }
 
-impl Scene<'_> {
+/// Cells that have been sampled, wherever they are kept.
+pub(super) trait SampledCells {
+    fn view(&self) -> &View;
+
+    /// What their colours have been multiplied by, or 0 if the colours are plain.
+    fn gain(&self) -> f32;
+}
+
+impl SampledCells for OverlayTexture {
+    fn view(&self) -> &View {
+        &self.view
+    }
+
+    fn gain(&self) -> f32 {
+        if self.texture.format() == Renderer::RGBA { 0.0 } else { Sample::COLOUR_GAIN }
+    }
+}
+
+impl SampledCells for Picture {
+    fn view(&self) -> &View {
+        &self.view
+    }
+
+    fn gain(&self) -> f32 {
+        0.0
+    }
+}
+
+impl<Cells> Scene<'_, Cells> {
     /// Moves the picture by less than a pixel, so that cells begin where pixels do and their edges are sharp.
     pub fn snap(&mut self) {
-        let corner = self.camera.project(self.camera.distance_to(self.camera.centre()));
-        for (centre, corner) in self.centre.iter_mut().zip(corner) {
-            *centre = (*centre + corner as f32).round() - corner as f32;
-        }
+        self.centre = self.camera.snapped(self.centre);
     }
 }
 
@@ -45,31 +69,31 @@ impl Scene<'_> {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Parameters {
-    dead: [f32; 4],
-    live: [f32; 4],
-    outside: [f32; 4],
-    edge: [f32; 4],
-    envelope: [f32; 4],
-    cold: [f32; 4],
-    warm: [f32; 4],
-    hot: [f32; 4],
-    board: [f32; 4],
-    cells: [f32; 4],
-    trails: [f32; 4],
-    centre: [f32; 2],
-    first_cell: [f32; 2],
-    density: f32,
+    pub dead: [f32; 4],
+    pub live: [f32; 4],
+    pub outside: [f32; 4],
+    pub edge: [f32; 4],
+    pub envelope: [f32; 4],
+    pub cold: [f32; 4],
+    pub warm: [f32; 4],
+    pub hot: [f32; 4],
+    pub board: [f32; 4],
+    pub cells: [f32; 4],
+    pub trails: [f32; 4],
+    pub centre: [f32; 2],
+    pub first_cell: [f32; 2],
+    pub density: f32,
     pub grid: f32,
     pub sprite: f32,
-    floor: f32,
-    inverted: u32,
+    pub floor: f32,
+    pub inverted: u32,
     pub colouring: u32,
-    joined: u32,
+    pub joined: u32,
     pub shape: u32,
     pub states: u32,
-    gain: f32,
-    major_grid: f32,
-    padding: u32,
+    pub gain: f32,
+    pub major_grid: f32,
+    pub lightened: u32,
 }
 
 /// Maps `value` linearly to 0 at `from` and 1 at `to`, clamped to that range.
@@ -80,7 +104,7 @@ fn fade(value: f64, from: f64, to: f64) -> f32 {
 impl Parameters {
     /// Converts `scene` to the drawing shader's parameters: colours, positions relative to the camera, and how far the
     /// grid and the cells' pictures have faded in. `has_sprite` says whether a picture for live cells is loaded.
-    pub(super) fn new(scene: &Scene<'_>, has_sprite: bool) -> Self {
+    pub(super) fn new(scene: &Scene<'_, impl SampledCells>, has_sprite: bool) -> Self {
         let Scene { setting, camera, style, cells, .. } = *scene;
         let palette = Palette::new(style.theme, &setting.rule);
         let opaque = |colour: Rgb| [colour[0], colour[1], colour[2], 255].map(|channel| f32::from(channel) / 255.0);
@@ -93,27 +117,26 @@ impl Parameters {
             outside = std::array::from_fn(|channel| 0.7 * outside[channel] + 0.3 * live[channel]);
         }
         // Places a texture for the shader: the texel at the camera's centre, texels a pixel, and pixels a texel.
-        let place = |layer: &OverlayTexture| {
-            let [x, y] = camera.distance_to(&layer.view.area().origin());
-            let texel = (camera.zoom() + f64::from(layer.view.shift)).clamp(-40.0, 40.0).exp2();
+        let place = |view: &View| {
+            let [x, y] = camera.distance_to(&view.area().origin());
+            let texel = (camera.zoom() + f64::from(view.shift)).clamp(-40.0, 40.0).exp2();
             [-x / texel, -y / texel, 1.0 / texel, texel].map(|value| value as f32)
         };
         // A cell's width in logical points. It is 0, which hides grid and sprites, if a texel covers several cells.
         let cell_width = camera.scale() * (1.0 + 2.0 * camera.layout.overhang());
-        let points_a_cell = if cells.view.shift == 0 { cell_width / f64::from(scene.density) } else { 0.0 };
+        let points_a_cell = if cells.view().shift == 0 { cell_width / f64::from(scene.density) } else { 0.0 };
         // The stronger grid lines part the blocks of a Margolus rule, and otherwise every ten cells.
         let major_grid: u8 = if setting.rule.tiling() == Tiling::Blocks { 2 } else { 10 };
-        let first_cell = cells.view.origin.moved(setting.anchor().opposite());
+        let first_cell = cells.view().origin.moved(setting.anchor().opposite());
         let wrapped = |along: &BigInt| along.mod_floor(&major_grid.into()).to_f32().unwrap_or(0.0);
         let colouring = scene.trails.map_or(Colouring::Plain, |_| style.colouring);
         let states = setting.rule.states() > 2 && colouring == Colouring::Plain;
         let pictured = if states { style.icons && setting.rule.icon(1).is_some() } else { has_sprite };
         Self {
             states: states.into(),
-            // A gain of 0 tells the shader that the texture's colours are plain, and have not been scaled.
-            gain: if cells.texture.format() == Renderer::RGBA { 0.0 } else { Sample::COLOUR_GAIN },
+            gain: cells.gain(),
             major_grid: major_grid.into(),
-            padding: 0,
+            lightened: style.theme.lightens(&setting.rule).into(),
             dead: opaque(palette.dead),
             live,
             outside,
@@ -123,10 +146,10 @@ impl Parameters {
             warm,
             hot,
             board: board_edges(setting, camera),
-            cells: place(cells),
+            cells: place(cells.view()),
             // With no texture of the cells' age and activity (`trails`), map every pixel to texel (-1, -1), which is
             // outside any texture.
-            trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], place),
+            trails: scene.trails.map_or([-1.0, -1.0, 0.0, 0.0], |trails| place(&trails.view)),
             centre: scene.centre,
             first_cell: [wrapped(&first_cell.x), wrapped(&first_cell.y)],
             density: scene.density.round().max(1.0),
@@ -148,12 +171,12 @@ impl Parameters {
 /// The least brightness, from 0 to 1, for a texel that holds any live cell, so that lone cells stay visible when zoomed
 /// out. It rises with the cells that a texel covers, and with the style's `sparseness` while cells are under two pixels
 /// wide.
-fn brightness_floor(scene: &Scene<'_>) -> f32 {
+fn brightness_floor(scene: &Scene<'_, impl SampledCells>) -> f32 {
     let Scene { setting, camera, style, cells, .. } = *scene;
-    let usual_floor = 0.45 * fade(cells.view.shift.into(), 0.0, 2.0);
+    let usual_floor = 0.45 * fade(cells.view().shift.into(), 0.0, 2.0);
     // Lone cells are not brightened if the rule has more than two states and each texel is one cell. The returned
     // brightness must then be 0, by which the shader knows that a texel holds a cell's state.
-    let may_brighten = cells.view.shift > 0 || setting.rule.states() == 2;
+    let may_brighten = cells.view().shift > 0 || setting.rule.states() == 2;
     let sparse_floor =
         f32::from(style.sparseness * u8::from(may_brighten)) / 255.0 * (1.0 - fade(camera.scale(), 1.0, 2.0));
     usual_floor.max(sparse_floor)
@@ -208,7 +231,8 @@ mod tests {
                 shape,
                 states,
                 gain,
-                major_grid
+                major_grid,
+                lightened
             }
         );
     }

@@ -4,8 +4,8 @@ use glidefield_device::Gpu;
 use glidefield_model::Rule;
 use glidefield_model::rule::{Rgb, StateIcon};
 
-use super::Renderer;
 use super::picture::upload;
+use super::{Renderer, Theme};
 
 /// The states' icons are laid out in the texture as a grid with this many columns and this many rows.
 const ACROSS: usize = 16;
@@ -22,8 +22,8 @@ pub fn icon_pixels(icon: &StateIcon, colour: Rgb, ground: Rgb) -> impl Iterator<
 }
 
 /// A texture whose first row has the colour of each state. If the rule has icons, a grid of them follows below.
-pub(super) fn texture(gpu: &Gpu, rule: &Rule) -> wgpu::Texture {
-    let colours = rule.colours();
+pub(super) fn texture(gpu: &Gpu, rule: &Rule, theme: Theme) -> wgpu::Texture {
+    let colours = theme.state_colours(rule);
     let side = rule.icon(1).map_or(0, |icon| icon.side);
     let width = (ACROSS * side).max(Rule::MOST_STATES);
     let height = 1 + ACROSS * side;

@@ -1,7 +1,7 @@
 //! From a file and the user's options to the board that a run starts on: which rule, which board, and where on it.
 
 use glidefield_engine::{Board, EngineError, Options};
-use glidefield_format::{Loaded, Placement, Puzzle, align, golly_corner, is_drawn_from_anchor};
+use glidefield_format::{Loaded, Placement, Puzzle, align, golly_corner, is_drawn_from_anchor, viewer};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{
     Body, Border, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, Setting, Soup, TooLarge, Topology,
@@ -233,7 +233,9 @@ fn anchor_to_keep(own: &Setting, rule: Rule, placement: Placement, board: &Topol
 /// Moves `pattern` so that the cell now at `anchor` is the top left of a block, or a triangle that points down. Returns
 /// the shift.
 fn line_up(pattern: &mut Pattern, anchor: Point) -> Result<Point, BoardError> {
-    align(pattern, anchor).map_err(|error| BoardError::Misaligned(error.to_string()))
+    let step = align(pattern, anchor).map_err(|error| BoardError::Misaligned(error.to_string()))?;
+    viewer::shift(&mut pattern.comments, step);
+    Ok(step)
 }
 
 /// Whether the process has the memory to hold every cell of `area`.
@@ -310,6 +312,7 @@ fn move_onto(pattern: &mut Pattern, board: Topology, shift: Point) -> Result<(),
         return Err(TooLarge.into());
     }
     pattern.body = std::mem::take(&mut pattern.body).moved(shift)?;
+    viewer::shift(&mut pattern.comments, shift);
     if spell_out {
         let mut cells = pattern.body.cells()?.into_owned();
         cells.paint_rect(&board.extent(), Paint::Flip);

@@ -24,6 +24,7 @@ mod pictures;
 mod program;
 mod scripts;
 mod search;
+mod showing;
 mod signals;
 mod stored;
 mod strict;

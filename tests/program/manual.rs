@@ -28,7 +28,7 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
-#[test(Gpu, Program("bash"), Program("parallel"), Program("bgolly"), Python)]
+#[test(Gpu, Program("bash"), Program("parallel"), Program("bgolly"), Program("ffmpeg"), Python)]
 fn the_commands_of_the_manual_work() {
     let (root, home) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     let program = Path::new(env!("CARGO_BIN_EXE_glidefield")).parent().unwrap();

@@ -115,6 +115,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
         size: canvas.viewport().map(|side| (side as u32).clamp(1, Shot::LONGEST)),
         style: scope.style,
         sprite: scope.sprite.map(|(_, sprite)| sprite.clone()),
+        overlay: Default::default(),
     };
     let area = match form.subject {
         Subject::View => None,
@@ -138,8 +139,12 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
     let pressed = buttons(ui, &["Export…", "Cancel"], false);
     if pressed == Some(0) {
         let step = num_bigint::BigUint::from(form.step);
-        let animation =
-            form.animated.then(|| Animation { generations: &step * (form.frames - 1), step, rate: form.rate });
+        let animation = form.animated.then(|| Animation {
+            generations: &step * (form.frames - 1),
+            step,
+            rate: form.rate,
+            motion: Default::default(),
+        });
         scope.request(Request::Choose(FilePurpose::Export(Box::new(ExportSpec { shot, animation }))));
     }
     pressed.is_some()

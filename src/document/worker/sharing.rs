@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glidefield_engine::{self as engine, EngineKind, Options};
+use glidefield_engine::{Board, EngineKind, Options};
 use glidefield_format::{self as format, Format};
 use glidefield_model::{Pattern, Setting, Tiling, Topology};
-use glidefield_render::export::{self, Animation, Shot};
+use glidefield_render::export::{self, Animation, Recording, Shot};
 use glidefield_tasks::Start;
 
 use super::DocumentWorker;
@@ -115,7 +115,7 @@ impl DocumentWorker {
         let Some(animation) = animation else {
             let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
             self.start_job(Activity::Exporting, move |_| {
-                Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
+                Ok(export::png(Some(&gpu), &picture, &shot, &file).map(|()| written)?)
             });
             return Ok(());
         };
@@ -123,13 +123,16 @@ impl DocumentWorker {
         let pattern = self.pattern()?;
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
         self.start_job(Activity::Exporting, move |control| {
-            let mut engine = engine::open(&pattern, &options)?;
             let mut done = 0;
-            drop(pattern);
-            export::gif(&gpu, &mut *engine, (&shot, &animation), &file, &control.cancel, || {
-                done += 1;
-                control.report(done, frames);
-            })?;
+            let recording = Recording { gpu: Some(&gpu), shot: &shot, animation: &animation, cancel: &control.cancel };
+            recording.write(
+                &file,
+                || Board::open(&pattern, None, &options),
+                || {
+                    done += 1;
+                    control.report(done, frames);
+                },
+            )?;
             Ok(written)
         });
         Ok(())

@@ -12,6 +12,7 @@ mod saving;
 mod stored;
 mod strict;
 mod tables;
+mod viewer;
 mod von_neumann;
 
 use glidefield_testing::main;

@@ -1,27 +1,23 @@
-//! Animated GIFs, written a frame at a time.
-//!
-//! Each frame holds only the pixels that differ from the frame before, and is transparent elsewhere.
+//! Animations: stepping a board, and handing each frame to a GIF or a video as it is drawn. No frame is kept.
 
 use std::io;
 use std::path::Path;
 
 use glidefield_device::Gpu;
-use glidefield_engine::{Budget, Cancel, Engine, LongRun};
+use glidefield_engine::{Board, Budget, Cancel, Engine, EngineError, LongRun};
 use num_bigint::BigUint;
 use num_integer::Integer;
 use num_traits::{ToPrimitive, Zero};
 
-use super::{ExportError, Shot};
-use crate::{Colouring, Trails};
+use super::course::{CameraMotion, Course, Survey};
+use super::gif::GifWriter;
+use super::painter::Painter;
+use super::video::VideoWriter;
+use super::{ExportError, FileKind, Shot};
+use crate::{Colouring, Style, Trails};
 
-/// The speed of colour quantisation, on the `gif` crate's scale from 1 (best) to 30 (fastest).
-const QUANTISER_SPEED: i32 = 10;
-
-/// The least delay between frames, in hundredths of a second. Viewers slow down a GIF that asks for less.
-const MIN_DELAY: u16 = 2;
-
-/// Which generations an animation shows, and how fast.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Which generations an animation shows, how fast, and how its camera moves.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Animation {
     /// The generations from the first frame to the last.
     pub generations: BigUint,
@@ -29,6 +25,8 @@ pub struct Animation {
     pub step: BigUint,
     /// Frames a second. A GIF stores delays in hundredths of a second, and viewers slow down any rate above 50.
     pub rate: u16,
+    /// What the camera does, from the view that the shot gives it.
+    pub motion: CameraMotion,
 }
 
 impl Animation {
@@ -50,19 +48,23 @@ impl Animation {
     /// For each frame, how many generations to run before drawing it: 0 for the first, then `step`, and perhaps fewer
     /// for the last. Fails if there would be too many frames.
     pub fn gaps(&self) -> Result<impl Iterator<Item = BigUint>, ExportError> {
-        let at = |frame: u64| (&self.step * frame).min(self.generations.clone());
-        Ok((0..self.frames()?).map(move |frame| at(frame) - at(frame.saturating_sub(1))))
+        Ok((0..self.frames()?).map(|frame| self.generation_of(frame) - self.generation_of(frame.saturating_sub(1))))
+    }
+
+    /// The generations from the first frame to the one numbered `frame`.
+    pub(super) fn generation_of(&self, frame: u64) -> BigUint {
+        (&self.step * frame).min(self.generations.clone())
     }
 }
 
 impl Shot {
     /// Starts recording each cell's history (age and activity) from the engine's present board, around the camera's
     /// centre. `None` if the colouring is plain, and so needs no history.
-    pub fn trails(&self, gpu: &Gpu, engine: &mut dyn Engine) -> Result<Option<Trails>, ExportError> {
+    pub fn trails(&self, gpu: Option<&Gpu>, engine: &mut dyn Engine) -> Result<Option<Trails>, ExportError> {
         if self.style.colouring == Colouring::Plain {
             return Ok(None);
         }
-        let mut trails = Trails::new(gpu);
+        let mut trails = Trails::new(gpu.ok_or(ExportError::NoAdapter)?);
         trails.focus = self.camera.centre().clone();
         // Start the record of each cell's age and activity from the first frame's board. `false` says that no
         // generation has passed, so no cell ages.
@@ -87,54 +89,97 @@ impl Shot {
     }
 }
 
-/// Steps `engine` through `animation` and writes a GIF that loops. `on_frame` is called after each frame. `shot` gives
-/// each frame's camera, size and style, and `trails` records the cells' age and activity if the colouring needs them.
-/// After an error, or if `cancel` is set, any earlier `file` is left intact.
-pub fn gif(
-    gpu: &Gpu,
-    engine: &mut dyn Engine,
-    (shot, animation): (&Shot, &Animation),
-    file: &Path,
-    cancel: &Cancel,
-    mut on_frame: impl FnMut(),
-) -> Result<(), ExportError> {
-    shot.check()?;
-    let gaps = animation.gaps()?;
-    let renderer = shot.renderer(gpu);
-    let mut trails = shot.trails(gpu, engine)?;
-    let [width, height] = shot.size.map(|side| side as u16);
-    let bytes = 4 * usize::from(width) * usize::from(height);
-    // Check that memory has room for 2.5 RGBA frames: one for the last frame, one for the changed pixels, and a quarter
-    // each for the changes as palette indices before and after compression.
-    shot.check_room(bytes as u64 / 2 * 5)?;
-    super::write(file, |out| {
-        let mut encoder = gif::Encoder::new(out, width, height, &[]).map_err(io::Error::other)?;
-        encoder.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
-        let mut shown = vec![0; bytes];
-        for gap in gaps {
-            Shot::advance(engine, trails.as_mut(), &gap, cancel)?;
-            let mut changes = Vec::with_capacity(bytes);
-            shot.draw(&renderer, &shot.take(engine, trails.as_ref())?, |band| {
-                add_changes(&mut changes, &mut shown, band);
-                Ok(())
-            })?;
-            let mut frame = gif::Frame::from_rgba_speed(width, height, &mut changes, QUANTISER_SPEED);
-            // A GIF frame's delay is in hundredths of a second, so round 100 / `rate` to the nearest. A frame rate of 0
-            // gives one second.
-            frame.delay = (100 + animation.rate / 2).checked_div(animation.rate).unwrap_or(100).max(MIN_DELAY);
-            frame.dispose = gif::DisposalMethod::Keep;
-            encoder.write_frame(&frame).map_err(io::Error::other)?;
-            on_frame();
-        }
-        encoder.into_inner().map(drop).map_err(io::Error::other)
-    })
+/// What takes the frames of an animation.
+pub(super) trait FrameSink {
+    /// Takes the next whole rows of a frame, at four bytes a pixel.
+    fn add_rows(&mut self, rows: &[u8]) -> io::Result<()>;
+
+    fn end_frame(&mut self) -> io::Result<()>;
 }
 
-/// Appends `band`, the next rows of an RGBA frame, to `changes`, but makes each pixel transparent if it equals that of
-/// the previous frame, `shown`. That compresses far better. Then copies `band` into `shown`.
-fn add_changes(changes: &mut Vec<u8>, shown: &mut [u8], band: &[u8]) {
-    let shown = &mut shown[changes.len()..][..band.len()];
-    let pixels = band.as_chunks::<4>().0.iter().zip(shown.as_chunks::<4>().0);
-    changes.extend(pixels.flat_map(|(new, old)| if new == old { [0; 4] } else { *new }));
-    shown.copy_from_slice(band);
+/// An animation that is to be written.
+pub struct Recording<'a> {
+    /// The adapter, if there is one. Only sprites, icons and the colourings by history need it.
+    pub gpu: Option<&'a Gpu>,
+    /// The first frame's camera, and the size, style and overlay of all.
+    pub shot: &'a Shot,
+    /// Its generations, speed and camera motion.
+    pub animation: &'a Animation,
+    /// Stops the work, which then fails.
+    pub cancel: &'a Cancel,
+}
+
+impl Recording<'_> {
+    /// Writes the animation to `file`: as a video if its name says so, and otherwise as a GIF that loops. `open` makes
+    /// the board, and is called twice if the camera follows the pattern. `on_frame` is called after each frame. After an
+    /// error, any earlier `file` is left intact.
+    pub fn write(
+        &self,
+        file: &Path,
+        mut open: impl FnMut() -> Result<Board, EngineError>,
+        on_frame: impl FnMut(),
+    ) -> Result<(), ExportError> {
+        let kind = FileKind::of(file).filter(|kind| kind.is_video()).unwrap_or(FileKind::Gif);
+        let mut shot = Shot { size: kind.fitting(self.shot.size), ..self.shot.clone() };
+        shot.check()?;
+        self.animation.frames()?;
+        let mut board = open()?;
+        let setting = board.setting().clone();
+        let survey = || Survey::take(&mut *board.engine, self.animation, self.cancel);
+        let course = Course::plan(&mut shot, self.animation, &setting, survey)?;
+        if self.animation.motion == CameraMotion::FollowPattern {
+            drop(board);
+            board = open()?;
+        }
+        let play = |sink: &mut dyn FrameSink| self.play(&shot, &course, &mut *board.engine, sink, on_frame);
+        let written = if kind.is_video() {
+            let mut writer = VideoWriter::new(kind, shot.size, self.animation.rate)?;
+            super::write(file, |out| {
+                play(&mut writer)?;
+                io::copy(&mut writer.finish()?, out).map(drop)
+            })
+        } else {
+            shot.check_room(GifWriter::BYTES_A_PIXEL * u64::from(shot.size[0]) * u64::from(shot.size[1]))?;
+            super::write(file, |out| {
+                let mut writer = GifWriter::new(out, shot.size, self.animation.rate)?;
+                play(&mut writer)?;
+                writer.finish()
+            })
+        };
+        // Ctrl-C on a terminal also ends ffmpeg, whose failure is then no news.
+        written.map_err(|error| if self.cancel.is_cancelled() { ExportError::Cancelled } else { error })
+    }
+
+    /// Steps `engine` through the animation, and gives `sink` each frame. `first` is the shot at the start of `course`.
+    fn play(
+        &self,
+        first: &Shot,
+        course: &Course,
+        engine: &mut dyn Engine,
+        sink: &mut dyn FrameSink,
+        mut on_frame: impl FnMut(),
+    ) -> io::Result<()> {
+        let painter = Painter::for_animation(self.gpu);
+        let mut trails = first.trails(self.gpu, engine)?;
+        let mut shot = first.clone();
+        for (frame, gap) in (0..).zip(self.animation.gaps()?) {
+            Shot::advance(engine, trails.as_mut(), &gap, self.cancel)?;
+            shot.camera = course.camera(first, self.animation, frame, engine)?;
+            if let Some(trails) = &mut trails {
+                trails.focus = shot.camera.centre().clone();
+            }
+            if shot.camera.zoom() != first.camera.zoom() {
+                shot.style.sparseness = sparseness(engine, &shot)?;
+            }
+            painter.draw(&shot, &shot.take(engine, trails.as_ref())?, |rows| sink.add_rows(rows))?;
+            sink.end_frame()?;
+            on_frame();
+        }
+        Ok(())
+    }
+}
+
+/// How much to brighten the lone cells of `engine` at the zoom of `shot`.
+fn sparseness(engine: &mut dyn Engine, shot: &Shot) -> Result<u8, ExportError> {
+    Ok(Style::sparseness(&engine.differing()?, engine.bounds()?.as_ref(), &shot.camera))
 }

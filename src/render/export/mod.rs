@@ -1,19 +1,31 @@
-//! Pictures of a board in files: a PNG of one generation, or an animated GIF of many. Both come from the window's
-//! own render pass.
+//! Pictures of a board in files: one generation as PNG or SVG, or many as a GIF or a video. A file is written whole, or not
+//! at all.
 
 mod animation;
+mod course;
+mod file_kind;
+mod gif;
+mod overlay;
+mod painter;
+mod svg;
+mod video;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use animation::{Animation, gif};
+pub use animation::{Animation, Recording};
+pub use course::CameraMotion;
+pub use file_kind::FileKind;
 use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::{Engine, EngineError};
 use glidefield_model::Bounds;
 use glidefield_process::machine;
 use glidefield_process::replace::write_atomically;
+pub use overlay::Overlay;
+use painter::Painter;
+pub use svg::{VisibleCells, svg};
 
-use crate::{Camera, OverlayTexture, Picture, Renderer, Scene, Sprite, Style, Trails};
+use crate::{Camera, Picture, Scene, Sprite, Style, Trails};
 
 /// Why no picture was written. Any file that was already at the path is left intact.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +48,20 @@ pub enum ExportError {
         Animation::MOST_FRAMES
     )]
     TooLong,
+    /// An SVG would be past a limit of [`VisibleCells`].
+    #[error(
+        "an SVG shows at most 2^22 cells, in a view of at most 2^24 cells a side; show a smaller area, or write a PNG"
+    )]
+    TooManyCells,
+    /// The picture has something that only a GPU draws, and there is none.
+    #[error("sprites, icons and colours by age, activity or envelope need a graphics adapter, and none was found")]
+    NoAdapter,
+    /// A video was asked for, and ffmpeg is not installed.
+    #[error("a video needs the program ffmpeg, which is not on the PATH; install it, or write a GIF")]
+    NoFfmpeg,
+    /// ffmpeg could not be started, or gave up, for the reason that the field holds.
+    #[error("ffmpeg failed: {0}")]
+    Ffmpeg(String),
     /// The file could not be made, or its contents could not be encoded or written.
     #[error("{}: cannot be written: {cause}", file.display())]
     Write {
@@ -60,11 +86,18 @@ pub struct Shot {
     pub style: Style,
     /// A picture to draw for each live cell, once cells are large enough.
     pub sprite: Option<Sprite>,
+    /// The labels and the counter.
+    pub overlay: Overlay,
 }
 
 impl Shot {
     /// The longest side of a texture that every adapter allows.
     pub const LONGEST: u32 = 8192;
+
+    /// A shot of the cells alone, with no sprite.
+    pub fn new(camera: Camera, size: [u32; 2], style: Style) -> Self {
+        Self { camera, size, style, sprite: None, overlay: Overlay::default() }
+    }
 
     /// Sets the camera and the picture's size so that the picture shows exactly `area`, in at most `longest` pixels a
     /// side, and with cells at most 32 pixels wide.
@@ -97,43 +130,23 @@ impl Shot {
         if fits { Ok(()) } else { Err(ExportError::Size(self.size)) }
     }
 
-    /// Makes a renderer that draws RGBA pixels on `gpu`, with the image for live cells (`self.sprite`), if there is
-    /// one.
-    fn renderer(&self, gpu: &Gpu) -> Renderer {
-        let mut renderer = Renderer::new(gpu, Renderer::RGBA);
-        renderer.set_sprite(self.sprite.as_ref());
-        renderer
+    /// The pixel at which the camera's centre lies: the middle, or so near it that cells begin where pixels do.
+    pub fn centre(&self) -> [f32; 2] {
+        self.camera.snapped(self.size.map(|side| side as f32 / 2.0))
     }
 
-    /// Describes how to draw `picture` with the camera and style of `self`, centred, and with cell edges aligned to
-    /// pixels. `cells` is the picture's sampled cells as a GPU texture.
-    pub fn scene<'a>(&'a self, picture: &'a Picture, cells: &'a OverlayTexture) -> Scene<'a> {
-        let mut scene = Scene {
+    /// Describes how to draw `picture` with the camera and style of `self`. `cells` are its sampled cells, wherever they
+    /// are kept.
+    pub fn scene<'a, Cells>(&'a self, picture: &'a Picture, cells: &'a Cells) -> Scene<'a, Cells> {
+        Scene {
             setting: &picture.setting,
             cells,
-            // The record of each cell's age and activity.
             trails: picture.trails.as_ref(),
             camera: &self.camera,
             style: &self.style,
-            centre: self.size.map(|side| side as f32 / 2.0),
-            // The display's scale factor.
+            centre: self.centre(),
             density: 1.0,
-        };
-        scene.snap();
-        scene
-    }
-
-    /// Draws `picture`, and calls `take` with its pixels from the top down, several whole rows at a time and four bytes
-    /// a pixel. Stops at the first error from the GPU or from `take`.
-    pub fn draw(
-        &self,
-        renderer: &Renderer,
-        picture: &Picture,
-        mut take: impl FnMut(&[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let cells = OverlayTexture::of(renderer.gpu(), &picture.view, &picture.sample);
-        let mut bands = renderer.capture(self.scene(picture, &cells), self.size);
-        bands.try_for_each(|band| take(&band.map_err(ExportError::from)?))
+        }
     }
 }
 
@@ -151,15 +164,18 @@ fn write(file: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Re
         .map_err(|error| error.downcast().unwrap_or_else(|cause| ExportError::Write { file: file.to_owned(), cause }))
 }
 
-/// Draws `picture` on `gpu`, with the camera, size and style of `shot`, and writes it to `file` as a PNG.
-pub fn png(gpu: &Gpu, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
-    write(file, |out| {
-        let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
-        encoder.set_color(png::ColorType::Rgba);
-        let mut writer = encoder.write_header()?;
-        let mut rows = writer.stream_writer_with_size(1 << 16)?;
-        shot.draw(&shot.renderer(gpu), picture, |band| rows.write_all(band))?;
-        rows.finish()?;
-        Ok(writer.finish()?)
-    })
+/// Draws `picture` as `shot` says, on the CPU if there is no `gpu`, and writes it to `file` as a PNG.
+pub fn png(gpu: Option<&Gpu>, picture: &Picture, shot: &Shot, file: &Path) -> Result<(), ExportError> {
+    write(file, |out| encode_png(gpu, picture, shot, out))
+}
+
+/// Draws `picture` as `shot` says, on the CPU if there is no `gpu`, and writes it to `out` as a PNG.
+pub fn encode_png(gpu: Option<&Gpu>, picture: &Picture, shot: &Shot, out: &mut dyn Write) -> io::Result<()> {
+    let mut encoder = png::Encoder::new(out, shot.size[0], shot.size[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    let mut rows = writer.stream_writer_with_size(1 << 16)?;
+    Painter::for_still(gpu).draw(shot, picture, |band| rows.write_all(band))?;
+    rows.finish()?;
+    Ok(writer.finish()?)
 }
