@@ -140,12 +140,10 @@ impl Inventory {
         (!words.is_empty()).then(|| listed(&words))
     }
 
-    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`. Only the first `MAX_NAMED_SORTS`
-    /// kinds of object or group are named, and the rest are counted as "more".
+    /// The whole inventory in a few words, such as `a traffic light and 2 gliders`. Every object is counted once.
     pub fn summary(&self) -> String {
-        const MAX_NAMED_SORTS: usize = 3;
         let mut is_counted = vec![false; self.objects.len()];
-        let mut counts = Vec::new();
+        let mut counts: Vec<(usize, &str)> = Vec::new();
         // A `sort` is one kind of object, or if it has no apgcode (standard name), one kind of familiar group of
         // objects.
         let (objects, groups): (Vec<_>, Vec<_>) = self.sorts.iter().partition(|sort| sort.apgcode.is_some());
@@ -158,15 +156,14 @@ impl Inventory {
             }
             if count > 0 {
                 let code = sort.apgcode.as_deref().unwrap_or_default();
-                counts.push((count, sort.name.unwrap_or(stand_in_name(code))));
+                let name = sort.name.unwrap_or(stand_in_name(code));
+                match counts.iter_mut().find(|(_, other)| *other == name) {
+                    Some((total, _)) => *total += count,
+                    None => counts.push((count, name)),
+                }
             }
         }
-        let rest: usize = counts.iter().skip(MAX_NAMED_SORTS).map(|(count, _)| count).sum();
-        let mut words: Vec<_> =
-            counts.iter().take(MAX_NAMED_SORTS).map(|&(count, name)| counted(count, name)).collect();
-        if rest > 0 {
-            words.push(format!("{rest} more"));
-        }
+        let words: Vec<_> = counts.iter().map(|&(count, name)| counted(count, name)).collect();
         listed(&words)
     }
 }

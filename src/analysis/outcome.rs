@@ -253,7 +253,9 @@ mod tests {
         assert_eq!(outcome("x=0,y=0\n2o20b2o$22b2o!", "o!", (2, 0)), "Leaves a blinker");
         let light = "Leaves a traffic light; the board loses a blinker";
         assert_eq!([outcome("3o!", "o!", (1, 1)), outcome("x=0,y=0,rule=LifeHistory\n3C!", "o!", (1, 1))], [light; 2]);
-        assert!(outcome("b2o$2o!", "o!", (1, 2)).starts_with("Leaves 8 blocks, 6 gliders, 4 blinkers and 7 more;"));
+        let ash =
+            "Leaves 8 blocks, 6 gliders, 4 blinkers, 4 beehives, a boat, a ship and a loaf; the board loses a beehive";
+        assert_eq!(outcome("b2o$2o!", "o!", (1, 2)), ash);
         let gun = glidefield_assets::CLASSICS.iter().find(|text| text.contains("#N Gosper glider gun")).unwrap();
         assert_eq!(outcome(eater, gun, (-32, -18)), "Loses 9 gliders in 300 generations, and harms nothing");
         assert_eq!(outcome(gun, eater, (33, 18)), "Leaves a block, and is destroyed");
