@@ -1,12 +1,8 @@
 //! Everything that a menu, a key or the command list can ask for: its name, its keys and a line on what it does.
 
-use egui::{Key, KeyboardShortcut, Modifiers};
+use egui::Key;
 
-// Short names for the modifiers in the table below. `CTRL` is Cmd on macOS, and `BOTH` is that with Shift.
-const PLAIN: Modifiers = Modifiers::NONE;
-const SHIFT: Modifiers = Modifiers::SHIFT;
-const CTRL: Modifiers = Modifiers::COMMAND;
-const BOTH: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+use crate::chord::{BOTH, CTRL, Chord, PLAIN, SHIFT};
 
 /// Declares [`Action`] from a table. Each line has the variant, its label, its shortcuts in brackets, and its tooltip.
 macro_rules! actions {
@@ -20,6 +16,11 @@ macro_rules! actions {
         impl Action {
             pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
 
+            /// The variant's name, under which the settings keep the user's keys for it. So it must never change.
+            pub(crate) fn id(self) -> &'static str {
+                match self { $(Self::$name => stringify!($name),)* }
+            }
+
             pub(crate) fn label(self) -> &'static str {
                 match self { $(Self::$name => $label,)* }
             }
@@ -28,9 +29,9 @@ macro_rules! actions {
                 match self { $(Self::$name => $tip,)* }
             }
 
-            /// The action's keyboard shortcuts, which are mostly the same as Golly's. Menus show the first.
-            pub(crate) fn keys(self) -> &'static [KeyboardShortcut] {
-                match self { $(Self::$name => const { &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] },)* }
+            /// The action's keys until the user chooses others. `Keymap` has those in use.
+            pub(crate) fn default_keys(self) -> &'static [Chord] {
+                match self { $(Self::$name => const { &[$(Chord::new($modifiers, Key::$key)),*] },)* }
             }
         }
     };
@@ -48,9 +49,10 @@ actions! {
     PreviousTab "Previous Tab" [BOTH Tab, CTRL PageUp] "Go to the tab on the left";
     SideBySide "Side by Side" [CTRL B] "Show two tabs at once";
     Library "Pattern Library" [CTRL P] "Browse the classics and your own folders";
-    AddFolder "Add Folder to Library…" [] "List every pattern in a folder, such as Golly's";
-    RunScript "Run Script…" [CTRL J] "Run a Python script that was written for Golly";
+    AddFolder "Add Folder to Library…" [] "List every pattern in a folder, and in those within it";
+    RunScript "Run Script…" [CTRL J] "Run a Lua or Python script that was written for Golly";
     RunAgain "Run Script Again" [BOTH J] "Run the last script once more";
+    AddScriptFolder "Add Folder of Scripts…" [] "List every script in a folder in the Scripts menu";
     Save "Save" [CTRL S] "Save the board as it stands";
     SaveAs "Save As…" [BOTH S] "Save under another name, in the format of its extension";
     ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as a PNG";
@@ -63,7 +65,7 @@ actions! {
     Redo "Redo" [BOTH Z, CTRL Y, SHIFT Z] "Do it again";
     Cut "Cut" [CTRL X] "Copy the selection and clear it";
     Copy "Copy" [CTRL C] "Put the selection on the clipboard, as RLE";
-    CopyDescribed "Copy for a Post" [BOTH C] "Copy the selection, or else the whole pattern, with its name and comments";
+    CopyDescribed "Copy for a Post" [BOTH C] "Copy the whole pattern with its name and comments, or just the selected part";
     Paste "Paste" [CTRL V, PLAIN V] "Paste a pattern, even with a web page's text around it";
     CyclePasteMode "Next Paste Mode" [SHIFT M] "Change between Or, Copy, Xor and And";
     SelectAll "Select All" [CTRL A, PLAIN A] "Select the whole pattern";
@@ -72,13 +74,16 @@ actions! {
     ClearSelection "Clear Selection" [PLAIN Delete, PLAIN Backspace] "Kill every selected cell";
     ClearOutside "Clear Outside" [SHIFT Delete, SHIFT Backspace] "Kill every cell that is not selected";
     RandomFill "Random Fill" [CTRL Num5] "Fill the selection at random";
-    AdvanceSelection "Advance Selection" [CTRL Space] "Step the selection alone by one generation";
-    AdvanceOutside "Advance Outside" [BOTH Space] "Step all but the selection by one generation";
+    Invert "Invert Selection" [SHIFT I] "Exchange live and dead cells in the selection, or reverse the order of the states";
+    Tile "Tile Selection…" [] "Fill the selection with copies of the pattern in it";
+    Shift "Shift Selection…" [SHIFT D] "Move the selection by a typed amount";
+    AdvanceSelection "Advance Selection" [CTRL Space] "Run the selection alone for one generation";
+    AdvanceOutside "Advance Outside" [BOTH Space] "Run all but the selection for one generation";
     AdvancePaste "Advance the Paste" [] "Move the paste one generation on in its phase. Space does so too";
     RewindPaste "Rewind the Paste" [] "Move the paste one generation back in its phase. Shift+Space does so too";
     Future "Live Future" [PLAIN J] "While a paste or a selection is moved, show what will come of it";
     FutureGeneration "Look Ahead By…" [SHIFT J] "Set the generation of the live future. Page Up and Page Down change it";
-    Mark "Mark in History" [SHIFT H] "Mark the live cells of the selection, or take their marks away";
+    Mark "Mark Cells" [SHIFT H] "Mark the live cells of the selection under a History rule, or take their marks away";
     FlipAcross "Flip Left to Right" [PLAIN X] "Mirror the selection or the paste";
     FlipDown "Flip Top to Bottom" [PLAIN Y] "Mirror the selection or the paste";
     RotateClockwise "Rotate Clockwise" [SHIFT Period, PLAIN Period] "Turn the selection or the paste a quarter turn right, or triangles a sixth";
@@ -92,35 +97,43 @@ actions! {
     DrawTool "Draw" [PLAIN F2] "Draw with the brush. A fine stroke that starts on a live cell erases";
     EraseTool "Erase" [PLAIN E] "Erase with the brush";
     LineTool "Line" [PLAIN F3] "Drag to draw a straight line";
+    FloodTool "Flood Fill" [SHIFT L] "Click to fill a region of like cells. A selection holds the fill in";
     SelectTool "Select" [PLAIN F4] "Drag to select, and drag the selection to move it";
     TrackTool "Track a Cell" [] "Click a cell to count the generations in which it is live";
     FoldTool "Fold by Clicking" [] "Click to fold along a column, or with Shift along a row";
+    NextTool "Next Tool" [] "Go on to the next tool in the toolbar";
 
     PickTool "Pick a State" [PLAIN C] "Click a cell to draw in its state";
     PreviousState "Previous State" [PLAIN Q] "Draw in the state before this one";
     NextState "Next State" [PLAIN W] "Draw in the state after this one";
     PlayPause "Play or Pause" [PLAIN Enter] "Run the board, or stop it";
     PlayBackwards "Play Backwards" [SHIFT Enter] "Run a reversible rule back in time, past generation 0 too";
-    Step "Step" [PLAIN Space] "One generation on";
-    Stride "Next Stride" [PLAIN Tab] "On by the step size, or if that is 1, by one frame at this speed";
-    StrideBack "Previous Stride" [PLAIN B] "As far back";
+    NextGeneration "Next Generation" [PLAIN Space] "One generation on";
+    Step "Step" [PLAIN Tab] "On by the step size, or if that is 1, by one frame at this speed";
+    StepBack "Step Back" [PLAIN B] "Back by the step size, or if that is 1, by one frame at this speed";
     StepSize "Step Size…" [SHIFT S] "Type the generations of a step, such as 30 to see a gun stand still";
     SetSpeed "Speed…" [SHIFT P] "Type the steps a second, or the interval between them";
-    StepBack "Step Back" [SHIFT Space] "One generation back. At the first, offer to find a parent";
+    PreviousGeneration "Previous Generation" [SHIFT Space] "One generation back. At the first, offer to find a parent";
     Reset "Reset" [CTRL R] "Return to the first generation";
     GoToGeneration "Go to Generation…" [CTRL G] "Jump to any generation, earlier or later";
     Faster "Faster" [PLAIN Plus, PLAIN Equals] "Raise the speed";
     Slower "Slower" [PLAIN Minus] "Lower the speed";
-    Exponential "Ever Faster" [] "Double the stride again and again, which suits regular patterns";
+    Exponential "Ever Faster" [] "Double the speed again and again, which suits regular patterns";
     Stop "Stop" [PLAIN Escape] "Stop playing, pasting or any long job";
     EditRule "Edit the Rule" [PLAIN R] "Choose, type or draw a rule";
-    Conway "Rule: Conway" [] "Switch to B3/S23 and keep the board";
+    EditTable "Edit the Rule's Table" [] "Choose what becomes of each of the 512 neighbourhoods";
+    Conway "Rule: Conway's Life" [] "Switch to B3/S23 and keep the board";
     GreenRed "Rule: Green vs. Red" [] "Switch to B36/S236 and keep the board";
 
-    History "History" [PLAIN H] "Show where cells have been, with marks to draw in; or return to two states";
+    History "History Rule" [PLAIN H] "Show where cells have been, with marks to draw in; or return to two states";
     ZoomIn "Zoom In" [PLAIN CloseBracket] "Also the wheel, or a pinch";
     ZoomOut "Zoom Out" [PLAIN OpenBracket] "Also the wheel, or a pinch";
-    ActualSize "One Pixel a Cell" [PLAIN Num1] "The keys 2, 4, 8 and 6 give 2, 4, 8 and 16 pixels";
+    ActualSize "1 Pixel a Cell" [PLAIN Num1] "Zoom to a scale of 1 : 1";
+    Scale2 "2 Pixels a Cell" [PLAIN Num2] "Zoom to a scale of 2 : 1";
+    Scale4 "4 Pixels a Cell" [PLAIN Num4] "Zoom to a scale of 4 : 1";
+    Scale8 "8 Pixels a Cell" [PLAIN Num8] "Zoom to a scale of 8 : 1";
+    Scale16 "16 Pixels a Cell" [PLAIN Num6] "Zoom to a scale of 16 : 1";
+    Scale32 "32 Pixels a Cell" [PLAIN Num3] "Zoom to a scale of 32 : 1";
     Fit "Fit Pattern" [PLAIN F, CTRL F] "Show the whole pattern";
     FitSelection "Fit Selection" [SHIFT F, BOTH F] "Show the whole selection";
     Follow "Follow" [PLAIN T] "Lock on to the selected spaceship, or else keep the whole pattern in view";
@@ -132,6 +145,7 @@ actions! {
     Icons "State Icons" [] "Draw states with the icons of the rule's file, when cells are large";
     Minimap "Minimap" [] "Show the whole pattern in a corner when it is not all in view";
     Graph "Population Graph" [PLAIN P] "Plot the population over time";
+    LogGraph "Log Scale" [] "Plot the population on a logarithmic scale";
     TrueColours "True Colours" [] "Show a flashing background as it is. The whole view may flash";
     ColourPlain "Colour Plainly" [] "One colour for live cells";
     ColourAge "Colour by Age" [] "Young cells are bright, and old ones blue";
@@ -140,6 +154,7 @@ actions! {
     DarkTheme "Dark Theme" [] "Light cells on a dark board";
     LightTheme "Light Theme" [] "Dark cells on a light board";
     ColourBlindTheme "Colour-blind Safe Theme" [] "Blue, orange and white, in steps of brightness";
+    ChooseColours "Change Colours" [] "Choose your own colours for cells, the selection and a paste";
     ChooseSprite "Picture for Live Cells…" [] "Draw live cells with a PNG or JPEG";
     SidePanel "Side Panel" [PLAIN F9] "Show or hide the panel at the right";
     FullScreen "Full Screen" [PLAIN F11] "Fill the screen";
@@ -156,8 +171,10 @@ actions! {
     Search "Soup Search" [] "Run random soups under this rule, and watch their census grow";
     OpenSoup "Open a Search's Soup…" [] "Open a soup that glidefield search reported";
 
+    Manual "Manual" [SHIFT F1] "Read the manual, starting at its page on the window";
     Commands "All Commands…" [BOTH P, PLAIN F1] "Search everything that the window can do";
     Controls "Mouse and Keys" [PLAIN Questionmark] "A short guide";
+    Keys "Change Keys…" [CTRL Comma] "Give any command your own keys, or take Golly's";
     Doctor "Version and GPU Test…" [] "Show the version, and test each GPU kernel against the reference, as for a bug report";
 }
 
@@ -167,6 +184,7 @@ impl Action {
     pub(crate) fn leaves_boards_alone(self) -> bool {
         use Action::*;
         matches!(self, ZoomIn | ZoomOut | ActualSize | Fit | FitSelection | Middle | Grid | Hexagons | Icons | Minimap | Graph
-            | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit)
+            | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit
+            | Scale2 | Scale4 | Scale8 | Scale16 | Scale32 | LogGraph)
     }
 }

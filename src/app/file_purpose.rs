@@ -29,10 +29,16 @@ pub(crate) enum FilePurpose {
     Save,
     /// A CSV file to write the population graph to.
     Series,
-    /// A CSV file to write a search's census to, and the bytes to write.
-    Census(Arc<[u8]>),
+    /// A CSV file to write a search's census to.
+    Census {
+        /// The name to suggest, without its extension.
+        stem: String,
+        bytes: Arc<[u8]>,
+    },
     Export(Box<ExportSpec>),
     Script,
+    /// A folder whose scripts are to be listed in the Scripts menu.
+    ScriptFolder,
     /// A file or folder that a running script has asked for.
     Answer(Arc<ScriptQuestion>),
 }
@@ -42,6 +48,7 @@ impl FilePurpose {
     pub(crate) fn title(&self) -> &str {
         match self {
             Self::Script => "Run a script",
+            Self::ScriptFolder => "Add a folder of scripts",
             Self::Answer(question) => &question.title,
             Self::Open => "Open a pattern",
             Self::OpenInTab => "Open a pattern in a new tab",
@@ -49,7 +56,7 @@ impl FilePurpose {
             Self::Folder => "Add a folder to the library",
             Self::Results => "Choose a search's folder of results or of finds",
             Self::Save => "Save as",
-            Self::Series | Self::Census(_) | Self::Export(_) => "Export as",
+            Self::Series | Self::Census { .. } | Self::Export(_) => "Export as",
         }
     }
 
@@ -68,12 +75,18 @@ impl FilePurpose {
 
     /// Whether the chosen file will be written, and not read.
     pub(crate) fn writes(&self) -> bool {
-        matches!(self, Self::Save | Self::Series | Self::Census(_) | Self::Export(_))
+        matches!(self, Self::Save | Self::Series | Self::Census { .. } | Self::Export(_))
             || matches!(self, Self::Answer(it) if it.kind == "save")
     }
 
+    /// Whether the chosen file will hold a picture or a table, and not a pattern.
+    pub(crate) fn is_export(&self) -> bool {
+        matches!(self, Self::Series | Self::Census { .. } | Self::Export(_))
+    }
+
     pub(crate) fn is_folder(&self) -> bool {
-        matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
+        matches!(self, Self::Folder | Self::ScriptFolder | Self::Results)
+            || matches!(self, Self::Answer(it) if it.kind == "folder")
     }
 
     /// The file extensions that suit the purpose `self`, without dots, the usual one first. Empty for a folder or a
@@ -82,10 +95,10 @@ impl FilePurpose {
         match self {
             Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
             Self::Sprite => vec!["png", "jpg", "jpeg"],
-            Self::Folder | Self::Results | Self::Answer(_) => Vec::new(),
-            Self::Script => vec!["py"],
+            Self::Folder | Self::ScriptFolder | Self::Results | Self::Answer(_) => Vec::new(),
+            Self::Script => vec!["lua", "py"],
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
-            Self::Series | Self::Census(_) => vec!["csv"],
+            Self::Series | Self::Census { .. } => vec!["csv"],
             Self::Export(export) => vec![if export.animation.is_some() { "gif" } else { "png" }],
         }
     }

@@ -2,7 +2,7 @@
 
 use egui::{Painter, Rect};
 use glidefield_device::Gpu;
-use glidefield_document::DocumentStatus;
+use glidefield_document::{CellColours, DocumentStatus};
 use glidefield_render::{Camera, Drawing, Picture, Renderer, Scene, Style};
 
 /// A prepared drawing of the board, which egui runs within its own render pass.
@@ -24,11 +24,13 @@ pub(super) struct Graphics {
     pub(crate) renderer: Renderer,
     /// How many times the GPU device has been replaced. Pictures that were made on an earlier device are not drawn.
     pub device: u32,
+    /// The user's own colours for the cells, if any.
+    pub colours: Option<CellColours>,
 }
 
 impl Graphics {
     pub(crate) fn new(gpu: &Gpu, format: wgpu::TextureFormat, device: u32) -> Self {
-        Self { renderer: Renderer::new(gpu, format), device }
+        Self { renderer: Renderer::new(gpu, format), device, colours: None }
     }
 
     /// Draws `picture`, the cells of the document whose status is `status`, into `rect`. Returns false, and draws
@@ -48,7 +50,10 @@ impl Graphics {
             return false;
         };
         let Some(cells) = &picture.cells else { return false };
-        let setting = &picture.setting;
+        let setting = &mut picture.setting.clone();
+        if let Some(colours) = self.colours {
+            colours.apply_to(setting);
+        }
         let trails = picture.trails.as_ref();
         // The `centre` and `density` (display scale factor) given here are placeholders. The method `scene` replaces
         // both.

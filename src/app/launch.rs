@@ -6,6 +6,8 @@ use glidefield_engine::Options;
 use glidefield_format::Rules;
 use glidefield_tasks::BoardOptions;
 
+use crate::manual::ManualPage;
+
 /// What the command line asks the window to open.
 #[derive(Clone, Default)]
 pub struct Launch {
@@ -21,4 +23,6 @@ pub struct Launch {
     pub engine: Options,
     /// An image file with which to draw live cells.
     pub sprite: Option<PathBuf>,
+    /// The pages that Help shows, starting with the first.
+    pub manual: &'static [ManualPage],
 }

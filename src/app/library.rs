@@ -1,8 +1,9 @@
-//! The pattern library: the classics that come with the program, and the user's folders, as a tree.
+//! The pattern library: the classics that come with the program, the user's folders and Golly's, as a tree.
 //!
 //! Folders are listed on another thread, which sends two listings. The first comes as soon as the names are known. The
 //! thread then tries to read the files, and the second listing has those that cannot be opened at the end.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +14,6 @@ use egui::Context;
 use glidefield_assets::CLASSICS;
 use glidefield_document::file_name;
 use glidefield_format::{self as format, Rules};
-use rustc_hash::FxHashSet;
 
 use crate::thumbnails::PatternLocation;
 
@@ -51,6 +51,7 @@ impl LibraryEntry {
 #[derive(Clone, Default)]
 struct Folder {
     path: PathBuf,
+    name: String,
     folders: Vec<Folder>,
     entries: Vec<Arc<LibraryEntry>>,
 }
@@ -73,7 +74,7 @@ impl Folder {
         *left -= items.len();
         items.retain(|item| !item.file_name().as_encoded_bytes().starts_with(b"."));
         items.sort_by_cached_key(|item| file_name(&item.path()).to_lowercase());
-        let mut folder = Self { path: path.to_owned(), ..Self::default() };
+        let mut folder = Self { path: path.to_owned(), name: file_name(path), ..Self::default() };
         for item in &items {
             let file = item.path();
             if item.file_type().is_ok_and(|kind| kind.is_dir()) && within.components().count() < MAX_FOLDER_DEPTH {
@@ -134,9 +135,9 @@ impl Folder {
     /// Appends the row of the folder `self` to `rows`, with its `depth` in the tree, and then its contents if it is
     /// expanded. Top-level folders start expanded and others collapsed. `toggled` has the paths of the folders that the
     /// user has switched from that starting state.
-    fn add_rows(&self, depth: usize, toggled: &FxHashSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
+    fn add_rows(&self, depth: usize, toggled: &BTreeSet<PathBuf>, rows: &mut Vec<(usize, LibraryRow)>) {
         let is_open = (depth == 0) != toggled.contains(&self.path);
-        let name = if self.path.as_os_str().is_empty() { "Classics".into() } else { file_name(&self.path) };
+        let name = self.name.clone();
         rows.push((depth, LibraryRow::Folder { path: self.path.clone(), name, count: self.count(), is_open }));
         if is_open {
             for folder in &self.folders {
@@ -160,58 +161,62 @@ pub(super) fn is_pattern(file: &Path) -> bool {
 
 pub(super) struct Library {
     rules: Rules,
-    paths: Vec<PathBuf>,
-    /// The user's folders, followed by the folder of built-in patterns, which is always last.
+    /// The user's folders.
+    own: Vec<PathBuf>,
+    /// The folders of an installed Golly's patterns.
+    golly: Vec<PathBuf>,
+    classics: Folder,
+    /// The user's folders, then the built-in patterns, and then Golly's.
     folders: Vec<Folder>,
-    /// Receives the user's folders from the thread that lists them.
+    /// Receives those folders from the thread that lists them.
     listing: Option<Receiver<Vec<Folder>>>,
-    /// The folders that the user has switched from their starting state, which is expanded at the top level and
-    /// collapsed below.
-    toggled: FxHashSet<PathBuf>,
 }
 
 impl Library {
     /// Makes a pattern library that holds only the built-in patterns (`CLASSICS`). `rules` finds the `.rule` files that
     /// the user's patterns may need.
     pub(crate) fn new(rules: Rules) -> Self {
-        let classics =
-            Folder { entries: CLASSICS.iter().map(|text| LibraryEntry::classic(text)).collect(), ..Folder::default() };
-        Self { rules, paths: Vec::new(), folders: vec![classics], listing: None, toggled: FxHashSet::default() }
+        let entries = CLASSICS.iter().map(|text| LibraryEntry::classic(text)).collect();
+        let classics = Folder { name: "Classics".into(), entries, ..Folder::default() };
+        Self { rules, own: Vec::new(), golly: Vec::new(), folders: vec![classics.clone()], classics, listing: None }
     }
 
-    /// Starts to list the user's folders, `paths`, on another thread if they differ from those of the last call.
-    /// Returns true if a new listing has arrived, so that the rows must be made again.
-    pub(crate) fn update(&mut self, paths: &[PathBuf], context: &Context) -> bool {
-        if self.paths != paths {
-            self.paths = paths.to_vec();
-            let paths = paths.to_vec();
-            let rules = self.rules.clone();
-            let context = context.clone();
-            let (results, listing) = mpsc::channel();
-            self.listing = Some(listing);
-            std::thread::spawn(move || {
-                let list = |path: &PathBuf| Folder::list(path, path.parent().unwrap_or(path), &mut { MOST_FILES });
-                let mut folders: Vec<Folder> = paths.iter().map(list).collect();
-                let tell = |folders: Vec<Folder>| results.send(folders).map(|()| context.request_repaint());
-                if tell(folders.clone()).is_ok() {
-                    for folder in &mut folders {
-                        folder.check_files(&rules, Instant::now() + CHECKING_TIME);
-                    }
-                    drop(tell(folders));
-                }
-            });
+    /// Starts to list the user's `own` folders and those of `golly` on another thread, if they differ from those of the
+    /// last call. Returns true if a new listing has arrived, so that the rows must be made again.
+    pub(crate) fn update(&mut self, own: &[PathBuf], golly: &[PathBuf], context: &Context) -> bool {
+        if self.own != own || self.golly != golly {
+            self.own = own.to_vec();
+            self.golly = golly.to_vec();
+            self.start_listing(context.clone());
         }
         let Some(folders) = self.listing.as_ref().and_then(|listing| listing.try_iter().last()) else { return false };
-        let classics = self.folders.len() - 1;
-        self.folders.splice(..classics, folders);
+        self.folders = folders;
         true
     }
 
-    /// Expands the folder at `path` in the tree, or collapses it if it is expanded.
-    pub(crate) fn toggle(&mut self, path: &Path) {
-        if !self.toggled.remove(path) {
-            self.toggled.insert(path.to_owned());
-        }
+    fn start_listing(&mut self, context: Context) {
+        let own = self.own.clone();
+        let golly = self.golly.clone();
+        let classics = self.classics.clone();
+        let rules = self.rules.clone();
+        let (results, listing) = mpsc::channel();
+        self.listing = Some(listing);
+        std::thread::spawn(move || {
+            let list = |path: &PathBuf| Folder::list(path, path.parent().unwrap_or(path), &mut { MOST_FILES });
+            let mut folders: Vec<Folder> = own.iter().map(list).collect();
+            folders.push(classics);
+            for path in golly.iter().filter(|path| path.is_dir() && !own.contains(path)) {
+                folders.push(Folder { name: "Golly's patterns".into(), ..list(path) });
+            }
+            let tell = |folders: Vec<Folder>| results.send(folders).map(|()| context.request_repaint());
+            // Only the user's folders are test-read. Golly's were not asked for, and would cost seconds in every run.
+            if tell(folders.clone()).is_ok() && !own.is_empty() {
+                for folder in &mut folders[..own.len()] {
+                    folder.check_files(&rules, Instant::now() + CHECKING_TIME);
+                }
+                drop(tell(folders));
+            }
+        });
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -220,12 +225,13 @@ impl Library {
 
     /// The rows to show, each with its depth of indentation. An empty `query` gives the tree of folders. Any other
     /// gives a flat list of the patterns whose name, credit or description has all its words, the best match first.
-    pub(crate) fn rows(&self, query: &str) -> Vec<(usize, LibraryRow)> {
+    /// `toggled` has the folders that the user has expanded or collapsed.
+    pub(crate) fn rows(&self, query: &str, toggled: &BTreeSet<PathBuf>) -> Vec<(usize, LibraryRow)> {
         let mut rows = Vec::new();
         let mut found = Vec::new();
         if query.trim().is_empty() {
             for folder in &self.folders {
-                folder.add_rows(0, &self.toggled, &mut rows);
+                folder.add_rows(0, toggled, &mut rows);
             }
             return rows;
         }

@@ -13,13 +13,15 @@ pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-/// Gives egui its two fonts, proportional and monospaced. Each is the fallback for glyphs that the other lacks.
+/// Gives egui its two fonts, proportional and monospaced. Each is the fallback for glyphs that the other lacks. A third
+/// has the icons of egui's own widgets, such as the colour picker.
 pub(super) fn install_fonts(context: &Context) {
     let mut fonts = FontDefinitions::empty();
     for (name, bytes) in [("text", epaint_default_fonts::UBUNTU_LIGHT), ("code", epaint_default_fonts::HACK_REGULAR)] {
         fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes)));
     }
-    fonts.families.insert(FontFamily::Proportional, vec!["text".into(), "code".into()]);
+    fonts.font_data.insert("icons".into(), Arc::new(FontData::from_static(epaint_default_fonts::EGUI_ICONS)));
+    fonts.families.insert(FontFamily::Proportional, vec!["text".into(), "code".into(), "icons".into()]);
     fonts.families.insert(FontFamily::Monospace, vec!["code".into(), "text".into()]);
     context.set_fonts(fonts);
 }
@@ -213,6 +215,14 @@ pub(super) fn field<'a>(text: &'a mut String, hint: &str) -> egui::TextEdit<'a> 
         .hint_text(hint.to_owned())
         .desired_width(f32::INFINITY)
         .margin(Margin::symmetric(7, 5))
+}
+
+/// A field for a whole number, which is shown with commas, and can be dragged or typed as any count can.
+pub(super) fn number<T: egui::emath::Numeric>(value: &mut T) -> egui::DragValue<'_> {
+    egui::DragValue::new(value)
+        .custom_formatter(|value, _| crate::numbers::rounded(value, 15))
+        .custom_parser(|text| num_traits::ToPrimitive::to_f64(&crate::numbers::parse_coordinate(text).ok()?))
+        .update_while_editing(false)
 }
 
 /// Shows a row of buttons that fills the available width, one for each value and label in `choices`. The button whose

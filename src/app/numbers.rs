@@ -2,6 +2,7 @@
 
 use glidefield_model::{BigPoint, Border, Join, Topology};
 use num_bigint::{BigInt, BigUint, Sign};
+use num_traits::FromPrimitive;
 
 /// Writes `number` in full, with commas between groups of three digits.
 pub(super) fn grouped(number: &BigUint) -> String {
@@ -26,19 +27,41 @@ pub(super) fn signed(number: &BigInt, most: usize) -> String {
     format!("{}{}", if number.sign() == Sign::Minus { "-" } else { "" }, brief(number.magnitude(), most))
 }
 
-/// Writes a rate in two or three figures with a word for its magnitude, as in `7.0`, `60` or `2.5 billion`. Beyond
-/// trillions it uses a power of ten.
+/// Writes a count in full, with commas.
+pub(super) fn count(count: impl Into<BigUint>) -> String {
+    grouped(&count.into())
+}
+
+/// Writes a measurement, rounded to a whole number, as [`signed`] would.
+pub(super) fn rounded(value: f64, most: usize) -> String {
+    signed(&BigInt::from_f64(value.round()).unwrap_or_default(), most)
+}
+
+/// Writes a rate in at most three figures, as in `7.0`, `60` or `2,540,000`.
 pub(super) fn rate(value: f64) -> String {
-    let names = ["", " thousand", " million", " billion", " trillion"];
-    let thousands = (value.max(1.0).log10() / 3.0) as usize;
-    let Some(name) = names.get(thousands) else { return format!("{value:.2e}") };
-    let value = value / 1000f64.powi(thousands as i32);
-    let has_decimal = value < 99.95 && (thousands > 0 || value < 9.95);
-    format!("{value:.*}{name}", usize::from(has_decimal))
+    if value < 9.95 {
+        return format!("{value:.1}");
+    }
+    let unit = 10f64.powf((value.log10().floor() - 2.0).max(0.0));
+    rounded((value / unit).round() * unit, 13)
+}
+
+/// Puts commas into the counts of a `sentence` that was worded for the command line, where they have none. A number
+/// that is part of a longer word, such as a rule or a pair of coordinates, is left alone.
+pub(super) fn with_commas(sentence: &str) -> String {
+    let word = |word: &str| {
+        let digits = word.trim_end_matches([',', '.', ':', ';']);
+        match digits.parse::<BigUint>() {
+            Ok(number) if number.to_string() == digits => grouped(&number) + &word[digits.len()..],
+            _ => word.to_owned(),
+        }
+    };
+    sentence.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 pub(super) fn mebibytes(bytes: u64) -> String {
-    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+    let tenths = (bytes as f64 / f64::from(1 << 20) * 10.0).round() as u64;
+    format!("{}.{} MiB", count(tenths / 10), tenths % 10)
 }
 
 /// Writes a cell's coordinates as `x, y`. A coordinate of up to 70 bits is exact, and a larger one is cut to four
@@ -54,14 +77,14 @@ pub(super) fn scale(zoom: f64) -> String {
     let factor = |zoom: f64| match zoom.exp2() {
         factor if factor >= 1e5 => format!("2^{zoom:.0}"),
         factor if factor < 10.0 && (factor - factor.round()).abs() > 0.05 => format!("{factor:.1}"),
-        factor => format!("{factor:.0}"),
+        factor => rounded(factor, 6),
     };
     if zoom >= 0.0 { format!("{} : 1", factor(zoom)) } else { format!("1 : {}", factor(-zoom)) }
 }
 
 /// The shape of a board in a few words, which say whether its edges meet.
 pub(super) fn shape(topology: &Topology) -> String {
-    let side = |side: Option<u32>| side.map_or("unbounded".into(), |side| side.to_string());
+    let side = |side: Option<u32>| side.map_or("unbounded".into(), count);
     let size = format!("{} × {}", side(topology.size().0), side(topology.size().1));
     match (topology, topology.join()) {
         (Topology::Plane, _) => "Unbounded plane".into(),
@@ -143,6 +166,7 @@ mod tests {
     fn large_numbers_stay_short() {
         assert_eq!(brief(&1_234_567u32.into(), 9), "1,234,567");
         assert_eq!(brief(&(BigUint::from(1u8) << 100), 9), "1.267e30");
-        assert_eq!([rate(7.0), rate(60.2), rate(2.54e9), rate(3e20)], ["7.0", "60", "2.5 billion", "3.00e20"]);
+        assert_eq!([rate(7.0), rate(60.2), rate(2.54e9), rate(3e20)], ["7.0", "60", "2,540,000,000", "3.000e20"]);
+        assert_eq!(with_commas("at 5206: 1000 of xs4_3333, by 1000,2"), "at 5,206: 1,000 of xs4_3333, by 1000,2");
     }
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Button, Context, Key, Response, Ui};
+use egui::{Button, Context, Response, Ui};
 use glidefield_document::{Command, DocumentStatus, Findings, PatternSource, Recovery, Speed};
 use glidefield_model::{BigPoint, Rule};
 use glidefield_render::{Sprite, Style};
@@ -16,6 +16,7 @@ use crate::finder;
 use crate::graphics::Graphics;
 use crate::icons::Icon;
 use crate::look;
+use crate::script_list::ScriptFolder;
 use crate::settings::Settings;
 use crate::tab_id::TabId;
 use crate::tool::Tool;
@@ -67,7 +68,10 @@ pub(super) enum Request {
     /// Draws live cells with this picture, or with none.
     Sprite(Option<PathBuf>),
     AddFolder(PathBuf),
+    AddScriptFolder(PathBuf),
     RunScript(PathBuf),
+    /// Shows the side panel, or else the search's panel, in a window that has room for only one.
+    SidePanelInFront(bool),
     Notice(String),
     /// Tells the user why an action did nothing.
     Refusal(String),
@@ -121,6 +125,10 @@ pub(super) struct Scope<'a> {
     pub(crate) shown_sort: Option<usize>,
     /// The name of the script that is running, and its latest message.
     pub script: Option<ScriptStatus>,
+    /// The listing of each folder of scripts.
+    pub scripts: &'a [ScriptFolder],
+    /// The folders of any Golly that is installed.
+    pub golly: &'a [PathBuf],
     pub(crate) requests: Vec<Request>,
 }
 
@@ -152,14 +160,15 @@ impl Scope<'_> {
             PickTool | PreviousState | NextState => status.setting.rule.states() > 2,
             // `has_marks` is true of a History or Super rule, whose extra states annotate cells.
             History => status.setting.rule.two_states().is_some() || status.setting.rule.has_marks(),
+            EditTable => status.setting.rule.base().is_some(),
             Undo => status.undo.is_some(),
             Redo => status.redo.is_some(),
-            StepBack if finder::suits(status) => true,
+            PreviousGeneration if finder::suits(status) => true,
             PlayBackwards => status.setting.rule.is_reversible(),
-            StepBack | StrideBack => status.can_step_back,
+            PreviousGeneration | StepBack => status.can_step_back,
             Reset => status.setting.generation > status.timeline.0,
             Cut | Copy | Deselect | ShrinkSelection | ClearSelection | ClearOutside | RandomFill | AdvanceSelection
-            | AdvanceOutside | FitSelection => status.selection.is_some(),
+            | AdvanceOutside | FitSelection | Invert | Tile | Shift => status.selection.is_some(),
             Mark => status.selection.is_some() && self.is_enabled(History),
             AdvancePaste | RewindPaste => self.pasting,
             NextTab | PreviousTab => self.tabs > 1,
@@ -169,7 +178,7 @@ impl Scope<'_> {
     }
 
     /// Whether `action` is a setting that is turned on, or the chosen tool, so that its button or menu item is
-    /// highlighted.
+    /// highlighted or ticked.
     pub(crate) fn is_checked(&self, action: Action) -> bool {
         match action {
             Action::Follow => self.following,
@@ -185,6 +194,8 @@ impl Scope<'_> {
             Action::History => self.status.setting.rule.has_marks(),
             Action::Minimap => self.settings.minimap,
             Action::Graph => self.settings.graph,
+            Action::LogGraph => self.settings.log_graph,
+            Action::FullScreen => self.context.input(|input| input.viewport().fullscreen == Some(true)),
             Action::TrueColours => self.style.true_colours,
             Action::Exponential => self.status.speed == Speed::Exponential,
             Action::Explore => self.exploring,
@@ -197,15 +208,7 @@ impl Scope<'_> {
 
     /// The text that shows the action's first keyboard shortcut, or an empty string if it has none.
     pub(crate) fn shortcut(&self, action: Action) -> String {
-        let Some(keys) = action.keys().first() else { return String::new() };
-        match keys.logical_key {
-            Key::Period => ">".into(),
-            Key::Comma => "<".into(),
-            key @ (Key::Plus | Key::Minus | Key::OpenBracket | Key::CloseBracket | Key::Questionmark) => {
-                key.symbol_or_name().into()
-            }
-            _ => self.context.format_shortcut(keys),
-        }
+        self.settings.keys.keys(action).first().map(ToString::to_string).unwrap_or_default()
     }
 
     /// Makes the widget of `response` a control for `action`: gives it a tooltip with the action's name, shortcut and

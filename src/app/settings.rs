@@ -2,16 +2,23 @@
 //!
 //! A settings file that cannot be understood is never overwritten: it is set aside, or else settings are not kept.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use glidefield_document::CellColours;
 use glidefield_process::replace::write_atomically;
-use glidefield_render::Theme;
+use glidefield_render::{Palette, Theme};
 use serde::{Deserialize, Serialize};
 
-/// The version of the settings file's format. A file of any other version is not read.
+use crate::colours::ColoursByTheme;
+use crate::keymap::Keymap;
+use crate::page::Page;
+
+/// The version of the settings file's format. A file of any other version is not read. A setting that a file lacks has
+/// its default, so adding one needs no new version.
 const VERSION: u32 = 1;
-/// The most files in the list of recent files.
+/// The most files in a list of recent files.
 const MOST_RECENT: usize = 12;
 
 /// Where the window keeps its files.
@@ -32,6 +39,11 @@ impl Folders {
     /// autosaves.
     pub(crate) fn searches(&self) -> PathBuf {
         self.autosaves.with_file_name("searches")
+    }
+
+    /// The file that says which tabs were open when the window last closed.
+    pub(crate) fn tabs(&self) -> PathBuf {
+        self.autosaves.with_file_name("tabs.json")
     }
 }
 
@@ -65,6 +77,26 @@ pub(super) struct Settings {
     pub(crate) recent: Vec<PathBuf>,
     /// The folders that the user has added to the pattern library.
     pub library: Vec<PathBuf>,
+    /// Whether the library also lists the patterns of an installed Golly.
+    pub golly_patterns: bool,
+    /// The library's folders that the user has switched from their starting state, which is expanded at the top level
+    /// and collapsed below.
+    #[serde(serialize_with = "unicode_paths")]
+    pub toggled_folders: BTreeSet<PathBuf>,
+    /// The scripts that were run last, the latest first.
+    pub recent_scripts: Vec<PathBuf>,
+    /// The folders that the user has added to the Scripts menu.
+    pub script_folders: Vec<PathBuf>,
+    /// The picture or table that was exported last, in whose folder the next is offered.
+    pub last_export: Option<PathBuf>,
+    /// Whether a window that is started on no pattern opens the tabs that the last one had.
+    pub reopen_tabs: bool,
+    /// The open page of the side panel.
+    pub page: Page,
+    /// Whether the population graph has a logarithmic scale.
+    pub log_graph: bool,
+    pub keys: Keymap,
+    pub colours: ColoursByTheme,
 }
 
 impl Default for Settings {
@@ -92,6 +124,16 @@ impl Default for Settings {
             system_dialogs: true,
             recent: Vec::new(),
             library: Vec::new(),
+            golly_patterns: true,
+            toggled_folders: BTreeSet::new(),
+            recent_scripts: Vec::new(),
+            script_folders: Vec::new(),
+            last_export: None,
+            reopen_tabs: true,
+            page: Page::Board,
+            log_graph: false,
+            keys: Keymap::default(),
+            colours: ColoursByTheme::default(),
         }
     }
 }
@@ -119,13 +161,35 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Puts `file` first in the list of recent files. A path that is not Unicode is left out.
+    /// Puts the pattern `file` first in the list of recent files.
     pub(crate) fn remember(&mut self, file: &Path) {
-        let Some(file) = std::path::absolute(file).ok().filter(|file| file.to_str().is_some()) else { return };
-        self.recent.retain(|other| *other != file);
-        self.recent.insert(0, file);
-        self.recent.truncate(MOST_RECENT);
+        put_first(&mut self.recent, file);
     }
+
+    pub(crate) fn remember_script(&mut self, file: &Path) {
+        put_first(&mut self.recent_scripts, file);
+    }
+
+    /// The colours for a board of two states, or `None` if the user has left both to the theme.
+    pub(crate) fn cell_colours(&self) -> Option<CellColours> {
+        let own = self.colours.of(self.theme);
+        own.dead.or(own.live)?;
+        let usual = Palette::new(self.theme, &Default::default());
+        Some(CellColours { dead: own.dead.unwrap_or(usual.dead), live: own.live.unwrap_or(usual.live) })
+    }
+}
+
+/// Writes those of `paths` that are Unicode, because JSON cannot hold the others.
+fn unicode_paths<S: serde::Serializer>(paths: &BTreeSet<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(paths.iter().filter_map(|path| path.to_str()))
+}
+
+/// Puts `file` first in the list `recent`. A path that is not Unicode is left out, because JSON cannot hold it.
+fn put_first(recent: &mut Vec<PathBuf>, file: &Path) {
+    let Some(file) = std::path::absolute(file).ok().filter(|file| file.to_str().is_some()) else { return };
+    recent.retain(|other| *other != file);
+    recent.insert(0, file);
+    recent.truncate(MOST_RECENT);
 }
 
 /// The settings file, with a copy of the settings by which changes are noticed.
@@ -183,9 +247,9 @@ impl SettingsFile {
     }
 }
 
-/// Renames an unreadable settings `file` to the first free name that ends in `damaged-N.json`, and returns the new
+/// Renames an unreadable `file` to the first free name that ends in `damaged-N.json`, and returns the new
 /// path.
-fn set_aside(file: &Path) -> io::Result<PathBuf> {
+pub(crate) fn set_aside(file: &Path) -> io::Result<PathBuf> {
     let mut names = (1..1000).map(|number| file.with_extension(format!("damaged-{number}.json")));
     let aside = names.find(|name| !name.exists()).ok_or(io::ErrorKind::AlreadyExists)?;
     fs::rename(file, &aside).map(|()| aside)

@@ -185,6 +185,7 @@ impl Open {
             gpu: Some((screen.gpu.clone(), screen.format)),
             folders: Folders::of_user(),
             system_dialogs: true,
+            golly: glidefield_format::golly_rules().iter().filter_map(|rules| Some(rules.parent()?.into())).collect(),
         };
         let mut app = App::new(&context, launch, host);
         if !refusals.is_empty() {
@@ -370,6 +371,9 @@ impl ApplicationHandler<ShellEvent> for Shell {
 
     /// Closes the window and its drawing surface, as the event loop ends.
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        if let Some(open) = &mut self.open {
+            open.app.keep_tabs_on_closing();
+        }
         // Drop the window's state (with its clipboard) and close its surface now. Both must go before the connection to
         // the display closes.
         let screen = self.open.take().and_then(|mut open| open.screen.take());

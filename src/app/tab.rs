@@ -3,17 +3,27 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use glidefield_document::{Command, Document, DocumentStatus, Event, Kind, Selected, Speed, StepSize};
+use glidefield_document::{
+    CallReply, Command, Document, DocumentStatus, Event, Kind, Selected, Setup, Speed, StepSize,
+};
 use glidefield_model::Bounds;
+use glidefield_model::rule::RuleSpec;
 use glidefield_render::{Camera, Colouring, Style};
 
 use crate::canvas::{Canvas, Following};
+use crate::kept_tabs::{KeptBoard, KeptTab, KeptView};
 use crate::settings::Settings;
 use crate::sheet::Sheet;
 use crate::tab_id::TabId;
 
 /// A pattern that is wider or taller than this many cells starts at a higher playing speed.
 const SMALL_PATTERN_SIDE: u32 = 200;
+
+/// The view that the last run had, and the document's answer to whether it still suits the board.
+struct Resuming {
+    reply: CallReply<bool>,
+    view: KeptView,
+}
 
 pub(super) struct Tab {
     pub id: TabId,
@@ -26,6 +36,13 @@ pub(super) struct Tab {
     /// Whether the board that is being opened is the start-up demonstration, which is shown zoomed in and not fitted
     /// whole.
     pub(crate) is_opening_demo: bool,
+    /// Whether the board is the start-up demonstration, which is not kept for the next run.
+    pub(crate) shows_demo: bool,
+    /// What the last run kept of this tab, until its board has opened again.
+    pub(crate) reopening: Option<KeptTab>,
+    resuming: Option<Resuming>,
+    /// The number by which the board is known while it has no name. No other open tab has it.
+    pub(crate) number: usize,
     /// Whether the user has set the playing speed. Until then, each pattern that is opened gets a speed that suits its
     /// size.
     speed_chosen: bool,
@@ -38,8 +55,10 @@ pub(super) struct Tab {
 }
 
 impl Tab {
-    /// Makes the tab numbered `id` for `document`, with a default view and plain colouring.
-    pub(crate) fn new(id: TabId, document: Document) -> Self {
+    /// Makes the tab `id`, with an empty document, a default view and plain colouring.
+    pub(crate) fn new(id: TabId, setup: Setup) -> Self {
+        let number = setup.number;
+        let document = Document::new(setup);
         Self {
             id,
             status: document.status(),
@@ -50,6 +69,10 @@ impl Tab {
             colouring: Colouring::default(),
             true_colours: false,
             is_opening_demo: false,
+            shows_demo: false,
+            reopening: None,
+            resuming: None,
+            number,
             speed_chosen: false,
             questions: VecDeque::new(),
             history_mib: 0,
@@ -60,6 +83,9 @@ impl Tab {
     /// Sends a user's command to the document, translated if the board is a paper folding puzzle. Also notes whether
     /// the user has chosen a speed, and whether the selection is being moved with the arrow keys.
     pub(crate) fn send(&mut self, command: Command) {
+        if command.kind() == Kind::Opens {
+            self.reopening = None;
+        }
         self.speed_chosen |= matches!(command, Command::SetSpeed(_) | Command::ShiftSpeed(_));
         // Track whether the user is moving the selection with the arrow keys. A `Nudge` starts such a move. Rotating,
         // flipping or stepping the selection keeps the move going, as does any queue-skipping (`Urgent`) command but
@@ -77,6 +103,12 @@ impl Tab {
     pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
+        if let Some(answer) = self.resuming.as_ref().and_then(|resuming| resuming.reply.try_recv().ok())
+            && let Some(Resuming { view, .. }) = self.resuming.take()
+            && answer.is_ok_and(|is_same| is_same)
+        {
+            self.canvas.restore_view(view);
+        }
         // `self.sheet` is the state of a paper folding puzzle.
         self.sheet.update(&self.document, &self.status, context);
         self.canvas.finder.update(&self.document, &self.status, context);
@@ -122,6 +154,7 @@ impl Tab {
     pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
+            Event::Failed(_) => self.reopening = None,
             Event::Reshaped(area) => self.canvas.fit(area.clone()),
             // `Lifted` brings the cells of a selection that is being dragged.
             Event::Lifted(clip) => self.canvas.carry(Arc::clone(clip)),
@@ -161,9 +194,29 @@ impl Tab {
         // Reset the state of any paper folding puzzle.
         self.sheet = Sheet::default();
         self.canvas.forget_board();
+        self.shows_demo = std::mem::take(&mut self.is_opening_demo);
         match area {
-            Some(area) if std::mem::take(&mut self.is_opening_demo) => self.canvas.close_in_on(&area),
+            Some(area) if self.shows_demo => self.canvas.close_in_on(&area),
             area => self.canvas.fit(area),
         }
+        if let Some(kept) = self.reopening.take() {
+            self.resume(kept);
+        }
+    }
+
+    /// Takes a board that has just opened again to the generation and the view that the last run `kept`. A file that now
+    /// gives another rule is left as it opened.
+    fn resume(&mut self, kept: KeptTab) {
+        // Ask the document, because the status may not show the new board yet.
+        let KeptTab { board, rule, generation, view } = kept;
+        let reply = self.document.call(move |opened| {
+            let is_same = RuleSpec::of(opened.setting()).to_string() == rule;
+            let is_file = matches!(board, KeptBoard::File(_));
+            if is_same && is_file && generation > opened.setting().signed_generation() {
+                opened.execute(Command::GoTo(generation.clone()))?;
+            }
+            Ok(is_same)
+        });
+        self.resuming = Some(Resuming { reply, view });
     }
 }

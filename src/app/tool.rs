@@ -11,6 +11,7 @@ pub(super) enum Tool {
     Draw,
     Erase,
     Line,
+    Flood,
     Select,
     Track,
     Fold,
@@ -19,8 +20,17 @@ pub(super) enum Tool {
 
 impl Tool {
     /// The tools in the order of the toolbar.
-    pub(crate) const ALL: [Self; 8] =
-        [Self::Pan, Self::Draw, Self::Erase, Self::Line, Self::Select, Self::Track, Self::Fold, Self::Pick];
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Pan,
+        Self::Draw,
+        Self::Erase,
+        Self::Line,
+        Self::Flood,
+        Self::Select,
+        Self::Track,
+        Self::Fold,
+        Self::Pick,
+    ];
 
     /// The icon on this tool's button in the toolbar.
     pub(crate) fn icon(self) -> Icon {
@@ -29,6 +39,7 @@ impl Tool {
             Self::Draw => Icon::DRAW,
             Self::Erase => Icon::ERASE,
             Self::Line => Icon::LINE,
+            Self::Flood => Icon::FLOOD,
             Self::Select => Icon::SELECT,
             Self::Track => Icon::TRACK,
             Self::Fold => Icon::FOLD,
@@ -43,10 +54,23 @@ impl Tool {
             Self::Draw => Action::DrawTool,
             Self::Erase => Action::EraseTool,
             Self::Line => Action::LineTool,
+            Self::Flood => Action::FloodTool,
             Self::Select => Action::SelectTool,
             Self::Track => Action::TrackTool,
             Self::Fold => Action::FoldTool,
             Self::Pick => Action::PickTool,
+        }
+    }
+
+    /// The tool after this one among those for everyday use, which Next Tool goes round.
+    pub(crate) fn next(self) -> Self {
+        match self {
+            Self::Pan => Self::Draw,
+            Self::Draw => Self::Erase,
+            Self::Erase => Self::Line,
+            Self::Line => Self::Flood,
+            Self::Flood => Self::Select,
+            Self::Select | Self::Track | Self::Fold | Self::Pick => Self::Pan,
         }
     }
 

@@ -49,6 +49,35 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     open(&args)
 }
 
+/// The pages that the window's Help menu shows. It opens at the first.
+#[cfg(feature = "window")]
+const MANUAL: &[glidefield_app::ManualPage] = {
+    macro_rules! pages {
+        ($($file:literal),*) => {
+            &[$(glidefield_app::ManualPage { file: $file, markdown: include_str!(concat!("../../docs/", $file)) }),*]
+        };
+    }
+    pages!(
+        "window.md",
+        "tour.md",
+        "find.md",
+        "search.md",
+        "formats.md",
+        "states.md",
+        "ranges.md",
+        "families.md",
+        "jobs.md",
+        "python.md",
+        "cli.md",
+        "engines.md",
+        "gpu.md",
+        "library.md",
+        "performance.md",
+        "architecture.md",
+        "glossary.md"
+    )
+};
+
 /// Runs the graphical window until it is closed. With no display, it steps the board briefly on the terminal instead.
 #[cfg(feature = "window")]
 fn open(args: &Args) -> Result<(), Failure> {
@@ -63,6 +92,7 @@ fn open(args: &Args) -> Result<(), Failure> {
         rules: args.board.rules()?,
         engine: args.engine.options(),
         sprite: args.sprite.clone(),
+        manual: MANUAL,
     };
     match app::run(launch, super::signals::on_interrupt) {
         Err(AppError::NoDisplay(_)) => run_briefly(args).map(|()| notice(NO_DISPLAY)),

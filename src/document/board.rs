@@ -499,7 +499,7 @@ impl UndoableBoard {
         let step = self.era_state().calendar.last_leg().step_at(generation).to_biguint();
         let Some(step) = step.filter(|step| *step >= self.leg_start()) else {
             if !self.setting().rule.is_reversible() {
-                return Err(DocumentError::Refused("the history does not reach back to that generation"));
+                return Err(DocumentError::Refused("the timeline does not reach back to that generation"));
             }
             self.face(!self.setting().rule.is_reversed())?;
             self.run(&distance);

@@ -17,6 +17,7 @@ use num_bigint::{BigInt, BigUint};
 use crate::autosave::Recovery;
 use crate::board::UndoableBoard;
 use crate::clip::{PlacedPaste, Turn};
+use crate::colours::CellColours;
 use crate::drift::Drift;
 use crate::error::DocumentError;
 use crate::forecast::Prospect;
@@ -91,6 +92,15 @@ pub enum Selected {
     MoveTo(BigPoint),
     /// Moves the selected cells by this offset. Consecutive nudges are undone together.
     Nudge(Point),
+    /// Moves the selected cells by exactly this offset. It is refused if that would change their parity.
+    Shift(BigPoint),
+    /// Turns each selected cell from state s to the rule's highest state less s.
+    Invert,
+    /// Fills the selection with copies of the pattern in it.
+    Tile {
+        /// The columns and the rows between two copies.
+        gap: [u32; 2],
+    },
 }
 
 /// All that a user can do to a document.
@@ -156,6 +166,9 @@ pub enum Command {
     Finish,
     /// Erases this cell if it has the state that the brush draws, and otherwise draws it in that state.
     Toggle(BigPoint),
+    /// Draws over the region of like cells around this one, or erases it if it has the state that the brush draws. The
+    /// region stays within the selection, if that holds the cell.
+    FloodFill(BigPoint),
     /// Chooses the cell state that the brush draws.
     SetPen(u8),
     /// Makes the brush draw in the state that this cell has, like an eyedropper.
@@ -170,7 +183,8 @@ pub enum Command {
     ReadClip(PatternSource),
     /// Pastes copied cells onto the board. The command is refused if they would lie wholly off the board.
     Paste(PlacedPaste),
-    /// Copies the selection, or the whole board if nothing is selected, together with the pattern's name and comments.
+    /// Copies the selection, or the whole board if nothing is selected. The pattern's name and comments go with it only
+    /// if that is all of the pattern.
     CopyDescribed,
     /// Sets the pattern's name and comments. Consecutive `Describe` commands are undone together.
     Describe {
@@ -250,6 +264,8 @@ pub enum Command {
         /// The generations to animate, starting at the present one, which are stepped on a copy of the board. `None`
         /// for a still picture.
         animation: Option<Animation>,
+        /// The user's own colours for the cells, if any.
+        colours: Option<CellColours>,
         /// The file to write. Any file of that name is replaced.
         file: PathBuf,
     },
@@ -301,7 +317,7 @@ impl Command {
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
             | Transform(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
             | KeepTrails(_) | NextCluster(_) | Identify | FindRule(_) | SetStepSize(_) | CopyDescribed | FindShip
-            | ToggleHistory => Kind::Other,
+            | ToggleHistory | FloodFill(_) => Kind::Other,
         }
     }
 
@@ -315,6 +331,7 @@ impl Command {
             Step => Step,
             Stroke(stroke) => Stroke(stroke.clone()),
             Toggle(cell) => Toggle(cell.clone()),
+            FloodFill(cell) => FloodFill(cell.clone()),
             SelectAll => SelectAll,
             Selection(action) => Selection(action.clone()),
             Paste(placement) => Paste(placement.clone()),
@@ -331,8 +348,8 @@ impl Command {
             Call(call) => Call(call.clone()),
             NextCluster(area) => NextCluster(area.clone()),
             Identify => Identify,
-            Export { shot, animation, file } => {
-                Export { shot: shot.clone(), animation: animation.clone(), file: file.clone() }
+            Export { shot, animation, colours, file } => {
+                Export { shot: shot.clone(), animation: animation.clone(), colours: *colours, file: file.clone() }
             }
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)

@@ -56,7 +56,7 @@ impl Planner<'_> {
     }
 
     /// Wraps `change` as an edit called `label` in the undo list, which leaves the same area selected.
-    fn plan(&self, label: &'static str, change: Change) -> SelectionEdit {
+    pub(crate) fn plan(&self, label: &'static str, change: Change) -> SelectionEdit {
         SelectionEdit { label, change, selection: self.selection.clone(), floating: None }
     }
 
@@ -150,7 +150,12 @@ impl Planner<'_> {
     /// Plans to remove the selected cells, put `cells` in `area`, and select that area, as an edit called `label`.
     /// `cells` are relative to the area's corner. Any cells already there are remembered, so that a later move leaves
     /// them behind. Fails if some of `cells` would be off the board.
-    fn replace(&mut self, label: &'static str, cells: Cells, area: Bounds) -> Result<SelectionEdit, DocumentError> {
+    pub(crate) fn replace(
+        &mut self,
+        label: &'static str,
+        cells: Cells,
+        area: Bounds,
+    ) -> Result<SelectionEdit, DocumentError> {
         let landed = cells.bounds().map(|rect| Bounds::placed(rect, &area.origin()));
         if landed.is_some_and(|landed| self.on_board(landed.clone()) != Some(landed)) {
             return Err(DocumentError::Refused("some of the selected cells would fall off the board"));
@@ -203,6 +208,19 @@ impl Planner<'_> {
         let clip = self.lift()?;
         let area = clip.landed(corner, self.engine.setting());
         self.replace("Move", clip.cells, area)
+    }
+
+    /// Plans to move the selected cells by exactly `by`. Fails if they would then evolve differently.
+    pub(crate) fn shift(&mut self, by: &BigPoint) -> Result<SelectionEdit, DocumentError> {
+        let old = self.area()?;
+        let area = Bounds { x: &old.x + &by.x, y: &old.y + &by.y, ..old };
+        if !self.engine.setting().rule.tiling().repeats_after(by.wrapped()) {
+            return Err(DocumentError::Refused(
+                "under this rule that shift would change how the cells evolve; use even amounts",
+            ));
+        }
+        let cells = self.lift()?.cells;
+        self.replace("Shift", cells, area)
     }
 
     /// Plans to step the selected cells by one generation, as if nothing were around them. The selection grows to hold

@@ -14,6 +14,8 @@ pub struct Setup {
     pub engine: Options,
     /// How many times the GPU device has been lost and replaced so far.
     pub device: u32,
+    /// The number by which the board is known while it has no name, as in "Untitled 2".
+    pub number: usize,
     /// The places in which rule files are looked for.
     pub rules: Rules,
     /// The bytes of memory that the undo history may take.
@@ -33,6 +35,7 @@ impl Default for Setup {
         Self {
             engine: Options::default(),
             device: 0,
+            number: 1,
             rules: Rules::default(),
             history: 512 << 20,
             autosave: None,

@@ -92,6 +92,8 @@ pub struct DocumentStatus {
     pub undo: Option<&'static str>,
     /// The name of what would be redone, if anything.
     pub redo: Option<&'static str>,
+    /// The number by which the board is known while it has no name.
+    pub number: usize,
     /// About how many bytes of memory the undo history takes.
     pub history_bytes: u64,
 
@@ -201,9 +203,10 @@ impl Activity {
 }
 
 impl DocumentStatus {
-    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled".
+    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled" and its number.
     pub fn name(&self) -> String {
-        self.file.as_deref().map(file_name).or_else(|| self.about.name.clone()).unwrap_or_else(|| "Untitled".into())
+        let own = self.file.as_deref().map(file_name).or_else(|| self.about.name.clone());
+        own.unwrap_or_else(|| format!("Untitled {}", self.number))
     }
 
     /// The area for the window to show: all of a finite board, or else the pattern's bounds. `None` if an unbounded

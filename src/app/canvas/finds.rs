@@ -13,6 +13,7 @@ use crate::action::Action;
 use crate::finder::{Job, Kind, ListedFind, PieceChoice};
 use crate::icons::Icon;
 use crate::look;
+use crate::numbers::count;
 use crate::scope::Scope;
 
 /// The most cells of a partial result, or unstable cells, that are drawn.
@@ -146,7 +147,7 @@ impl Canvas {
         if Icon::BACK.button(ui, "Previous find", false).on_hover_text("Previous find (Up or Left)").clicked() {
             job.walk(-1);
         }
-        ui.add_sized([110.0, 28.0], egui::Label::new(format!("Find {} of {}", row + 1, job.finds.len())));
+        ui.add_sized([110.0, 28.0], egui::Label::new(format!("Find {} of {}", count(row + 1), count(job.finds.len()))));
         if Icon::STEP.button(ui, "Next find", false).on_hover_text("Next find (Down or Right)").clicked() {
             job.walk(1);
         }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use egui::{DragValue, Label, Painter, RichText, Ui};
+use egui::{Label, Painter, RichText, Ui};
 use glidefield_document::{Command, Forecast, Held, Prospect};
 use glidefield_model::BigPoint;
 use glidefield_render::Palette;
@@ -13,10 +13,7 @@ use glidefield_render::Palette;
 use super::floating::Preview;
 use super::pointer::dragged;
 use super::{Canvas, Drag};
-use crate::action::Action;
 use crate::scope::Scope;
-use crate::settings::Settings;
-
 use crate::{look, numbers};
 
 /// The state of the forecast: a preview of what a paste or a moved selection will become.
@@ -96,33 +93,23 @@ impl Canvas {
         if let Some(ShownForecast { forecast, picture: Some(picture) }) = &self.future.shown
             && let Some((_, at)) = &forecast.ghost
         {
-            let colour = look::colour(Palette::new(scope.style.theme, &scope.status.setting.rule).ramp[1]);
+            let colour = Palette::new(scope.style.theme, &scope.status.setting.rule).ramp[1];
+            let colour = look::colour(scope.settings.colours.of(scope.style.theme).ghost.unwrap_or(colour));
             self.paint_preview(painter, picture, at, colour.gamma_multiply(0.6));
         }
     }
 
-    /// Fills the toolbar of the forecast: the checkbox that turns it on, how many generations ahead it looks, and its
-    /// outcome in words. The words are faint while they are out of date. The forecast, which the window calls the
-    /// future, previews what a paste or a moved selection will become.
-    pub(super) fn forecast_bar(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
+    /// Fills the bar of the forecast: the cell under the top left `corner` of the paste or the moved selection, and then
+    /// the outcome in words, which are faint while they are out of date.
+    pub(super) fn forecast_bar(&self, scope: &Scope<'_>, ui: &mut Ui, corner: &BigPoint) {
         if scope.settings.future {
-            // Give the toolbar that previews what a paste will become a fixed width, so that the bar stays still as its
-            // text changes.
-            ui.set_width(ui.max_rect().width().min(500.0));
+            // A fixed width keeps the bar still as its text changes.
+            ui.set_width(ui.max_rect().width().min(620.0));
         }
-        ui.add_space(4.0);
-        scope.checkbox(ui, "Future", Action::Future);
-        if !scope.settings.future {
-            return ui.add_space(4.0);
-        }
-
-        let ahead = DragValue::new(&mut scope.settings.ahead).range(Settings::AHEAD).prefix("+");
-        let ahead = ui.name_inputs("Generations ahead", |ui| ui.add(ahead.update_while_editing(false)));
-        ahead.on_hover_text("The generations that the ghost is ahead (Page Up and Page Down)");
+        let place = RichText::new(format!(" At {} ", numbers::place(corner))).size(13.0).color(look::accent(ui));
+        ui.label(place).on_hover_text("The cell under the top left corner");
         if let Some(ShownForecast { forecast, .. }) = &self.future.shown {
-            let text = RichText::new(numbers::capitalised(forecast.outcome.clone()));
-
-            ui.add_space(4.0);
+            let text = RichText::new(numbers::capitalised(numbers::with_commas(&forecast.outcome))).size(13.0);
             ui.add(Label::new(if self.is_future_current() { text } else { text.weak() }).wrap());
         }
     }

@@ -12,6 +12,7 @@ mod overlay;
 mod pointer;
 mod sighting;
 mod states;
+mod toolbar;
 
 use std::sync::Arc;
 
@@ -30,6 +31,7 @@ use states::Swatches;
 use crate::tool::Tool;
 
 use crate::finder::Finder;
+use crate::kept_tabs::KeptView;
 use crate::look;
 use crate::scope::Scope;
 
@@ -51,6 +53,8 @@ pub(super) enum Following {
     Nothing,
     /// The whole pattern, which is kept centred and in view.
     Pattern,
+    /// The middle of the pattern, because the user has zoomed in too far to see all of it.
+    Middle,
     /// A spaceship: its motion, and the offset in cells by which the camera has moved with it so far.
     Ship(Drift, BigPoint),
 }
@@ -63,6 +67,15 @@ pub(super) enum EditPermission {
     Covered,
     /// The board is shown side by side with the active tab's board, and can only be zoomed.
     Beside,
+}
+
+/// The colour in which the board's dead cells are drawn.
+fn dead_colour(scope: &Scope<'_>) -> egui::Color32 {
+    let mut setting = scope.status.setting.clone();
+    if let Some(colours) = scope.settings.cell_colours() {
+        colours.apply_to(&mut setting);
+    }
+    look::colour(Palette::new(scope.style.theme, &setting.rule).dead)
 }
 
 /// One tab's view of its board: the camera, the chosen tool, and any drag or paste that is under way.
@@ -156,6 +169,24 @@ impl Canvas {
         self.keyboard_moved_last = false;
     }
 
+    /// The view, as it is kept for the next run. A spaceship that is followed now will not be then.
+    pub(crate) fn kept_view(&self) -> KeptView {
+        let BigPoint { x, y } = self.camera.centre().clone();
+        let corner = self.camera.distance_to(self.camera.centre());
+        let offset = self.camera.project(corner.map(|along| -along - self.camera.scale() / 2.0));
+        let follows = matches!(self.following, Following::Pattern | Following::Middle);
+        KeptView { x, y, offset, zoom: self.camera.zoom(), follows }
+    }
+
+    /// Returns to the view that an earlier run kept.
+    pub(crate) fn restore_view(&mut self, KeptView { x, y, offset, zoom, follows }: KeptView) {
+        self.set_view(BigPoint { x, y }, zoom);
+        self.camera.pan(offset);
+        if follows {
+            self.following = Following::Middle;
+        }
+    }
+
     pub(crate) fn cell_at(&self, position: Pos2) -> BigPoint {
         self.camera.cell_at(self.pixels(position - self.rect.center()))
     }
@@ -240,8 +271,15 @@ impl Canvas {
         self.zoom_about(self.rect.center(), zoom);
     }
 
-    /// Zooms to 2^`zoom` pixels a cell, keeping the cell at the window position `position` in place.
-    fn zoom_about(&mut self, position: Pos2, zoom: f64) {
+    /// Zooms to 2^`zoom` pixels a cell, keeping the cell at the window position `position` in place. While the camera
+    /// follows something, that stays in place instead.
+    fn zoom_about(&mut self, mut position: Pos2, zoom: f64) {
+        if self.following != Following::Nothing {
+            position = self.rect.center();
+        }
+        if self.following == Following::Pattern && zoom > self.camera.zoom() {
+            self.following = Following::Middle;
+        }
         self.camera.zoom_about(self.pixels(position - self.rect.center()), zoom);
         self.fitted = None;
     }
@@ -283,8 +321,9 @@ impl Canvas {
     /// Makes this frame's automatic camera moves: fits the area that was asked to be shown, and keeps up with the
     /// pattern or the spaceship that is being followed.
     fn aim(&mut self, status: &DocumentStatus) {
-        // Leave 70 points of the width unused, because the toolbars cover a little of the board.
-        let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
+        // Leave some of the width unused if the palette of states covers it.
+        let covered = if status.setting.rule.states() > 2 { 70.0 } else { 0.0 };
+        let room = self.pixels((self.rect.size() - vec2(covered, 0.0)).max(Vec2::splat(1.0)));
         // `self.fitted` is the area that was asked to be kept in view, if any.
         if let Some(area) = &self.fitted {
             let whole_board = *area == status.setting.topology.extent().into();
@@ -294,9 +333,15 @@ impl Canvas {
         // Prefer the pattern's bounds that were measured with the picture on show. The bounds that were measured with
         // the population (`census`) may be of another generation.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
-        if let Some(area) = bounds.filter(|_| self.following == Following::Pattern) {
+        if let Some(area) = bounds.filter(|_| matches!(self.following, Following::Pattern | Following::Middle)) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
-            self.zoom_to(self.camera.zoom().min(fills));
+            // Once all of the pattern is in view again, it is kept in view.
+            if self.fitted.take().is_some() || self.camera.zoom() <= fills {
+                self.following = Following::Pattern;
+            }
+            if self.following == Following::Pattern {
+                self.zoom_to(self.camera.zoom().min(fills));
+            }
             self.camera.centre_on(area);
         }
         // If the camera follows a spaceship, move the camera to where the ship is in the picture on show. The running
@@ -376,12 +421,11 @@ impl Canvas {
         self.update_floating(scope);
 
         let painter = ui.painter_at(rect);
-        let palette = Palette::new(style.theme, &status.setting.rule);
         let is_drawn = scope.graphics.is_some_and(|graphics| {
             graphics.board(&painter, rect, status.picture.as_deref(), status, &self.camera, &style)
         });
         if !is_drawn {
-            painter.rect_filled(rect, 0.0, look::colour(palette.dead));
+            painter.rect_filled(rect, 0.0, dead_colour(scope));
         }
         self.overlays(scope, ui, &painter);
         let mut overview = None;

@@ -10,13 +10,14 @@ use glidefield_render::{CellLayout, Palette, Style};
 use num_bigint::BigInt;
 
 use super::pointer::{dragged, fold_at, point_of};
-use super::{Canvas, Drag};
+use super::{Canvas, Drag, dead_colour};
 use crate::scope::Scope;
 use crate::tool::Tool;
 use crate::{look, sheet};
 
-/// The side of the minimap, in points.
-const MINIMAP: f32 = 132.0;
+/// The largest and the smallest side of the minimap, in points.
+const LARGEST_MINIMAP: f32 = 132.0;
+const SMALLEST_MINIMAP: f32 = 72.0;
 
 impl Canvas {
     /// The four corners, clockwise, of the rectangle `span`, which is given as its top left and bottom right in pixels
@@ -135,18 +136,18 @@ impl Canvas {
         let accent = look::accent(ui);
         let topology = &status.setting.topology;
         // `mark` is the theme's colour for the markers that are drawn over the cells.
-        let mark = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]);
+        let own = scope.settings.colours.of(scope.settings.theme);
+        let mark = look::colour(own.paste.unwrap_or(Palette::new(scope.settings.theme, &status.setting.rule).ramp[2]));
         let cell_width = self.camera.scale() as f32 / self.density;
         if let Some((clip, origin)) = self.landing() {
-            let dead = look::colour(Palette::new(scope.settings.theme, &status.setting.rule).dead);
-            self.blank_under_find(painter, &clip.at(&origin), dead);
+            self.blank_under_find(painter, &clip.at(&origin), dead_colour(scope));
         }
         // Draw faintly the cells that a paste or a moved selection is predicted to become.
         self.ghost(scope, painter);
         self.mark_objects(status, painter, mark);
         self.mark_finds(status, painter, mark, ui.visuals().error_fg_color);
         if let Some(area) = self.selection(status.selection.as_ref()) {
-            self.outline(painter, &area, accent, 0.12);
+            self.outline(painter, &area, own.selection.map_or(accent, look::colour), 0.12);
         }
         if let Some(fold) = sheet::next_fold(status) {
             self.fold_lines(painter, fold, topology, mark);
@@ -211,6 +212,12 @@ impl Canvas {
         }
     }
 
+    /// The side of the minimap in points, which is small enough to hide little of the board. 0 if there is no room.
+    pub(super) fn minimap_side(&self) -> f32 {
+        let side = (self.rect.size().min_elem() / 5.0).floor();
+        if side < SMALLEST_MINIMAP { 0.0 } else { side.min(LARGEST_MINIMAP) }
+    }
+
     /// Shows the minimap if it is turned on, there is room, and part of the pattern is out of view. Returns the side,
     /// in pixels, of the picture that the minimap needs, or `None` if the minimap is hidden.
     pub(super) fn minimap(&mut self, scope: &mut Scope<'_>, ui: &Ui) -> Option<u32> {
@@ -219,14 +226,11 @@ impl Canvas {
         // bounds may say otherwise, but those bounds may be of another generation.
         let shows_all = scope.status.pictured.is_some() && !scope.status.setting.topology.is_finite();
         let area = scope.status.area().filter(|area| {
-            scope.settings.minimap
-                && self.rect.size().min_elem() > 2.5 * MINIMAP
-                && !shows_all
-                && !visible.encloses(area)
+            scope.settings.minimap && self.minimap_side() > 0.0 && !shows_all && !visible.encloses(area)
         })?;
-        let side = MINIMAP * self.density;
+        let side = self.minimap_side() * self.density;
         let window =
-            Area::new(Id::unique("minimap")).constrain_to(self.rect).anchor(Align2::RIGHT_BOTTOM, vec2(-10.0, -10.0));
+            Area::new(Id::unique("minimap")).constrain_to(self.rect).anchor(Align2::RIGHT_BOTTOM, vec2(-6.0, -6.0));
         window.show(ui.ctx(), |ui| {
             look::floating(ui).inner_margin(3).show(ui, |ui| self.overview(scope, ui, &area, &visible))
         });
@@ -236,7 +240,7 @@ impl Canvas {
     /// Draws the minimap's contents: all the cells of `area`, with a frame around the part that is `visible` in the
     /// main view. A click or a drag on the minimap centres the main view on that cell.
     fn overview(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, area: &Bounds, visible: &Bounds) {
-        let (rect, response) = ui.allocate_exact_size(Vec2::splat(MINIMAP), Sense::CLICK | Sense::DRAG);
+        let (rect, response) = ui.allocate_exact_size(Vec2::splat(self.minimap_side()), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "Minimap of the whole pattern"));
         let mut map = Canvas::new(rect, self.density, self.camera.clone());
         map.camera.fit(area, map.viewport(), 4.0);

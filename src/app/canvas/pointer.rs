@@ -181,6 +181,10 @@ impl Canvas {
                 self.tool = Tool::Draw;
                 None
             }
+            Tool::Flood => {
+                scope.request(Command::FloodFill(cell));
+                None
+            }
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
             Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {

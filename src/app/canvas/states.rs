@@ -20,7 +20,7 @@ const SWATCH: f32 = 24.0;
 /// The most cell states that the palette lists with their names. With more states, or too little room, the palette is a
 /// grid.
 const LISTED: usize = 10;
-/// The states in each row, when the palette is a grid.
+/// The states in each row, when the palette is a grid. Over a small board it is narrower.
 const COLUMNS: usize = 6;
 
 /// A picture of each state of a rule.
@@ -112,17 +112,27 @@ impl Canvas {
         }
         self.swatches.follow(rule, ui.ctx());
         let states: Vec<u8> = (0..=(rule.states() - 1) as u8).collect();
-        let listed = rule.states() <= LISTED && self.rect.width() > 640.0 && self.rect.height() > 400.0;
-        // Limit the height of the palette of cell states, so that the palette fits below the toolbar for the brush or
-        // the selection, and above the minimap.
-        let height = (self.rect.height() - top - 204.0).max(3.0 * SWATCH);
-        bar(ui, self.rect, "states", Align2::RIGHT_TOP, vec2(-10.0, top), |ui| {
-            ui.set_max_width(COLUMNS as f32 * (SWATCH + 3.0));
+        let is_roomy = self.rect.width() > 640.0 && self.rect.height() > 400.0;
+        let listed = rule.states() <= LISTED && is_roomy;
+        let columns = if rule.states() <= LISTED {
+            1
+        } else if is_roomy {
+            COLUMNS
+        } else {
+            2
+        };
+        // Limit the height of the palette of cell states, so that the palette fits below any bars, and above the
+        // minimap.
+        let height = (self.rect.height() - top - 60.0 - self.minimap_side()).max(3.0 * SWATCH);
+        bar(ui, self.rect, "states", Align2::RIGHT_TOP, vec2(-6.0, top), |ui| {
+            ui.set_max_width(if is_roomy { COLUMNS } else { columns } as f32 * (SWATCH + 3.0));
             ui.horizontal(|ui| {
                 scope.icon_button(ui, Icon::PICK, Action::PickTool);
-                ui.add(Label::new(if listed { "Draw in".into() } else { self.swatches.name(pen) }).truncate());
+                if is_roomy {
+                    ui.add(Label::new(if listed { "Draw in".into() } else { self.swatches.name(pen) }).truncate());
+                }
             });
-            let rows = states.chunks(if listed { 1 } else { COLUMNS });
+            let rows = states.chunks(columns);
             ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
                 for row in rows {
                     ui.horizontal(|ui| {

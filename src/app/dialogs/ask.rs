@@ -1,7 +1,7 @@
-//! Dialogs that ask for one line: a generation, a cell, a fold line, a step size or a speed.
+//! Dialogs that ask for one line: a generation, a cell, a fold line, a step size, a speed, a shift or a gap.
 
 use egui::Ui;
-use glidefield_document::{Command, Speed, StepSize};
+use glidefield_document::{Command, Selected, Speed, StepSize};
 use glidefield_format::Fold;
 use glidefield_model::Setting;
 use num_bigint::{BigInt, Sign};
@@ -22,6 +22,9 @@ pub(crate) enum Prompt {
     Speed,
     /// How many generations ahead the preview of what a paste will become looks.
     Ahead,
+    Shift,
+    /// The gap between the copies that tile the selection.
+    Tile,
 }
 
 /// Parses the generation to go to. A leading `+` or `-` counts forward or back from the generation of the `board`. The
@@ -93,6 +96,19 @@ fn ahead(text: &str) -> Result<u32, String> {
         .ok_or("the future is from 1 to 1,000,000 generations ahead".into())
 }
 
+/// Parses the columns and rows between tiles: two numbers, one for both, or nothing for no gap. The error is a message
+/// for the user.
+fn gap(text: &str) -> Result<[u32; 2], String> {
+    if text.trim().is_empty() {
+        return Ok([0; 2]);
+    }
+    let gap = numbers::parse_place(text).or_else(|_| numbers::parse_place(&format!("{text};{text}")))?;
+    match [gap.x.to_u32(), gap.y.to_u32()] {
+        [Some(columns), Some(rows)] => Ok([columns, rows]),
+        _ => Err("a gap is from 0 to 2^32-1 cells".into()),
+    }
+}
+
 /// The text of a dialog that asks for one value.
 struct Wording {
     heading: &'static str,
@@ -124,7 +140,7 @@ fn wording(prompt: Prompt) -> Wording {
         Prompt::StepSize => Wording {
             heading: "Step size",
             hint: "30, 35,328 or 2^20",
-            note: "The generations of a step, for Play, Tab and the Step button.",
+            note: "The generations of a step, for Play, Step and Step Back.",
             verb: "Set",
         },
         Prompt::Speed => Wording {
@@ -132,6 +148,18 @@ fn wording(prompt: Prompt) -> Wording {
             hint: "25, 0.5, 200 ms or fastest",
             note: "Steps a second, or the interval between two.",
             verb: "Set",
+        },
+        Prompt::Shift => Wording {
+            heading: "Shift the selection",
+            hint: "x, y",
+            note: "Cells to the right, and down. Any size will do, such as -40, 1e6.",
+            verb: "Shift",
+        },
+        Prompt::Tile => Wording {
+            heading: "Tile the selection",
+            hint: "No gap, or 2, or 3, 1",
+            note: "Repeats the pattern in the selection, with this many columns and rows between copies.",
+            verb: "Tile",
         },
         Prompt::Ahead => Wording {
             heading: "Look ahead by",
@@ -156,6 +184,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, question: Prompt, text: &
             .and_then(|count| StepSize::new(count).ok_or("a step is at least 1 generation".into()))
             .map(|step| Command::SetStepSize(step).into()),
         Prompt::Speed => speed(text).map(|speed| Command::SetSpeed(speed).into()),
+        Prompt::Shift => numbers::parse_place(text).map(|by| Command::Selection(Selected::Shift(by)).into()),
+        Prompt::Tile => gap(text).map(|gap| Command::Selection(Selected::Tile { gap }).into()),
         Prompt::Ahead => ahead(text).map(Request::LookAhead),
     };
     match &answer {

@@ -28,8 +28,8 @@ pub(crate) struct SystemChooser {
     opened: Instant,
 }
 
-/// Makes the dialog that asks for a file or folder. It starts in the folder of the open file or of a recent one, and
-/// suggests a name if the file is to be written. The system's own dialog is used if `system` is true, the settings
+/// Makes the dialog that asks for a file or folder. It starts in the folder of the last script or export if it is for
+/// another, or else in that of the open file or a recent one. It suggests a name if the file is to be written. The system's own dialog is used if `system` is true, the settings
 /// allow it and the desktop has one. Otherwise the built-in dialog is used.
 pub(crate) fn choose(
     purpose: FilePurpose,
@@ -38,13 +38,19 @@ pub(crate) fn choose(
     context: &Context,
     system: bool,
 ) -> Dialog {
-    let last = status.file.iter().chain(&settings.recent).filter_map(|file| file.parent()).find(|up| up.is_dir());
+    let last_of_its_kind = match purpose {
+        FilePurpose::Script | FilePurpose::ScriptFolder => settings.recent_scripts.first(),
+        _ => settings.last_export.as_ref().filter(|_| purpose.is_export()),
+    };
+    let files = last_of_its_kind.into_iter().chain(&status.file).chain(&settings.recent);
+    let last = files.filter_map(|file| file.parent()).find(|up| up.is_dir());
     let stem: String = status.name().split('.').next().unwrap_or_default().replace(['/', '\\', ':'], "-");
     let is_partial = matches!((&purpose, &status.doubt), (FilePurpose::Save, Some(Doubt::PartlyRead(_))));
     // Suggest another name for a file that was only partly read, since saving over it would lose the rest.
     let stem = if is_partial { stem + "-copy" } else { stem };
     let (name, last) = match &purpose {
         FilePurpose::Answer(question) => (question.answer.clone(), Some(Path::new(&question.text))),
+        FilePurpose::Census { stem, .. } => (format!("{stem}.csv"), last),
         _ if purpose.writes() => (format!("{stem}.{}", purpose.extensions()[0]), last),
         _ => (String::new(), last),
     };
@@ -71,9 +77,10 @@ fn open_system_dialog(chooser: Chooser, context: &Context) -> Dialog {
         | FilePurpose::OpenInTab
         | FilePurpose::Answer(_)
         | FilePurpose::Folder
+        | FilePurpose::ScriptFolder
         | FilePurpose::Results => Box::pin(dialog.pick_file()),
         FilePurpose::Sprite | FilePurpose::Script => Box::pin(filtered.pick_file()),
-        FilePurpose::Save | FilePurpose::Series | FilePurpose::Census(_) | FilePurpose::Export(_) => {
+        FilePurpose::Save | FilePurpose::Series | FilePurpose::Census { .. } | FilePurpose::Export(_) => {
             Box::pin(filtered.set_file_name(name).save_file())
         }
     };
@@ -155,6 +162,9 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, chooser: &mut Chooser) ->
 
 /// Requests the action that `purpose` names, such as opening, saving or exporting, on the `file` that the user chose.
 fn chosen(scope: &mut Scope<'_>, purpose: FilePurpose, file: PathBuf) {
+    if purpose.is_export() && file.to_str().is_some() {
+        scope.settings.last_export = Some(file.clone());
+    }
     match purpose {
         FilePurpose::Open => scope.open(PatternSource::File(file, Default::default())),
         FilePurpose::OpenInTab => scope.request(Request::OpenInTab(PatternSource::File(file, Default::default()))),
@@ -162,12 +172,14 @@ fn chosen(scope: &mut Scope<'_>, purpose: FilePurpose, file: PathBuf) {
         FilePurpose::Script => scope.request(Request::RunScript(file)),
         FilePurpose::Answer(question) => drop(question.reply.send(file.display().to_string())),
         FilePurpose::Folder => scope.request(Request::AddFolder(file)),
+        FilePurpose::ScriptFolder => scope.request(Request::AddScriptFolder(file)),
         FilePurpose::Results => scope.request(Request::ListFinds(file)),
         FilePurpose::Save => scope.request(Command::Save(Some(file))),
         FilePurpose::Series => scope.request(Command::ExportSeries(file)),
-        FilePurpose::Census(bytes) => scope.request(Command::ExportBytes { file, bytes }),
+        FilePurpose::Census { bytes, .. } => scope.request(Command::ExportBytes { file, bytes }),
         FilePurpose::Export(export) => {
-            scope.request(Command::Export { shot: export.shot, animation: export.animation, file })
+            let colours = scope.settings.cell_colours();
+            scope.request(Command::Export { shot: export.shot, animation: export.animation, colours, file })
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Dialogs that are a list to search: all commands, and the patterns in an archive.
+//! Dialogs that are a list to search: all commands and scripts, and the patterns in an archive.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use super::{main_field, title};
 use crate::action::Action;
 use crate::library::mentions;
 use crate::look;
-use crate::scope::Scope;
+use crate::scope::{Request, Scope};
 
 /// The height of a row, in points.
 const ROW: f32 = 27.0;
@@ -65,31 +65,80 @@ impl ListFilter {
     }
 }
 
-/// The actions whose label or tooltip has every word of `query`. An exact label comes first, then labels that start
-/// with `query`, then other labels that match, and last the matches that need the tooltip.
-fn actions(query: &str) -> Vec<Action> {
-    let mentioned = |action: &&Action| mentions(&format!("{} {}", action.label(), action.tip()), query);
-    let mut found: Vec<Action> = Action::ALL.iter().filter(mentioned).copied().collect();
+/// A row of the list of all commands.
+#[derive(Clone, Copy)]
+enum Runnable<'a> {
+    Action(Action),
+    Script(&'a Path),
+}
+
+impl Runnable<'_> {
+    fn label(self) -> String {
+        match self {
+            Self::Action(action) => action.label().into(),
+            Self::Script(file) => file_name(file),
+        }
+    }
+
+    fn tip(self) -> String {
+        match self {
+            Self::Action(action) => action.tip().into(),
+            Self::Script(file) => format!("Run the script {}", file.display()),
+        }
+    }
+
+    /// The text in which the words of a search are looked for. It leaves out a script's folders, whose names would
+    /// match all the scripts in them.
+    fn searched_text(self) -> String {
+        match self {
+            Self::Action(action) => format!("{} {}", action.label(), action.tip()),
+            Self::Script(file) => format!("{} run script", file_name(file)),
+        }
+    }
+}
+
+/// The actions and the `scripts` that mention every word of `query`. An exact label comes first, then labels that start
+/// with `query`, then other labels that match, and last the rest. Among equals, actions come before scripts.
+fn runnables<'a>(query: &str, scripts: &[&'a Path]) -> Vec<Runnable<'a>> {
+    let mut found: Vec<_> = Action::ALL.iter().copied().map(Runnable::Action).collect();
+    found.extend(scripts.iter().copied().map(Runnable::Script));
+    found.retain(|runnable| mentions(&runnable.searched_text(), query));
     let start = query.trim().to_lowercase();
-    found.sort_by_key(|action| {
-        let label = action.label().to_lowercase();
+    found.sort_by_cached_key(|runnable| {
+        let label = runnable.label().to_lowercase();
         (label.trim_end_matches('…') != start, !label.starts_with(&start), !mentions(&label, query))
     });
     found
 }
 
-/// Shows the searchable list of all commands, and requests the one that the user picks. Returns true when the dialog
-/// should close.
+/// Shows the searchable list of all commands and scripts, and requests the one that the user picks. Returns true when
+/// the dialog should close.
 pub(super) fn commands(scope: &mut Scope<'_>, ui: &mut Ui, search: &mut ListFilter) -> bool {
-    let row = |action: Action| {
-        let label = RichText::new(action.label());
-        Button::new(if scope.is_enabled(action) { label } else { label.weak() }).shortcut_text(scope.shortcut(action))
+    let recent = scope.settings.recent_scripts.clone();
+    let mut scripts: Vec<&Path> = recent.iter().map(|file| file.as_path()).collect();
+    for folder in scope.scripts {
+        folder.add_scripts(&mut scripts);
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    scripts.retain(|&file| seen.insert(file));
+    let row = |runnable: Runnable<'_>| {
+        let label = RichText::new(runnable.label());
+        match runnable {
+            Runnable::Action(action) if scope.is_enabled(action) => {
+                Button::new(label).shortcut_text(scope.shortcut(action))
+            }
+            Runnable::Action(action) => Button::new(label.weak()).shortcut_text(scope.shortcut(action)),
+            Runnable::Script(_) => Button::new(label).shortcut_text("Script"),
+        }
     };
-    let picked = search.show(ui, "Type a command", actions, row);
+    let picked = search.show(ui, "Type a command or a script", |query| runnables(query, &scripts), row);
     ui.separator();
-    look::note(ui, actions(&search.query).get(search.row).map_or("", |action| action.tip()));
-    let Some(action) = picked else { return false };
-    scope.request(action);
+    look::note(ui, runnables(&search.query, &scripts).get(search.row).map_or(String::new(), |it| it.tip()));
+    match picked {
+        Some(Runnable::Action(action)) => scope.request(action),
+        Some(Runnable::Script(file)) => scope.request(Request::RunScript(file.to_owned())),
+        None => return false,
+    }
     true
 }
 

@@ -9,7 +9,9 @@ mod controls;
 mod doctor;
 mod export;
 mod keeping;
+mod keys;
 mod lists;
+mod manual;
 
 mod script;
 mod soup;
@@ -24,7 +26,9 @@ pub(super) use doctor::Examiners;
 use egui::{Align, Align2, Id, Key, Layout, Modal, Ui, vec2};
 pub(super) use export::ExportForm;
 use glidefield_document::{Doubt, Recovery};
+use keys::KeysForm;
 use lists::ListFilter;
+pub(super) use manual::ManualView;
 pub(super) use soup::SoupForm;
 
 use crate::canvas::Canvas;
@@ -60,6 +64,8 @@ pub(super) enum Dialog {
     /// Reports a script that failed. Holds the script's name, and then its traceback.
     ScriptFailed(String, String),
     Controls,
+    Keys(KeysForm),
+    Manual(ManualView),
     Doctor(Examination),
 }
 
@@ -105,7 +111,8 @@ impl Dialog {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Soup(_) | Self::Controls => 560.0,
             Self::Doctor(_) | Self::ScriptFailed(..) => 700.0,
-            Self::Replace(_) => 460.0,
+            Self::Manual(_) => 820.0,
+            Self::Replace(_) | Self::Keys(_) => 460.0,
             _ => 420.0,
         }
     }
@@ -115,7 +122,8 @@ impl Dialog {
     pub(crate) fn show(self, scope: &mut Scope<'_>, ui: &Ui, canvas: &Canvas) -> Option<Self> {
         let id = Id::unique(std::mem::discriminant(&self));
         let width = self.width();
-        let top = ((ui.ctx().content_rect().height() - 480.0) / 2.0).clamp(12.0, 160.0);
+        let spare = if let Self::Manual(_) = self { 0.0 } else { ui.ctx().content_rect().height() - 520.0 };
+        let top = (spare / 2.0).clamp(12.0, 160.0);
         let area = Modal::default_area(id).anchor(Align2::CENTER_TOP, vec2(0.0, top));
         let modal = Modal::new(id).area(area).frame(egui::Frame::window(ui.style()).inner_margin(18));
         let shown = modal.show(ui.ctx(), |ui| {
@@ -156,6 +164,8 @@ impl Dialog {
             Self::Script(question, fresh) => script::ask(scope, ui, question, fresh),
             Self::ScriptFailed(name, failure) => script::failed(ui, name, failure),
             Self::Controls => controls::show(scope, ui),
+            Self::Keys(form) => form.show(ui, &mut scope.settings.keys),
+            Self::Manual(view) => view.show(ui),
         };
         if done { None } else { Some(self) }
     }

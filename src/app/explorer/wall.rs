@@ -1,33 +1,40 @@
 //! Many small tori, each under its own rule, and pictures of them.
 
+use egui::ColorImage;
+use glidefield_document::Footing;
 use glidefield_engine::{Engine, EngineError, Sample, View, advance_by};
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Point, Rule, Topology, TwoStateRule};
-use glidefield_render::{Palette, Theme};
+use glidefield_render::{Palette, Raster, Theme};
 
 use super::{start, torus_side};
 
+struct WallBoard {
+    rule: Rule,
+    /// `None` until the board is first drawn.
+    engine: Option<Box<dyn Engine>>,
+}
+
 /// The rule explorer's boards: one small torus for each rule, all started from the same random seed.
 pub(crate) struct Wall {
-    /// Each rule with its engine, which is `None` until that board is first drawn.
-    boards: Vec<(Rule, Option<Box<dyn Engine>>)>,
+    boards: Vec<WallBoard>,
     seed: u64,
 }
 
 impl Wall {
-    /// The side of each picture, in pixels.
+    /// The side of each picture of square cells, in pixels.
     pub(crate) const SIDE: u32 = 128;
 
     /// Prepares a board for each of `rules`, which will start with a square of random cells from `seed`.
     pub(crate) fn new<'a>(rules: impl IntoIterator<Item = &'a Rule>, seed: u64) -> Self {
-        Self { boards: rules.into_iter().map(|rule| (rule.clone(), None)).collect(), seed }
+        Self { boards: rules.into_iter().map(|rule| WallBoard { rule: rule.clone(), engine: None }).collect(), seed }
     }
 
-    /// Steps the board at index `board` to `generation`, unless it is past that, and returns its picture: `SIDE` ×
-    /// `SIDE` pixels, row by row. The boards are the rule explorer's previews, one for each rule. A board's engine is
+    /// Steps the board at index `board` to `generation`, unless it is past that, and returns its picture, which is
+    /// square or nearly so. The boards are the rule explorer's previews, one for each rule. A board's engine is
     /// made on first use, as a torus with a square of random cells (a soup) in the middle.
-    pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<Vec<Rgb>, EngineError> {
-        let (rule, made) = &mut self.boards[board];
+    pub(crate) fn picture(&mut self, board: usize, generation: u32, theme: Theme) -> Result<ColorImage, EngineError> {
+        let WallBoard { rule, engine: made } = &mut self.boards[board];
         let side = torus_side(rule);
         let torus = Topology::Torus { width: side, height: side };
         let engine = made.take().map_or_else(|| start(rule, torus, self.seed), Ok)?;
@@ -47,7 +54,7 @@ impl Wall {
             })
         };
         let view = View { origin: Point::default().into(), shift, width: Self::SIDE, height: Self::SIDE };
-        Ok(match engine.sample(&view)? {
+        let pixels: Vec<Rgb> = match engine.sample(&view)? {
             Sample::Bytes(shares) => shares.into_iter().map(|share| mixed(share, live)).collect(),
             Sample::Colours(bytes) => (bytes.as_chunks().0.iter())
                 .map(|&[share, red, green, blue]| {
@@ -56,6 +63,28 @@ impl Wall {
                 })
                 .collect(),
             Sample::Texture(_) => unreachable!("these boards are on the CPU"),
-        })
+        };
+        if rule.is_triangular() {
+            return Ok(in_triangles(&pixels, Footing::at(engine.setting(), Point::default()).points_down(), dead));
+        }
+        Ok(ColorImage::from_rgb([Self::SIDE as usize; 2], pixels.as_flattened()))
     }
+}
+
+/// Redraws each of a board's `pixels` as a triangle. A row of those is √3 times as high as a column is wide, so a square
+/// picture holds only the middle rows. `dead` fills the notches at the sides.
+fn in_triangles(pixels: &[Rgb], first_points_down: bool, dead: Rgb) -> ColorImage {
+    /// The rows left out at the top, and at the bottom. An even number keeps each triangle's way up.
+    const LEFT_OUT: usize = 28;
+    let width = Wall::SIDE as usize;
+    let height = width - 2 * LEFT_OUT;
+    let colours = pixels[LEFT_OUT * width..][..height * width].to_vec();
+    let squares = Raster { width, height, shades: vec![u8::MAX; colours.len()], colours, ..Raster::default() };
+    let Raster { width, height, shades, mut colours, .. } = squares.in_triangles(first_points_down, 2 * (width + 1));
+    for (colour, shade) in colours.iter_mut().zip(shades) {
+        if shade == 0 {
+            *colour = dead;
+        }
+    }
+    ColorImage::from_rgb([width, height], colours.as_flattened())
 }

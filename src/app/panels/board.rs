@@ -1,19 +1,21 @@
-//! The Board tab: the rule in brief, filling the board, its shape, and its engine.
+//! The Board page: the rule and the border, filling the board, its shape, and its engine. Each change acts at once.
 
 use egui::{ComboBox, DragValue, Ui};
-use glidefield_document::Command;
+use glidefield_document::{Command, DocumentStatus};
 use glidefield_engine::EngineKind;
-use glidefield_model::{Border, Topology, TwoStateRule};
+use glidefield_model::{Border, Join, Topology, TwoStateRule};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
 
 use super::puzzle;
 use super::rule::RuleForm;
 use crate::action::Action;
+use crate::rule_name::CONWAYS_LIFE;
 use crate::scope::Scope;
 use crate::{look, numbers};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum TopologyChoice {
-    #[default]
     Plane,
     Rectangle,
     Torus,
@@ -29,62 +31,61 @@ const SHAPES: [(TopologyChoice, &str); 5] = [
     (TopologyChoice::Wrap64, "2^64 torus"),
     (TopologyChoice::Grid, "Grid of the rule"),
 ];
-const BORDERS: [(Border, &str); 3] =
-    [(Border::Dead, "Dead"), (Border::Live, "Live"), (Border::Follow { live: false }, "Follows the rule")];
+/// The side, in cells, that a board gets when it is given edges, unless its pattern needs more.
+const FIRST_SIDE: u32 = 512;
 
-/// The board's shape, size and border as the user is editing them, before Apply is pressed.
+/// What lies beyond the board's edge.
+#[derive(Clone, Copy, PartialEq)]
+enum Beyond {
+    /// The board has no edge.
+    Nothing,
+    /// Another of the board's edges.
+    Wraps,
+    Border(Border),
+}
+
+impl Beyond {
+    fn of(topology: &Topology) -> Self {
+        match topology {
+            Topology::Plane => Self::Nothing,
+            // A border that follows the rule is the same choice, whether it is live now or dead.
+            Topology::Bounded { border: Border::Follow { .. }, .. } => Self::Border(Border::Follow { live: false }),
+            Topology::Bounded { border, .. } => Self::Border(*border),
+            _ if topology.join() == Join::Plane => Self::Border(Border::Dead),
+            _ => Self::Wraps,
+        }
+    }
+
+    /// The board of this `size` that has this beyond its edge.
+    fn topology(self, [width, height]: [u32; 2]) -> Topology {
+        match self {
+            Self::Nothing => Topology::Plane,
+            Self::Wraps => Topology::Torus { width, height },
+            Self::Border(border) => Topology::Bounded { width, height, border },
+        }
+    }
+}
+
+/// The board's width and height. A side that is unbounded gets a length that holds the pattern.
+fn size_of(status: &DocumentStatus) -> [u32; 2] {
+    let (width, height) = status.setting.topology.size();
+    let bounds = status.census.bounds.as_ref();
+    let holding = |side: Option<&BigUint>| {
+        let needed = side.map_or(0, |side| side.to_u32().unwrap_or(u32::MAX));
+        // An even side suits every lattice.
+        needed.saturating_add(needed % 2).clamp(FIRST_SIDE, Topology::MAX_SIDE)
+    };
+    [
+        width.unwrap_or_else(|| holding(bounds.map(|bounds| &bounds.width))),
+        height.unwrap_or_else(|| holding(bounds.map(|bounds| &bounds.height))),
+    ]
+}
+
+#[derive(Default)]
 pub(super) struct BoardForm {
-    /// The board's topology when the form was last filled in, by which a change of the board is noticed.
-    of: Topology,
-    shape: TopologyChoice,
-    size: [u32; 2],
-    border: Border,
-}
-
-impl Default for BoardForm {
-    fn default() -> Self {
-        Self { of: Topology::Plane, shape: TopologyChoice::Plane, size: [512; 2], border: Border::Dead }
-    }
-}
-
-impl BoardForm {
-    /// Fills the form in from the board's `topology`, if that has changed since the last call (which left it in
-    /// `self.of`). Otherwise the user's edits are kept.
-    fn follow(&mut self, mut topology: Topology) {
-        // A finite board's border can be set to evolve under the rule, and may then flip between live and dead as the
-        // board runs. Ignore the border's present state, so that the form does not take such a flip for a change of the
-        // board's shape.
-        if let Topology::Bounded { border: Border::Follow { live }, .. } = &mut topology {
-            *live = false;
-        }
-        if std::mem::replace(&mut self.of, topology) == topology {
-            return;
-        }
-        let (width, height) = topology.size();
-        self.size = [width.unwrap_or(self.size[0]), height.unwrap_or(self.size[1])];
-        if let Topology::Bounded { border, .. } = topology {
-            self.border = border;
-        }
-        self.shape = match topology {
-            Topology::Plane => TopologyChoice::Plane,
-            Topology::Bounded { .. } => TopologyChoice::Rectangle,
-            Topology::Torus { .. } => TopologyChoice::Torus,
-            Topology::Wrap64 => TopologyChoice::Wrap64,
-            _ => TopologyChoice::Grid,
-        };
-    }
-
-    /// The topology that the form's fields describe.
-    fn topology(&self) -> Topology {
-        let [width, height] = self.size;
-        match self.shape {
-            TopologyChoice::Plane => Topology::Plane,
-            TopologyChoice::Rectangle => Topology::Bounded { width, height, border: self.border },
-            TopologyChoice::Torus => Topology::Torus { width, height },
-            TopologyChoice::Wrap64 => Topology::Wrap64,
-            TopologyChoice::Grid => self.of,
-        }
-    }
+    /// The size in the fields while one is being dragged. It is sent on release, since a small size on the way would
+    /// crop the pattern.
+    dragged_size: Option<[u32; 2]>,
 }
 
 /// Shows a labelled drop-down list that sets `value`. Only the first `offered` of `choices` can be picked. The rest
@@ -105,11 +106,10 @@ fn choice<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
 pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rule_form: &mut RuleForm) {
     puzzle::card(scope, ui);
     look::section(ui, "Rule");
-    let rules = [(TwoStateRule::CONWAY, "Conway"), (TwoStateRule::GREEN_RED, "Green vs. Red")];
-    if let Some(rule) = look::segments(ui, scope.status.setting.rule.two_states(), &rules) {
-        scope.request(Command::SetRule(rule.into()));
-    }
+    choose_rule(scope, ui);
     rule_form.field(scope, ui);
+    look::section(ui, "Border");
+    choose_border(scope, ui);
 
     look::section(ui, "Cells");
     ui.horizontal(|ui| {
@@ -133,34 +133,75 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
     engine_choice(scope, ui);
 }
 
-/// Shows the fields for the board's shape, size and border, and an Apply button while they differ from the board's.
+/// Shows the buttons for Conway's Life and Green vs. Red, and one that opens the table of any other rule.
+fn choose_rule(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let own = scope.status.setting.rule.two_states().map(|rule| match rule {
+        _ if rule == TwoStateRule::CONWAY => Action::Conway,
+        _ if rule == TwoStateRule::GREEN_RED => Action::GreenRed,
+        _ => Action::EditTable,
+    });
+    let rules =
+        [(Action::Conway, CONWAYS_LIFE), (Action::GreenRed, "Green vs. Red"), (Action::EditTable, "512 table…")];
+    if let Some(action) = look::segments(ui, own, &rules) {
+        scope.request(action);
+    }
+}
+
+/// Shows the buttons that choose what lies beyond the board's edge. A board that has no edge is given one.
+fn choose_border(scope: &mut Scope<'_>, ui: &mut Ui) {
+    let own = Beyond::of(&scope.status.setting.topology);
+    let choices = [
+        (Beyond::Nothing, "None"),
+        (Beyond::Wraps, "Wraps"),
+        (Beyond::Border(Border::Dead), "Dead"),
+        (Beyond::Border(Border::Live), "Live"),
+        (Beyond::Border(Border::Follow { live: false }), "By rule"),
+    ];
+    if let Some(chosen) = look::segments(ui, Some(own), &choices).filter(|&chosen| chosen != own) {
+        scope.request(Command::SetBoard(chosen.topology(size_of(scope.status))));
+    }
+}
+
+/// Shows the list of topologies, and the size of a rectangle or a torus.
 fn board_form(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm) {
-    form.follow(scope.status.setting.topology);
+    let topology = scope.status.setting.topology;
+    let size = size_of(scope.status);
+    let own = match topology {
+        Topology::Plane => TopologyChoice::Plane,
+        Topology::Bounded { .. } => TopologyChoice::Rectangle,
+        Topology::Torus { .. } => TopologyChoice::Torus,
+        Topology::Wrap64 => TopologyChoice::Wrap64,
+        _ => TopologyChoice::Grid,
+    };
+    let mut chosen = own;
     // The list offers only the first 4 of `SHAPES`. The fifth stands for one of Golly's bounded grids, which the user
     // types as a suffix of the rule.
-    choice(ui, "Topology", &mut form.shape, &SHAPES, 4);
-    if matches!(form.shape, TopologyChoice::Rectangle | TopologyChoice::Torus) {
-        look::row(ui, "Size", |ui| {
-            let [width, height] = &mut form.size;
-            let side = |ui: &mut Ui, value: &mut u32, name: &str| {
-                ui.name_inputs(name, |ui| {
-                    ui.add_sized([83.0, 24.0], DragValue::new(value).range(1..=Topology::MAX_SIDE))
-                });
-            };
-            side(ui, height, "Height");
-            ui.weak("×");
-            side(ui, width, "Width");
-        });
+    choice(ui, "Topology", &mut chosen, &SHAPES, 4);
+    if chosen != own {
+        scope.request(Command::SetBoard(match chosen {
+            TopologyChoice::Plane => Topology::Plane,
+            TopologyChoice::Rectangle => Beyond::Border(Border::Dead).topology(size),
+            TopologyChoice::Torus => Beyond::Wraps.topology(size),
+            TopologyChoice::Wrap64 => Topology::Wrap64,
+            TopologyChoice::Grid => topology,
+        }));
     }
-    if form.shape == TopologyChoice::Rectangle {
-        choice(ui, "Border", &mut form.border, &BORDERS, 3);
+    if !matches!(own, TopologyChoice::Rectangle | TopologyChoice::Torus) {
+        return;
     }
-    // `form.of` is the board's present topology.
-    if form.topology() != form.of {
-        let apply = ui.add_sized([ui.available_width(), 26.0], look::primary(ui, "Apply"));
-        if apply.on_hover_text("Move the cells to this board").clicked() {
-            scope.request(Command::SetBoard(form.topology()));
-        }
+    let [mut width, mut height] = form.dragged_size.take().unwrap_or(size);
+    let fields = look::row(ui, "Size", |ui| {
+        let side = |ui: &mut Ui, value: &mut u32, name: &str| {
+            ui.name_inputs(name, |ui| ui.add_sized([83.0, 24.0], look::number(value).range(1..=Topology::MAX_SIDE)))
+        };
+        let height = side(ui, &mut height, "Height");
+        ui.weak("×");
+        height | side(ui, &mut width, "Width")
+    });
+    if fields.dragged() {
+        form.dragged_size = Some([width, height]);
+    } else if [width, height] != size {
+        scope.request(Command::SetBoard(Beyond::of(&topology).topology([width, height])));
     }
 }
 
@@ -178,5 +219,5 @@ fn engine_choice(scope: &mut Scope<'_>, ui: &mut Ui) {
         scope.request(Command::SetEngine(kind));
     }
     let [board, history] = [status.engine_bytes, status.history_bytes].map(numbers::mebibytes);
-    look::note(ui, format!("The board takes {board}, its history {history}."));
+    look::note(ui, format!("The board takes {board}, and undo {history}."));
 }

@@ -7,7 +7,7 @@ use egui::{Align, ComboBox, Context, Layout, Ui, vec2};
 use glidefield_analysis::Direction;
 use glidefield_document::Command;
 use glidefield_format::Rules;
-use glidefield_search::{self as search, Filter, Find, Lister, Merged, ObjectKind, Order, Row, Scouted};
+use glidefield_search::{self as search, Filter, Find, Lister, Merged, ObjectKind, Order, Row, Scouted, Search};
 use rustc_hash::FxHashMap;
 
 use crate::file_purpose::FilePurpose;
@@ -84,8 +84,23 @@ struct Chosen {
     filter: Filter,
     order: Order,
     rows: Vec<Row>,
-    /// The picture of each line that has been in view, by its code and soup.
-    pictures: FxHashMap<(Option<String>, u64), PatternLocation>,
+    /// The picture of each line that has been in view.
+    pictures: FxHashMap<Pictured, PatternLocation>,
+}
+
+/// What a line's picture shows: the object with this code, or else the soup with this number.
+#[derive(PartialEq, Eq, Hash)]
+struct Pictured {
+    code: Option<String>,
+    soup: u64,
+}
+
+/// The name to suggest for the CSV file of the census of `search`, such as `census-B3S23-C1`.
+fn file_stem(search: &Search) -> String {
+    /// A rule's notation can be as long as its table.
+    const LONGEST_RULE: usize = 40;
+    let rule: String = search.rule.to_string().chars().filter(char::is_ascii_alphanumeric).take(LONGEST_RULE).collect();
+    format!("census-{rule}-{}", search.symmetry)
 }
 
 pub(super) struct CensusList {
@@ -145,7 +160,9 @@ impl CensusList {
         if ui.button("CSV…").on_hover_text("Export the objects that are listed").clicked() {
             let mut bytes = Vec::new();
             scope.request(match search::write_csv(&listing.sum, &self.choose(listing).rows, true, &mut bytes) {
-                Ok(()) => Request::Choose(FilePurpose::Census(bytes.into())),
+                Ok(()) => {
+                    Request::Choose(FilePurpose::Census { stem: file_stem(&listing.sum.search), bytes: bytes.into() })
+                }
                 Err(error) => Request::Error(numbers::sentence(error)),
             });
         }
@@ -200,10 +217,11 @@ impl CensusList {
             |ui, shown| {
                 for at in shown {
                     let line = if self.shows_finds { listing.finds[at].clone() } else { Line::of(&rows[at]) };
-                    let picture = pictures.entry((line.code.clone(), line.soup)).or_insert_with(|| {
-                        let object = line.code.as_ref().and_then(|code| search::object(code, &sum.search.rule));
-                        PatternLocation::of_pattern(&object.unwrap_or_else(|| sum.soup(line.soup)))
-                    });
+                    let picture =
+                        pictures.entry(Pictured { code: line.code.clone(), soup: line.soup }).or_insert_with(|| {
+                            let object = line.code.as_ref().and_then(|code| search::object(code, &sum.search.rule));
+                            PatternLocation::of_pattern(&object.unwrap_or_else(|| sum.soup(line.soup)))
+                        });
                     show_line(scope, ui, &mut self.thumbnails, sum, &line, picture);
                 }
             },

@@ -1,6 +1,6 @@
 //! The Find panel: what to search for, how far the search has got, and the list of its finds.
 
-use egui::{Align, Button, ComboBox, DragValue, Label, Layout, ProgressBar, Sense, Ui, Vec2, vec2};
+use egui::{Align, Button, ComboBox, Label, Layout, ProgressBar, Sense, Ui, Vec2, vec2};
 use glidefield_find::{Goal, Symmetry, Traffic};
 use glidefield_format::Rules;
 
@@ -60,7 +60,7 @@ fn choose<T: Copy + PartialEq>(ui: &mut Ui, label: &str, value: &mut T, choices:
 }
 
 fn number<T: egui::emath::Numeric>(ui: &mut Ui, label: &str, value: &mut T, range: std::ops::RangeInclusive<T>) {
-    look::row(ui, label, |ui| ui.add(DragValue::new(value).range(range)));
+    look::row(ui, label, |ui| ui.add(look::number(value).range(range)));
 }
 
 /// Shows the fields of the kind of search that is chosen in `form`.
@@ -97,14 +97,14 @@ fn fields(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut FindForm) {
 fn advice(kind: Kind) -> &'static str {
     match kind {
         Kind::Placements => {
-            "Tries the piece in every place, orientation and phase. To try your own, paste it, and press O before you place it."
+            "Tries the piece in every place, orientation and phase. To try your own, paste it, and choose Find Every Placement before you place it."
         }
         Kind::Parent => "Finds a pattern with few cells that turns into the selection, or into the whole board.",
         Kind::StillLife => {
-            "Adds as few cells as it can to make the selection, or the whole board, stable. To say where, press H for History and paint those cells in state 2."
+            "Adds as few cells as it can to make the selection, or the whole board, stable. To say where, switch to the History rule and paint those cells in state 2."
         }
         Kind::Periodic => {
-            "Finds oscillators or spaceships that fit in the selection, and keeps the live cells there. To say which cells are unknown, press H for History and paint them in state 2."
+            "Finds oscillators or spaceships that fit in the selection, and keeps the live cells there. To say which cells are unknown, switch to the History rule and paint them in state 2."
         }
         Kind::Ships => {
             "Gives the direction, lane and timing of the selected spaceship, or of those that go into a reaction and come out."
@@ -132,7 +132,9 @@ fn progress(scope: &Scope<'_>, ui: &mut Ui, job: &Job) {
     let count = |count: u64| numbers::grouped(&count.into());
     match &job.end {
         Some(Err(reason)) => return look::complaint(ui, reason),
-        Some(Ok(summary)) => drop(ui.add(Label::new(numbers::sentence(summary)).wrap())),
+        Some(Ok(summary)) => {
+            drop(ui.add(Label::new(numbers::sentence(numbers::with_commas(&summary.to_string()))).wrap()))
+        }
         None if job.is_running() => {
             let label = ui.label(format!(
                 "Searching: {} tried, {} found",
@@ -155,7 +157,7 @@ fn progress(scope: &Scope<'_>, ui: &mut Ui, job: &Job) {
         }
     } else if let Some(partial) = job.progress.partial.as_ref().filter(|_| job.finds.is_empty()) {
         let what = if job.kind == Kind::Periodic { "The longest partial result" } else { "The smallest so far" };
-        look::note(ui, format!("{what}, of {} cells, is on the board.", partial.count()));
+        look::note(ui, format!("{what}, of {} cells, is on the board.", numbers::count(partial.count())));
     }
 }
 
@@ -166,7 +168,7 @@ fn ships(ui: &mut Ui, traffic: &Traffic, height: f32) {
             ui.add(Label::new(ship.to_string()).selectable(true).wrap());
         }
         if traffic.ships.len() > LISTED_SHIPS {
-            look::note(ui, format!("And {} more.", traffic.ships.len() - LISTED_SHIPS));
+            look::note(ui, format!("And {} more.", numbers::count(traffic.ships.len() - LISTED_SHIPS)));
         }
         if traffic.ships.is_empty() {
             look::note(ui, "No spaceship goes in or comes out.");
@@ -178,14 +180,15 @@ fn ships(ui: &mut Ui, traffic: &Traffic, height: f32) {
 fn row_text(find: &ListedFind) -> [String; 2] {
     let Some(placement) = &find.solution.placement else {
         let size = format!("{} × {}", find.area.width(), find.area.height());
-        return [format!("{} cells", find.solution.population()), size];
+        return [format!("{} cells", numbers::count(find.solution.population())), size];
     };
     let outcome = match &find.outcome {
         Some(Ok(outcome)) => outcome.words.clone(),
         Some(Err(reason)) => numbers::sentence(reason),
         None => "…".into(),
     };
-    [numbers::capitalised(format!("{} from generation {}", placement.name, placement.contact)), outcome]
+    let contact = numbers::capitalised(format!("{} from generation {}", placement.name, placement.contact));
+    [numbers::with_commas(&contact), numbers::with_commas(&outcome)]
 }
 
 impl FindPanel {

@@ -25,11 +25,16 @@ pub(super) fn card(scope: &mut Scope<'_>, ui: &mut Ui) {
         for line in identity.describe(rule).lines().take(if has_lines { 1 } else { LISTED }) {
             let line: String = line.chars().take(200).collect();
             let is_code = line.starts_with("apgcode");
-            ui.add(egui::Label::new(if is_code { line } else { numbers::capitalised(line) }).selectable(true).wrap());
+            ui.add(
+                egui::Label::new(if is_code { line } else { numbers::capitalised(numbers::with_commas(&line)) })
+                    .selectable(true)
+                    .wrap(),
+            );
         }
         if let Some(measures) = measures {
             let mut rows = measures.table();
-            for (name, _) in &mut rows {
+            for (name, value) in &mut rows {
+                *value = numbers::with_commas(value);
                 *name = numbers::capitalised(std::mem::take(name));
             }
             look::table(ui, 84.0, &rows);
@@ -113,7 +118,7 @@ fn census(scope: &mut Scope<'_>, ui: &mut Ui, inventory: &Inventory) {
             unlisted += 1;
             continue;
         }
-        let text = format!("{} × {}", sort.count(), sort.name.unwrap_or(&code));
+        let text = format!("{} × {}", numbers::count(sort.count()), sort.name.unwrap_or(&code));
         let beside = match sort.name {
             Some(_) if code.is_empty() => "of those",
             Some(name) if name.len() + code.len() < 26 => &code,

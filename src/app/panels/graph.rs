@@ -5,8 +5,8 @@ use egui_plot::{AxisHints, GridInput, GridMark, HoverPosition, Line, Plot, VLine
 use num_traits::ToPrimitive;
 
 use crate::action::Action;
-use crate::look;
 use crate::scope::Scope;
+use crate::{look, numbers};
 
 /// The most data points that are plotted, which is enough for a graph as wide as a screen.
 const POINTS: usize = 1500;
@@ -23,26 +23,60 @@ fn marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64, floor: f64
     (0..=most as u8).map(mark).filter(|mark| mark.value <= high).collect()
 }
 
-/// Writes a number for the graph: in full below ten million, and otherwise with a power of ten.
-fn figure(value: f64) -> String {
-    if value.abs() < 1e7 { format!("{value:.0}") } else { format!("{value:.3e}") }
+/// The tick marks for a logarithmic axis, whose values are powers of ten. Over a short range they stand at round
+/// populations, and otherwise at whole powers.
+fn log_marks(input: GridInput, most: f64) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    if high - low >= 2.0 {
+        return marks(input, most, 0.0);
+    }
+    let mut populations: Vec<f64> = if high - low < 1.0 {
+        let plain = GridInput { bounds: (10f64.powf(low), 10f64.powf(high)), ..input };
+        marks(plain, most, 1.0).iter().map(|mark| mark.value).collect()
+    } else {
+        [1.0, 3.0, 10.0, 30.0, 100.0, 300.0].map(|times| times * 10f64.powf(low.floor())).into()
+    };
+    populations.retain(|population| *population >= 1.0 && (low..=high).contains(&population.log10()));
+    populations
+        .iter()
+        .map(|population| GridMark { value: population.log10(), step_size: (high - low) / most })
+        .collect()
 }
 
-/// The tooltip for the data point near the pointer, or `None` if no point is near.
-fn reading(position: &HoverPosition<'_>) -> Option<String> {
-    let HoverPosition::NearDataPoint { position, .. } = position else { return None };
-    Some(format!("{} cells at generation {}", figure(position.y), figure(position.x)))
+/// Writes a number for the graph: in full below ten million, and otherwise with a power of ten.
+fn figure(value: f64) -> String {
+    // A power of ten that comes back from its logarithm may be a little short, and would be cut to 9.999.
+    numbers::rounded(value * (1.0 + 1e-12), 7)
 }
 
 /// Shows the graph of population against generation. A vertical line marks the present generation, if the user has gone
 /// back from the latest.
 pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
-    look::row(ui, "Population by generation", |ui| scope.text_button(ui, "Export CSV…", Action::ExportGraph));
-    let points = scope.status.series.points(POINTS);
+    ui.spacing_mut().interact_size.y = 20.0;
+    ui.spacing_mut().button_padding.y = 1.0;
+    ui.spacing_mut().item_spacing.y = 2.0;
+    look::row(ui, "Population", |ui| {
+        scope.text_button(ui, "Export CSV…", Action::ExportGraph);
+        scope.checkbox(ui, "Log scale", Action::LogGraph);
+    });
+    let is_log = scope.settings.log_graph;
+    let population = move |height: f64| if is_log { 10f64.powf(height) } else { height };
+    let mut points = scope.status.series.points(POINTS);
+    if is_log {
+        // An empty board has no logarithm, and so has no point.
+        points.retain(|point| point[1] > 0.0);
+        for point in &mut points {
+            point[1] = point[1].log10();
+        }
+    }
+    let reading = move |position: &HoverPosition<'_>| {
+        let HoverPosition::NearDataPoint { position, .. } = position else { return None };
+        Some(format!("{} cells at generation {}", figure(population(position.y)), figure(position.x)))
+    };
     let earliest = points.iter().map(|point| point[0]).fold(0.0, f64::min);
     let line = Line::new("Population", points).color(look::accent(ui)).width(1.5);
     let axis = |axis: AxisHints<'static>| {
-        let axis = axis.formatter(|mark, _| figure(mark.value)).label_spacing(1.0..=2.0);
+        let axis = axis.label_spacing(1.0..=2.0);
         vec![axis.tick_label_color(ui.visuals().weak_text_color()).tick_label_font(egui::FontId::proportional(11.5))]
     };
     let setting = &scope.status.setting;
@@ -53,11 +87,14 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         .filter(|_| is_marked)
         .map(|now| VLine::new("Now", now).color(ui.visuals().text_color()));
     let across = f64::from(ui.available_width() / 110.0);
+    let down = f64::from(ui.available_height() / 20.0).max(2.0);
     Plot::new("population")
-        .custom_x_axes(axis(AxisHints::new_x()))
-        .custom_y_axes(axis(AxisHints::new_y().min_thickness(44.0)))
+        .custom_x_axes(axis(AxisHints::new_x().formatter(|mark, _| figure(mark.value))))
+        .custom_y_axes(axis(
+            AxisHints::new_y().formatter(move |mark, _| figure(population(mark.value))).min_thickness(44.0),
+        ))
         .x_grid_spacer(move |input| marks(input, across, earliest))
-        .y_grid_spacer(|input| marks(input, 5.0, 0.0))
+        .y_grid_spacer(move |input| if is_log { log_marks(input, down) } else { marks(input, down, 0.0) })
         .grid_spacing(1.0..=30.0)
         .grid_color(ui.visuals().window_stroke.color)
         .set_margin_fraction(egui::vec2(0.02, 0.1))

@@ -19,8 +19,16 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    const LABELS: [(Self, &str); 4] =
-        [(Self::Near, "3 × 3"), (Self::Wide, "Wider"), (Self::Triangles, "Triangles"), (Self::Blocks, "Margolus")];
+    const ALL: [Self; 4] = [Self::Near, Self::Wide, Self::Triangles, Self::Blocks];
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Near => "3 × 3",
+            Self::Wide => "Wider",
+            Self::Triangles => "Triangles",
+            Self::Blocks => "Margolus",
+        }
+    }
 
     pub(super) fn of(rule: &Rule) -> Self {
         match rule.halves()[0].range() {
@@ -53,7 +61,8 @@ pub(super) struct KindChooser {
 impl KindChooser {
     /// Shows the buttons, with that of the board's kind `own` lit. Returns whether another was clicked.
     pub(super) fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, own: Kind) -> bool {
-        let Some(chosen) = look::segments(ui, Some(own), &Kind::LABELS).filter(|&chosen| chosen != own) else {
+        let kinds = Kind::ALL.map(|kind| (kind, kind.label()));
+        let Some(chosen) = look::segments(ui, Some(own), &kinds).filter(|&chosen| chosen != own) else {
             return false;
         };
         let rule = &scope.status.setting.rule;

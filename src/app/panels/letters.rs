@@ -10,7 +10,7 @@ use crate::look;
 use crate::scope::Scope;
 
 /// The size, in points, of the button for one arrangement of neighbours: a square picture with its letter below.
-const TILE: Vec2 = vec2(19.0, 34.0);
+const TILE: Vec2 = vec2(33.0, 48.0);
 
 /// Shows a toggle for each letter of Hensel's notation, in a row for each number of live neighbours. A letter stands
 /// for one arrangement of those neighbours. The toggles edit survival if `survival` is true, and otherwise birth, and
@@ -27,17 +27,20 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
     let (mark, centre) = if *survival { ('S', TwoStateRule::CENTRE) } else { ('B', 0) };
     for (count, row) in rows {
         ui.horizontal_top(|ui| {
-            ui.spacing_mut().item_spacing.x = if row.len() > 10 { 1.0 } else { 6.0 };
+            ui.spacing_mut().item_spacing = vec2(4.0, 2.0);
             ui.add_sized([13.0, TILE.x], egui::Label::new(count.to_string()));
-            for (letter, shapes) in row {
-                // A mask of the cells of the 3 × 3 neighbourhood (511 is all nine) that the rule ignores, such as two
-                // corners under a hexagonal rule.
-                let ignored = 511 & !(counted | TwoStateRule::CENTRE);
-                let entries: Vec<usize> =
-                    (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
-                let picture = centre | shapes.iter().copied().max().unwrap_or(0);
-                letter_tile(scope, ui, rule, &format!("{mark}{count}"), letter, picture, &entries);
-            }
+            let layout = egui::Layout::left_to_right(egui::Align::Min).with_main_wrap(true);
+            ui.allocate_ui_with_layout(vec2(ui.available_width(), TILE.y), layout, |ui| {
+                for (letter, shapes) in row {
+                    // A mask of the cells of the 3 × 3 neighbourhood (511 is all nine) that the rule ignores, such as two
+                    // corners under a hexagonal rule.
+                    let ignored = 511 & !(counted | TwoStateRule::CENTRE);
+                    let entries: Vec<usize> =
+                        (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();
+                    let picture = centre | shapes.iter().copied().max().unwrap_or(0);
+                    letter_tile(scope, ui, rule, &format!("{mark}{count}"), letter, picture, &entries);
+                }
+            });
         });
         ui.add_space(-3.0);
     }
@@ -69,7 +72,7 @@ fn letter_tile(
     tile_mesh(ui, &mut mesh, tile, picture, is_on);
     ui.painter().add(mesh);
     let colour = if held > 0 { look::accent(ui) } else { ui.visuals().weak_text_color() };
-    ui.painter().text(tile.center_bottom(), Align2::CENTER_TOP, letter, FontId::monospace(11.5), colour);
+    ui.painter().text(tile.center_bottom(), Align2::CENTER_TOP, letter, FontId::monospace(13.0), colour);
     if response.hovered() || response.has_focus() || is_partly {
         let colour = if is_partly { colour } else { ui.visuals().text_color() };
         ui.painter().rect_stroke(tile, 0.0, Stroke::new(1.5, colour), StrokeKind::Middle);

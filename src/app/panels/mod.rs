@@ -6,6 +6,7 @@
 mod blocks;
 mod board;
 mod census;
+mod colours;
 mod family;
 pub(crate) mod find;
 mod findings;
@@ -25,23 +26,16 @@ mod view;
 
 use board::BoardForm;
 use egui::{Align, Layout, RichText, ScrollArea, Ui};
+use glidefield_document::DocumentStatus;
 use glidefield_format::Rules;
 use info::InfoForm;
 use num_traits::ToPrimitive;
 use patterns::Browser;
 use rule::RuleForm;
 
+use crate::page::Page;
 use crate::scope::Scope;
 use crate::{look, numbers};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Page {
-    Board,
-    Rule,
-    Patterns,
-    Info,
-    Look,
-}
 
 const PAGES: &[(Page, &str)] = &[
     (Page::Board, "Board"),
@@ -51,9 +45,8 @@ const PAGES: &[(Page, &str)] = &[
     (Page::Look, "Look"),
 ];
 
-/// The side panel's own state: the open page, and what has been typed or chosen but not yet sent to the document.
+/// The side panel's own state: what has been typed or chosen but not yet sent to the document.
 pub(super) struct SidePanel {
-    pub page: Page,
     board: BoardForm,
     rule: RuleForm,
     info: InfoForm,
@@ -61,25 +54,24 @@ pub(super) struct SidePanel {
 }
 
 impl SidePanel {
-    /// Makes the side panel, open at its Board page. `rules` finds the `.rule` files that the pattern library's files
+    /// Makes the side panel. `rules` finds the `.rule` files that the pattern library's files
     /// may need.
     pub(crate) fn new(context: &egui::Context, rules: Rules) -> Self {
         let patterns = Browser::new(context, rules);
-        Self {
-            page: Page::Board,
-            board: BoardForm::default(),
-            rule: RuleForm::default(),
-            info: InfoForm::default(),
-            patterns,
-        }
+        Self { board: BoardForm::default(), rule: RuleForm::default(), info: InfoForm::default(), patterns }
     }
 
-    /// Opens `page` of the side panel, and gives that page's main text field the keyboard focus.
+    /// Gives the main text field of `page` the keyboard focus.
     pub(crate) fn focus(&mut self, page: Page) {
-        self.page = page;
         self.rule.focus = page == Page::Rule;
         self.patterns.focus = page == Page::Patterns;
         self.info.focus = page == Page::Info;
+    }
+
+    /// Makes the Rule page scroll to its table of neighbourhoods, and leave the keyboard to the board.
+    pub(crate) fn show_table(&mut self) {
+        self.rule.focus = false;
+        self.rule.wants_table = true;
     }
 
     /// Shows the side panel: the generation and population, the buttons that choose a page, and the chosen page.
@@ -87,14 +79,15 @@ impl SidePanel {
         look::panel(ui, 14, 10).show(ui, |ui| {
             look::card(ui).show(ui, |ui| counts(scope, ui));
             ui.add_space(2.0);
-            self.page = look::segments(ui, Some(self.page), PAGES).unwrap_or(self.page);
+            let page = &mut scope.settings.page;
+            *page = look::segments(ui, Some(*page), PAGES).unwrap_or(*page);
         });
         ui.add_space(-12.0);
-        let area = ScrollArea::vertical().id_salt(self.page as u8).auto_shrink(false);
+        let area = ScrollArea::vertical().id_salt(scope.settings.page as u8).auto_shrink(false);
         let scrolling = |ui: &mut Ui, contents: &mut dyn FnMut(&mut Ui)| {
             area.show(ui, |ui| look::panel(ui, 14, 4).show(ui, contents));
         };
-        match self.page {
+        match scope.settings.page {
             Page::Board => scrolling(ui, &mut |ui| board::show(scope, ui, &mut self.board, &mut self.rule)),
             Page::Rule => scrolling(ui, &mut |ui| self.rule.show(scope, ui)),
             Page::Patterns => drop(look::panel(ui, 14, 6).show(ui, |ui| self.patterns.show(scope, ui))),
@@ -104,6 +97,15 @@ impl SidePanel {
             }),
             Page::Look => scrolling(ui, &mut |ui| view::show(scope, ui)),
         }
+    }
+}
+
+/// The board's population in a few characters. `…` while it is being counted.
+fn population(status: &DocumentStatus, most_digits: usize) -> String {
+    match &status.census.population {
+        _ if status.counting => "…".into(),
+        Some(population) => numbers::brief(population, most_digits),
+        None => format!("infinite, {} dead", numbers::brief(&status.census.differing, 6)),
     }
 }
 
@@ -128,19 +130,17 @@ fn counts(scope: &Scope<'_>, ui: &mut Ui) {
     // space is live, since the population is then infinite.
     let differing = &status.census.differing;
     line(ui, name, numbers::signed(generation, 15), &|| numbers::signed(generation, usize::MAX));
-    if status.counting {
-        line(ui, "Population", "…".into(), &|| "This generation has not been counted yet.".into());
-    } else if let Some(population) = &status.census.population {
-        line(ui, "Population", numbers::brief(population, 15), &|| numbers::grouped(population));
-    } else {
-        line(ui, "Population", format!("infinite, {} dead", numbers::brief(differing, 6)), &|| {
+    line(ui, "Population", population(status, 15), &|| match &status.census.population {
+        _ if status.counting => "This generation has not been counted yet.".into(),
+        Some(population) => numbers::grouped(population),
+        None => {
             format!(
                 "The background is live. {} cells differ from it, and those are drawn.",
                 numbers::grouped(differing)
             )
-        });
-    }
-    if ui.ctx().content_rect().height() < 520.0 {
+        }
+    });
+    if ui.ctx().content_rect().height() < 640.0 {
         return;
     }
     let cells = status.area().and_then(|area| (area.width * area.height).to_f64()).unwrap_or(0.0);

@@ -7,9 +7,9 @@ use glidefield_format::Rules;
 use crate::action::Action;
 use crate::icons::Icon;
 use crate::library::{Library, LibraryEntry, LibraryRow};
-use crate::look;
 use crate::scope::{Request, Scope};
 use crate::thumbnails::{PatternLocation, Thumbnails};
+use crate::{look, numbers};
 
 /// The indentation of each level of the library's tree, in points.
 const INDENT: f32 = 12.0;
@@ -82,11 +82,11 @@ impl Browser {
 
     /// Rebuilds the library's rows and their positions. The highlight stays on the same folder or pattern, unless the
     /// search text has changed or the highlight is on the first row.
-    fn refresh(&mut self) {
+    fn refresh(&mut self, scope: &Scope<'_>) {
         // `self.shown` is the search text that the library's rows were last made for, and `self.cursor` is the
         // highlighted row.
         let is_same_query = self.shown.replace(self.query.clone()).as_ref() == Some(&self.query);
-        let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query));
+        let old = std::mem::replace(&mut self.rows, self.library.rows(&self.query, &scope.settings.toggled_folders));
         let kept = old.get(self.cursor).filter(|_| is_same_query && self.cursor > 0);
         self.cursor = kept.and_then(|(_, kept)| self.rows.iter().position(|(_, row)| is_same(row, kept))).unwrap_or(0);
         self.tops = vec![0.0];
@@ -98,11 +98,13 @@ impl Browser {
     }
 
     /// Expands or collapses the folder at index `row`, and highlights it. Does nothing if that row is a pattern.
-    fn toggle(&mut self, row: usize) {
+    fn toggle(&mut self, scope: &mut Scope<'_>, row: usize) {
         if let Some((_, LibraryRow::Folder { path, .. })) = self.rows.get(row) {
-            self.library.toggle(path);
+            if !scope.settings.toggled_folders.remove(path) {
+                scope.settings.toggled_folders.insert(path.clone());
+            }
             self.cursor = row;
-            self.refresh();
+            self.refresh(scope);
         }
     }
 
@@ -120,7 +122,7 @@ impl Browser {
                 }
                 (Key::Enter, LibraryRow::Folder { .. })
                 | (Key::ArrowLeft, LibraryRow::Folder { is_open: true, .. })
-                | (Key::ArrowRight, LibraryRow::Folder { is_open: false, .. }) => self.toggle(self.cursor),
+                | (Key::ArrowRight, LibraryRow::Folder { is_open: false, .. }) => self.toggle(scope, self.cursor),
                 (Key::ArrowLeft, _) => {
                     self.cursor =
                         self.rows[..self.cursor].iter().rposition(|(its, _)| *its < depth).unwrap_or(self.cursor)
@@ -139,8 +141,11 @@ impl Browser {
         let before = self.cursor;
         let down = if has_keys { look::arrows(ui, id) } else { 0 };
         ui.add(look::field(&mut self.query, "Search by name, kind or discoverer").id(id).return_key(None));
-        if self.library.update(&scope.settings.library, scope.context) || self.shown.as_ref() != Some(&self.query) {
-            self.refresh();
+        let golly = if scope.settings.golly_patterns { scope.golly } else { &[] };
+        let golly: Vec<_> = golly.iter().map(|home| home.join("Patterns")).collect();
+        let is_listed_anew = self.library.update(&scope.settings.library, &golly, scope.context);
+        if is_listed_anew || self.shown.as_ref() != Some(&self.query) {
+            self.refresh(scope);
         }
         self.cursor = self.cursor.saturating_add_signed(down).min(self.rows.len().saturating_sub(1));
         if has_keys && self.read_keys(scope, ui) {
@@ -149,10 +154,10 @@ impl Browser {
         ui.horizontal(|ui| {
             scope.text_button(ui, "Add folder…", Action::AddFolder);
             let count = if self.query.trim().is_empty() { self.library.count() } else { self.rows.len() };
-            look::note(ui, format!("{count} pattern{}", if count == 1 { "" } else { "s" }));
+            look::note(ui, format!("{} pattern{}", numbers::count(count), if count == 1 { "" } else { "s" }));
         });
         if has_keys {
-            look::note(ui, "Enter opens, Shift+Enter stamps, Ctrl+Enter opens a tab");
+            look::note(ui, "Enter opens, Shift+Enter pastes, Ctrl+Enter opens a tab");
         }
         ScrollArea::vertical().id_salt(&self.query).auto_shrink(false).show_viewport(ui, |ui, view| {
             self.show_rows(scope, ui, view, has_keys, self.cursor != before);
@@ -208,7 +213,7 @@ impl Browser {
             }
         }
         if let Some(at) = toggled {
-            self.toggle(at);
+            self.toggle(scope, at);
         }
     }
 
@@ -243,7 +248,7 @@ impl Browser {
         for line in [name].into_iter().chain(small) {
             text.add(Label::new(line).truncate().show_tooltip_when_elided(false));
         }
-        if corner_button(ui, rect, Icon::STAMP, &format!("Stamp {}", entry.name)) {
+        if corner_button(ui, rect, Icon::STAMP, &format!("Paste {}", entry.name)) {
             take(scope, entry, Modifiers::SHIFT);
         }
         let about = refusal.as_ref().unwrap_or(&entry.about);
@@ -261,7 +266,7 @@ fn folder_row(ui: &mut Ui, rect: Rect, name: &str, count: usize, is_open: bool) 
     icon.paint(ui.painter(), rect.left_center() + vec2(10.0, 0.0), ui.visuals().weak_text_color());
     let room = rect.with_min_x(rect.min.x + 22.0).with_max_x(rect.max.x - 40.0);
     let mut ui = ui.new_child(UiBuilder::new().max_rect(room).layout(egui::Layout::right_to_left(egui::Align::Center)));
-    ui.label(RichText::new(count.to_string()).small().weak());
+    ui.label(RichText::new(numbers::count(count)).small().weak());
     ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| ui.add(Label::new(name).truncate()));
 }
 

@@ -85,6 +85,6 @@ fn folding(scope: &mut Scope<'_>, ui: &mut Ui) {
     };
     look::note(ui, "A sheet to fold. Each step makes one fold.");
     if ui.add(look::primary(ui, format!("Fold along {}", fold_text(fold)))).clicked() {
-        scope.request(Action::Step);
+        scope.request(Action::NextGeneration);
     }
 }

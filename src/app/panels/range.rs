@@ -216,7 +216,10 @@ impl RangeForm {
             ui.add(image.alt_text("The neighbourhood"));
             look::note(
                 ui,
-                format!("A count is at most {}. The cell in the middle {itself} itself.", rule.most_count()),
+                format!(
+                    "A count is at most {}. The cell in the middle {itself} itself.",
+                    crate::numbers::count(rule.most_count())
+                ),
             );
         });
     }

@@ -1,4 +1,4 @@
-//! The Rule tab: known rules, a rule as text, and its counts as toggles.
+//! The Rule page: known rules, a rule as text, and its counts as toggles.
 
 use egui::text::LayoutJob;
 use egui::{Button, ComboBox, Key, RichText, Ui};
@@ -12,6 +12,7 @@ use super::range::RangeForm;
 use super::{blocks, family, letters, triangles};
 use crate::action::Action;
 use crate::look;
+use crate::rule_name::known_name;
 use crate::scope::Scope;
 
 pub(super) struct RuleForm {
@@ -24,6 +25,8 @@ pub(super) struct RuleForm {
     pub(crate) cursor: usize,
     /// Whether the rule's text field should take the keyboard focus.
     pub focus: bool,
+    /// Whether the page should scroll to the table of all 512 neighbourhoods.
+    pub wants_table: bool,
     range: RangeForm,
     kinds: KindChooser,
     /// Whether the toggles for arrangements of neighbours (Hensel's letters) edit survival, and not birth.
@@ -40,6 +43,7 @@ impl Default for RuleForm {
             symmetric: true,
             cursor: 0,
             focus: false,
+            wants_table: false,
             range: RangeForm::default(),
             kinds: KindChooser::default(),
             survival: false,
@@ -101,7 +105,10 @@ impl RuleForm {
         letters::show(scope, ui, rule, &mut self.survival);
         ui.add_space(2.0);
         scope.text_button(ui, "Explore other rules", Action::Explore);
-        look::section(ui, "Every neighbourhood");
+        if std::mem::take(&mut self.wants_table) {
+            ui.scroll_to_cursor_animation(Some(egui::Align::Min), egui::style::ScrollAnimation::none());
+        }
+        look::section(ui, "Table of all 512 neighbourhoods");
         look::note(ui, "A lit tile's middle cell is live in the next generation. Click a tile to flip it.");
         ui.checkbox(&mut self.symmetric, "With its rotations and reflections");
         self.neighbourhoods(scope, ui, rule);
@@ -175,7 +182,8 @@ struct KnownRule {
 /// changes the board's rule.
 fn known_rules(scope: &mut Scope<'_>, ui: &mut Ui) {
     let rule = &scope.status.setting.rule;
-    let known = Known::all().map(|known| KnownRule { name: known.name, about: known.about, notation: known.notation });
+    let known =
+        Known::all().map(|known| KnownRule { name: known_name(known), about: known.about, notation: known.notation });
     let tables =
         RULE_TABLES.map(|table| KnownRule { name: table.name, about: table.description, notation: table.name });
     let all: Vec<_> = known.chain(tables).collect();

@@ -6,6 +6,7 @@ use glidefield_model::BigPoint;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 
+use super::population;
 use crate::action::Action;
 use crate::canvas::{Canvas, point_of};
 use crate::icons::Icon;
@@ -18,12 +19,11 @@ const SLOW_COMMAND_DELAY: std::time::Duration = std::time::Duration::from_millis
 /// The most positions that the timeline's slider has. A longer history has several generations to a position.
 const TICKS: u32 = 10_000;
 
-/// The label for the playing speed, such as `30 gen/s`, `Every 200 ms` or `Fastest`.
+/// The label for the playing speed, such as `30 steps/s`, `Every 200 ms` or `Fastest`.
 fn speed_name(status: &DocumentStatus) -> String {
     match status.speed {
-        Speed::Rate(rate) => {
-            format!("{} {}/s", numbers::brief(&rate.into(), 6), if status.step.is_one() { "gen" } else { "steps" })
-        }
+        Speed::Rate(1) => "1 step/s".into(),
+        Speed::Rate(rate) => format!("{} steps/s", numbers::brief(&rate.into(), 6)),
         Speed::Every(time) if time < 1000 => format!("Every {time} ms"),
         Speed::Every(time) => format!("Every {} s", f64::from(time) / 1000.0),
         Speed::Fastest => "Fastest".into(),
@@ -40,15 +40,15 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui, scrubbing: &mut Option<Bi
         ui.spacing_mut().item_spacing.x = 4.0;
         scope.icon_button(ui, Icon::RESET, Action::Reset);
         let by_one = scope.status.step.is_one();
-        scope.icon_button(ui, Icon::BACK, if by_one { Action::StepBack } else { Action::StrideBack });
+        scope.icon_button(ui, Icon::BACK, if by_one { Action::PreviousGeneration } else { Action::StepBack });
         if scope.is_enabled(Action::PlayBackwards) {
             scope.icon_button(ui, Icon::PLAY_BACKWARDS, Action::PlayBackwards);
         }
         let (icon, name) = if scope.status.playing { (Icon::PAUSE, "Pause") } else { (Icon::PLAY, "Play") };
         scope.bind(icon.labelled(ui, name, true), Action::PlayPause);
-        scope.bind(Icon::STEP.labelled(ui, "Step", false), if by_one { Action::Step } else { Action::Stride });
-        let size = format!("by {}", numbers::brief(scope.status.step.generations(), 9));
-        scope.bind(ui.add(Button::new(size).frame_when_inactive(!by_one)), Action::StepSize);
+        scope.bind(Icon::STEP.labelled(ui, "Step", false), if by_one { Action::NextGeneration } else { Action::Step });
+        let size = format!("Step size {}", numbers::brief(scope.status.step.generations(), 9));
+        scope.bind(ui.add(Button::new(size)), Action::StepSize);
         ui.add_space(2.0);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             scope.icon_button(ui, Icon::GRAPH, Action::Graph);
@@ -82,14 +82,14 @@ fn slow_command(scope: &Scope<'_>) -> Option<ActivityProgress> {
 fn speed(scope: &mut Scope<'_>, ui: &mut Ui) {
     let levels = Speed::levels();
     let mut level = scope.status.speed.level();
-    let name = Button::new(speed_name(scope.status)).frame_when_inactive(false).min_size(egui::vec2(84.0, 28.0));
+    let name = Button::new(speed_name(scope.status)).min_size(egui::vec2(92.0, 28.0));
     scope.bind(ui.add(name), Action::SetSpeed);
-    if ui.available_width() < 260.0 {
+    if ui.available_width() < 220.0 {
         return;
     }
     ui.spacing_mut().slider_width = (ui.available_width() * 0.22).clamp(64.0, 130.0);
     let slider = ui.name_inputs("Speed", |ui| ui.add(Slider::new(&mut level, 0..=levels.len() - 1).show_value(false)));
-    if slider.on_hover_text("Speed, in steps a second (+ and -)").changed() {
+    if slider.on_hover_text("Speed, in steps a second").changed() {
         scope.request(Command::SetSpeed(levels[level]));
     }
     if ui.available_width() > 400.0 {
@@ -161,12 +161,13 @@ fn progress_bar(scope: &mut Scope<'_>, ui: &mut Ui, progress: &ActivityProgress)
 }
 
 /// Shows the status line: the rule, the board's shape, the engine, any unsaved changes, the cell under the pointer (or
-/// else at the centre) and the scale. Some items are left out of a narrow window.
-pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
+/// else at the centre) and the scale. The generation and population come first if it `shows_counts`, for when
+/// the side panel does not. Some items are left out of a narrow window.
+pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas, shows_counts: bool) {
     let status = scope.status;
     let item = |ui: &mut Ui, text: String| ui.add(Label::new(RichText::new(text).size(12.5).weak()).truncate());
     ui.spacing_mut().interact_size.y = 20.0;
-    ui.spacing_mut().item_spacing.x = 22.0;
+    ui.spacing_mut().item_spacing.x = 18.0;
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             item(ui, format!("Scale {}", numbers::scale(canvas.camera.zoom()))).on_hover_text("Pixels to cells");
@@ -176,7 +177,16 @@ pub(crate) fn status_bar(scope: &Scope<'_>, ui: &mut Ui, canvas: &Canvas) {
             item(ui, format!("{name} {}", numbers::place(&cell)));
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                 let adapter = scope.graphics.map_or("none".into(), |graphics| graphics.renderer.gpu().name());
-                item(ui, rule_name(&status.setting.rule));
+                if shows_counts {
+                    let generation = numbers::signed(&status.setting.signed_generation(), 10);
+                    for count in [format!("Generation {generation}"), format!("Population {}", population(status, 10))]
+                    {
+                        ui.label(RichText::new(count).size(12.5));
+                    }
+                }
+                if ui.available_width() > 40.0 {
+                    item(ui, rule_name(&status.setting.rule));
+                }
                 if ui.available_width() > 60.0 {
                     item(ui, numbers::shape(&status.setting.topology));
                 }

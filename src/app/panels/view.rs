@@ -1,8 +1,8 @@
-//! The Look tab: themes, colouring, pictures for cells, and the few preferences.
+//! The Look page: themes, colours, colouring, pictures for cells, and the few preferences.
 
 use std::path::Path;
 
-use egui::{DragValue, Ui};
+use egui::Ui;
 use glidefield_document::file_name;
 use glidefield_render::{Colouring, Theme, Trails};
 
@@ -20,6 +20,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     look::section(ui, "Theme");
     let themes = [(Theme::Dark, "Dark"), (Theme::Light, "Light"), (Theme::ColourBlind, "Colour-blind")];
     scope.settings.theme = look::segments(ui, Some(scope.settings.theme), &themes).unwrap_or(scope.settings.theme);
+    super::colours::show(scope, ui);
 
     look::section(ui, "Colour by");
     let colouring = scope.style.colouring;
@@ -29,7 +30,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
     }
     if colouring != Colouring::Plain {
         let meaning = ACTIONS[colouring as usize].tip();
-        let side = Trails::SIDE;
+        let side = crate::numbers::count(Trails::SIDE);
         let cost = "This needs every generation, so it is slower and HashLife cannot jump";
         look::note(ui, format!("{meaning}. {cost}. It covers {side} × {side} cells around the view."));
     }
@@ -49,10 +50,14 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
 
     look::section(ui, "Preferences");
     look::row(ui, "Memory for undo", |ui| {
-        let budget = DragValue::new(&mut scope.settings.history_mib).range(Settings::HISTORIES).suffix(" MiB");
-        ui.add(budget.update_while_editing(false))
-            .on_hover_text("For all tabs together. Past this, the oldest history is forgotten");
+        let budget = look::number(&mut scope.settings.history_mib).range(Settings::HISTORIES).suffix(" MiB");
+        ui.add(budget).on_hover_text("For all tabs together. Past this, the oldest changes can no longer be undone");
     });
+    scope.text_button(ui, "Change keys…", Action::Keys);
+    ui.checkbox(&mut scope.settings.reopen_tabs, "Open the last tabs again at the start");
+    if !scope.golly.is_empty() {
+        ui.checkbox(&mut scope.settings.golly_patterns, "List Golly's patterns in the library");
+    }
     ui.checkbox(&mut scope.settings.system_dialogs, "Use the system's file dialogs");
 }
 

@@ -203,9 +203,9 @@ fn the_future_is_the_real_one_on_small_and_large_boards() {
 #[test]
 fn a_typed_step_size_and_speed_are_kept_to() {
     let mut window = Window::on(GLIDER);
-    window.click("by 1");
+    window.click("Step size 1");
     window.enter("35,328");
-    assert!(window.shows("by 35,328"));
+    assert!(window.shows("Step size 35,328"));
     window.click("Step");
     window.press(Key::Tab);
     window.press(Key::B);
@@ -284,6 +284,6 @@ fn a_refusal_goes_with_the_next_action() {
     assert!(window.shows("Nothing is selected"));
     window.press(Key::A);
     window.press(Key::F2);
-    assert!(!window.shows("Nothing is selected") && window.shows("Brush") && window.shows("Advance"));
+    assert!(!window.shows("Nothing is selected") && window.shows("Brush") && window.shows("Identify"));
     assert!(!window.shows("Fold by Clicking"));
 }

@@ -14,7 +14,7 @@ fn a_classic_is_found_opened_and_stamped() {
     assert!(!window.shows("Open Glider"));
     window.click("Open Acorn");
     assert_eq!((window.cells().count(), &*window.title), (7, "Acorn - glidefield"));
-    window.click("Stamp Acorn");
+    window.click("Paste Acorn");
     window.drag_cells(&[(3, 8)]);
     assert_eq!(window.cells().count(), 14);
 }

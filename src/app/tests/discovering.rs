@@ -32,7 +32,7 @@ fn the_board_or_the_selection_is_identified() {
     assert!(window.shows("xq4_153"));
     let mut window = Window::on("b2o$2o$bo!");
     window.command("Identify");
-    assert!(window.shows("1103"));
+    assert!(window.shows("1,103"));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn a_census_is_kept_on_disk_and_offered_again() {
     assert_eq!(search::merge(&[folder]).unwrap().json(), first);
 
     window.command("Soup Search");
-    window.await_text("C1 soups under Life");
+    window.await_text("C1 soups under Conway's Life");
     egui_kittest::kittest::Queryable::get_by_value(&window.harness, "Choose a search").click();
     window.settle();
     window.click("C1 soups under HighLife");
@@ -178,12 +178,24 @@ fn rules<const N: usize>(texts: [&str; N]) -> [Rule; N] {
 }
 
 #[test]
+fn the_wall_draws_a_triangular_rule_in_triangles() {
+    let image = Wall::new(&rules(["B456/S34L"]), 1).picture(0, 0, Theme::Dark).unwrap();
+    let live: Vec<usize> = (0..image.pixels().len()).filter(|&at| image.pixels()[at] != image.pixels()[0]).collect();
+    let span =
+        |along: &dyn Fn(&usize) -> usize| live.iter().map(along).max().unwrap() - live.iter().map(along).min().unwrap();
+    // A soup of 32 × 32 triangles is √3 times as high as it is wide, on a board that is still square.
+    let ratio = span(&|at| at / image.width()) as f64 / span(&|at| at % image.width()) as f64;
+    assert!((1.6..1.8).contains(&ratio) && image.width().abs_diff(image.height()) < 12, "{ratio}");
+}
+
+#[test]
 fn each_board_of_a_wall_follows_its_own_rule() {
     let mut wall = Wall::new(&rules(["B/S", "B/S012345678", "//9", "R12,C0,S0-624,B"]), 1);
     for (board, (changes, empties)) in
         [(true, true), (false, false), (true, false), (false, false)].into_iter().enumerate()
     {
-        let [first, later] = [0, 3].map(|generation| wall.picture(board, generation, Theme::Dark).unwrap());
+        let [first, later] =
+            [0, 3].map(|generation| wall.picture(board, generation, Theme::Dark).unwrap().pixels().to_vec());
         assert!(first.len() == 128 * 128 && first.iter().any(|pixel| *pixel != first[0]));
         assert_eq!((first != later, later.iter().all(|pixel| *pixel == first[0])), (changes, empties), "{board}");
     }

@@ -75,7 +75,7 @@ fn a_selection_is_turned_moved_and_advanced_alone() {
 fn a_selection_is_filled_cleared_and_cropped_to() {
     let mut window = Window::empty();
     window.select((-10, -10), (9, 9));
-    window.click("Fill");
+    window.click("Random");
     let soup = window.cells();
     assert!((80..200).contains(&soup.count()) && soup.bounds().unwrap().width() <= 20, "{soup:?}");
     window.select((0, 0), (9, 9));

@@ -12,7 +12,7 @@ use crate::action::Action;
 fn a_menu_shows_its_shortcuts_and_acts() {
     let mut window = Window::on(GLIDER);
     window.click("Control");
-    window.click("Step Space");
+    window.click("Next Generation Space");
     assert_eq!(window.generation(), 1);
     window.click("Edit");
     window.click("Undo Run Ctrl+Z");
@@ -137,4 +137,18 @@ fn keys_wait_for_the_dialog_or_the_paste_that_they_are_meant_for() {
     in_one_frame(&[Paste("2o$o!".into()), key(Key::X, true), Text("x".into()), key(Key::X, false)]);
     assert_eq!(window.app().camera().centre().to_point(), Some(glidefield_model::Point::new(70, -9)));
     assert_eq!((shape(&window.cells()), window.status().playing), (cells(&[(0, 0), (1, 0), (1, 1)]), false));
+}
+
+#[test]
+fn keys_wait_for_a_page_to_open_and_for_a_dialog_to_close() {
+    let key =
+        |key| egui::Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::NONE };
+    let mut window = Window::on(GLIDER);
+    window.command("Manual");
+    let typed = [key(Key::D), egui::Event::Text("Day & Night".into())];
+    window.harness.input_mut().events.extend([key(Key::Escape), key(Key::Space), key(Key::R)].into_iter().chain(typed));
+    window.settle();
+    window.press(Key::Enter);
+    assert_eq!((window.generation(), window.cells().count()), (1, 5));
+    assert_eq!(window.status().setting.rule.to_string(), "B3678/S34678");
 }

@@ -101,7 +101,7 @@ fn an_image_to_enhance_is_infinite_after_one_step() {
 #[test]
 fn clusters_on_the_huge_torus_are_hopped_between_edited_and_saved() {
     let mut window = Window::on(GLIDER);
-    for control in ["Topology", "2^64 torus", "Apply"] {
+    for control in ["Topology", "2^64 torus"] {
         window.click(control);
     }
     assert_eq!(window.status().setting.topology, Topology::Wrap64);

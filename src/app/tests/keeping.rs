@@ -11,7 +11,7 @@ use glidefield_testing::process::eventually;
 use super::{CTRL, GLIDER, Window, is_kept};
 use crate::action::Action;
 
-fn quit(window: &mut Window) {
+pub(super) fn quit(window: &mut Window) {
     window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
     window.settle();
 }
@@ -29,7 +29,7 @@ fn unsaved_changes_are_marked_and_asked_about() {
     window.click("Save");
     assert!(window.cells().is_empty());
     assert_eq!(cells_of(&format::read_path(&window.path("board.rle")).unwrap().pattern), edited);
-    assert_eq!(window.title, "Untitled - glidefield");
+    assert_eq!(window.title, "Untitled 1 - glidefield");
 }
 
 #[test]

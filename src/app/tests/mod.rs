@@ -2,18 +2,23 @@
 
 mod building;
 mod classics;
+mod customising;
 mod discovering;
 mod editing;
+mod filling;
 mod finding;
 mod habits;
 mod jobs;
 mod keeping;
+mod layout;
 mod library;
 mod parity;
 mod pictures;
 mod ranges;
+mod reopening;
 mod replacing;
 mod rules;
+mod script_menu;
 mod scripts;
 mod seeing;
 mod states;
@@ -37,10 +42,16 @@ use glidefield_testing::process::eventually;
 use tempfile::TempDir;
 
 use crate::launch::Launch;
+use crate::manual::ManualPage;
 use crate::settings::Folders;
 use crate::workspace::{App, WindowHost};
 
 const CTRL: Modifiers = Modifiers::COMMAND;
+
+const MANUAL: &[ManualPage] = &[
+    ManualPage { file: "window.md", markdown: include_str!("../../../docs/window.md") },
+    ManualPage { file: "tour.md", markdown: include_str!("../../../docs/tour.md") },
+];
 
 /// The board, once all is done.
 pub(crate) fn pattern_of(document: &Document) -> Pattern {
@@ -98,9 +109,13 @@ impl Window {
         let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
         let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
         let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
-        let host =
-            WindowHost { gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)), folders: Some(folders), system_dialogs: false };
-        let launch = Launch { file, engine, ..Launch::default() };
+        let host = WindowHost {
+            gpu: gpu.map(|gpu| (gpu, Renderer::RGBA)),
+            folders: Some(folders),
+            system_dialogs: false,
+            golly: vec![home.path().join("golly")],
+        };
+        let launch = Launch { file, engine, manual: MANUAL, ..Launch::default() };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
         let mut window = Self { harness, home, clipboard: String::new(), wants_paste: false, title: String::new() };
         window.settle();
@@ -119,6 +134,12 @@ impl Window {
 
     fn path(&self, name: &str) -> PathBuf {
         self.home.path().join(name)
+    }
+
+    /// Writes a file under the home folder, with any folders that lead to it.
+    fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
     }
 
     fn status(&self) -> Arc<DocumentStatus> {

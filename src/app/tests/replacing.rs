@@ -62,7 +62,7 @@ fn new_cells_are_untitled_until_they_are_undone() {
         let mut window = Window::on(GLIDER);
         window.perform(action);
         window.settle();
-        assert_eq!(window.title, "*Untitled - glidefield");
+        assert_eq!(window.title, "*Untitled 1 - glidefield");
         window.save();
         window.enter_path(&window.path("new.rle"));
         assert_eq!((window.text().as_str(), window.title.as_str()), (GLIDER, "new.rle - glidefield"));

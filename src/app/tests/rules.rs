@@ -80,8 +80,7 @@ fn a_click_on_a_neighbourhood_flips_it_with_or_without_its_symmetries() {
         let rule = window.status().setting.rule.two_states().unwrap();
         (0..512).filter(|&index| rule.next(index) != TwoStateRule::CONWAY.next(index)).collect::<Vec<_>>()
     };
-    window.harness.set_size(vec2(1280.0, 1200.0));
-    window.click("Rule");
+    window.click("512 table…");
     let second = window.harness.get_by_label_contains("Neighbourhoods.").rect().min + vec2(25.0, 8.0);
     window.drag(&[second]);
     assert_eq!(flipped(&window), [1, 4, 64, 256]);

@@ -104,7 +104,6 @@ fn reset_random_and_clear_start_again_and_are_undone() {
     let mut window = Window::on(GLIDER);
     window.click("Topology");
     window.click("Torus");
-    window.click("Apply");
     window.press(Key::Space);
     window.click("Reset Random");
     let soup = window.cells();

@@ -16,6 +16,7 @@ use glidefield_search::Scouted;
 
 use super::GENERATION_TIME;
 use crate::explorer::{self, Behaviour, Scouts, Wall, promise};
+use crate::rule_name::full_rule_name;
 use crate::thumbnails::{PatternLocation, Thumbnails};
 use crate::{background, look};
 
@@ -26,19 +27,34 @@ const PICTURED_SHIPS: usize = 4;
 /// The side of the picture of a ship, in points.
 const SHIP_SIDE: f32 = 40.0;
 
-/// New pictures of some of the explorer's boards, each with its board's index.
-type Pictures = Vec<(usize, ColorImage)>;
+/// A new picture of the explorer's board at index `board`.
+struct BoardPicture {
+    board: usize,
+    image: ColorImage,
+}
+
+/// What the thread that steps the boards hands back.
+struct Stepped {
+    wall: Wall,
+    pictures: Vec<BoardPicture>,
+}
+
+/// A rule on the wall, and what becomes of the soup under it.
+pub(super) struct TriedRule {
+    pub rule: Rule,
+    pub behaviour: Behaviour,
+}
 
 /// The explorer's rules and their small boards. A board is stepped on another thread, and only while it is in view.
 pub(super) struct RulePreviews {
-    pub rules: Vec<(Rule, Behaviour)>,
+    pub rules: Vec<TriedRule>,
     pub scouts: Scouts,
     pub seed: u64,
     generation: u32,
     /// The boards' engines. `None` while another thread is stepping them, or when they are to be made afresh.
     wall: Option<Wall>,
     /// Receives the engines back, with new pictures, from the thread that is stepping them.
-    stepping: Option<Receiver<Result<(Wall, Pictures), EngineError>>>,
+    stepping: Option<Receiver<Result<Stepped, EngineError>>>,
     /// When the explorer's boards last began to be stepped.
     stepped: Instant,
     textures: Vec<Option<TextureHandle>>,
@@ -49,8 +65,9 @@ pub(super) struct RulePreviews {
 impl RulePreviews {
     /// Sorts `rules` by what becomes of the soup of `seed`, which takes a while, and starts to look for their ships.
     pub(super) fn new(rules: Vec<Rule>, seed: u64, cancel: &Cancel) -> Result<Self, EngineError> {
-        let rules = explorer::classify(rules, seed, cancel)?;
-        let scouts = Scouts::start(&rules.iter().map(|(rule, _)| rule.clone()).collect::<Vec<_>>());
+        let sorted = explorer::classify(rules, seed, cancel)?;
+        let rules: Vec<_> = sorted.into_iter().map(|(rule, behaviour)| TriedRule { rule, behaviour }).collect();
+        let scouts = Scouts::start(&rules.iter().map(|tried| tried.rule.clone()).collect::<Vec<_>>());
         let textures = vec![None; rules.len()];
         let stepped = Instant::now();
         Ok(Self {
@@ -80,14 +97,16 @@ impl RulePreviews {
     pub(super) fn update(&mut self, context: &egui::Context, theme: Theme) -> Result<(), EngineError> {
         self.scouts.update();
         let in_view = std::mem::take(&mut self.in_view);
-        if let Some((wall, pictures)) = self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()? {
+        if let Some(Stepped { wall, pictures }) =
+            self.stepping.as_ref().and_then(|it| it.try_recv().ok()).transpose()?
+        {
             // Take the engines of the rule explorer's small boards (`wall`) back from the thread that stepped them.
             self.wall = Some(wall);
             self.stepping = None;
-            for (board, picture) in pictures {
+            for BoardPicture { board, image } in pictures {
                 match &mut self.textures[board] {
-                    Some(texture) => texture.set(picture, TextureOptions::LINEAR),
-                    none => *none = Some(context.load_texture("wall", picture, TextureOptions::LINEAR)),
+                    Some(texture) => texture.set(image, TextureOptions::LINEAR),
+                    none => *none = Some(context.load_texture("wall", image, TextureOptions::LINEAR)),
                 }
             }
         }
@@ -100,16 +119,15 @@ impl RulePreviews {
                 self.generation = 0;
             }
             let wall = self.wall.take();
-            let rules = self.rules.clone();
+            let rules: Vec<Rule> = self.rules.iter().map(|tried| tried.rule.clone()).collect();
             let seed = self.seed;
             let generation = self.generation;
             self.stepped = Instant::now();
             self.stepping = Some(background::start(context, move || {
-                let mut wall = wall.unwrap_or_else(|| Wall::new(rules.iter().map(|(rule, _)| rule), seed));
-                let image = |pixels: Vec<_>| ColorImage::from_rgb([Wall::SIDE as usize; 2], pixels.as_flattened());
-                let draw = |board: usize| Ok((board, image(wall.picture(board, generation, theme)?)));
+                let mut wall = wall.unwrap_or_else(|| Wall::new(&rules, seed));
+                let draw = |board: usize| Ok(BoardPicture { board, image: wall.picture(board, generation, theme)? });
                 let pictures = in_view.into_iter().map(draw).collect::<Result<_, EngineError>>()?;
-                Ok((wall, pictures))
+                Ok(Stepped { wall, pictures })
             }));
         }
         Ok(())
@@ -146,7 +164,7 @@ pub(super) fn show_ships(
     if !ui.is_rect_visible(picture) {
         return None;
     }
-    let rule = &previews.rules[board].0;
+    let rule = &previews.rules[board].rule;
     let mut clicked = None;
     for (at, ship) in previews.scouts.found[board].ships.iter().take(PICTURED_SHIPS).enumerate() {
         let (Some(object), Some(speed)) = (glidefield_search::object(&ship.code, rule), ship.speed) else { continue };
@@ -167,8 +185,7 @@ pub(super) fn show_ships(
 /// Lays out the rule's name, or else its whole notation, wrapped to `side` points, the width of a board in the
 /// explorer.
 fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
-    let name = rule.known().map_or_else(|| rule.to_string(), |known| known.name.into());
-    let mut job = LayoutJob::simple(name, FontId::proportional(13.0), ui.visuals().text_color(), side);
+    let mut job = LayoutJob::simple(full_rule_name(rule), FontId::proportional(13.0), ui.visuals().text_color(), side);
     job.wrap.break_anywhere = true;
     ui.painter().layout_job(job)
 }
@@ -182,7 +199,7 @@ pub(super) fn show_board(
     side: f32,
     chosen: bool,
 ) -> egui::Response {
-    let (rule, behaviour) = &previews.rules[board];
+    let TriedRule { rule, behaviour } = &previews.rules[board];
     let caption = caption(ui, rule, side);
     let found = in_brief(&previews.scouts.found[board]);
     let mut job = LayoutJob::simple(found.clone(), FontId::proportional(13.0), look::accent(ui), side);

@@ -206,7 +206,7 @@ impl WallView {
     /// in hand under its rule. Returns whether the explorer should close.
     fn act_on(&mut self, click: Click, scope: &mut Scope<'_>) -> bool {
         let Some(previews) = &self.previews else { return false };
-        let rule = &previews.rules[click.board].0;
+        let rule = &previews.rules[click.board].rule;
         let ship = click.ship.map(|ship| &previews.scouts.found[click.board].ships[ship]);
         if let Some(ship) = ship.and_then(|ship| glidefield_search::object(&ship.code, rule)) {
             adopt_alone(scope, rule);
@@ -266,7 +266,7 @@ impl WallView {
             let rules = self.previews.as_ref().map_or(&[][..], |previews| &previews.rules);
             ui.selectable_value(&mut self.only, Only::All, format!("All {}", rules.len()));
             for behaviour in Behaviour::ALL {
-                let count = rules.iter().filter(|(_, its)| *its == behaviour).count();
+                let count = rules.iter().filter(|tried| tried.behaviour == behaviour).count();
                 ui.selectable_value(
                     &mut self.only,
                     Only::Behaving(behaviour),
@@ -277,7 +277,7 @@ impl WallView {
             ui.selectable_value(&mut self.only, Only::WithShips, format!("With ships {}", best.len()));
             let button = ui.add_enabled(!best.is_empty(), Button::new("Seek more ships"));
             if button.on_hover_text("Breed from the rules that have the most ships and guns").clicked() {
-                brood = Some(Brood::Offspring(best.iter().take(PARENTS).map(|&at| rules[at].0.clone()).collect()));
+                brood = Some(Brood::Offspring(best.iter().take(PARENTS).map(|&at| rules[at].rule.clone()).collect()));
             }
             if self.pending.is_some() || self.measuring.is_some() {
                 ui.weak("Trying rules…");
@@ -295,7 +295,7 @@ impl WallView {
         let columns = ((ui.available_width() + GAP) / (SIDE + GAP)).floor().max(1.0);
         let side = ((ui.available_width() + GAP) / columns - GAP).floor();
         let behaving = |behaviour: Behaviour| {
-            let boards = (0..previews.rules.len()).filter(|&at| previews.rules[at].1 == behaviour);
+            let boards = (0..previews.rules.len()).filter(|&at| previews.rules[at].behaviour == behaviour);
             (behaviour.label(), boards.collect())
         };
         let sections: Vec<(&str, Vec<usize>)> = match self.only {
@@ -309,7 +309,7 @@ impl WallView {
                 ui.horizontal_top(|ui| {
                     ui.spacing_mut().item_spacing.x = GAP;
                     for &board in row {
-                        let is_chosen = self.chosen.as_ref() == Some(&previews.rules[board].0);
+                        let is_chosen = self.chosen.as_ref() == Some(&previews.rules[board].rule);
                         let response = show_board(ui, previews, board, side, is_chosen);
                         let picture = Rect::from_min_size(response.rect.min, Vec2::splat(side));
                         let ship = show_ships(ui, previews, board, picture, &mut self.thumbnails, theme);

@@ -11,7 +11,7 @@ use super::App;
 use crate::dialogs::Dialog;
 use crate::file_purpose::FilePurpose;
 use crate::numbers;
-use crate::panels::Page;
+use crate::page::Page;
 use crate::scope::Intent;
 use crate::tab::Tab;
 
@@ -85,7 +85,7 @@ impl App {
         }
     }
 
-    /// Saves the settings, with the window's size unless it is full screen, removes every tab's autosave, and marks the
+    /// Saves the settings, with the window's size unless it is full screen, keeps the tabs, removes every tab's autosave, and marks the
     /// app as having quit.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
@@ -95,6 +95,7 @@ impl App {
         if let Err(error) = self.settings_file.store(&self.settings) {
             log::warn!("{error}");
         }
+        self.keep_tabs_on_closing();
         for document in self.documents() {
             // `Command::Abandon` removes a document's autosave.
             document.send(Command::Abandon);
@@ -205,7 +206,7 @@ impl App {
                     self.settings.remember(file);
                 }
                 self.wall = None;
-                if self.dialog.is_none() && self.panel.page == Page::Info {
+                if self.dialog.is_none() && self.settings.page == Page::Info {
                     self.context.memory_mut(|memory| memory.stop_text_input());
                 }
             }
@@ -226,8 +227,12 @@ impl App {
             Event::Doubt(doubt) => self.raise(doubt),
             // A `clip` holds cells to paste.
             Event::Copied { text, clip, described } => {
-                if described {
-                    self.toasts.notice("Copied as RLE, with its name and comments.");
+                if std::mem::take(&mut self.keyboard.copying_for_post) {
+                    self.toasts.notice(if described {
+                        "Copied as RLE, with its name and comments."
+                    } else {
+                        "Copied the selection as RLE, without the whole pattern's name and comments."
+                    });
                 }
                 self.keyboard.remember_copy(&text, clip);
                 self.context.copy_text(text);
@@ -239,10 +244,11 @@ impl App {
             }
             Event::Cluster { number, count, .. } => {
                 self.toasts.clear();
-                self.toasts.notice(format!("Cluster {number} of {count}"));
+                self.toasts.notice(format!("Cluster {} of {}", numbers::count(number), numbers::count(count)));
             }
             Event::Identified(_) => {
-                self.panel.page = Page::Info;
+                self.settings.page = Page::Info;
+                self.side_panel_in_front = true;
                 self.tab.canvas.finder.is_shown = false;
                 self.settings.side_panel = true;
             }

@@ -4,12 +4,13 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use egui::{Event, FocusDirection, Key, KeyboardShortcut, Modifiers};
+use egui::{Event, FocusDirection, Key, Modifiers};
 use glidefield_document::{Clip, Command, Footing, PatternSource, Selected};
 use glidefield_model::{Bounds, Point};
 
 use super::App;
 use crate::action::Action;
+use crate::chord::Chord;
 use crate::settings::Settings;
 
 /// The longest time for which key presses are held back while pasted text is being parsed.
@@ -21,9 +22,13 @@ pub(super) struct Keyboard {
     pub(crate) had_focus: bool,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
     pub(crate) opening_clipboard: bool,
+    /// Whether the cells that are being copied are for a post, so that the user is told what went with them.
+    pub(crate) copying_for_post: bool,
     /// Key events that are kept for a later frame, because they came before their target was ready: a dialog that is
     /// not laid out yet, or a paste that is still being parsed.
     typed_ahead: Vec<Event>,
+    /// For how many more frames, at most, keys are held back for a text field that is about to take the focus.
+    field_frames: u8,
     /// When the parsing of a paste began, while key presses are held back for it.
     pasted: Option<Instant>,
     copied: Option<CopiedClip>,
@@ -52,6 +57,11 @@ impl Keyboard {
         self.pasted = Some(Instant::now());
     }
 
+    /// Holds key presses back until a text field has the focus. That takes a frame, or two just after a dialog.
+    pub(super) fn await_field(&mut self) {
+        self.field_frames = 2;
+    }
+
     pub(crate) fn remember_copy(&mut self, text: &str, clip: Option<Arc<Clip>>) {
         self.copied = clip.map(|clip| CopiedClip { text_hash: hash(text), clip });
     }
@@ -59,14 +69,6 @@ impl Keyboard {
     fn awaits_paste(&self) -> bool {
         self.pasted.is_some_and(|pasted| pasted.elapsed() < PASTE_WAIT)
     }
-}
-
-/// Whether pressing `key` with `modifiers` triggers `shortcut`.
-fn matches(shortcut: &KeyboardShortcut, key: Key, modifiers: Modifiers) -> bool {
-    // Many keyboard layouts need Shift or AltGr to type these symbols at all, so for them any modifier but Ctrl or Cmd
-    // is ignored.
-    let symbol = matches!(key, Key::Plus | Key::Equals | Key::Questionmark | Key::OpenBracket | Key::CloseBracket);
-    shortcut.logical_key == key && (modifiers.matches_exact(shortcut.modifiers) || symbol && !modifiers.command)
 }
 
 /// The x and y of one step in the direction of an arrow key, with y downwards. `None` for any other key.
@@ -87,16 +89,21 @@ impl App {
     pub(super) fn read_keys(&mut self) {
         let held = std::mem::take(&mut self.keyboard.typed_ahead);
         self.context.input_mut(|input| drop(input.events.splice(..0, held)));
-        if self.dialog.is_some() || egui::Popup::is_any_open(&self.context) {
+        let is_covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
+        let typing = self.context.text_edit_focused();
+        self.keyboard.field_frames = if typing { 0 } else { self.keyboard.field_frames.saturating_sub(1) };
+        if is_covered || typing {
+            self.hold_keys_after_escape();
+        }
+        if is_covered {
             return;
         }
-        let typing = self.context.text_edit_focused();
         let mut events = self.context.input_mut(|input| std::mem::take(&mut input.events));
         // Whether the previous input event was handled as a shortcut. If so, the text event that follows is dropped, so
         // that a key that opens a dialog is not also typed into the dialog.
         let mut used = false;
         events.retain(|event| {
-            let early = self.dialog.is_some() || self.keyboard.awaits_paste();
+            let early = self.dialog.is_some() || self.keyboard.awaits_paste() || self.keyboard.field_frames > 0;
             used = match event {
                 Event::Text(_) if used => return false,
                 Event::Key { key: Key::Escape, pressed: true, .. } if self.keyboard.awaits_paste() => {
@@ -120,6 +127,21 @@ impl App {
             !used
         });
         self.context.input_mut(|input| input.events = events);
+    }
+
+    /// Keeps the keys that follow an Escape for the next frame. They are meant for the board, and not for the dialog,
+    /// menu or field that Escape is about to leave.
+    fn hold_keys_after_escape(&mut self) {
+        let is_escape = |event: &Event| matches!(event, Event::Key { key: Key::Escape, pressed: true, .. });
+        let is_typed = |event: &mut Event| matches!(event, Event::Text(_) | Event::Key { pressed: true, .. });
+        self.context.input_mut(|input| {
+            if let Some(escape) = input.events.iter().position(is_escape) {
+                self.keyboard.typed_ahead.extend(input.events.extract_if(escape + 1.., is_typed));
+            }
+        });
+        if !self.keyboard.typed_ahead.is_empty() {
+            self.context.request_repaint();
+        }
     }
 
     /// Acts on a Copy, Cut or Paste event for the board, or refuses it while a script runs. Always returns true, which
@@ -163,12 +185,8 @@ impl App {
         if typing && edits_text || self.keyboard.had_focus && navigates {
             return false;
         }
-        // A key's index in this array is the zoom that it sets: 1, 2, 4, 8 or 16 pixels a cell.
-        let scales = [Key::Num1, Key::Num2, Key::Num4, Key::Num8, Key::Num6];
         if let Some(direction) = direction(key) {
             self.arrow(direction, modifiers);
-        } else if let Some(zoom) = scales.iter().position(|&scale| scale == key && modifiers.is_none()) {
-            self.tab.canvas.zoom_to(zoom as f64);
         } else if matches!(key, Key::PageUp | Key::PageDown) && !modifiers.command {
             self.page_forecast(key, modifiers);
         } else if key == Key::Space && self.tab.canvas.is_pasting() {
@@ -179,9 +197,7 @@ impl App {
             if let Some(paste) = self.tab.canvas.place_paste(modifiers.shift) {
                 self.tab.send(paste);
             }
-        } else if let Some(&action) =
-            Action::ALL.iter().find(|action| action.keys().iter().any(|keys| matches(keys, key, modifiers)))
-        {
+        } else if let Some(action) = self.settings.keys.action(Chord::new(modifiers, key)) {
             self.context.memory_mut(|memory| memory.move_focus(FocusDirection::None));
             self.perform(action);
         } else {
@@ -232,26 +248,6 @@ impl App {
             canvas.move_cursor(by);
         } else {
             canvas.scroll(by);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_two_actions_share_a_key_or_a_name() {
-        for (at, action) in Action::ALL.iter().enumerate() {
-            for other in &Action::ALL[..at] {
-                let clash = |own: &KeyboardShortcut| {
-                    other.keys().iter().any(|keys| matches(keys, own.logical_key, own.modifiers))
-                };
-                assert!(
-                    !action.keys().iter().any(clash) && action.label() != other.label(),
-                    "{action:?} and {other:?}"
-                );
-            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod events;
 mod keys;
 mod layout;
 mod perform;
+mod reopening;
 mod scripting;
 mod tabs;
 
@@ -30,11 +31,13 @@ use tabs::OtherTabs;
 use crate::dialogs::{Dialog, Examiners};
 use crate::graphics::Graphics;
 use crate::launch::Launch;
+use crate::manual::ManualPage;
 use crate::panels::SidePanel;
 use crate::panels::find::FindPanel;
 use crate::panels::search::SearchPanel;
 use crate::scope::Intent;
 use crate::script::Script;
+use crate::script_list::ScriptList;
 use crate::settings::{Folders, Settings, SettingsFile};
 use crate::tab::Tab;
 use crate::toasts::Toasts;
@@ -50,6 +53,8 @@ pub(crate) struct WindowHost {
     pub folders: Option<Folders>,
     /// Whether the system's file dialogs may be opened.
     pub system_dialogs: bool,
+    /// The folders of any Golly that is installed, which may hold `Patterns` and `Scripts`.
+    pub golly: Vec<PathBuf>,
 }
 
 const SCRIPT_IS_RUNNING: &str = "a script is running; Escape stops it";
@@ -81,6 +86,16 @@ pub(crate) struct App {
     settings: Settings,
     settings_file: SettingsFile,
     system_dialogs: bool,
+    /// The folders of any Golly that is installed.
+    golly: Vec<PathBuf>,
+    scripts: ScriptList,
+    manual: &'static [ManualPage],
+    /// The file in which the tabs are kept for the next run.
+    tabs_file: Option<PathBuf>,
+    /// The files that were open when the tabs were last kept.
+    kept_files: Vec<PathBuf>,
+    /// Whether a dialog or a menu was open in the last frame.
+    was_covered: bool,
 
     panel: SidePanel,
     /// The generation at which the user is holding the timeline's handle, or `None` if it is not held.
@@ -89,6 +104,8 @@ pub(crate) struct App {
     wall: Option<WallView>,
     /// The panel for searching random starting patterns, which is made when it is first shown.
     search: Option<SearchPanel>,
+    /// Whether the side panel was asked for after the search's panel. A narrow window shows only the later of the two.
+    side_panel_in_front: bool,
     /// The Find panel, which is made when it is first shown.
     find: Option<FindPanel>,
     /// The folder in which the results of searches of random starting patterns are saved.
@@ -125,6 +142,7 @@ fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, setting
         frame: Duration::from_millis(if gpu.as_ref().is_some_and(Gpu::is_software) { 33 } else { 15 }),
         engine: Options { gpu, share: Some(MemoryShare::default()), ..launch.engine.clone() },
         device: 0,
+        number: 1,
         rules: launch.rules.clone(),
         history: u64::from(settings.history_mib) << 20,
         autosave: host.folders.as_ref().map(|folders| folders.autosaves.clone()),
@@ -134,9 +152,14 @@ fn document_setup(context: &Context, launch: &Launch, host: &WindowHost, setting
     }
 }
 
+/// Whether the command line's `options` say nothing of the board to start with.
+fn is_plain(options: &BoardOptions) -> bool {
+    options.rule.is_none() && options.board.is_none() && options.border.is_none() && options.random.is_none()
+}
+
 impl App {
     /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
-    /// `launch` names, or else one starting board. Autosaves that another process still holds are waited for on other
+    /// `launch` names, or else the tabs of the last run or one starting board. Autosaves that another process still holds are waited for on other
     /// threads.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
@@ -147,7 +170,7 @@ impl App {
             host.folders.as_ref().map(|folders| Recovery::find(&folders.autosaves)).unwrap_or_default();
         let mut app = Self {
             context: context.clone(),
-            tab: Tab::new(0, Document::new(setup.clone())),
+            tab: Tab::new(0, setup.clone()),
             others: OtherTabs::default(),
             setup,
             duplicate: None,
@@ -157,11 +180,18 @@ impl App {
             settings,
             settings_file,
             system_dialogs: host.system_dialogs,
+            golly: host.golly,
+            scripts: ScriptList::default(),
+            manual: launch.manual,
+            tabs_file: host.folders.as_ref().map(Folders::tabs),
+            kept_files: Vec::new(),
+            was_covered: false,
 
             panel: SidePanel::new(context, launch.rules.clone()),
             scrubbing: None,
             wall: None,
             search: None,
+            side_panel_in_front: false,
             find: None,
             searches: host.folders.as_ref().map(Folders::searches),
             dialog: None,
@@ -190,6 +220,10 @@ impl App {
         // Load the image with which live cells are drawn. `false` keeps its path out of the settings, because an image
         // named on the command line is for this run only.
         app.read_sprite(launch.sprite.or(app.settings.sprite.clone()), false);
+        app.list_scripts();
+        if launch.file.is_none() && is_plain(&launch.board) && app.reopen_tabs() {
+            return app;
+        }
         app.begin(launch.file, launch.board.clone());
         for file in launch.more_files {
             app.add_tab();
@@ -202,10 +236,8 @@ impl App {
     /// Opens the active tab's first board, paused: `file`, or else the board that `options` describe. If the command
     /// line gave neither, opens the demonstration board and plays it.
     fn begin(&mut self, file: Option<PathBuf>, options: BoardOptions) {
-        let BoardOptions { rule, board, border, random, .. } = &options;
-        let plain = rule.is_none() && board.is_none() && border.is_none() && random.is_none();
         let made = |start| Command::Open(PatternSource::Made(Box::new(start)));
-        match (file, plain) {
+        match (file, is_plain(&options)) {
             (Some(file), _) => self.tab.send(Command::Open(PatternSource::File(file, options))),
             (None, true) => {
                 self.tab.is_opening_demo = true;
@@ -323,6 +355,11 @@ impl App {
         self.offer_recoveries();
         // `covered` means that a dialog or a menu is open over the board.
         let covered = self.dialog.is_some() || egui::Popup::is_any_open(&self.context);
+        // Scripts come and go as the user works, so they are listed again for each menu or dialog that may offer them.
+        if !std::mem::replace(&mut self.was_covered, covered) && covered {
+            self.list_scripts();
+        }
+        self.scripts.update();
         self.take_dropped(
             ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect()),
         );
@@ -332,6 +369,9 @@ impl App {
         }
         self.read_keys();
         self.apply_theme_and_title(ui);
+        if let Some(graphics) = &mut self.graphics {
+            graphics.colours = self.settings.cell_colours();
+        }
         for request in self.lay_out(ui, covered) {
             self.serve(request);
         }
@@ -340,6 +380,18 @@ impl App {
         if !ui.input(|input| input.pointer.any_down()) {
             self.store_settings();
         }
+        self.keep_tabs_if_changed();
+    }
+
+    /// Starts to list the user's folders of scripts, and Golly's.
+    fn list_scripts(&mut self) {
+        let mut folders = self.settings.script_folders.clone();
+        for golly in self.golly.iter().map(|home| home.join("Scripts")) {
+            if !folders.contains(&golly) {
+                folders.push(golly);
+            }
+        }
+        self.scripts.refresh(folders, &self.context);
     }
 
     /// Writes the settings to their file if they have changed, and shows the user a message if that fails.

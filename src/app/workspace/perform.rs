@@ -1,6 +1,6 @@
 //! What each action and each request does.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::ViewportCommand;
 use glidefield_document::{Activity, Call, Command, Kind, Selected, Speed, Turn};
@@ -9,12 +9,13 @@ use glidefield_model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
 use glidefield_render::{Colouring, Theme};
 
 use super::App;
+use super::layout::has_room_for_both_panels;
 use crate::action::Action;
 use crate::canvas::Following;
-use crate::dialogs::{self, Dialog, ExportForm, Prompt, SoupForm};
+use crate::dialogs::{self, Dialog, ExportForm, ManualView, Prompt, SoupForm};
 use crate::file_purpose::FilePurpose;
 use crate::finder::{self, Kind as Wanted, UnstableCells};
-use crate::panels::Page;
+use crate::page::Page;
 use crate::panels::search::SearchPanel;
 use crate::scope::{Intent, Request};
 use crate::tab::Tab;
@@ -33,10 +34,20 @@ fn is_allowed_during_script(request: &Request) -> bool {
                 | Request::BuiltInChooser(_)
                 | Request::ListFinds(_)
                 | Request::AfterSave(_)
+                | Request::SidePanelInFront(_)
                 | Request::Notice(_)
                 | Request::Error(_)
                 | Request::Refusal(_)
         ),
+    }
+}
+
+/// The absolute path of `folder`, if it is a folder whose path the settings can hold. The error is a message for the
+/// user.
+fn storable_folder(folder: &Path) -> Result<PathBuf, String> {
+    match std::path::absolute(folder) {
+        Ok(folder) if folder.is_dir() && folder.to_str().is_some() => Ok(folder),
+        _ => Err(format!("{}: not a folder with a Unicode name", folder.display())),
     }
 }
 
@@ -50,7 +61,16 @@ impl App {
             return;
         }
         match request {
-            Request::RunScript(file) => self.run_script(&file),
+            Request::RunScript(file) => {
+                if file.is_file() {
+                    self.settings.remember_script(&file);
+                } else {
+                    self.settings.recent_scripts.retain(|other| *other != file);
+                }
+                self.run_script(&file);
+            }
+            Request::AddScriptFolder(folder) => self.add_script_folder(folder),
+            Request::SidePanelInFront(is_in_front) => self.side_panel_in_front = is_in_front,
             Request::Fold(fold) => return self.serve(crate::sheet::fold_by_hand(fold).into()),
             // Pass the command to the document without requesting a repaint. The document requests a repaint itself
             // when it has something to show.
@@ -117,6 +137,8 @@ impl App {
                 return;
             }
         }
+        let is_searching = self.search.as_ref().is_some_and(|search| search.is_shown);
+        let panels_take_turns = is_searching && !has_room_for_both_panels(&self.context);
         let Self { tab, settings, .. } = self;
         let density = settings.density;
         let seed = fastrand::u64(..);
@@ -146,12 +168,25 @@ impl App {
             NextTab | PreviousTab => self.activate_next(action == NextTab),
             SideBySide => self.toggle_side_by_side(),
             SidePanel if tab.canvas.finder.is_shown => tab.canvas.finder.toggle(),
+            SidePanel if panels_take_turns => {
+                self.side_panel_in_front = !(self.side_panel_in_front && settings.side_panel);
+                settings.side_panel = true;
+            }
             SidePanel => settings.side_panel ^= true,
             Library => self.turn_to(Page::Patterns),
             EditRule => self.turn_to(Page::Rule),
+            EditTable if status.setting.rule.base().is_none() => self
+                .toasts
+                .refusal("only a rule that is built on two states and 3 × 3 cells has a table of 512 entries"),
+            EditTable => {
+                self.turn_to(Page::Rule);
+                self.panel.show_table();
+            }
+            ChooseColours => self.turn_to(Page::Look),
             Info => self.turn_to(Page::Info),
             RunAgain if let Some(file) = self.last_script.clone() => self.run_script(&file),
             RunScript | RunAgain => self.choose(FilePurpose::Script),
+            AddScriptFolder => self.choose(FilePurpose::ScriptFolder),
             AddFolder => self.choose(FilePurpose::Folder),
             // If the status already gives a reason (`doubt`) why Save cannot simply write the board's file, ask the
             // user now, without waiting for the document's thread. The file dialog then opens at once, and catches a
@@ -171,7 +206,10 @@ impl App {
             Redo => tab.send(Command::Redo),
             Cut => tab.send(Command::Selection(Selected::Cut)),
             Copy => tab.send(Command::Selection(Selected::Copy)),
-            CopyDescribed => tab.send(Command::CopyDescribed),
+            CopyDescribed => {
+                self.keyboard.copying_for_post = true;
+                tab.send(Command::CopyDescribed);
+            }
             Paste | OpenClipboard => {
                 self.keyboard.opening_clipboard = action == OpenClipboard;
                 self.context.memory_mut(|memory| memory.stop_text_input());
@@ -184,6 +222,10 @@ impl App {
             ClearSelection => tab.send(Command::Selection(Selected::Clear)),
             ClearOutside => tab.send(Command::Selection(Selected::ClearOutside)),
             RandomFill => tab.send(Command::Selection(Selected::Fill { density, seed })),
+            Invert => tab.send(Command::Selection(Selected::Invert)),
+            Tile | Shift if tab.document.status().selection.is_none() => self.toasts.refusal("nothing is selected"),
+            Tile => self.dialog = Some(Dialog::Ask(Prompt::Tile, String::new())),
+            Shift => self.dialog = Some(Dialog::Ask(Prompt::Shift, String::new())),
             AdvanceSelection => tab.send(Command::Selection(Selected::Advance)),
             AdvanceOutside => tab.send(Command::Selection(Selected::AdvanceOutside)),
             AdvancePaste => tab.canvas.advance_paste(1, &status.setting.rule),
@@ -199,7 +241,8 @@ impl App {
             Fold => self.dialog = Some(Dialog::Ask(Prompt::Fold, String::new())),
             Random => tab.send(Command::Random { density, seed }),
             Clear => tab.send(Command::Clear),
-            PanTool | DrawTool | EraseTool | LineTool | SelectTool | TrackTool | FoldTool | PickTool => {
+            NextTool => tab.canvas.take_up(tab.canvas.tool.next()),
+            PanTool | DrawTool | EraseTool | LineTool | FloodTool | SelectTool | TrackTool | FoldTool | PickTool => {
                 if let Some(tool) = Tool::ALL.into_iter().find(|tool| tool.action() == action) {
                     tab.canvas.take_up(tool);
                 }
@@ -214,13 +257,13 @@ impl App {
             History => tab.send(Command::ToggleHistory),
             Icons => settings.icons ^= true,
             PlayPause => tab.send(if is_running { Command::Stop } else { Command::PlayOrPause }),
-            Stride if status.speed.stride() > 1 || !status.step.is_one() => tab.send(Command::Stride { forward: true }),
+            Step if status.speed.stride() > 1 || !status.step.is_one() => tab.send(Command::Stride { forward: true }),
             PlayBackwards => tab.send(if is_running { Command::Stop } else { Command::PlayBackwards }),
-            StrideBack => tab.send(Command::Stride { forward: false }),
+            StepBack => tab.send(Command::Stride { forward: false }),
             StepSize => self.dialog = Some(Dialog::Ask(Prompt::StepSize, String::new())),
             SetSpeed => self.dialog = Some(Dialog::Ask(Prompt::Speed, String::new())),
-            Step | Stride => tab.send(Command::Step),
-            StepBack => {
+            NextGeneration | Step => tab.send(Command::Step),
+            PreviousGeneration => {
                 tab.canvas.finder.offers_parent = !status.can_step_back && finder::suits(&status);
                 tab.send(Command::StepBack);
             }
@@ -250,6 +293,11 @@ impl App {
             ZoomIn => tab.canvas.zoom_to((tab.canvas.camera.zoom() + 1e-6).floor() + 1.0),
             ZoomOut => tab.canvas.zoom_to((tab.canvas.camera.zoom() - 1e-6).ceil() - 1.0),
             ActualSize => tab.canvas.zoom_to(0.0),
+            Scale2 => tab.canvas.zoom_to(1.0),
+            Scale4 => tab.canvas.zoom_to(2.0),
+            Scale8 => tab.canvas.zoom_to(3.0),
+            Scale16 => tab.canvas.zoom_to(4.0),
+            Scale32 => tab.canvas.zoom_to(5.0),
             Fit => tab.canvas.fit(status.census.bounds.clone().or_else(|| status.area())),
             FitSelection => {
                 if let Some(area) = &status.selection {
@@ -266,6 +314,10 @@ impl App {
             Hexagons => settings.hexagons ^= true,
             Minimap => settings.minimap ^= true,
             Graph => settings.graph ^= true,
+            LogGraph => {
+                settings.log_graph ^= true;
+                settings.graph = true;
+            }
             TrueColours => tab.true_colours ^= true,
             ColourPlain => tab.set_colouring(Colouring::Plain),
             ColourAge => tab.set_colouring(Colouring::Age),
@@ -299,13 +351,24 @@ impl App {
                 }
                 self.wall = Some(WallView::new(&status.setting.rule, selection, &self.context));
             }
+            Search if panels_take_turns && (self.side_panel_in_front || tab.canvas.finder.is_shown) => {
+                self.side_panel_in_front = false;
+                tab.canvas.finder.is_shown = false;
+            }
             Search => {
+                self.side_panel_in_front = false;
+                tab.canvas.finder.is_shown &= is_searching || has_room_for_both_panels(&self.context);
                 self.search.get_or_insert_with(|| SearchPanel::new(&self.context, self.searches.clone())).toggle();
                 self.wall = None;
             }
             OpenSoup => self.dialog = Some(Dialog::Soup(Default::default())),
             Commands => self.dialog = Some(Dialog::Commands(Default::default())),
             Controls => self.dialog = Some(Dialog::Controls),
+            Keys => self.dialog = Some(Dialog::Keys(Default::default())),
+            Manual => match ManualView::new(self.manual) {
+                Some(view) => self.dialog = Some(Dialog::Manual(view)),
+                None => self.toasts.refusal("this program was built without its manual"),
+            },
             Doctor => {
                 let options = Options { tuning: self.setup.engine.tuning.clone(), ..Options::default() };
                 self.dialog = Some(Dialog::Doctor(self.examiners.start(options, &self.context)));
@@ -331,7 +394,10 @@ impl App {
     /// Opens `page` of the side panel, and gives its text field the keyboard focus. Shows the panel if it was hidden,
     /// and closes the rule explorer and the Find panel.
     fn turn_to(&mut self, page: Page) {
+        self.settings.page = page;
+        self.side_panel_in_front = true;
         self.panel.focus(page);
+        self.keyboard.await_field();
         self.tab.canvas.finder.is_shown = false;
         // Close the rule explorer.
         self.wall = None;
@@ -354,17 +420,31 @@ impl App {
         self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }
 
+    /// Lists the scripts of `folder` in the Scripts menu from now on. Shows an error instead if the path is not a folder
+    /// or is not Unicode.
+    fn add_script_folder(&mut self, folder: PathBuf) {
+        match storable_folder(&folder) {
+            Ok(folder) => {
+                self.toasts.notice(format!("The Scripts menu now lists {}.", folder.display()));
+                self.settings.script_folders.retain(|other| *other != folder);
+                self.settings.script_folders.push(folder);
+                self.list_scripts();
+            }
+            Err(error) => self.toasts.error(error),
+        }
+    }
+
     /// Puts `folder` first in the pattern library, and shows the library. Shows an error instead if the path is not a
     /// folder or is not Unicode.
     pub(super) fn add_folder(&mut self, folder: PathBuf) {
-        match std::path::absolute(&folder) {
-            Ok(folder) if folder.is_dir() && folder.to_str().is_some() => {
+        match storable_folder(&folder) {
+            Ok(folder) => {
                 self.panel.patterns.query.clear();
                 self.turn_to(Page::Patterns);
                 self.settings.library.retain(|other| *other != folder);
                 self.settings.library.insert(0, folder);
             }
-            _ => self.toasts.error(format!("{}: not a folder with a Unicode name", folder.display())),
+            Err(error) => self.toasts.error(error),
         }
     }
 }

@@ -5,10 +5,11 @@
 
 use std::thread::JoinHandle;
 
-use egui::{Button, Rect, ScrollArea, Ui};
+use egui::{Align, Button, Layout, Rect, ScrollArea, Ui};
 use glidefield_document::{Command, Document, Recovery};
 
 use super::App;
+use super::reopening::file_of;
 use crate::action::Action;
 use crate::icons::Icon;
 use crate::look;
@@ -73,7 +74,10 @@ impl App {
         // `share` is the memory allowance on which the engines of all tabs draw.
         setup.engine.share = setup.engine.share.map(|share| share.another());
         self.others.opened += 1;
-        let mut tab = Tab::new(self.others.opened, Document::new(setup));
+        while self.each_tab().any(|tab| tab.number == setup.number) {
+            setup.number += 1;
+        }
+        let mut tab = Tab::new(self.others.opened, setup);
         tab.canvas.rect = self.tab.canvas.rect;
         tab.canvas.density = self.tab.canvas.density;
         self.others.tabs.push(tab);
@@ -88,18 +92,26 @@ impl App {
         self.tab.send(command);
     }
 
-    /// Opens each autosaved board in `work` in a new tab. One of them may go in the active tab instead, if that has no
-    /// unsaved changes and has either no file or the same file as the autosave.
-    pub(super) fn restore(&mut self, mut work: Vec<Recovery>) {
-        let status = self.tab.document.status();
-        let replaces = |recovery: &Recovery| {
-            !status.unsaved && status.file.as_deref().is_none_or(|file| recovery.file() == Some(file))
-        };
-        if let Some(at) = work.iter().position(replaces) {
-            self.tab.send(Command::Recover(work.remove(at)));
+    /// Opens each autosaved board in `work`. It goes in a tab that has its file and no unsaved changes, or else in the
+    /// active tab if that holds nothing of the user's, or else in a new tab.
+    pub(super) fn restore(&mut self, work: Vec<Recovery>) {
+        let mut free = self.all_tabs();
+        free.retain(|tab| !tab.document.status().unsaved);
+        let mut homes = Vec::new();
+        for recovery in &work {
+            let has_its_file = |tab: &&Tab| file_of(tab).is_some_and(|file| recovery.file() == Some(&file));
+            let is_spare = |tab: &&Tab| {
+                let is_unused = tab.shows_demo || tab.is_opening_demo || tab.is_blank();
+                tab.id == self.tab.id && tab.reopening.is_none() && is_unused
+            };
+            let home = free.iter().position(has_its_file).or_else(|| free.iter().position(is_spare));
+            homes.push(home.map(|at| free.remove(at).id));
         }
-        for recovery in work {
-            self.add_tab();
+        for (recovery, home) in work.into_iter().zip(homes) {
+            match home {
+                Some(id) => self.activate(id),
+                None => self.add_tab(),
+            }
             self.tab.send(Command::Recover(recovery));
         }
     }
@@ -227,7 +239,7 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     if own_is_left { [left, right] } else { [right, left] }
 }
 
-/// Shows the row of tabs, with the buttons for a new tab and for side by side. `own` is the active tab, and `beside` is
+/// Shows the row of tabs, with the buttons for a new tab, the view and side by side. `own` is the active tab, and `beside` is
 /// the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
 pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
@@ -236,7 +248,9 @@ pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own
     let is_new = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(ui.scope_id(), own), own)) != own;
     ui.horizontal(|ui| {
         ui.set_min_height(28.0);
-        ScrollArea::horizontal().max_width(ui.available_width() - 66.0).show(ui, |ui| {
+        let has_zoom = ui.available_width() > 400.0;
+        let buttons = if has_zoom { 226.0 } else { 130.0 };
+        ScrollArea::horizontal().max_width(ui.available_width() - buttons).show(ui, |ui| {
             for TabLabel { id, text, tip } in labels {
                 let mut button = Button::selectable(*id == own, text).min_size(egui::vec2(70.0, 26.0));
                 if Some(*id) == beside {
@@ -252,14 +266,22 @@ pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own
                 if *id == own {
                     scope.icon_button(ui, Icon::CLOSE, Action::CloseTab);
                     if is_new {
-                        response.scroll_to_me(Some(egui::Align::Center));
+                        response.scroll_to_me(Some(Align::Center));
                     }
                 }
             }
         });
         scope.icon_button(ui, Icon::PLUS, Action::NewTab);
-        ui.add_space((ui.available_width() - 30.0).max(0.0));
-        scope.icon_button(ui, Icon::SPLIT, Action::SideBySide);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            scope.icon_button(ui, Icon::SPLIT, Action::SideBySide);
+            let follow = ui.add(Button::new("Follow").selected(scope.is_checked(Action::Follow)));
+            scope.bind(follow, Action::Follow);
+            if has_zoom {
+                scope.icon_button(ui, Icon::FIT, Action::Fit);
+                scope.icon_button(ui, Icon::ZOOM_IN, Action::ZoomIn);
+                scope.icon_button(ui, Icon::ZOOM_OUT, Action::ZoomOut);
+            }
+        });
     });
 }
 

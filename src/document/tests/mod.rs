@@ -2,6 +2,7 @@
 
 mod backwards;
 mod faults;
+mod filling;
 mod history;
 mod memory;
 

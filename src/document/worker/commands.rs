@@ -94,7 +94,7 @@ impl DocumentWorker {
             Command::Recover(recovery) => self.recover(recovery),
             Command::Save(file) => self.save(file)?,
             Command::ReadClip(source) => self.read_clip(source),
-            Command::Export { shot, animation, file } => self.export(shot, animation, file)?,
+            Command::Export { shot, animation, colours, file } => self.export(shot, animation, colours, file)?,
             Command::ExportSeries(file) => {
                 let series = self.publisher.status.series.clone();
                 self.export_file(file, move |out| series.write_csv(out))
@@ -152,6 +152,7 @@ impl DocumentWorker {
                     worker.stroke(BrushStroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
                 })?;
             }
+            Command::FloodFill(cell) => self.flood(cell)?,
             Command::Paste(placement) => self.paste(placement)?,
             Command::Selection(action) => self.edit_selection(action)?,
             // Copy cells to the clipboard. `true` includes the pattern's name and comments.
@@ -400,7 +401,7 @@ impl DocumentWorker {
             (StateMeaning::DeadOrLive, Some(base)) => Family::History(base),
             (StateMeaning::Marks, Some(base)) => Family::TwoStates(base),
             _ => {
-                return Err(DocumentError::Refused("only a rule of two states and range 1 has a History"));
+                return Err(DocumentError::Refused("only a rule of two states and range 1 has a History rule"));
             }
         };
         self.execute(Command::SetRule(Rule::new(family).map_err(DocumentError::Refused)?))

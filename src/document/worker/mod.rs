@@ -132,6 +132,7 @@ impl DocumentWorker {
         setup.engine.interactive = true;
         let mut publisher = Publisher::default();
         publisher.status.device = setup.device;
+        publisher.status.number = setup.number;
         if setup.device >= faults::MOST_DEVICES {
             setup.engine = setup.engine.without_gpu();
         }

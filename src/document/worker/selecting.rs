@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use glidefield_model::Bounds;
+use glidefield_model::{BigPoint, Bounds};
 use glidefield_process::machine;
 use num_traits::ToPrimitive;
 
@@ -21,7 +21,20 @@ use crate::status::Activity;
 /// An edit that touches more blocks of 64 × 64 cells than this is made in the background, so that it can be cancelled.
 const LARGE_EDIT_SQUARES: u64 = 1 << 13;
 
+/// About how many blocks of 64 × 64 cells `area` covers.
+fn squares_in(area: &Bounds) -> u64 {
+    ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX)
+}
+
 impl DocumentWorker {
+    /// Fills the region around `cell` with the brush's state, as an undo entry of its own.
+    pub(super) fn flood(&mut self, cell: BigPoint) -> Result<(), DocumentError> {
+        self.finish();
+        let pen = self.board.pen();
+        let squares = squares_in(&self.board.planner().flood_limit(&cell)?);
+        self.edit_by(squares, move |planner| planner.flood(&cell, pen))
+    }
+
     /// Pastes cells onto the board, as an undo entry of its own. A large paste is made in the background.
     pub(super) fn paste(&mut self, placement: PlacedPaste) -> Result<(), DocumentError> {
         self.finish();
@@ -36,9 +49,9 @@ impl DocumentWorker {
     /// except that consecutive nudges share one.
     pub(super) fn edit_selection(&mut self, action: Selected) -> Result<(), DocumentError> {
         let area = self.board.planner().area()?;
-        // Sizes in blocks of 64 × 64 cells (2^12 cells each), which decide whether the edit is made in the background.
+        // Sizes in blocks of 64 × 64 cells, which decide whether the edit is made in the background.
         let on_board = self.board.current.engine.footprint();
-        let covered = ((&area.width * &area.height) >> 12u8).to_u64().unwrap_or(u64::MAX);
+        let covered = squares_in(&area);
         let squares = covered.min(on_board);
         let gesture = matches!(action, Selected::Nudge(_)).then_some(Gesture::Nudge);
         if gesture.is_none() || self.gesture != gesture {
@@ -56,6 +69,9 @@ impl DocumentWorker {
             Selected::Advance => self.edit_by(squares, |planner| planner.advance()),
             Selected::AdvanceOutside => self.edit_by(on_board, |planner| planner.advance_outside()),
             Selected::MoveTo(corner) => self.edit_by(squares, move |planner| planner.move_to(&corner)),
+            Selected::Shift(by) => self.edit_by(squares, move |planner| planner.shift(&by)),
+            Selected::Invert => self.edit_by(covered, |planner| planner.invert()),
+            Selected::Tile { gap } => self.edit_by(covered, move |planner| planner.tile(gap)),
             Selected::Nudge(by) => {
                 let corner = area.origin().moved(Footing::stride(by, self.board.setting().rule.tiling()));
                 self.edit_by(squares, move |planner| planner.move_to(&corner))

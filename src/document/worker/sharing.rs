@@ -11,6 +11,7 @@ use glidefield_tasks::Start;
 
 use super::DocumentWorker;
 use crate::clip::Clip;
+use crate::colours::CellColours;
 use crate::command::Command;
 use crate::error::DocumentError;
 use crate::event::Event;
@@ -22,8 +23,8 @@ const MOST_COPIED: u64 = 1 << 26;
 
 impl DocumentWorker {
     /// Starts a background job that turns the selection into RLE with its rule, for the window to put on the clipboard.
-    /// With `described`, the text includes the pattern's name and comments, and the whole board is copied if nothing is
-    /// selected.
+    /// With `described`, the whole board is copied if nothing is selected, and a copy of the whole pattern has its name
+    /// and comments. A part has neither, since they would describe something else.
     pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
         const TOO_MANY: DocumentError =
             DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
@@ -48,6 +49,11 @@ impl DocumentWorker {
         if cells.count() > MOST_COPIED {
             return Err(TOO_MANY);
         }
+        let described = described
+            && match &self.board.selection {
+                Some(area) => self.board.current.engine.bounds()?.is_some_and(|pattern| area.encloses(&pattern)),
+                None => true,
+            };
         let About { name, comments, .. } = About::clone(self.board.about());
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
@@ -108,19 +114,26 @@ impl DocumentWorker {
         &mut self,
         shot: Shot,
         animation: Option<Animation>,
+        colours: Option<CellColours>,
         file: PathBuf,
     ) -> Result<(), DocumentError> {
         let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
         let Some(animation) = animation else {
-            let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
+            let mut picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
+            if let Some(colours) = colours {
+                colours.apply_to(&mut picture.setting);
+            }
             self.start_job(Activity::Exporting, move |_| {
                 Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
             });
             return Ok(());
         };
         let frames = animation.frames()?;
-        let pattern = self.pattern()?;
+        let mut pattern = self.pattern()?;
+        if let Some(colours) = colours {
+            colours.apply_to(&mut pattern.setting);
+        }
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
         self.start_job(Activity::Exporting, move |control| {
             let mut engine = engine::open(&pattern, &options)?;

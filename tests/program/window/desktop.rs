@@ -24,23 +24,32 @@ impl Drop for Running {
 /// An X server, and a home folder that holds an empty pattern.
 pub(crate) struct Desktop {
     display: String,
+    scale: u32,
     pub(crate) home: TempDir,
     _server: Running,
 }
 
 impl Desktop {
     pub(crate) fn new() -> Self {
+        Self::of_size([1280, 720], 1)
+    }
+
+    /// A screen of this many points, each of `scale` × `scale` pixels.
+    pub(crate) fn of_size([width, height]: [u32; 2], scale: u32) -> Self {
+        let screen = format!("{}x{}x24", width * scale, height * scale);
         let mut server = Command::new("Xvfb");
-        server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
+        server.args(["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"]);
         let mut server = Running(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let home = TempDir::new().unwrap();
         std::fs::write(home.path().join("board.rle"), "x = 0, y = 0, rule = B3/S23\n!\n").unwrap();
-        Self { display: format!(":{number}"), home, _server: server }
+        Self { display: format!(":{number}"), scale, home, _server: server }
     }
 
     pub(crate) fn on_it(&self, mut command: Command) -> Command {
         command.env("DISPLAY", &self.display).env("HOME", self.home.path()).current_dir(self.home.path());
+        // Whether Golly is installed must not change what the window shows.
+        command.env("GOLLY_HOME", self.home.path()).env("WINIT_X11_SCALE_FACTOR", self.scale.to_string());
         for variable in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS"] {
             command.env_remove(variable);
         }
