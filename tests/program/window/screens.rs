@@ -39,7 +39,7 @@ const SMALL: Tour = Tour {
         Screen { name: "keys", keys: "F8 ctrl+comma" },
         Screen { name: "graph", keys: "Escape p" },
         Screen { name: "question", keys: "space space ctrl+s" },
-        Screen { name: "paste", keys: "Escape h ctrl+p e a t e r shift+Return ctrl+Down" },
+        Screen { name: "paste", keys: "Escape h ctrl+p e a t e r shift+Return" },
     ],
 };
 
