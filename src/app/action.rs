@@ -55,8 +55,8 @@ actions! {
     AddScriptFolder "Add Folder of Scripts…" [] "List every script in a folder in the Scripts menu";
     Save "Save" [CTRL S] "Save the board as it stands";
     SaveAs "Save As…" [BOTH S] "Save under another name, in the format of its extension";
-    ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as a PNG";
-    ExportAnimation "Export Animation…" [BOTH E] "Write the coming generations as a GIF";
+    ExportPicture "Export Picture…" [CTRL E] "Write the view or the selection as PNG or SVG";
+    ExportAnimation "Export Animation…" [BOTH E] "Write the coming generations as a GIF or a video, with a camera that can follow or zoom";
     ExportGraph "Export Graph as CSV…" [] "Write the population of each generation that was counted";
     Info "Name and Comments" [PLAIN I, CTRL I] "Edit the pattern's name and comments, and see its info and exact counts";
     Quit "Quit" [CTRL Q] "Close the window";
@@ -99,6 +99,8 @@ actions! {
     LineTool "Line" [PLAIN F3] "Drag to draw a straight line";
     FloodTool "Flood Fill" [SHIFT L] "Click to fill a region of like cells. A selection holds the fill in";
     SelectTool "Select" [PLAIN F4] "Drag to select, and drag the selection to move it";
+    LabelTool "Label" [SHIFT T] "Click to write a label. Drag one to move it, and click it again to change its text";
+    ArrowTool "Arrow" [SHIFT A] "Drag to draw an arrow or a line over the cells. Drag one, or its ends, to move it";
     TrackTool "Track a Cell" [] "Click a cell to count the generations in which it is live";
     FoldTool "Fold by Clicking" [] "Click to fold along a column, or with Shift along a row";
     NextTool "Next Tool" [] "Go on to the next tool in the toolbar";
@@ -141,6 +143,8 @@ actions! {
     GoToCell "Go to Cell…" [PLAIN G] "Centre the view on any coordinates";
     NextCluster "Next Cluster" [PLAIN N] "Hop to the next group of cells on a sparse board";
     Grid "Grid Lines" [PLAIN L, CTRL L] "Part the cells by lines when they are large";
+    Labels "Labels and Arrows" [] "Show the labels, arrows and lines that are saved with the pattern";
+    KeepView "Always Open With This View" [] "Save this view and speed with the pattern, for here and for the forums";
     Hexagons "Hexagons" [] "Draw hexagonal rules in hexagons";
     Icons "State Icons" [] "Draw states with the icons of the rule's file, when cells are large";
     Minimap "Minimap" [] "Show the whole pattern in a corner when it is not all in view";
@@ -185,6 +189,6 @@ impl Action {
         use Action::*;
         matches!(self, ZoomIn | ZoomOut | ActualSize | Fit | FitSelection | Middle | Grid | Hexagons | Icons | Minimap | Graph
             | DarkTheme | LightTheme | ColourBlindTheme | SidePanel | FullScreen | PanTool | Stop | Quit
-            | Scale2 | Scale4 | Scale8 | Scale16 | Scale32 | LogGraph)
+            | Scale2 | Scale4 | Scale8 | Scale16 | Scale32 | LogGraph | Labels)
     }
 }

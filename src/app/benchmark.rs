@@ -3,6 +3,7 @@
 //! All but idling run the real [`App`] with no display, drawing each frame that it asks for onto a texture.
 
 use std::error::Error;
+use std::path::Path;
 use std::process::{Command as Process, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -72,10 +73,14 @@ impl HeadlessWindow {
     /// Starts the app with no display, on a random torus of `side` × `side` cells. A few frames are drawn first, so
     /// that the board is open and on show before anything is timed.
     fn new(side: u32, options: &Options, gpu: &Gpu) -> Result<Self, EngineError> {
+        Self::on(Launch { board: soup(side), engine: options.clone(), ..Launch::default() }, gpu)
+    }
+
+    /// Starts the app likewise, on the board of `launch`.
+    fn on(launch: Launch, gpu: &Gpu) -> Result<Self, EngineError> {
         let context = egui::Context::default();
         let (request, requests) = mpsc::channel();
         context.set_request_repaint_callback(move |asked| request.send(asked.delay).unwrap_or_default());
-        let launch = Launch { board: soup(side), engine: options.clone(), ..Launch::default() };
         let app = App::new(
             &context,
             launch,
@@ -170,6 +175,23 @@ pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>
     let has_ghost = window.app.status().forecast.as_ref().is_some_and(|forecast| forecast.ghost.is_some());
     if !has_ghost {
         return Err("no future was shown".into());
+    }
+    own.sort_unstable();
+    Ok(own)
+}
+
+/// The processor time of each frame, in rising order, while the pattern in `file` plays and the view zooms from its middle
+/// in to 64 pixels a cell, out to 1, and back. So its labels are shown at every size.
+pub fn viewing(file: &Path, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>, Box<dyn Error>> {
+    const FRAMES: u16 = 400;
+    let launch = Launch { file: Some(file.to_owned()), engine: options.clone(), ..Launch::default() };
+    let mut window = HeadlessWindow::on(launch, gpu)?;
+    window.app.document().send(Command::Play);
+    window.frame_with(vec![egui::Event::PointerMoved(egui::pos2(500.0, 380.0))], true)?;
+    let mut own = Vec::new();
+    for turn in (0..FRAMES).map(|frame| f64::from(frame) / 32.0) {
+        let change = 3.0 + 3.0 * turn.sin() - window.app.camera().zoom();
+        own.push(window.frame_with(vec![egui::Event::Zoom(change.exp2() as f32)], true)?);
     }
     own.sort_unstable();
     Ok(own)

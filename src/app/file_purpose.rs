@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glidefield_format::{self as format, Format};
-use glidefield_render::export::{Animation, Shot};
+use glidefield_render::export::{Animation, FileKind, Shot};
 
 use crate::script::ScriptQuestion;
 
-/// What to export: a PNG with the camera, size and style in `shot`, or a GIF if there is an `animation`.
+/// What to export: a picture with the camera, size and style in `shot`, or an `animation` that starts with it.
 #[derive(Clone)]
 pub(crate) struct ExportSpec {
+    pub kind: FileKind,
     pub shot: Shot,
     pub animation: Option<Animation>,
 }
@@ -99,7 +100,7 @@ impl FilePurpose {
             Self::Script => vec!["lua", "py"],
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
             Self::Series | Self::Census { .. } => vec!["csv"],
-            Self::Export(export) => vec![if export.animation.is_some() { "gif" } else { "png" }],
+            Self::Export(export) => vec![export.kind.extension()],
         }
     }
 

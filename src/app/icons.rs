@@ -41,6 +41,8 @@ impl Icon {
     pub(crate) const TRACK: Self = Self(&[Ring(8., 8., 5.), Line(&[8., 0.5, 8., 5.]), Line(&[8., 11., 8., 15.5]), Line(&[0.5, 8., 5., 8.]), Line(&[11., 8., 15.5, 8.])]);
     pub(crate) const FOLD: Self = Self(&[Line(&[8., 3., 1.5, 3., 1.5, 14., 8., 14.]), Loop(&[8., 3., 14., 1., 14., 11., 8., 14.])]);
     pub(crate) const PICK: Self = Self(&[Loop(&[2., 14., 2.5, 11.5, 9., 5., 11., 7., 4.5, 13.5]), Line(&[7.5, 3.5, 12.5, 8.5]), Solid(&[9., 5., 12.5, 1., 15., 3.5, 11., 7.])]);
+    pub(crate) const LABEL: Self = Self(&[Line(&[2.5, 5., 2.5, 2.5, 13.5, 2.5, 13.5, 5.]), Line(&[8., 2.5, 8., 14.]), Line(&[5.5, 14., 10.5, 14.])]);
+    pub(crate) const ARROW: Self = Self(&[Line(&[2., 14., 13.5, 2.5]), Line(&[6.5, 2.5, 13.5, 2.5, 13.5, 9.5])]);
     pub(crate) const FLOOD: Self = Self(&[Loop(&[7., 2., 13., 8., 7., 14., 1., 8.]), Solid(&[1., 8., 13., 8., 7., 14.]), Solid(&[14., 10., 15.7, 13.5, 14., 15.2, 12.3, 13.5])]);
     pub(crate) const TICK: Self = Self(&[Line(&[3., 8.5, 6.5, 12., 13., 4.])]);
     pub(crate) const PLUS: Self = Self(&[Line(&[8., 3., 8., 13.]), Line(&[3., 8., 13., 8.])]);

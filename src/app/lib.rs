@@ -37,6 +37,7 @@ mod launch;
 mod library;
 mod look;
 mod manual;
+mod marks;
 mod menus;
 mod numbers;
 mod page;

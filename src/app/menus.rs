@@ -20,11 +20,11 @@ const MENUS: [(&str, &[&[Action]]); 7] = {
         ("Edit", &[
             &[Undo, Redo], &[Cut, Copy, CopyDescribed, Paste], &[SelectAll, Deselect, ShrinkSelection],
             &[ClearSelection, ClearOutside, RandomFill, Invert, Tile, FloodTool], &[AdvanceSelection, AdvanceOutside, Mark],
-            &[Shift, FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Future, FutureGeneration], &[Fold, FoldTool],
+            &[Shift, FlipAcross, FlipDown, RotateClockwise, RotateAnticlockwise], &[Future, FutureGeneration], &[LabelTool, ArrowTool], &[Fold, FoldTool],
         ]),
         ("Control", &[&[PlayPause, PlayBackwards, NextGeneration, PreviousGeneration, Step, StepBack, Reset, GoToGeneration], &[StepSize, SetSpeed, Faster, Slower, Exponential], &[Random, Clear], &[EditRule, EditTable, History]]),
         ("View", &[
-            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow], &[Middle, GoToCell, NextCluster], &[Grid, Icons, Minimap, Graph, LogGraph, TrueColours],
+            &[ZoomIn, ZoomOut, ActualSize, Fit, FitSelection, Follow, KeepView], &[Middle, GoToCell, NextCluster], &[Grid, Labels, Icons, Minimap, Graph, LogGraph, TrueColours],
             &[NextTab, PreviousTab, SideBySide], &[SidePanel, FullScreen], &[ChooseColours, Keys],
         ]),
         ("Discover", &[&[Identify, Explore, Search, OpenSoup], &[Find, FindPlacements, FindParent, FindStillLife, FindPeriodic], &[MeasureShips, Unstable]]),

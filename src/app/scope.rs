@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use egui::{Button, Context, Response, Ui};
 use glidefield_document::{Command, DocumentStatus, Findings, PatternSource, Recovery, Speed};
-use glidefield_model::{BigPoint, Rule};
+use glidefield_model::{BigPoint, Rule, Setting};
 use glidefield_render::{Sprite, Style};
 
 use crate::action::Action;
@@ -143,6 +143,15 @@ impl Scope<'_> {
         self.request(Request::Guard(Intent::Open(Command::Open(source).into())));
     }
 
+    /// The board's setting, with a rule that has the colours in which it is drawn.
+    pub(crate) fn drawn_setting(&self) -> Setting {
+        let mut setting = self.status.setting.clone();
+        if let Some(colours) = self.settings.cell_colours() {
+            colours.apply_to(&mut setting);
+        }
+        setting
+    }
+
     /// Requests a change of the board to `rule`. If `rule` is an error, its message is shown to the user instead.
     pub(crate) fn set_rule(&mut self, rule: Result<Rule, &str>) {
         self.request(rule.map_or_else(|why| Request::Error(why.into()), |rule| Command::SetRule(rule).into()));
@@ -188,6 +197,7 @@ impl Scope<'_> {
             Action::SidePanel => self.settings.side_panel,
             Action::SideBySide => self.split,
             Action::Grid => self.settings.grid,
+            Action::Labels => self.settings.labels,
             Action::Hexagons => self.settings.hexagons,
             Action::Icons => self.settings.icons,
             // `has_marks` is true of a History or Super rule, whose extra states annotate cells.

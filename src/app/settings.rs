@@ -53,6 +53,8 @@ pub(super) struct Settings {
     version: u32,
     pub theme: Theme,
     pub grid: bool,
+    /// Whether the labels, arrows and lines of a pattern's script are shown.
+    pub labels: bool,
     pub hexagons: bool,
     pub icons: bool,
     pub(crate) minimap: bool,
@@ -106,6 +108,7 @@ impl Default for Settings {
             version: VERSION,
             theme: Theme::Dark,
             grid: true,
+            labels: true,
             hexagons: true,
             icons: true,
             minimap: true,

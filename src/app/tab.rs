@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glidefield_document::{
     CallReply, Command, Document, DocumentStatus, Event, Kind, Selected, Setup, Speed, StepSize,
 };
+use glidefield_format::viewer::Opening;
 use glidefield_model::Bounds;
 use glidefield_model::rule::RuleSpec;
 use glidefield_render::{Camera, Colouring, Style};
@@ -103,6 +104,7 @@ impl Tab {
     pub(crate) fn update(&mut self, context: &egui::Context) -> Vec<Event> {
         let events = self.document.events();
         self.status = self.document.status();
+        self.canvas.update_script(&self.status);
         if let Some(answer) = self.resuming.as_ref().and_then(|resuming| resuming.reply.try_recv().ok())
             && let Some(Resuming { view, .. }) = self.resuming.take()
             && answer.is_ok_and(|is_same| is_same)
@@ -194,6 +196,7 @@ impl Tab {
         // Reset the state of any paper folding puzzle.
         self.sheet = Sheet::default();
         self.canvas.forget_board();
+        self.canvas.update_script(&self.status);
         self.shows_demo = std::mem::take(&mut self.is_opening_demo);
         match area {
             Some(area) if self.shows_demo => self.canvas.close_in_on(&area),
@@ -201,6 +204,25 @@ impl Tab {
         }
         if let Some(kept) = self.reopening.take() {
             self.resume(kept);
+        } else {
+            self.canvas.open_as_scripted();
+            self.play_as_scripted();
+        }
+    }
+
+    /// Takes the speed that the script of a board that has just been opened gives, and plays if it says so. Work that was
+    /// restored after a crash is left paused.
+    fn play_as_scripted(&mut self) {
+        let Opening { rate, step, plays, .. } = self.canvas.script().opening;
+        if let Some(rate) = rate {
+            self.speed_chosen = false;
+            self.document.send(Command::SetSpeed(Speed::Rate(rate)));
+        }
+        if let Some(step) = step.and_then(|step| StepSize::new(step.into())) {
+            self.document.send(Command::SetStepSize(step));
+        }
+        if plays && !self.status.unsaved {
+            self.document.send(Command::Play);
         }
     }
 

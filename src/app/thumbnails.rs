@@ -71,6 +71,18 @@ impl PatternLocation {
     }
 }
 
+impl Thumbnail {
+    fn of(pattern: Pattern, context: &Context) -> Self {
+        let rule = pattern.setting.rule.clone();
+        let Some(raster) = thumbnail(pattern) else { return Self::Blank };
+        let texture = texture_of(&raster, context);
+        let has_colours = !raster.colours.is_empty();
+        let changes = has_colours && Theme::Light.lightens(&rule);
+        let on_light = changes.then(|| texture_of(&raster.in_theme(Theme::Light, &rule), context));
+        Self::Picture { texture, has_colours, on_light }
+    }
+}
+
 /// Makes an egui texture of `raster`, with each pixel's shade as its opacity. A raster with no colours of its own comes
 /// out white, to be tinted when it is drawn.
 pub(super) fn texture_of(raster: &Raster, context: &Context) -> TextureHandle {
@@ -90,7 +102,8 @@ enum Thumbnail {
     /// The thumbnail is still being made, or the pattern can have none.
     Blank,
     /// A picture with no colours of its own is white, and is tinted when it is drawn.
-    Picture { texture: TextureHandle, has_colours: bool },
+    /// `on_light` takes its place in the light theme, if that changes its colours.
+    Picture { texture: TextureHandle, has_colours: bool, on_light: Option<TextureHandle> },
     /// Why the pattern cannot be opened.
     Refusal(String),
 }
@@ -116,11 +129,8 @@ impl Thumbnails {
             // earlier may have scrolled out of view.
             let mut pending = Vec::new();
             while let Some(origin) = pending.pop().or_else(|| wanted.recv().ok()) {
-                let made = match origin.read(&rules, LARGEST_PICTURED).map(|read| read.map(thumbnail)) {
-                    Some(Ok(Some(raster))) => Thumbnail::Picture {
-                        texture: texture_of(&raster, &context),
-                        has_colours: !raster.colours.is_empty(),
-                    },
+                let made = match origin.read(&rules, LARGEST_PICTURED) {
+                    Some(Ok(pattern)) => Thumbnail::of(pattern, &context),
                     Some(Err(cause)) => Thumbnail::Refusal(cause),
                     _ => Thumbnail::Blank,
                 };
@@ -164,9 +174,11 @@ impl Thumbnails {
             Thumbnail::Blank
         });
         let coloured = matches!(thumbnail, Thumbnail::Picture { has_colours: true, .. });
-        let palette = Palette::new(if coloured { Theme::Dark } else { theme }, &Default::default());
+        let is_lightened = theme == Theme::Light && matches!(thumbnail, Thumbnail::Picture { on_light: Some(_), .. });
+        let palette = Palette::new(if coloured && !is_lightened { Theme::Dark } else { theme }, &Default::default());
         ui.painter().rect_filled(frame, 5.0, look::colour(palette.dead));
         let texture = match thumbnail {
+            Thumbnail::Picture { on_light: Some(texture), .. } if is_lightened => texture,
             Thumbnail::Picture { texture, .. } => texture,
             Thumbnail::Refusal(cause) => return Some(cause.clone()),
             Thumbnail::Blank => return None,

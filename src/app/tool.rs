@@ -13,6 +13,8 @@ pub(super) enum Tool {
     Line,
     Flood,
     Select,
+    Label,
+    Arrow,
     Track,
     Fold,
     Pick,
@@ -20,13 +22,15 @@ pub(super) enum Tool {
 
 impl Tool {
     /// The tools in the order of the toolbar.
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::Pan,
         Self::Draw,
         Self::Erase,
         Self::Line,
         Self::Flood,
         Self::Select,
+        Self::Label,
+        Self::Arrow,
         Self::Track,
         Self::Fold,
         Self::Pick,
@@ -41,6 +45,8 @@ impl Tool {
             Self::Line => Icon::LINE,
             Self::Flood => Icon::FLOOD,
             Self::Select => Icon::SELECT,
+            Self::Label => Icon::LABEL,
+            Self::Arrow => Icon::ARROW,
             Self::Track => Icon::TRACK,
             Self::Fold => Icon::FOLD,
             Self::Pick => Icon::PICK,
@@ -56,6 +62,8 @@ impl Tool {
             Self::Line => Action::LineTool,
             Self::Flood => Action::FloodTool,
             Self::Select => Action::SelectTool,
+            Self::Label => Action::LabelTool,
+            Self::Arrow => Action::ArrowTool,
             Self::Track => Action::TrackTool,
             Self::Fold => Action::FoldTool,
             Self::Pick => Action::PickTool,
@@ -70,8 +78,13 @@ impl Tool {
             Self::Erase => Self::Line,
             Self::Line => Self::Flood,
             Self::Flood => Self::Select,
-            Self::Select | Self::Track | Self::Fold | Self::Pick => Self::Pan,
+            Self::Select | Self::Label | Self::Arrow | Self::Track | Self::Fold | Self::Pick => Self::Pan,
         }
+    }
+
+    /// Whether the tool acts on labels, arrows and lines, and not on cells.
+    pub(crate) fn annotates(self) -> bool {
+        matches!(self, Self::Label | Self::Arrow)
     }
 
     pub(crate) fn has_brush(self) -> bool {

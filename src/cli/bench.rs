@@ -44,7 +44,8 @@ pub(super) struct Args {
     /// Try each shape of the GPU kernel, and remember the fastest
     #[arg(long)]
     tune: bool,
-    /// Measure the window instead: its frames, the stepping that it costs, its memory and its idling
+    /// Measure the window instead: its frames, the stepping that it costs, its memory and its idling. With --file, only
+    /// its frames, on that pattern
     #[arg(long, conflicts_with_all = ["workloads", "generations", "tune", "json"])]
     window: bool,
     /// Print a line of JSON for the hardware, and one for each workload
@@ -78,7 +79,10 @@ pub(super) fn run(mut args: Args) -> Result<(), Failure> {
     if args.window {
         print_hardware(&Hardware::of(&options), false)?;
         #[cfg(feature = "window")]
-        return super::bench_window::run(&options);
+        return match &args.file {
+            Some(file) => super::bench_window::view(file, &options),
+            None => super::bench_window::run(&options),
+        };
         #[cfg(not(feature = "window"))]
         return Err(Failure::message(super::window::LEFT_OUT));
     }

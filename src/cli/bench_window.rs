@@ -1,5 +1,6 @@
 //! `bench --window`: prints what the window costs.
 
+use std::path::Path;
 use std::time::Duration;
 
 use glidefield_app::benchmark;
@@ -10,6 +11,16 @@ use super::{Failure, print_line};
 
 /// The limit on the undo history while the window's memory use is measured.
 const HISTORY_MIB: u64 = 32;
+
+/// Prints the window's time for a frame while it shows the pattern in `file`, with its labels.
+pub(super) fn view(file: &Path, options: &Options) -> Result<(), Failure> {
+    let gpu = options.gpu.as_ref().ok_or(DeviceError::NoAdapter)?;
+    super::board::load(file, None)?;
+    let frames = benchmark::viewing(file, options, gpu).map_err(|error| Failure::message(error.to_string()))?;
+    let [median, slow] = [50, 99].map(|percent| frames[frames.len() * percent / 100].as_secs_f64() * 1e3);
+    print_line("\nA frame's own work while the pattern plays and the view zooms: the median, and the 99th in 100")?;
+    Ok(print_line(format!("  {median:.2} ms, {slow:.2} ms"))?)
+}
 
 /// Benchmarks the graphical window, and prints its memory use, its time for a frame, its stepping speed beside that
 /// with no window, and its CPU use when idle. It fails if `options` has no GPU.

@@ -59,6 +59,7 @@ const MANUAL: &[glidefield_app::ManualPage] = {
     }
     pages!(
         "window.md",
+        "showing.md",
         "tour.md",
         "find.md",
         "search.md",

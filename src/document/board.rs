@@ -194,11 +194,11 @@ impl UndoableBoard {
         &self.history.entry().about
     }
 
-    /// Sets the pattern's name and comments. This adds an undo entry, or joins the latest entry if that is still being
-    /// added to.
-    pub(crate) fn describe(&mut self, name: Option<String>, comments: Vec<String>) {
+    /// Sets the pattern's name and comments. This adds an undo entry called `label`, or joins the latest entry if that
+    /// is still being added to.
+    pub(crate) fn describe(&mut self, label: &'static str, name: Option<String>, comments: Vec<String>) {
         self.history.entry_mut().selection = self.selection.clone();
-        self.history.record("Name and Comments", &self.here);
+        self.history.record(label, &self.here);
         self.history.describe(About { name, comments, puzzle: self.about().puzzle.clone() });
     }
 

@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
+use glidefield_format::viewer::{Annotation, Opening};
 use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Setting, Topology};
 use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
@@ -103,6 +104,19 @@ pub enum Selected {
     },
 }
 
+/// A change to the LifeViewer script in the pattern's comments. Annotations are numbered as the script lists them.
+#[derive(Clone, Debug)]
+pub enum ScriptEdit {
+    /// Adds a label, an arrow or a line.
+    Add(Annotation),
+    /// Puts this annotation in place of the one with this number.
+    Replace(usize, Annotation),
+    /// Removes the annotation with this number.
+    Remove(usize),
+    /// Makes the pattern open with this view of the present generation, and at this speed.
+    SetOpening(Opening),
+}
+
 /// All that a user can do to a document.
 pub enum Command {
     /// Opens a pattern in place of the board and its undo history. Any run that is under way is stopped.
@@ -186,6 +200,8 @@ pub enum Command {
     /// Copies the selection, or the whole board if nothing is selected. The pattern's name and comments go with it only
     /// if that is all of the pattern.
     CopyDescribed,
+    /// Changes the pattern's script, as one step of undo.
+    EditScript(Vec<ScriptEdit>),
     /// Sets the pattern's name and comments. Consecutive `Describe` commands are undone together.
     Describe {
         /// The pattern's new name. `None` leaves the pattern with no name.
@@ -310,9 +326,8 @@ impl Command {
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
             | PlayBackwards | Stride { .. } => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) | ExportBytes { .. } => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. } => {
-                Kind::Quick
-            }
+            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. }
+            | EditScript(_) => Kind::Quick,
             Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
             | Transform(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
@@ -355,7 +370,8 @@ impl Command {
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
             | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) | SetStepSize(_) | Rest
-            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards | ExportBytes { .. } => return None,
+            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards | ExportBytes { .. }
+            | EditScript(_) => return None,
         })
     }
 }

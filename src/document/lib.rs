@@ -52,7 +52,7 @@ pub use autosave::{Autosaves, Recovery, Unreadable};
 pub use calendar::Calendar;
 pub use clip::{Clip, PasteMode, PlacedPaste, Pose, Turn};
 pub use colours::CellColours;
-pub use command::{BrushStroke, Call, CallAccess, CallReply, Command, Kind, Selected, Viewport};
+pub use command::{BrushStroke, Call, CallAccess, CallReply, Command, Kind, ScriptEdit, Selected, Viewport};
 pub use drift::Drift;
 pub use error::DocumentError;
 pub use event::Event;

@@ -115,15 +115,20 @@ impl Theme {
 }
 
 impl Theme {
-    /// Whether this theme shows the states of `rule` in the [light counterparts](on_light) of their colours. A rule whose
+    /// Whether this theme shows the states of `rule` in the light counterparts of their colours. A rule whose
     /// file gives colours keeps them in every theme, since people know its states by them.
-    pub(super) fn lightens(self, rule: &Rule) -> bool {
+    pub fn lightens(self, rule: &Rule) -> bool {
         let gives_colours = |appearance: &Appearance| {
             !appearance.colours.is_empty()
                 || appearance.gradient.is_some()
                 || appearance.icons.iter().any(|icon| !icon.is_grey)
         };
         self == Self::Light && !rule.file().is_some_and(|file| gives_colours(&file.appearance))
+    }
+
+    /// How `colour`, which is that of a state of `rule` or a blend of several, looks in this theme.
+    pub fn shade(self, rule: &Rule, colour: Rgb) -> Rgb {
+        if self.lightens(rule) { on_light(colour) } else { colour }
     }
 
     /// The colour of each state of `rule` in this theme.

@@ -3,6 +3,7 @@
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Cells, Rect, Rule};
 
+use super::Theme;
 use super::layout::{SQRT_3, triangle_at};
 
 /// A small picture of some cells, made on the CPU. Each pixel covers 2^`shift` × 2^`shift` cells.
@@ -60,6 +61,14 @@ impl Raster {
             _ => (f64::from(Self::FAINTEST) + 250.0 * f64::from(count) / f64::from(2 * shift).exp2()) as u8,
         };
         Self { shift, width, height, colours, shades: counts.into_iter().map(shade).collect(), triangles: None }
+    }
+
+    /// This picture of cells under `rule`, with the colours of its states as `theme` shows them.
+    pub fn in_theme(mut self, theme: Theme, rule: &Rule) -> Self {
+        for colour in &mut self.colours {
+            *colour = theme.shade(rule, *colour);
+        }
+        self
     }
 
     /// This picture with each pixel redrawn as an equilateral triangle, in about `longest` pixels a side at most. The

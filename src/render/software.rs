@@ -1,9 +1,10 @@
 //! Draws a scene on the CPU, pixel for pixel as `shaders/draw.wgsl` does, whose functions have the same names.
 //!
-//! It needs no adapter, and is several times as fast as a software one, because the pixels within a square cell are
-//! worked out once. It draws no sprites, icons or history.
+//! It needs no adapter, and is several times as fast as a software one, because the pixels within a square cell, or in
+//! empty space, are worked out once. It draws no sprites, icons or history.
 
 use glidefield_engine::Sample;
+use glidefield_process::machine;
 
 use super::palette::channels_on_light;
 use super::scene::Parameters;
@@ -16,6 +17,8 @@ type Vector = [f32; 2];
 
 /// The distance between rows of hexagons that are 1 wide.
 const ROW: f32 = 0.866_025_4;
+/// Fewer rows than this are not worth a thread of their own.
+const FEWEST_ROWS_A_THREAD: usize = 64;
 
 fn mix(from: Colour, to: Colour, share: f32) -> Colour {
     [0, 1, 2].map(|at| from[at] + (to[at] - from[at]) * share)
@@ -87,13 +90,38 @@ impl<'a> SoftwarePass<'a> {
         if self.layout == CellLayout::Squares {
             self.squares(&mut pixels, width as usize);
         } else {
-            for (y, row) in pixels.chunks_mut(width as usize).enumerate() {
-                for (x, pixel) in row.iter_mut().enumerate() {
-                    *pixel = bytes(self.detailed([self.distance(0, x), self.distance(1, y)]));
+            let rows = (height as usize).div_ceil(machine::threads(None)).max(FEWEST_ROWS_A_THREAD);
+            std::thread::scope(|scope| {
+                for (band, pixels) in pixels.chunks_mut(rows * width as usize).enumerate() {
+                    scope.spawn(move || self.detailed_rows(pixels, width as usize, band * rows));
                 }
-            }
+            });
         }
         pixels.into_flattened()
+    }
+
+    /// Fills `pixels`, which are rows of `width` from the row `top` on, with hexagons or triangles.
+    fn detailed_rows(&self, pixels: &mut [[u8; 4]], width: usize, top: usize) {
+        for (y, row) in (top..).zip(pixels.chunks_mut(width)) {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                *pixel = bytes(self.detailed([self.distance(0, x), self.distance(1, y)]));
+            }
+        }
+    }
+
+    /// Whether each column of texels, and each row, holds anything to draw.
+    fn occupied(&self) -> [Vec<bool>; 2] {
+        let stride = if self.scene.states == 0 { 1 } else { 4 };
+        let row_bytes = stride * self.size[0] as usize;
+        let mut columns = vec![0; row_bytes];
+        let mut rows = Vec::new();
+        for row in self.texels.chunks(row_bytes) {
+            for (column, byte) in columns.iter_mut().zip(row) {
+                *column |= byte;
+            }
+            rows.push(row.iter().fold(0, |all, byte| all | byte) != 0);
+        }
+        [columns.iter().step_by(stride).map(|&share| share != 0).collect(), rows]
     }
 
     /// The distance along `axis` from the camera's centre to the middle of a pixel.
@@ -213,8 +241,16 @@ impl<'a> SoftwarePass<'a> {
 
     /// Fills `pixels`, which are rows of `width`, with square cells.
     fn squares(&self, pixels: &mut [[u8; 4]], width: usize) {
-        let crossing =
-            |axis: usize, pixel: usize| self.crossing(axis, self.texel_along(axis, self.distance(axis, pixel)));
+        let occupied = self.occupied();
+        let crossing = |axis: usize, pixel: usize| {
+            let crossing = self.crossing(axis, self.texel_along(axis, self.distance(axis, pixel)));
+            let holds_cells = |texel: i32| occupied[axis][texel.clamp(0, self.size[axis] - 1) as usize];
+            if self.scene.inverted != 0 || holds_cells(crossing.texel) || holds_cells(crossing.texel + 1) {
+                return crossing;
+            }
+            // Empty columns and rows look like those outside the sample, and then equal their neighbours.
+            Crossing { texel: -2, past: 0.0, is_sampled: false, ..crossing }
+        };
         let columns: Vec<Crossing> = (0..width).map(|x| crossing(0, x)).collect();
         let runs: Vec<&[Crossing]> = columns.chunk_by(PartialEq::eq).collect();
         let outer_columns: Vec<usize> = (0..width).filter(|&x| self.beyond(0, self.distance(0, x)) > 0.0).collect();

@@ -140,12 +140,14 @@ impl Floating {
         }
         let clip = Arc::clone(&self.clip);
         let pose = self.pose;
+        let theme = scope.style.theme;
         let board = board.clone();
         let context = scope.context.clone();
         self.next = Some(background::start(scope.context, move || {
             let middle = clip.middle();
             let (clip, shift) = clip.posed(pose, &board)?;
-            let mut raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &clip.rule.clone().unwrap_or_default());
+            let rule = clip.rule.clone().unwrap_or_default();
+            let mut raster = Raster::new(&clip.cells, &clip.area, PREVIEW, &rule).in_theme(theme, &rule);
             if board.rule.is_triangular() {
                 raster = raster.in_triangles(clip.footing.points_down(), 2 * PREVIEW);
             }

@@ -4,6 +4,8 @@
 //! and asks for another area only when the last no longer suits the view. So panning and zooming never wait for the
 //! engine. Positions in the window are in egui's points, and the camera works in pixels.
 
+mod annotation_bar;
+mod annotations;
 mod bars;
 mod finds;
 mod floating;
@@ -16,6 +18,7 @@ mod toolbar;
 
 use std::sync::Arc;
 
+use annotations::Annotations;
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use floating::{Floating, Paste};
 use forecast::ForecastOverlay;
@@ -69,13 +72,13 @@ pub(super) enum EditPermission {
     Beside,
 }
 
-/// The colour in which the board's dead cells are drawn.
+/// The colours in which the board is drawn.
+fn palette(scope: &Scope<'_>) -> Palette {
+    Palette::new(scope.style.theme, &scope.drawn_setting().rule)
+}
+
 fn dead_colour(scope: &Scope<'_>) -> egui::Color32 {
-    let mut setting = scope.status.setting.clone();
-    if let Some(colours) = scope.settings.cell_colours() {
-        colours.apply_to(&mut setting);
-    }
-    look::colour(Palette::new(scope.style.theme, &setting.rule).dead)
+    look::colour(palette(scope).dead)
 }
 
 /// One tab's view of its board: the camera, the chosen tool, and any drag or paste that is under way.
@@ -111,6 +114,11 @@ pub(super) struct Canvas {
     /// The area and scale of the board that the document was last asked to keep sending pictures of.
     watch: Viewport,
     swatches: Swatches,
+    annotations: Annotations,
+    /// Whether the view that the pattern's script opens with is still to be taken, once the area has been fitted.
+    awaits_scripted_view: bool,
+    /// The parts of a cell by which the camera has glided on from the whole cells that a followed spaceship has moved.
+    glide: [f64; 2],
 }
 
 impl Canvas {
@@ -138,6 +146,9 @@ impl Canvas {
             paste_mode: PasteMode::default(),
             watch: Viewport::default(),
             swatches: Swatches::default(),
+            annotations: Annotations::default(),
+            awaits_scripted_view: false,
+            glide: [0.0; 2],
         }
     }
 
@@ -216,6 +227,7 @@ impl Canvas {
         // Drop the Identify command's list of objects (`findings`), and the highlight on those objects (`sighting`).
         self.findings = None;
         self.sighting = None;
+        self.annotations = Annotations::default();
         self.finder.job = None;
         self.finder.offers_parent = false;
         self.anchor = None;
@@ -231,6 +243,7 @@ impl Canvas {
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
         self.drag = None;
+        self.annotations.cancel();
         self.hovered = None;
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
@@ -240,6 +253,7 @@ impl Canvas {
     pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
         self.following = Following::Ship(drift, BigPoint::default());
+        self.glide = [0.0; 2];
         self.fitted = None;
         self.keyboard_moved_last = false;
     }
@@ -248,6 +262,35 @@ impl Canvas {
     pub(crate) fn fit(&mut self, area: Option<Bounds>) {
         let origin = BigPoint::default();
         self.fitted = Some(area.unwrap_or_else(|| Bounds::spanning(&origin, &origin).grown(20)));
+    }
+
+    /// Takes the view that the pattern's script opens with, from the next frame on. What that leaves open stays fitted.
+    pub(crate) fn open_as_scripted(&mut self) {
+        self.awaits_scripted_view = true;
+    }
+
+    /// Moves the camera, which has been fitted to the pattern, to the view of its script. If that gives no zoom, the camera
+    /// draws back as far as it must for a label to show.
+    fn take_scripted_view(&mut self, status: &DocumentStatus) {
+        let script = Arc::clone(self.script());
+        let fitted = self.camera.clone();
+        let zoom = script.nearest_clear_zoom(self.points_a_cell());
+        if zoom < self.points_a_cell() {
+            self.camera.zoom_to((zoom * f64::from(self.density)).log2());
+        }
+        self.camera.open_as(&script, &status.setting, self.density.into());
+        if self.camera != fitted {
+            self.fitted = None;
+        }
+        if let Some(speed) = script.opening.track {
+            let drift = Drift::steady(self.camera.centre().clone(), &status.setting, speed);
+            self.following = Following::Ship(drift, BigPoint::default());
+            self.glide = [0.0; 2];
+        } else if script.opening.follows_pattern {
+            self.following = Following::Pattern;
+        } else if script.opening.has_view() {
+            self.following = Following::Nothing;
+        }
     }
 
     /// Centres the view on `area`, zoomed so that cells are just large enough to tell apart: about 3 points wide.
@@ -330,6 +373,9 @@ impl Canvas {
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
             self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
+        if std::mem::take(&mut self.awaits_scripted_view) {
+            self.take_scripted_view(status);
+        }
         // Prefer the pattern's bounds that were measured with the picture on show. The bounds that were measured with
         // the population (`census`) may be of another generation.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
@@ -347,7 +393,13 @@ impl Canvas {
         // If the camera follows a spaceship, move the camera to where the ship is in the picture on show. The running
         // board may be many generations ahead of that picture.
         if let Following::Ship(drift, gone) = &mut self.following {
-            let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
+            let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
+            let offset = drift.offset(shown);
+            let glide = drift.fraction(shown);
+            if glide != self.glide {
+                self.camera.slide([glide[0] - self.glide[0], glide[1] - self.glide[1]]);
+                self.glide = glide;
+            }
             self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));
             *gone = offset;
             self.fitted = None;
@@ -427,10 +479,12 @@ impl Canvas {
         if !is_drawn {
             painter.rect_filled(rect, 0.0, dead_colour(scope));
         }
+        self.paint_annotations(scope, ui, &painter);
         self.overlays(scope, ui, &painter);
         let mut overview = None;
         if access != EditPermission::Beside {
             self.bars(scope, ui);
+            self.label_editor(scope, ui);
             overview = self.minimap(scope, ui);
         }
 

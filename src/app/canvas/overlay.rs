@@ -194,6 +194,7 @@ impl Canvas {
                     self.middle_of(cell) + Vec2::splat(if brush.is_multiple_of(2) { cell_width / 2.0 } else { 0.0 });
                 painter.circle_stroke(centre, brush as f32 * cell_width / 2.0, Stroke::new(1.5, faint));
             }
+            (tool, _) if tool.annotates() => {}
             _ if cell_width >= 6.0 && self.camera.layout != CellLayout::Hexagons => {
                 self.outline(painter, &Bounds::spanning(cell, cell), faint, 0.0);
             }

@@ -7,12 +7,13 @@ use glidefield_document::{BrushStroke, Command, DocumentStatus, Footing, Selecte
 use glidefield_format::Fold;
 use glidefield_model::{BigPoint, Bounds, Paint, Point, Topology};
 
+use super::annotations::AnnotationDrag;
 use super::{Canvas, Floating};
 use crate::scope::{Request, Scope};
 use crate::tool::Tool;
 
 /// A press that moves less than this many points is a click.
-const CLICK_REACH: f32 = 4.0;
+pub(super) const CLICK_REACH: f32 = 4.0;
 /// A selection whose rectangle has more cells than this is dragged as an outline, with no picture of its contents.
 const MOST_PREVIEWED_CELLS: u32 = 1 << 26;
 /// The distance of wheel scrolling, in points, that doubles the size of a cell.
@@ -47,6 +48,7 @@ pub(super) enum Drag {
         area: Bounds,
         carried: Option<Box<Floating>>,
     },
+    Annotation(AnnotationDrag),
 }
 
 /// Where the top left corner of `area` ends up when `area` is dragged from the cell `from` to the cell `to`.
@@ -95,7 +97,7 @@ impl Canvas {
         let position = ui.input(|input| input.pointer.hover_pos()).filter(|&at| is_ours(at) || self.drag.is_some());
         if let Some(position) = position {
             self.zoom_and_pinch(ui, position);
-            response.ctx.set_cursor_icon(self.cursor(scope, &self.cell_at(position)));
+            response.ctx.set_cursor_icon(self.cursor(scope, position));
         }
         self.hovered = position.map(|position| self.cell_at(position));
     }
@@ -115,14 +117,17 @@ impl Canvas {
         }
     }
 
-    /// The mouse cursor that suits the present drag or tool, when the pointer is over `cell`.
-    fn cursor(&self, scope: &Scope<'_>, cell: &BigPoint) -> CursorIcon {
+    /// The mouse cursor that suits the present drag or tool, when the pointer is at `position`.
+    fn cursor(&self, scope: &Scope<'_>, position: Pos2) -> CursorIcon {
+        let cell = &self.cell_at(position);
         match (&self.drag, self.tool) {
             (Some(Drag::Pan { click: None, .. }), _) => CursorIcon::Grabbing,
             _ if self.is_showing_find() => CursorIcon::Default,
             _ if self.is_pasting() => CursorIcon::Copy,
             (_, Tool::Pan) => CursorIcon::Default,
             (_, Tool::Select) if selection_at(scope.status, cell).is_some() => CursorIcon::Move,
+            (_, tool) if tool.annotates() && self.annotation_at(position).is_some() => CursorIcon::Move,
+            (_, Tool::Label) => CursorIcon::Text,
             _ => CursorIcon::Crosshair,
         }
     }
@@ -185,6 +190,7 @@ impl Canvas {
                 scope.request(Command::FloodFill(cell));
                 None
             }
+            Tool::Label | Tool::Arrow => self.press_annotation(scope, position),
             Tool::Line => Some(Drag::Line { from: cell.clone(), to: cell }),
             Tool::Select => Some(match selection_at(scope.status, &cell).cloned() {
                 Some(area) => {
@@ -216,6 +222,7 @@ impl Canvas {
         if over_board {
             self.point_paste(position);
         }
+        self.slide_annotation(position);
         match &mut self.drag {
             Some(Drag::Pan { click: Some(press), .. }) if press.distance(position) < CLICK_REACH => {}
             Some(Drag::Pan { last, click }) => {
@@ -254,6 +261,7 @@ impl Canvas {
             Some(Drag::Move { from, to, area, .. }) if from != to => {
                 Command::Selection(Selected::MoveTo(dragged(&area, &from, &to)))
             }
+            Some(Drag::Annotation(drag)) => return self.release_annotation(scope, drag),
             _ => return,
         };
         scope.request(command);

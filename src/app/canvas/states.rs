@@ -6,7 +6,7 @@ use egui::{
 };
 use glidefield_document::Command;
 use glidefield_model::Rule;
-use glidefield_render::icon_pixels;
+use glidefield_render::{Theme, icon_pixels};
 
 use super::Canvas;
 use super::bars::bar;
@@ -27,17 +27,18 @@ const COLUMNS: usize = 6;
 #[derive(Default)]
 pub(super) struct Swatches {
     rule: Rule,
+    theme: Theme,
     pictures: Vec<TextureHandle>,
 }
 
 impl Swatches {
     /// Makes a texture for each state of `rule`, from the state's icon or else its colour, unless the textures are
-    /// already those of `rule`.
-    fn follow(&mut self, rule: &Rule, context: &egui::Context) {
-        if self.rule == *rule {
+    /// already those of `rule` in `theme`.
+    fn follow(&mut self, rule: &Rule, theme: Theme, context: &egui::Context) {
+        if self.rule == *rule && self.theme == theme {
             return;
         }
-        let colours = rule.colours();
+        let colours = theme.state_colours(rule);
         let picture = |(state, &colour): (usize, _)| {
             let image = rule.icon(state as u8).map_or_else(
                 || ColorImage::filled([1, 1], look::colour(colour)),
@@ -51,7 +52,7 @@ impl Swatches {
                 TextureOptions { magnification: egui::TextureFilter::Nearest, ..TextureOptions::LINEAR },
             )
         };
-        *self = Self { rule: rule.clone(), pictures: colours.iter().enumerate().map(picture).collect() };
+        *self = Self { rule: rule.clone(), theme, pictures: colours.iter().enumerate().map(picture).collect() };
     }
 
     /// The state's number, followed by its name if the rule gives one.
@@ -110,7 +111,7 @@ impl Canvas {
         if rule.states() == 2 {
             return;
         }
-        self.swatches.follow(rule, ui.ctx());
+        self.swatches.follow(rule, scope.style.theme, ui.ctx());
         let states: Vec<u8> = (0..=(rule.states() - 1) as u8).collect();
         let is_roomy = self.rect.width() > 640.0 && self.rect.height() > 400.0;
         let listed = rule.states() <= LISTED && is_roomy;

@@ -101,6 +101,9 @@ impl Canvas {
         if let Some(Paste { floating, .. }) = &self.paste {
             return self.paste_controls(scope, ui, floating.pose.phase, is_roomy);
         }
+        if self.tool.annotates() {
+            return self.annotation_controls(scope, ui);
+        }
         let selection = self.selection(scope.status.selection.as_ref());
         if self.tool.has_brush() {
             let label = caption(ui, "Brush");

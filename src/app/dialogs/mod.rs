@@ -110,7 +110,7 @@ impl Dialog {
     fn width(&self) -> f32 {
         match self {
             Self::Choose(_) | Self::Archive(..) | Self::Commands(_) | Self::Soup(_) | Self::Controls => 560.0,
-            Self::Doctor(_) | Self::ScriptFailed(..) => 700.0,
+            Self::Doctor(_) | Self::ScriptFailed(..) | Self::Export(_) => 700.0,
             Self::Manual(_) => 820.0,
             Self::Replace(_) | Self::Keys(_) => 460.0,
             _ => 420.0,

@@ -46,7 +46,7 @@ impl Wall {
         // to compare in one pair of colours.
         let Palette { dead, live, .. } =
             Palette::new(theme, &if *rule == TwoStateRule::GREEN_RED { Rule::default() } else { rule.clone() });
-        let inks = rule.colours();
+        let inks = theme.state_colours(rule);
         // Blends from the dead colour to `ink`. `share` is how much of the pixel is live, from 0 to 255.
         let mixed = |share: u8, ink: Rgb| {
             [0, 1, 2].map(|at| {
@@ -59,7 +59,10 @@ impl Wall {
             Sample::Colours(bytes) => (bytes.as_chunks().0.iter())
                 .map(|&[share, red, green, blue]| {
                     // At one cell a pixel (`shift` 0), the red byte holds the cell's state and not a colour.
-                    mixed(share, if shift == 0 { inks[usize::from(red)] } else { [red, green, blue] })
+                    mixed(
+                        share,
+                        if shift == 0 { inks[usize::from(red)] } else { theme.shade(rule, [red, green, blue]) },
+                    )
                 })
                 .collect(),
             Sample::Texture(_) => unreachable!("these boards are on the CPU"),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Key, TextEdit, TextStyle, Ui};
 use glidefield_document::{About, Command};
+use glidefield_format::viewer::is_frame_note;
 use glidefield_model::rule::RuleSpec;
 
 use crate::action::Action;
@@ -37,7 +38,8 @@ impl InfoForm {
         self.name = about.name.clone().unwrap_or_default();
         // `fillings` is part of the text fields' egui ids, so raising it resets undo within the fields.
         self.fillings += 1;
-        self.comments = about.comments.join("\n");
+        self.comments =
+            about.comments.iter().filter(|line| !is_frame_note(line)).cloned().collect::<Vec<_>>().join("\n");
         self.is_cut = self.comments.len() > MOST_EDITED;
         self.comments.truncate(self.comments.floor_char_boundary(MOST_EDITED));
     }
@@ -72,7 +74,8 @@ impl InfoForm {
         }
         if named.changed() || commented.changed() {
             let name = Some(self.name.trim().to_owned()).filter(|name| !name.is_empty());
-            let lines = || self.comments.lines().map(str::to_owned).collect();
+            let note = self.of.comments.iter().filter(|line| is_frame_note(line)).cloned();
+            let lines = || self.comments.lines().map(str::to_owned).chain(note).collect();
             scope.request(Command::Describe {
                 name,
                 comments: if self.is_cut { self.of.comments.clone() } else { lines() },

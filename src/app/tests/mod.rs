@@ -21,6 +21,7 @@ mod rules;
 mod script_menu;
 mod scripts;
 mod seeing;
+mod showing;
 mod states;
 mod tabs;
 mod time;

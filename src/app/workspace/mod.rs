@@ -276,7 +276,6 @@ impl App {
         self.tab.canvas.is_future_current()
     }
 
-    #[cfg(test)]
     pub(crate) fn camera(&self) -> &glidefield_render::Camera {
         &self.tab.canvas.camera
     }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use egui::ViewportCommand;
-use glidefield_document::{Activity, Call, Command, Kind, Selected, Speed, Turn};
+use glidefield_document::{Activity, Call, Command, Kind, ScriptEdit, Selected, Speed, Turn};
 use glidefield_engine::Options;
 use glidefield_model::{BigPoint, Cells, Pattern, Setting, TwoStateRule};
+use glidefield_render::export::FileKind;
 use glidefield_render::{Colouring, Theme};
 
 use super::App;
@@ -194,9 +195,14 @@ impl App {
             Save if let Some(doubt) = status.doubt.clone() => self.raise(doubt),
             Save => tab.send(Command::Save(None)),
             SaveAs => self.choose(FilePurpose::Save),
-            // The first argument of `ExportForm::new` is `true` for an animation, and `false` for a still picture.
-            ExportPicture => self.dialog = Some(Dialog::Export(ExportForm::new(false, &status))),
-            ExportAnimation => self.dialog = Some(Dialog::Export(ExportForm::new(true, &status))),
+            ExportPicture | ExportAnimation => {
+                // The board must stay as the preview shows it while a file is chosen.
+                if status.playing {
+                    tab.send(Command::Pause);
+                }
+                let kind = if action == ExportPicture { FileKind::Png } else { FileKind::Gif };
+                self.dialog = Some(Dialog::Export(ExportForm::new(kind, &status, &tab.canvas)));
+            }
             ExportGraph => self.choose(FilePurpose::Series),
 
             // Quit, after asking about each tab's unsaved changes. The 0 starts those questions at the first tab.
@@ -219,6 +225,7 @@ impl App {
             SelectAll => tab.send(Command::SelectAll),
             Deselect => tab.send(Command::Select(None)),
             ShrinkSelection => tab.send(Command::Selection(Selected::Shrink)),
+            ClearSelection if let Some(command) = tab.canvas.remove_annotation() => tab.send(command),
             ClearSelection => tab.send(Command::Selection(Selected::Clear)),
             ClearOutside => tab.send(Command::Selection(Selected::ClearOutside)),
             RandomFill => tab.send(Command::Selection(Selected::Fill { density, seed })),
@@ -242,7 +249,8 @@ impl App {
             Random => tab.send(Command::Random { density, seed }),
             Clear => tab.send(Command::Clear),
             NextTool => tab.canvas.take_up(tab.canvas.tool.next()),
-            PanTool | DrawTool | EraseTool | LineTool | FloodTool | SelectTool | TrackTool | FoldTool | PickTool => {
+            PanTool | DrawTool | EraseTool | LineTool | FloodTool | SelectTool | TrackTool | FoldTool | PickTool
+            | LabelTool | ArrowTool => {
                 if let Some(tool) = Tool::ALL.into_iter().find(|tool| tool.action() == action) {
                     tab.canvas.take_up(tool);
                 }
@@ -311,6 +319,11 @@ impl App {
             GoToCell => self.dialog = Some(Dialog::Ask(Prompt::Cell, String::new())),
             NextCluster => tab.send(Command::NextCluster(tab.canvas.visible())),
             Grid => settings.grid ^= true,
+            Labels => settings.labels ^= true,
+            KeepView => {
+                tab.send(Command::EditScript(vec![ScriptEdit::SetOpening(tab.canvas.opening(&status))]));
+                self.toasts.notice("Once it is saved, the pattern opens with this view and speed.");
+            }
             Hexagons => settings.hexagons ^= true,
             Minimap => settings.minimap ^= true,
             Graph => settings.graph ^= true,

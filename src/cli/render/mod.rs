@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use glidefield_device::Gpu;
+use glidefield_device::{DeviceError, Gpu};
 use glidefield_engine::Options;
 use glidefield_format as format;
 use glidefield_format::viewer::{Annotation, AnnotationKind, Opening, Script};
@@ -297,8 +297,10 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let animation = args.animation(&shot.overlay.script.opening);
     animation.frames()?;
     let is_plain = shot.style.colouring == Colouring::Plain;
-    // Plain cells are drawn on the CPU where there is no adapter.
-    let gpu = if is_plain && shot.sprite.is_none() { Gpu::shared().ok() } else { Some(Gpu::shared()?) };
+    let gpu = match Gpu::shared() {
+        Err(DeviceError::NoAdapter) if is_plain && shot.sprite.is_none() => None,
+        gpu => Some(gpu?),
+    };
     let options = Options { gpu, only_read: args.generations == BigUint::ZERO, ..args.engine.options() };
     let job = Job { args: &args, start, options, shot, animation };
     if kind.is_animated() {

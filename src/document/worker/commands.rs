@@ -158,6 +158,7 @@ impl DocumentWorker {
             // Copy cells to the clipboard. `true` includes the pattern's name and comments.
             Command::CopyDescribed => self.copy(true)?,
             Command::Describe { name, comments } => self.describe(name, comments),
+            Command::EditScript(edits) => self.edit_script(edits),
             Command::SetRule(rule) if rule == self.board.setting().rule.forwards() => self.finish(),
             Command::SetRule(rule) => self.edit(|worker| worker.set_rule(rule))?,
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
@@ -207,6 +208,7 @@ impl DocumentWorker {
             self.board.face(backwards)?;
             self.pace = None;
         }
+        self.stop_at = self.scripted_stop();
         self.set_pace(true);
         Ok(())
     }
@@ -291,7 +293,7 @@ impl DocumentWorker {
             self.finish();
         }
         self.gesture = Some(Gesture::Describe);
-        self.board.describe(name, comments);
+        self.board.describe("Name and Comments", name, comments);
     }
 
     fn set_speed(&mut self, speed: Speed) {
@@ -376,9 +378,13 @@ impl DocumentWorker {
     /// board's extent changes, the selection and the trails (cell ages) are dropped, and the window is told what area
     /// to show.
     fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
-        let cropped = self.board.current.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
+        let old = self.board.current.engine.bounds()?;
+        let cropped = old.as_ref().is_some_and(|bounds| overflows(bounds, &topology));
         let resized = topology.extent() != self.board.setting().topology.extent();
         self.board.change("Board Change", Change::Board(topology))?;
+        if let (Some(old), Some(new)) = (old, self.board.current.engine.bounds()?) {
+            self.shift_script(&old, &new);
+        }
         if cropped {
             self.tell(Event::Notice(
                 "The pattern was larger than the board, so its middle was kept. Undo brings it all back.".into(),

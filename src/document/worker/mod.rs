@@ -40,6 +40,7 @@ use crate::publisher::{Publisher, SharedStatus};
 use crate::setup::Setup;
 use crate::status::{About, Activity, DocumentStatus};
 
+mod annotating;
 mod autosaving;
 mod commands;
 mod faults;
@@ -96,6 +97,8 @@ pub(super) struct DocumentWorker {
     waiters: Vec<Sender<()>>,
     /// The clock that says when to step while the board is playing. `None` while it is paused.
     pace: Option<Pace>,
+    /// The step of the board at which the pattern's script pauses the present play.
+    stop_at: Option<BigUint>,
     /// The series of commands that is being recorded as one undo entry, such as a brush stroke, if one is under way.
     gesture: Option<Gesture>,
     /// Whether the status must be posted to the window again, because more than its picture and cell counts has
@@ -156,6 +159,7 @@ impl DocumentWorker {
             waiting: VecDeque::new(),
             waiters: Vec::new(),
             pace: None,
+            stop_at: None,
             gesture: None,
             news: true,
             published: Instant::now(),
@@ -367,7 +371,12 @@ impl DocumentWorker {
         // after success or a GPU fault, so any other error pauses the board.
         let is_due = self.play_due().is_some_and(|due| due <= Instant::now());
         let Some(mut pace) = self.pace.take_if(|_| is_due) else { return Ok(()) };
-        match self.board.play(&pace.wanted(), pace.rate(), &Budget::lasting(SLICE)) {
+        let mut wanted = pace.wanted();
+        self.stop_at.take_if(|stop| *stop <= self.board.setting().generation);
+        if let Some(stop) = &self.stop_at {
+            wanted = wanted.min(stop - &self.board.setting().generation);
+        }
+        match self.board.play(&wanted, pace.rate(), &Budget::lasting(SLICE)) {
             Ok(done) => pace.did(&done),
             Err(error) => {
                 self.pace = error.of_device().map(|_| pace);
@@ -375,6 +384,10 @@ impl DocumentWorker {
             }
         }
         self.pace = Some(pace);
+        if self.stop_at.as_ref() == Some(&self.board.setting().generation) {
+            self.interrupt();
+            self.tell(Event::Notice("The pattern's script pauses here.".into()));
+        }
         Ok(())
     }
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glidefield_engine::{Board, EngineKind, Options};
-use glidefield_format::{self as format, Format};
+use glidefield_format::{self as format, Format, viewer};
 use glidefield_model::{Pattern, Setting, Tiling, Topology};
-use glidefield_render::export::{self, Animation, Recording, Shot};
+use glidefield_render::export::{self, Animation, FileKind, Recording, Shot, VisibleCells};
 use glidefield_tasks::Start;
 
 use super::DocumentWorker;
@@ -54,7 +54,9 @@ impl DocumentWorker {
                 Some(area) => self.board.current.engine.bounds()?.is_some_and(|pattern| area.encloses(&pattern)),
                 None => true,
             };
-        let About { name, comments, .. } = About::clone(self.board.about());
+        let About { name, mut comments, .. } = About::clone(self.board.about());
+        let generation = self.board.setting().signed_generation();
+        let bounds = if described { self.board.current.engine.bounds()? } else { None };
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, &setting)).transpose()?;
@@ -65,6 +67,10 @@ impl DocumentWorker {
                 let (plane, corner) = clip.footing.on_plane(&setting.rule);
                 setting.generation = plane.generation;
                 cells = clip.cells.translated(corner.x, corner.y);
+            }
+            if let (Some(old), Some(new)) = (bounds, cells.bounds()) {
+                viewer::shift(&mut comments, new.min.counted_from(old.origin().wrapped()));
+                viewer::renumber(&mut comments, &generation, &setting.signed_generation());
             }
             // Bare RLE has no position, generation or board, which some rules need.
             let heeds_parity = setting.rule.tiling() != Tiling::Uniform || setting.rule.heeds_generation();
@@ -108,8 +114,8 @@ impl DocumentWorker {
         });
     }
 
-    /// Starts a background job that writes `file`: a PNG of the view in `shot`, or with an `animation` a GIF, which is
-    /// stepped on a copy of the board. Fails if there is no GPU to draw with.
+    /// Starts a background job that writes `file`: a picture of the view in `shot`, or an `animation`, which is stepped
+    /// on a copy of the board. The name's extension gives the format. Fails if there is no GPU to draw with.
     pub(super) fn export(
         &mut self,
         shot: Shot,
@@ -119,6 +125,14 @@ impl DocumentWorker {
     ) -> Result<(), DocumentError> {
         let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
+        if FileKind::of(&file) == Some(FileKind::Svg) {
+            let mut cells = VisibleCells::take(&shot, &mut *self.board.current.engine)?;
+            if let Some(colours) = colours {
+                colours.apply_to(&mut cells.setting);
+            }
+            self.start_job(Activity::Exporting, move |_| Ok(export::svg(&cells, &shot, &file).map(|()| written)?));
+            return Ok(());
+        }
         let Some(animation) = animation else {
             let mut picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
             if let Some(colours) = colours {
@@ -136,6 +150,7 @@ impl DocumentWorker {
         }
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
         self.start_job(Activity::Exporting, move |control| {
+            FileKind::of(&file).unwrap_or(FileKind::Gif).check()?;
             let mut done = 0;
             let recording = Recording { gpu: Some(&gpu), shot: &shot, animation: &animation, cancel: &control.cancel };
             recording.write(

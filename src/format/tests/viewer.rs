@@ -61,11 +61,11 @@ fn labels_and_the_view_stand_where_lifeviewer_puts_them() {
 #[test]
 fn styles_and_the_opening_are_read_and_later_views_are_not() {
     let script = script_of(&scripted(
-        "Z -2 GPS 240 AUTOSTART COLOR LABEL SpringGreen COLOR ARROW #ff0080 COLOR POLY 1 2 3 LABELSIZE 30 FIXED \
-         LABEL 1 2 4 \"two\\nlines ]] ZOOM 9\" ARROW 0 0 1/2 5 4 POLYLINE 0 0 1 1 2 0 4 FIXED \"X 3\" T 50 ZOOM 8 X 1 LOOP 90",
+        "Z\u{a0}-2 GPS 240 AUTOSTART COLOR LABEL SpringGreen COLOR ARROW #ff0080 COLOR POLY 1 2 3 LABELSIZE 30 FIXED \
+         LABEL 1 2 4 \"two\\nlines ]] ZOOM 9\" ARROW 0 0 1/2 5 4 POLYLINE 0 0 1 1 2 0 4 FIXED \"X 3\" T 50 ZOOM 8 X 1 STOP 90",
     ));
     let opening = Opening { zoom: Some(0.5), rate: Some(60), step: Some(4), plays: true, ..Opening::default() };
-    assert_eq!(script.opening, Opening { repeat: Some(90), ..opening });
+    assert_eq!(script.opening, Opening { stop: Some(90), ..opening });
     let [label, arrow, line] = &script.annotations[..] else { panic!("{script:?}") };
     assert_eq!((label.text.as_str(), label.style.size, label.style.keeps_size), ("two\nlines ]] ZOOM 9", 30.0, true));
     assert_eq!([label, arrow, line].map(|it| it.style.colour), [[0, 255, 127], [255, 0, 128], [1, 2, 3]]);

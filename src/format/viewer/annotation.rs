@@ -136,7 +136,7 @@ impl Annotation {
     }
 
     /// The least and the greatest zoom at which it has not begun to fade.
-    pub fn clearest_zooms(&self) -> [f64; 2] {
+    pub(super) fn clearest_zooms(&self) -> [f64; 2] {
         let [least, greatest] = self.zooms();
         let fading = (greatest / least).powf(FADING_SHARE);
         [least * fading, (greatest / fading).max(least * fading)]

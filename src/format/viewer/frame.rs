@@ -142,9 +142,9 @@ pub(crate) fn with_script_tied(mut loaded: Loaded) -> Loaded {
         loaded.notices.push(format!("LifeViewer's commands with missing or wrong values were skipped: {names}"));
     }
     let has_view = parsed.views.iter().any(|numbers| !numbers.is_empty());
-    let Opening { track, stop, repeat, .. } = parsed.opening;
+    let Opening { track, stop, .. } = parsed.opening;
     let moves = parsed.annotations.iter().any(|written| written.annotation.style.speed != [0.0; 2]);
-    let heeds_time = moves || !parsed.intervals.is_empty() || track.is_some() || stop.or(repeat).is_some();
+    let heeds_time = moves || !parsed.intervals.is_empty() || track.is_some() || stop.is_some();
     if parsed.annotations.is_empty() && !has_view && !heeds_time {
         return loaded;
     }

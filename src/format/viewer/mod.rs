@@ -53,8 +53,6 @@ pub struct Opening {
     pub plays: bool,
     /// The generations after which playing pauses.
     pub stop: Option<u32>,
-    /// The generations after which playing starts again from the beginning.
-    pub repeat: Option<u32>,
 }
 
 impl Opening {
@@ -88,6 +86,18 @@ impl Script {
     /// The generations from the script's start to the generation in `setting`.
     pub fn elapsed(&self, setting: &Setting) -> f64 {
         frame::generations_between(&self.start, &setting.signed_generation())
+    }
+
+    /// The zoom, in points a cell, that is nearest to `zoom` among those at which some annotation is clear. Annotations
+    /// that name their own range of zooms are meant to be hidden at others, and do not count.
+    pub fn nearest_clear_zoom(&self, zoom: f64) -> f64 {
+        let unlimited = self.annotations.iter().filter(|annotation| annotation.style.zooms.is_none());
+        let nearest = unlimited.map(|annotation| {
+            let [least, greatest] = annotation.clearest_zooms();
+            zoom.clamp(least, greatest)
+        });
+        let change = |other: f64| (other / zoom).ln().abs();
+        nearest.min_by(|a, b| change(*a).total_cmp(&change(*b))).unwrap_or(zoom)
     }
 
     /// The cells by which `annotation` has moved, `elapsed` generations after the script's start.

@@ -353,7 +353,6 @@ impl<'a> Parser<'a> {
                 opening.rate.get_or_insert(FRAME_RATE);
             }
             "STOP" => opening.stop = Some(self.count()?),
-            "LOOP" => opening.repeat = Some(self.count()?),
             "TRACK" => opening.track = Some(self.speed()?),
             "TRACKLOOP" => {
                 self.count()?;
@@ -385,7 +384,7 @@ impl<'a> Parser<'a> {
         let is_heeded = match self.section {
             Section::First | Section::InitialPointOfInterest => true,
             Section::Waypoint => !is_of_one_view,
-            Section::PointOfInterest => !is_of_one_view && !matches!(command, "STOP" | "LOOP"),
+            Section::PointOfInterest => !is_of_one_view && command != "STOP",
         };
         if !is_heeded {
             return;

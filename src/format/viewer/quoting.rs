@@ -15,8 +15,8 @@ pub(super) fn quoted(text: &str) -> String {
         let next = characters.peek().copied();
         match character {
             '\n' => string.push_str("\\n"),
-            '{' => string.extend([SPACER, '｛']),
-            '}' => string.extend([SPACER, '｝']),
+            '{' => string.extend(['｛', SPACER]),
+            '}' => string.extend(['｝', SPACER]),
             '"' | '\\' | '#' => string.extend([character, SPACER]),
             '[' | ']' if next == Some(character) => string.extend([character, SPACER]),
             // A forum would take `[/code]` or `</pre>` for the end of the pattern.
@@ -39,5 +39,5 @@ pub(super) fn unquoted(words: &[&str]) -> String {
     let text = string.strip_prefix('"').unwrap_or(&string);
     let text = text.strip_suffix('"').unwrap_or(text);
     let text = text.replace("\\n", "\n").replace("##", "#");
-    text.replace("\u{2060}｛", "{").replace("\u{2060}｝", "}").replace(SPACER, "")
+    text.replace("｛\u{2060}", "{").replace("｝\u{2060}", "}").replace(SPACER, "")
 }

@@ -13,8 +13,9 @@ pub(crate) fn has_script(comments: &[String]) -> bool {
     comments.iter().any(|comment| comment.contains(OPEN))
 }
 
+/// Whether `character` parts two words. A no-break space does, since a web page may put it for any space.
 fn is_separator(character: char) -> bool {
-    matches!(character, ' ' | '\t' | '\r' | '\n' | '{' | '}')
+    character.is_whitespace() || matches!(character, '{' | '}')
 }
 
 /// A reader of the words of a text, one after another.

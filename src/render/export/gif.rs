@@ -155,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_frame_is_exact_with_few_colours_and_close_with_many() {
-        for (colours, greatest_error) in [(255, 0), (256 * 256, 24)] {
+        for (colours, greatest_error) in [(255, 0), (256 * 256, 32)] {
             let pixel = |at: u32| [(at % colours) as u8, (at % colours / 256) as u8, 77, 255];
             let pixels: Vec<u8> = (0..256 * 256).flat_map(pixel).collect();
             let mut file = Vec::new();

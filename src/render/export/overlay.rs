@@ -25,18 +25,6 @@ pub struct Overlay {
     pub counter: bool,
 }
 
-/// The zoom at which to show the annotations of `script` in a picture that has `scale` pixels a cell. Nobody can zoom a
-/// picture to find its labels, so if all would have faded, it is the nearest zoom at which one is clear.
-fn label_zoom(script: &Script, scale: f64) -> f64 {
-    let unlimited = script.annotations.iter().filter(|annotation| annotation.style.zooms.is_none());
-    let nearest = unlimited.map(|annotation| {
-        let [least, greatest] = annotation.clearest_zooms();
-        scale.clamp(least, greatest)
-    });
-    let change = |zoom: f64| (zoom / scale).ln().abs();
-    nearest.min_by(|a, b| change(*a).total_cmp(&change(*b))).unwrap_or(scale)
-}
-
 impl Shot {
     /// The annotations that show at the generation in `setting`, within a `viewport` around the picture's middle.
     fn annotation_marks(&self, setting: &Setting, viewport: [f64; 2]) -> Vec<Mark> {
@@ -45,7 +33,8 @@ impl Shot {
             camera: &self.camera,
             viewport,
             density: 1.0,
-            zoom: label_zoom(script, self.camera.scale()),
+            // Nobody can zoom a picture to find its labels, so they must not all have faded.
+            zoom: script.nearest_clear_zoom(self.camera.scale()),
             elapsed: script.elapsed(setting),
             palette: &Palette::new(self.style.theme, &setting.rule),
         };

@@ -24,7 +24,8 @@ const LEAST_RULED_CELL: f64 = 5.0;
 
 /// The cells that a shot sees, one by one.
 pub struct VisibleCells {
-    setting: Setting,
+    /// The board's rule, topology and generation when they were read.
+    pub setting: Setting,
     /// The part of the board that was read. It is `None` if none of the board is in view.
     area: Option<Bounds>,
     /// They count from the corner of `area`.
@@ -114,16 +115,19 @@ impl Board<'_> {
         for (state, path) in self.paths(cells) {
             writeln!(out, r#"<path fill="{}" d="{path}"/>"#, hex(colours[usize::from(state)]))?;
         }
-        let line = format!(r#"fill="none" stroke="{}""#, hex(self.palette.edge));
+        let line = |colour: Rgb| format!(r#"fill="none" stroke="{}""#, hex(colour));
         if self.shot.style.grid && scale >= LEAST_RULED_CELL {
             let grid = self.grid(&all);
-            writeln!(out, r#"<path {line} stroke-opacity="0.25" stroke-width="{}" d="{grid}"/>"#, 1.0 / scale)?;
+            let Palette { dead, edge, .. } = self.palette;
+            let line = line([0, 1, 2].map(|at| ((3 * u16::from(dead[at]) + u16::from(edge[at])) / 4) as u8));
+            writeln!(out, r#"<path {line} stroke-width="{}" d="{grid}"/>"#, 1.0 / scale)?;
         }
         if self.setting.topology.size() != (None, None) {
             // Where the board goes on past the area that was read, this line is out of the picture.
             let is_joined = self.setting.topology.join() != Join::Plane;
             let dashes = if is_joined { format!(r#" stroke-dasharray="{}""#, 6.0 / scale) } else { String::new() };
             let edge = self.outline(&all, 1.0 / scale);
+            let line = line(self.palette.edge);
             writeln!(out, r#"<path {line} stroke-width="{}"{dashes} d="{edge}"/>"#, 2.0 / scale)?;
         }
         writeln!(out, "</g>")
