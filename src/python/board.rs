@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use glidefield_analysis::{Measures, budget_for, examine};
 use glidefield_engine::{self as engine, Engine, EngineError, Options};
+use glidefield_format::viewer::is_frame_note;
 use glidefield_format::{Destination, Files, Format, Loaded, ReadError};
 use glidefield_model::rule::RuleSpec;
 use glidefield_model::{Bounds, Pattern, Point, Rect, TooLarge};
@@ -192,12 +193,14 @@ impl PyBoard {
 
     #[getter]
     fn get_comments(&mut self) -> Vec<String> {
-        self.board().comments.clone()
+        self.board().comments.iter().filter(|comment| !is_frame_note(comment)).cloned().collect()
     }
 
     #[setter]
     fn set_comments(&mut self, comments: Vec<String>) {
-        self.board().comments = comments;
+        let own = &mut self.board().comments;
+        own.retain(|comment| is_frame_note(comment));
+        own.splice(..0, comments);
     }
 
     // Steps the board by `generations`, which must not be negative, with Python's global interpreter lock released. If

@@ -80,7 +80,9 @@ impl Canvas {
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         for tool in Tool::ALL {
             // The Pick tool's button is in the palette of states.
-            if tool != Tool::Pick && (tool != Tool::Fold || folds) {
+            let is_offered = tool != Tool::Pick && (tool != Tool::Fold || folds);
+            // A paste needs the room for its own controls.
+            if is_offered && !(tool.annotates() && self.is_pasting()) {
                 scope.icon_button(ui, tool.icon(), tool.action());
             }
         }

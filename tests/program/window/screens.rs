@@ -37,6 +37,7 @@ const SMALL: Tour = Tour {
         Screen { name: "find", keys: "F7" },
         Screen { name: "search", keys: "F8" },
         Screen { name: "keys", keys: "F8 ctrl+comma" },
+        Screen { name: "export", keys: "Escape ctrl+shift+e" },
         Screen { name: "graph", keys: "Escape p" },
         Screen { name: "question", keys: "space space ctrl+s" },
         Screen { name: "paste", keys: "Escape h ctrl+p e a t e r shift+Return" },
