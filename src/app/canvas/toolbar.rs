@@ -20,6 +20,8 @@ use crate::{look, numbers};
 const HEIGHT: f32 = 28.0;
 /// From this width, in points, the row has room for a slider, and for a button for each paste mode.
 const ROOMY: f32 = 900.0;
+/// Below this width, in points, the Label and Arrow tools make way for a selection's controls, as they do for a paste's.
+const CROWDED: f32 = 740.0;
 /// About how wide a button with a word on it is, in points.
 const WORD_BUTTON: f32 = 60.0;
 
@@ -69,20 +71,21 @@ impl Canvas {
             ui.allocate_ui_with_layout(vec2(width, HEIGHT), egui::Layout::left_to_right(egui::Align::Center), |ui| {
                 ui.set_height(HEIGHT);
                 let right = ui.cursor().left() + width;
-                self.tools(scope, ui);
+                self.tools(scope, ui, width);
                 ui.separator();
                 self.controls(scope, ui, width >= ROOMY, right);
             });
         });
     }
 
-    fn tools(&self, scope: &mut Scope<'_>, ui: &mut Ui) {
+    fn tools(&self, scope: &mut Scope<'_>, ui: &mut Ui, width: f32) {
+        let is_crowded =
+            self.is_pasting() || width < CROWDED && scope.status.selection.is_some() && !self.tool.annotates();
         let folds = self.tool == Tool::Fold || matches!(scope.status.about.puzzle, Some(Puzzle::Fold(_)));
         for tool in Tool::ALL {
             // The Pick tool's button is in the palette of states.
             let is_offered = tool != Tool::Pick && (tool != Tool::Fold || folds);
-            // A paste needs the room for its own controls.
-            if is_offered && !(tool.annotates() && self.is_pasting()) {
+            if is_offered && !(tool.annotates() && is_crowded) {
                 scope.icon_button(ui, tool.icon(), tool.action());
             }
         }
