@@ -1,6 +1,6 @@
 //! The controls of the Label and Arrow tools: their part of the toolbar, and the field in which a label is typed.
 
-use egui::{Area, Button, Id, Key, KeyboardShortcut, Modifiers, Rect, Role, TextEdit, Ui, WidgetInfo, vec2};
+use egui::{Area, Button, Event, Id, Key, KeyboardShortcut, Modifiers, Rect, Role, TextEdit, Ui, WidgetInfo, vec2};
 use glidefield_format::viewer::{Annotation, AnnotationKind, AnnotationStyle};
 use glidefield_model::rule::{Rgb, rgb};
 
@@ -31,6 +31,11 @@ const COLOURS: [NamedColour; 6] = [
     NamedColour { name: "Green", colour: rgb(0x70f070) },
     NamedColour { name: "Blue", colour: rgb(0x70b8ff) },
 ];
+
+/// Whether `event` is a press of Enter without Shift. On a slow display, Shift may be up again by the end of the frame.
+fn is_plain_enter(event: &Event) -> bool {
+    matches!(event, Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if !modifiers.shift)
+}
 
 /// Makes `annotation` larger by `factor`, within the sizes that LifeViewer allows.
 fn resize(annotation: &mut Annotation, factor: f64) {
@@ -120,7 +125,7 @@ impl Canvas {
                 let field = field.return_key(KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter)).margin(5);
                 let response = ui.name_inputs("Label text", |ui| ui.add(field.hint_text("Type a label")));
                 ui.weak("Enter ends it. Shift+Enter adds a line.");
-                let is_entered = ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift);
+                let is_entered = ui.input(|input| input.events.iter().any(is_plain_enter));
                 is_done = is_entered || !was_fresh && !response.has_focus();
             });
         });

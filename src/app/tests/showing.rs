@@ -36,8 +36,10 @@ fn a_label_is_written_moved_changed_and_removed_with_undo() {
     window.drag_cells(&[(1, -3), (4, 5)]);
     window.click("Yellow");
     window.drag_cells(&[(4, 5)]);
-    window.enter("Alice");
-    assert_eq!(seen(&window), [("Alice".to_owned(), [4.0, 5.0])]);
+    window.send(Event::Text("Alice".into()));
+    window.press_with(Modifiers::SHIFT, Key::Enter);
+    window.enter("walks");
+    assert_eq!(seen(&window), [("Alice\nwalks".to_owned(), [4.0, 5.0])]);
     assert_eq!(window.annotations()[0].style.colour, [0xff, 0xe0, 0x40]);
     window.press(Key::Delete);
     assert_eq!((seen(&window), window.cells().count()), (vec![], 5));
