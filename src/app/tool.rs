@@ -11,7 +11,10 @@ pub(super) enum Tool {
     Draw,
     Erase,
     Line,
+    Flood,
     Select,
+    Label,
+    Arrow,
     Track,
     Fold,
     Pick,
@@ -19,8 +22,19 @@ pub(super) enum Tool {
 
 impl Tool {
     /// The tools in the order of the toolbar.
-    pub(crate) const ALL: [Self; 8] =
-        [Self::Pan, Self::Draw, Self::Erase, Self::Line, Self::Select, Self::Track, Self::Fold, Self::Pick];
+    pub(crate) const ALL: [Self; 11] = [
+        Self::Pan,
+        Self::Draw,
+        Self::Erase,
+        Self::Line,
+        Self::Flood,
+        Self::Select,
+        Self::Label,
+        Self::Arrow,
+        Self::Track,
+        Self::Fold,
+        Self::Pick,
+    ];
 
     /// The icon on this tool's button in the toolbar.
     pub(crate) fn icon(self) -> Icon {
@@ -29,7 +43,10 @@ impl Tool {
             Self::Draw => Icon::DRAW,
             Self::Erase => Icon::ERASE,
             Self::Line => Icon::LINE,
+            Self::Flood => Icon::FLOOD,
             Self::Select => Icon::SELECT,
+            Self::Label => Icon::LABEL,
+            Self::Arrow => Icon::ARROW,
             Self::Track => Icon::TRACK,
             Self::Fold => Icon::FOLD,
             Self::Pick => Icon::PICK,
@@ -43,11 +60,31 @@ impl Tool {
             Self::Draw => Action::DrawTool,
             Self::Erase => Action::EraseTool,
             Self::Line => Action::LineTool,
+            Self::Flood => Action::FloodTool,
             Self::Select => Action::SelectTool,
+            Self::Label => Action::LabelTool,
+            Self::Arrow => Action::ArrowTool,
             Self::Track => Action::TrackTool,
             Self::Fold => Action::FoldTool,
             Self::Pick => Action::PickTool,
         }
+    }
+
+    /// The tool after this one among those for everyday use, which Next Tool goes round.
+    pub(crate) fn next(self) -> Self {
+        match self {
+            Self::Pan => Self::Draw,
+            Self::Draw => Self::Erase,
+            Self::Erase => Self::Line,
+            Self::Line => Self::Flood,
+            Self::Flood => Self::Select,
+            Self::Select | Self::Label | Self::Arrow | Self::Track | Self::Fold | Self::Pick => Self::Pan,
+        }
+    }
+
+    /// Whether the tool acts on labels, arrows and lines, and not on cells.
+    pub(crate) fn annotates(self) -> bool {
+        matches!(self, Self::Label | Self::Arrow)
     }
 
     pub(crate) fn has_brush(self) -> bool {

@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use glidefield_device::Gpu;
 use glidefield_engine::{EngineKind, View};
+use glidefield_format::viewer::{Annotation, Opening};
 use glidefield_model::{BigPoint, Bounds, Cells, Paint, Pattern, Point, Rule, Setting, Topology};
 use glidefield_render::Picture;
 use glidefield_render::export::{Animation, Shot};
@@ -17,6 +18,7 @@ use num_bigint::{BigInt, BigUint};
 use crate::autosave::Recovery;
 use crate::board::UndoableBoard;
 use crate::clip::{PlacedPaste, Turn};
+use crate::colours::CellColours;
 use crate::drift::Drift;
 use crate::error::DocumentError;
 use crate::forecast::Prospect;
@@ -91,6 +93,28 @@ pub enum Selected {
     MoveTo(BigPoint),
     /// Moves the selected cells by this offset. Consecutive nudges are undone together.
     Nudge(Point),
+    /// Moves the selected cells by exactly this offset. It is refused if that would change their parity.
+    Shift(BigPoint),
+    /// Turns each selected cell from state s to the rule's highest state less s.
+    Invert,
+    /// Fills the selection with copies of the pattern in it.
+    Tile {
+        /// The columns and the rows between two copies.
+        gap: [u32; 2],
+    },
+}
+
+/// A change to the LifeViewer script in the pattern's comments. Annotations are numbered as the script lists them.
+#[derive(Clone, Debug)]
+pub enum ScriptEdit {
+    /// Adds a label, an arrow or a line.
+    Add(Annotation),
+    /// Puts this annotation in place of the one with this number.
+    Replace(usize, Annotation),
+    /// Removes the annotation with this number.
+    Remove(usize),
+    /// Makes the pattern open with this view of the present generation, and at this speed.
+    SetOpening(Opening),
 }
 
 /// All that a user can do to a document.
@@ -156,6 +180,9 @@ pub enum Command {
     Finish,
     /// Erases this cell if it has the state that the brush draws, and otherwise draws it in that state.
     Toggle(BigPoint),
+    /// Draws over the region of like cells around this one, or erases it if it has the state that the brush draws. The
+    /// region stays within the selection, if that holds the cell.
+    FloodFill(BigPoint),
     /// Chooses the cell state that the brush draws.
     SetPen(u8),
     /// Makes the brush draw in the state that this cell has, like an eyedropper.
@@ -170,8 +197,11 @@ pub enum Command {
     ReadClip(PatternSource),
     /// Pastes copied cells onto the board. The command is refused if they would lie wholly off the board.
     Paste(PlacedPaste),
-    /// Copies the selection, or the whole board if nothing is selected, together with the pattern's name and comments.
+    /// Copies the selection, or the whole board if nothing is selected. The pattern's name and comments go with it only
+    /// if that is all of the pattern.
     CopyDescribed,
+    /// Changes the pattern's script, as one step of undo.
+    EditScript(Vec<ScriptEdit>),
     /// Sets the pattern's name and comments. Consecutive `Describe` commands are undone together.
     Describe {
         /// The pattern's new name. `None` leaves the pattern with no name.
@@ -250,6 +280,8 @@ pub enum Command {
         /// The generations to animate, starting at the present one, which are stepped on a copy of the board. `None`
         /// for a still picture.
         animation: Option<Animation>,
+        /// The user's own colours for the cells, if any.
+        colours: Option<CellColours>,
         /// The file to write. Any file of that name is replaced.
         file: PathBuf,
     },
@@ -294,14 +326,13 @@ impl Command {
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
             | PlayBackwards | Stride { .. } => Kind::Moves,
             Save(_) | Export { .. } | ExportSeries(_) | ExportBytes { .. } => Kind::Writes,
-            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. } => {
-                Kind::Quick
-            }
+            Stroke(_) | Finish | SetSpeed(_) | SetPen(_) | Pick(_) | Group(_) | Describe { .. } | Adopt { .. }
+            | EditScript(_) => Kind::Quick,
             Call(call) => call.kind,
             Pause | ShiftSpeed(_) | Toggle(_) | Select(_) | SelectAll | Selection(_) | ReadClip(_) | Paste(_)
             | Transform(_) | Clear | Random { .. } | SetRule(_) | SetBoard(_) | Track(_) | Stage(_) | SetEngine(_)
             | KeepTrails(_) | NextCluster(_) | Identify | FindRule(_) | SetStepSize(_) | CopyDescribed | FindShip
-            | ToggleHistory => Kind::Other,
+            | ToggleHistory | FloodFill(_) => Kind::Other,
         }
     }
 
@@ -315,6 +346,7 @@ impl Command {
             Step => Step,
             Stroke(stroke) => Stroke(stroke.clone()),
             Toggle(cell) => Toggle(cell.clone()),
+            FloodFill(cell) => FloodFill(cell.clone()),
             SelectAll => SelectAll,
             Selection(action) => Selection(action.clone()),
             Paste(placement) => Paste(placement.clone()),
@@ -331,14 +363,15 @@ impl Command {
             Call(call) => Call(call.clone()),
             NextCluster(area) => NextCluster(area.clone()),
             Identify => Identify,
-            Export { shot, animation, file } => {
-                Export { shot: shot.clone(), animation: animation.clone(), file: file.clone() }
+            Export { shot, animation, colours, file } => {
+                Export { shot: shot.clone(), animation: animation.clone(), colours: *colours, file: file.clone() }
             }
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)
             | Watch(_) | SetDevice(_) | ExportSeries(_) | FindRule(_) | SetPen(_) | SetStepSize(_) | Rest
-            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards | ExportBytes { .. } => return None,
+            | Stride { .. } | Describe { .. } | Foresee(_) | PlayBackwards | ExportBytes { .. }
+            | EditScript(_) => return None,
         })
     }
 }

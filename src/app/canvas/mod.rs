@@ -4,6 +4,8 @@
 //! and asks for another area only when the last no longer suits the view. So panning and zooming never wait for the
 //! engine. Positions in the window are in egui's points, and the camera works in pixels.
 
+mod annotation_bar;
+mod annotations;
 mod bars;
 mod finds;
 mod floating;
@@ -12,9 +14,11 @@ mod overlay;
 mod pointer;
 mod sighting;
 mod states;
+mod toolbar;
 
 use std::sync::Arc;
 
+use annotations::Annotations;
 use egui::{Pos2, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 use floating::{Floating, Paste};
 use forecast::ForecastOverlay;
@@ -30,6 +34,7 @@ use states::Swatches;
 use crate::tool::Tool;
 
 use crate::finder::Finder;
+use crate::kept_tabs::KeptView;
 use crate::look;
 use crate::scope::Scope;
 
@@ -51,6 +56,8 @@ pub(super) enum Following {
     Nothing,
     /// The whole pattern, which is kept centred and in view.
     Pattern,
+    /// The middle of the pattern, because the user has zoomed in too far to see all of it.
+    Middle,
     /// A spaceship: its motion, and the offset in cells by which the camera has moved with it so far.
     Ship(Drift, BigPoint),
 }
@@ -63,6 +70,15 @@ pub(super) enum EditPermission {
     Covered,
     /// The board is shown side by side with the active tab's board, and can only be zoomed.
     Beside,
+}
+
+/// The colours in which the board is drawn.
+fn palette(scope: &Scope<'_>) -> Palette {
+    Palette::new(scope.style.theme, &scope.drawn_setting().rule)
+}
+
+fn dead_colour(scope: &Scope<'_>) -> egui::Color32 {
+    look::colour(palette(scope).dead)
 }
 
 /// One tab's view of its board: the camera, the chosen tool, and any drag or paste that is under way.
@@ -98,6 +114,11 @@ pub(super) struct Canvas {
     /// The area and scale of the board that the document was last asked to keep sending pictures of.
     watch: Viewport,
     swatches: Swatches,
+    annotations: Annotations,
+    /// Whether the view that the pattern's script opens with is still to be taken, once the area has been fitted.
+    awaits_scripted_view: bool,
+    /// The parts of a cell by which the camera has glided on from the whole cells that a followed spaceship has moved.
+    glide: [f64; 2],
 }
 
 impl Canvas {
@@ -125,6 +146,9 @@ impl Canvas {
             paste_mode: PasteMode::default(),
             watch: Viewport::default(),
             swatches: Swatches::default(),
+            annotations: Annotations::default(),
+            awaits_scripted_view: false,
+            glide: [0.0; 2],
         }
     }
 
@@ -156,6 +180,24 @@ impl Canvas {
         self.keyboard_moved_last = false;
     }
 
+    /// The view, as it is kept for the next run. A spaceship that is followed now will not be then.
+    pub(crate) fn kept_view(&self) -> KeptView {
+        let BigPoint { x, y } = self.camera.centre().clone();
+        let corner = self.camera.distance_to(self.camera.centre());
+        let offset = self.camera.project(corner.map(|along| -along - self.camera.scale() / 2.0));
+        let follows = matches!(self.following, Following::Pattern | Following::Middle);
+        KeptView { x, y, offset, zoom: self.camera.zoom(), follows }
+    }
+
+    /// Returns to the view that an earlier run kept.
+    pub(crate) fn restore_view(&mut self, KeptView { x, y, offset, zoom, follows }: KeptView) {
+        self.set_view(BigPoint { x, y }, zoom);
+        self.camera.pan(offset);
+        if follows {
+            self.following = Following::Middle;
+        }
+    }
+
     pub(crate) fn cell_at(&self, position: Pos2) -> BigPoint {
         self.camera.cell_at(self.pixels(position - self.rect.center()))
     }
@@ -185,6 +227,7 @@ impl Canvas {
         // Drop the Identify command's list of objects (`findings`), and the highlight on those objects (`sighting`).
         self.findings = None;
         self.sighting = None;
+        self.annotations = Annotations::default();
         self.finder.job = None;
         self.finder.offers_parent = false;
         self.anchor = None;
@@ -200,6 +243,7 @@ impl Canvas {
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
         self.drag = None;
+        self.annotations.cancel();
         self.hovered = None;
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }
@@ -209,6 +253,7 @@ impl Canvas {
     pub(crate) fn lock_on(&mut self, drift: Drift) {
         self.camera.look_at(drift.start().clone());
         self.following = Following::Ship(drift, BigPoint::default());
+        self.glide = [0.0; 2];
         self.fitted = None;
         self.keyboard_moved_last = false;
     }
@@ -217,6 +262,35 @@ impl Canvas {
     pub(crate) fn fit(&mut self, area: Option<Bounds>) {
         let origin = BigPoint::default();
         self.fitted = Some(area.unwrap_or_else(|| Bounds::spanning(&origin, &origin).grown(20)));
+    }
+
+    /// Takes the view that the pattern's script opens with, from the next frame on. What that leaves open stays fitted.
+    pub(crate) fn open_as_scripted(&mut self) {
+        self.awaits_scripted_view = true;
+    }
+
+    /// Moves the camera, which has been fitted to the pattern, to the view of its script. If that gives no zoom, the camera
+    /// draws back as far as it must for a label to show.
+    fn take_scripted_view(&mut self, status: &DocumentStatus) {
+        let script = Arc::clone(self.script());
+        let fitted = self.camera.clone();
+        let zoom = script.nearest_clear_zoom(self.points_a_cell());
+        if zoom < self.points_a_cell() {
+            self.camera.zoom_to((zoom * f64::from(self.density)).log2());
+        }
+        self.camera.open_as(&script, &status.setting, self.density.into());
+        if self.camera != fitted {
+            self.fitted = None;
+        }
+        if let Some(speed) = script.opening.track {
+            let drift = Drift::steady(self.camera.centre().clone(), &status.setting, speed);
+            self.following = Following::Ship(drift, BigPoint::default());
+            self.glide = [0.0; 2];
+        } else if script.opening.follows_pattern {
+            self.following = Following::Pattern;
+        } else if script.opening.has_view() {
+            self.following = Following::Nothing;
+        }
     }
 
     /// Centres the view on `area`, zoomed so that cells are just large enough to tell apart: about 3 points wide.
@@ -240,8 +314,15 @@ impl Canvas {
         self.zoom_about(self.rect.center(), zoom);
     }
 
-    /// Zooms to 2^`zoom` pixels a cell, keeping the cell at the window position `position` in place.
-    fn zoom_about(&mut self, position: Pos2, zoom: f64) {
+    /// Zooms to 2^`zoom` pixels a cell, keeping the cell at the window position `position` in place. While the camera
+    /// follows something, that stays in place instead.
+    fn zoom_about(&mut self, mut position: Pos2, zoom: f64) {
+        if self.following != Following::Nothing {
+            position = self.rect.center();
+        }
+        if self.following == Following::Pattern && zoom > self.camera.zoom() {
+            self.following = Following::Middle;
+        }
         self.camera.zoom_about(self.pixels(position - self.rect.center()), zoom);
         self.fitted = None;
     }
@@ -283,26 +364,42 @@ impl Canvas {
     /// Makes this frame's automatic camera moves: fits the area that was asked to be shown, and keeps up with the
     /// pattern or the spaceship that is being followed.
     fn aim(&mut self, status: &DocumentStatus) {
-        // Leave 70 points of the width unused, because the toolbars cover a little of the board.
-        let room = self.pixels((self.rect.size() - vec2(70.0, 0.0)).max(Vec2::splat(1.0)));
+        // Leave some of the width unused if the palette of states covers it.
+        let covered = if status.setting.rule.states() > 2 { 70.0 } else { 0.0 };
+        let room = self.pixels((self.rect.size() - vec2(covered, 0.0)).max(Vec2::splat(1.0)));
         // `self.fitted` is the area that was asked to be kept in view, if any.
         if let Some(area) = &self.fitted {
             let whole_board = *area == status.setting.topology.extent().into();
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
             self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
+        if std::mem::take(&mut self.awaits_scripted_view) {
+            self.take_scripted_view(status);
+        }
         // Prefer the pattern's bounds that were measured with the picture on show. The bounds that were measured with
         // the population (`census`) may be of another generation.
         let bounds = status.pictured.as_ref().or(status.census.bounds.as_ref());
-        if let Some(area) = bounds.filter(|_| self.following == Following::Pattern) {
+        if let Some(area) = bounds.filter(|_| matches!(self.following, Following::Pattern | Following::Middle)) {
             let fills = self.camera.zoom_to_fill(area, room.map(|side| side * 0.9));
-            self.zoom_to(self.camera.zoom().min(fills));
+            // Once all of the pattern is in view again, it is kept in view.
+            if self.fitted.take().is_some() || self.camera.zoom() <= fills {
+                self.following = Following::Pattern;
+            }
+            if self.following == Following::Pattern {
+                self.zoom_to(self.camera.zoom().min(fills));
+            }
             self.camera.centre_on(area);
         }
         // If the camera follows a spaceship, move the camera to where the ship is in the picture on show. The running
         // board may be many generations ahead of that picture.
         if let Following::Ship(drift, gone) = &mut self.following {
-            let offset = drift.offset(status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting));
+            let shown = status.picture.as_ref().map_or(&status.setting, |picture| &picture.setting);
+            let offset = drift.offset(shown);
+            let glide = drift.fraction(shown);
+            if glide != self.glide {
+                self.camera.slide([glide[0] - self.glide[0], glide[1] - self.glide[1]]);
+                self.glide = glide;
+            }
             self.camera.shift(&(&offset.x - &gone.x), &(&offset.y - &gone.y));
             *gone = offset;
             self.fitted = None;
@@ -376,17 +473,18 @@ impl Canvas {
         self.update_floating(scope);
 
         let painter = ui.painter_at(rect);
-        let palette = Palette::new(style.theme, &status.setting.rule);
         let is_drawn = scope.graphics.is_some_and(|graphics| {
             graphics.board(&painter, rect, status.picture.as_deref(), status, &self.camera, &style)
         });
         if !is_drawn {
-            painter.rect_filled(rect, 0.0, look::colour(palette.dead));
+            painter.rect_filled(rect, 0.0, dead_colour(scope));
         }
+        self.paint_annotations(scope, ui, &painter);
         self.overlays(scope, ui, &painter);
         let mut overview = None;
         if access != EditPermission::Beside {
             self.bars(scope, ui);
+            self.label_editor(scope, ui);
             overview = self.minimap(scope, ui);
         }
 

@@ -94,7 +94,7 @@ impl DocumentWorker {
             Command::Recover(recovery) => self.recover(recovery),
             Command::Save(file) => self.save(file)?,
             Command::ReadClip(source) => self.read_clip(source),
-            Command::Export { shot, animation, file } => self.export(shot, animation, file)?,
+            Command::Export { shot, animation, colours, file } => self.export(shot, animation, colours, file)?,
             Command::ExportSeries(file) => {
                 let series = self.publisher.status.series.clone();
                 self.export_file(file, move |out| series.write_csv(out))
@@ -152,11 +152,13 @@ impl DocumentWorker {
                     worker.stroke(BrushStroke { from: cell.clone(), to: cell, brush: 1, paint: Paint::Flip })
                 })?;
             }
+            Command::FloodFill(cell) => self.flood(cell)?,
             Command::Paste(placement) => self.paste(placement)?,
             Command::Selection(action) => self.edit_selection(action)?,
             // Copy cells to the clipboard. `true` includes the pattern's name and comments.
             Command::CopyDescribed => self.copy(true)?,
             Command::Describe { name, comments } => self.describe(name, comments),
+            Command::EditScript(edits) => self.edit_script(edits),
             Command::SetRule(rule) if rule == self.board.setting().rule.forwards() => self.finish(),
             Command::SetRule(rule) => self.edit(|worker| worker.set_rule(rule))?,
             Command::SetBoard(topology) if topology == self.board.setting().topology => self.finish(),
@@ -206,6 +208,7 @@ impl DocumentWorker {
             self.board.face(backwards)?;
             self.pace = None;
         }
+        self.stop_at = self.scripted_stop();
         self.set_pace(true);
         Ok(())
     }
@@ -290,7 +293,7 @@ impl DocumentWorker {
             self.finish();
         }
         self.gesture = Some(Gesture::Describe);
-        self.board.describe(name, comments);
+        self.board.describe("Name and Comments", name, comments);
     }
 
     fn set_speed(&mut self, speed: Speed) {
@@ -375,9 +378,13 @@ impl DocumentWorker {
     /// board's extent changes, the selection and the trails (cell ages) are dropped, and the window is told what area
     /// to show.
     fn set_board(&mut self, topology: Topology) -> Result<(), DocumentError> {
-        let cropped = self.board.current.engine.bounds()?.is_some_and(|bounds| overflows(&bounds, &topology));
+        let old = self.board.current.engine.bounds()?;
+        let cropped = old.as_ref().is_some_and(|bounds| overflows(bounds, &topology));
         let resized = topology.extent() != self.board.setting().topology.extent();
         self.board.change("Board Change", Change::Board(topology))?;
+        if let (Some(old), Some(new)) = (old, self.board.current.engine.bounds()?) {
+            self.shift_script(&old, &new);
+        }
         if cropped {
             self.tell(Event::Notice(
                 "The pattern was larger than the board, so its middle was kept. Undo brings it all back.".into(),
@@ -400,7 +407,7 @@ impl DocumentWorker {
             (StateMeaning::DeadOrLive, Some(base)) => Family::History(base),
             (StateMeaning::Marks, Some(base)) => Family::TwoStates(base),
             _ => {
-                return Err(DocumentError::Refused("only a rule of two states and range 1 has a History"));
+                return Err(DocumentError::Refused("only a rule of two states and range 1 has a History rule"));
             }
         };
         self.execute(Command::SetRule(Rule::new(family).map_err(DocumentError::Refused)?))

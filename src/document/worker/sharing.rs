@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glidefield_engine::{self as engine, EngineKind, Options};
-use glidefield_format::{self as format, Format};
+use glidefield_engine::{Board, EngineKind, Options};
+use glidefield_format::{self as format, Format, viewer};
 use glidefield_model::{Pattern, Setting, Tiling, Topology};
-use glidefield_render::export::{self, Animation, Shot};
+use glidefield_render::export::{self, Animation, FileKind, Recording, Shot, VisibleCells};
 use glidefield_tasks::Start;
 
 use super::DocumentWorker;
 use crate::clip::Clip;
+use crate::colours::CellColours;
 use crate::command::Command;
 use crate::error::DocumentError;
 use crate::event::Event;
@@ -22,8 +23,8 @@ const MOST_COPIED: u64 = 1 << 26;
 
 impl DocumentWorker {
     /// Starts a background job that turns the selection into RLE with its rule, for the window to put on the clipboard.
-    /// With `described`, the text includes the pattern's name and comments, and the whole board is copied if nothing is
-    /// selected.
+    /// With `described`, the whole board is copied if nothing is selected, and a copy of the whole pattern has its name
+    /// and comments. A part has neither, since they would describe something else.
     pub(super) fn copy(&mut self, described: bool) -> Result<(), DocumentError> {
         const TOO_MANY: DocumentError =
             DocumentError::Refused("the clipboard takes at most 2^26 live cells; save a file instead");
@@ -48,7 +49,14 @@ impl DocumentWorker {
         if cells.count() > MOST_COPIED {
             return Err(TOO_MANY);
         }
-        let About { name, comments, .. } = About::clone(self.board.about());
+        let described = described
+            && match &self.board.selection {
+                Some(area) => self.board.current.engine.bounds()?.is_some_and(|pattern| area.encloses(&pattern)),
+                None => true,
+            };
+        let About { name, mut comments, .. } = About::clone(self.board.about());
+        let generation = self.board.setting().signed_generation();
+        let bounds = if described { self.board.current.engine.bounds()? } else { None };
         let files = self.files();
         self.start_job(Activity::Copying, move |_| {
             let clip = (!cells.is_empty()).then(|| Clip::of(&cells, &setting)).transpose()?;
@@ -59,6 +67,10 @@ impl DocumentWorker {
                 let (plane, corner) = clip.footing.on_plane(&setting.rule);
                 setting.generation = plane.generation;
                 cells = clip.cells.translated(corner.x, corner.y);
+            }
+            if let (Some(old), Some(new)) = (bounds, cells.bounds()) {
+                viewer::shift(&mut comments, new.min.counted_from(old.origin().wrapped()));
+                viewer::renumber(&mut comments, &generation, &setting.signed_generation());
             }
             // Bare RLE has no position, generation or board, which some rules need.
             let heeds_parity = setting.rule.tiling() != Tiling::Uniform || setting.rule.heeds_generation();
@@ -102,34 +114,53 @@ impl DocumentWorker {
         });
     }
 
-    /// Starts a background job that writes `file`: a PNG of the view in `shot`, or with an `animation` a GIF, which is
-    /// stepped on a copy of the board. Fails if there is no GPU to draw with.
+    /// Starts a background job that writes `file`: a picture of the view in `shot`, or an `animation`, which is stepped
+    /// on a copy of the board. The name's extension gives the format. Fails if there is no GPU to draw with.
     pub(super) fn export(
         &mut self,
         shot: Shot,
         animation: Option<Animation>,
+        colours: Option<CellColours>,
         file: PathBuf,
     ) -> Result<(), DocumentError> {
         let gpu = self.board.current.options.gpu.clone().ok_or(DocumentError::NO_GPU)?;
         let written = Event::Notice(format!("Wrote {}", file.display()));
+        if FileKind::of(&file) == Some(FileKind::Svg) {
+            let mut cells = VisibleCells::take(&shot, &mut *self.board.current.engine)?;
+            if let Some(colours) = colours {
+                colours.apply_to(&mut cells.setting);
+            }
+            self.start_job(Activity::Exporting, move |_| Ok(export::svg(&cells, &shot, &file).map(|()| written)?));
+            return Ok(());
+        }
         let Some(animation) = animation else {
-            let picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
+            let mut picture = shot.take(&mut *self.board.current.engine, self.board.trails.as_ref())?;
+            if let Some(colours) = colours {
+                colours.apply_to(&mut picture.setting);
+            }
             self.start_job(Activity::Exporting, move |_| {
-                Ok(export::png(&gpu, &picture, &shot, &file).map(|()| written)?)
+                Ok(export::png(Some(&gpu), &picture, &shot, &file).map(|()| written)?)
             });
             return Ok(());
         };
         let frames = animation.frames()?;
-        let pattern = self.pattern()?;
+        let mut pattern = self.pattern()?;
+        if let Some(colours) = colours {
+            colours.apply_to(&mut pattern.setting);
+        }
         let options = Options { kind: EngineKind::Auto, interactive: false, ..self.board.current.options.clone() };
         self.start_job(Activity::Exporting, move |control| {
-            let mut engine = engine::open(&pattern, &options)?;
+            FileKind::of(&file).unwrap_or(FileKind::Gif).check()?;
             let mut done = 0;
-            drop(pattern);
-            export::gif(&gpu, &mut *engine, (&shot, &animation), &file, &control.cancel, || {
-                done += 1;
-                control.report(done, frames);
-            })?;
+            let recording = Recording { gpu: Some(&gpu), shot: &shot, animation: &animation, cancel: &control.cancel };
+            recording.write(
+                &file,
+                || Board::open(&pattern, None, &options),
+                || {
+                    done += 1;
+                    control.report(done, frames);
+                },
+            )?;
             Ok(written)
         });
         Ok(())
