@@ -5,7 +5,7 @@ macro_rules! sources {
 }
 
 /// The files of the `golly` package: a name and its text each.
-pub const MODULES: [(&str, &str); 14] = sources! {
-    "__init__.py" "_cells.py" "_control.py" "_editing.py" "_files.py" "_glife.py" "_layers.py" "_link.py" "_pipes.py"
-    "_runner.py" "_state.py" "_terminal.py" "_user.py" "_view.py"
+pub const MODULES: [(&str, &str); 15] = sources! {
+    "__init__.py" "_analysis.py" "_cells.py" "_control.py" "_editing.py" "_files.py" "_glife.py" "_layers.py"
+    "_link.py" "_pipes.py" "_runner.py" "_state.py" "_terminal.py" "_user.py" "_view.py"
 };

@@ -1,5 +1,5 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import final
 
 from typing_extensions import TypeAlias
@@ -51,7 +51,7 @@ class Search:
 
 @final
 class Host:
-    def __new__(cls) -> Host: ...
+    def __new__(cls, tell: Callable[[str], None], read_line: Callable[[str], str]) -> Host: ...
     def exchange(self, requests: bytes) -> bytes: ...
 
 @final

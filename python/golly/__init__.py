@@ -1,4 +1,8 @@
-"""Golly's scripting module, on glidefield's engines. Golly's own help describes each function."""
+"""Golly's scripting module, on glidefield's engines. Golly's own help describes each function.
+
+Each function is a request, whose meaning is in `src/script`. This package only decides when to wait for a reply, and
+which replies to remember.
+"""
 
 import sys as _sys
 from importlib.machinery import ModuleSpec as _ModuleSpec
@@ -6,6 +10,8 @@ from importlib.util import spec_from_file_location as _spec_from_file_location
 from pathlib import Path as _Path
 from typing import TYPE_CHECKING
 
+from ._analysis import find as find
+from ._analysis import identify as identify
 from ._cells import join, parse, transform
 from ._control import (
     empty,
@@ -55,6 +61,7 @@ from ._editing import (
 from ._files import getdir, getinfo, getpath, load, open, save, setdir, store
 from ._layers import (
     addlayer,
+    clone,
     dellayer,
     duplicate,
     getlayer,
@@ -76,12 +83,15 @@ from ._user import (
     getkey,
     getstring,
     getxy,
+    help,
     note,
     opendialog,
     os,
+    query,
     savedialog,
     setclipstr,
     show,
+    sound,
     warn,
 )
 from ._view import (
@@ -99,22 +109,24 @@ from ._view import (
     setmag,
     setoption,
     setpos,
+    setview,
     update,
     visrect,
 )
 
+# `find` and `identify` are left out, so that `from golly import *` brings only Golly's own names.
 # fmt: off
 __all__ = [
-    "addlayer", "advance", "appdir", "autoupdate", "check", "clear", "copy", "cut", "datadir", "dellayer", "doevent",
-    "dokey", "duplicate", "empty", "error", "evolve", "exit", "fit", "fitsel", "flip", "getalgo", "getbase", "getcell",
-    "getcells", "getclip", "getclipstr", "getcolor", "getcolors", "getcursor", "getdir", "getevent", "getgen",
-    "getheight", "getinfo", "getkey", "getlayer", "getmag", "getname", "getoption", "getpath", "getpop", "getpos",
-    "getrect", "getrule", "getselrect", "getstep", "getstring", "getview", "getwidth", "getxy", "hash", "join", "load",
-    "maxlayers", "movelayer", "new", "note", "numalgos", "numlayers", "numstates", "open", "opendialog", "os", "parse",
-    "paste", "putcells", "randfill", "reset", "rotate", "run", "save", "savedialog", "select", "setalgo", "setbase",
-    "setcell", "setclipstr", "setcolor", "setcolors", "setcursor", "setdir", "setgen", "setlayer", "setmag", "setname",
-    "setoption", "setpos", "setrule", "setstep", "show", "shrink", "step", "store", "transform", "update", "visrect",
-    "warn",
+    "addlayer", "advance", "appdir", "autoupdate", "check", "clear", "clone", "copy", "cut", "datadir", "dellayer",
+    "doevent", "dokey", "duplicate", "empty", "error", "evolve", "exit", "fit", "fitsel", "flip", "getalgo", "getbase",
+    "getcell", "getcells", "getclip", "getclipstr", "getcolor", "getcolors", "getcursor", "getdir", "getevent",
+    "getgen", "getheight", "getinfo", "getkey", "getlayer", "getmag", "getname", "getoption", "getpath", "getpop",
+    "getpos", "getrect", "getrule", "getselrect", "getstep", "getstring", "getview", "getwidth", "getxy", "hash",
+    "help", "join", "load", "maxlayers", "movelayer", "new", "note", "numalgos", "numlayers", "numstates", "open",
+    "opendialog", "os", "parse", "paste", "putcells", "query", "randfill", "reset", "rotate", "run", "save",
+    "savedialog", "select", "setalgo", "setbase", "setcell", "setclipstr", "setcolor", "setcolors", "setcursor",
+    "setdir", "setgen", "setlayer", "setmag", "setname", "setoption", "setpos", "setrule", "setstep", "setview", "show",
+    "shrink", "sound", "step", "store", "transform", "update", "visrect", "warn",
 ]
 # fmt: on
 

@@ -46,7 +46,7 @@ class rect(list[int]):
         self.right, self.bottom = self.x + self.wd - 1, self.y + self.ht - 1
 
     def visible(self) -> bool:
-        return golly.visrect([self.x, self.y, self.wd, self.ht])
+        return bool(golly.visrect([self.x, self.y, self.wd, self.ht]))
 
 
 class pattern(list[int]):

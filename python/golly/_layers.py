@@ -2,69 +2,62 @@
 
 from __future__ import annotations
 
-import copy
+from typing import Any
 
-from ._state import fail, known, layer, layers, link, replaced
+from ._state import layer_replies, link, of_layer, replaced
 
 
 def maxlayers() -> int:
-    return max(10, len(layers))
+    return int(of_layer("maxlayers"))
 
 
 def numlayers() -> int:
-    return len(layers)
+    return int(of_layer("numlayers"))
 
 
 def getlayer() -> int:
-    return known.current
+    return int(of_layer("getlayer"))
 
 
-def rearrange(name: str, *indices: int) -> int:
-    """Makes a request that changes which layer is current, and returns the index of that layer."""
-    known.current = link.call(name, indices)[0][0]
+def rearrange(name: str, *indices: int) -> Any:
+    """Makes a request that changes which layer is current."""
+    reply = link.call(name, indices)
     replaced()
-    return known.current
-
-
-def add(name: str) -> int:
-    if len(layers) >= maxlayers():
-        raise fail(name, "no more layers can be added")
-    new_layer = copy.deepcopy(layer())
-    if name == "addlayer":
-        new_layer.exponent = 0
-    layers.insert(rearrange(name), new_layer)
-    return known.current
+    return reply
 
 
 def addlayer() -> int:
     """Goes to a new, empty layer after this one, and returns its index."""
-    return add("addlayer")
+    return int(rearrange("addlayer"))
+
+
+def clone() -> int:
+    """Goes to a new layer that shares this one's cells, and returns its index."""
+    return int(rearrange("clone"))
 
 
 def duplicate() -> int:
     """Goes to a copy of this layer, and returns its index."""
-    return add("duplicate")
+    return int(rearrange("duplicate"))
 
 
 def dellayer() -> None:
-    index = known.current
     rearrange("dellayer")
-    del layers[index]
 
 
 def movelayer(fromindex: int, toindex: int) -> None:
-    index = rearrange("movelayer", fromindex, toindex)
-    layers.insert(index, layers.pop(fromindex))
+    rearrange("movelayer", fromindex, toindex)
 
 
 def setlayer(index: int) -> None:
-    if index != known.current:
+    if index != layer_replies.get("getlayer"):
         rearrange("setlayer", index)
+        layer_replies["getlayer"] = index
 
 
 def setname(string: str, index: int | None = None) -> None:
-    link.call("setname", (known.current if index is None else index,), string)
+    link.call("setname", () if index is None else (index,), string)
 
 
 def getname(index: int | None = None) -> str:
-    return link.text("getname", (known.current if index is None else index,))
+    return str(link.call("getname", () if index is None else (index,)))

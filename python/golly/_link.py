@@ -9,6 +9,7 @@ the first signal is held back until the exchange under way has ended, and only a
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
 import signal
@@ -22,6 +23,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from ._terminal import read_line, tell
+
 HEADER = struct.Struct("III")
 #: So many bytes of requests are sent without waiting for one that needs a reply.
 MOST_WAITING = 1 << 15
@@ -29,13 +32,16 @@ MOST_WAITING = 1 << 15
 LONGEST_WAIT = 0.05
 #: The most requests of unknown duration by which a script may be ahead of its boards.
 MOST_AHEAD = 64
-#: The flags of a reply that has failed.
-FAILED = 1
-INTERRUPTED = 2
+#: The kinds of reply.
+FAILED, INTERRUPTED, CANCELLED, NOTHING, FLAG, INTEGERS, LIST, TEXT, TEXTS, JSON, STATES = range(11)
 #: The signals that the program takes for Ctrl-C. A scheduler or a terminal sends them to this process too.
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGUSR1", "SIGUSR2")
 #: Signals within so many seconds are one, since the program passes on each that it gets.
 ECHO_SECONDS = 0.5
+
+
+class Exit(SystemExit):
+    """The script has ended itself, or the user has cancelled it."""
 
 
 class Link:
@@ -43,6 +49,8 @@ class Link:
 
     #: Whether a request costs so little that it is not worth holding back.
     is_direct = False
+    #: Whether messages go to standard error, and not to a window.
+    is_at_terminal = True
 
     def __init__(self) -> None:
         self.waiting = bytearray()
@@ -60,25 +68,27 @@ class Link:
     def note_interruption(self) -> None:
         """The boards have said that they were interrupted."""
 
-    def add(self, name: str, numbers: Iterable[int], text: str, wants_reply: bool) -> None:
+    def add(self, name: str, numbers: Iterable[int], texts: tuple[str, ...], wants_reply: bool) -> None:
         """Appends a request to the buffer, after one for any cells that have been set."""
         if self.cells:
             # Another thread may be adding more.
             cells = self.cells[:]
             del self.cells[: len(cells)]
-            self.add("putcells", cells if len(cells) % 2 else [*cells, 0], "copy", False)
+            if len(cells) % 2 == 0:
+                cells.append(0)
+            self.add("putcells", [len(cells), *cells], ("copy",), False)
         packed = array("q", numbers)
-        data = f"{name}\0{text}".encode(errors="surrogateescape")
+        data = "\0".join((name, *texts)).encode(errors="surrogateescape")
         self.waiting += HEADER.pack(wants_reply, len(packed), len(data)) + packed.tobytes() + data
 
-    def send(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
+    def send(self, name: str, numbers: Iterable[int] = (), *texts: str) -> None:
         """Makes a request that needs no reply. If it fails, the next one that does raises the error."""
         with self.lock:
-            self.add(name, numbers, text, False)
+            self.add(name, numbers, texts, False)
             if len(self.waiting) > MOST_WAITING:
                 self.flush()
 
-    def send_work(self, name: str, numbers: Iterable[int] = (), text: str = "") -> None:
+    def send_work(self, name: str, numbers: Iterable[int] = (), *texts: str) -> None:
         """Makes a request that needs no reply, but may take long.
 
         It is waited for unless the last few were quick, so that a signal finds the script where its board is, and not
@@ -86,10 +96,10 @@ class Link:
         """
         if self.ahead < self.may_be_ahead:
             self.ahead += 1
-            self.send(name, numbers, text)
+            self.send(name, numbers, *texts)
             return
         began = time.monotonic()
-        self.call(name, numbers, text)
+        self.call(name, numbers, *texts)
         was_quick = time.monotonic() - began < LONGEST_WAIT / 10
         self.may_be_ahead = min(2 * self.may_be_ahead + 1, MOST_AHEAD) if was_quick else 0
 
@@ -102,30 +112,34 @@ class Link:
         with self.lock:
             self.exchange(self.take_waiting(), False)
 
-    def call(self, name: str, numbers: Iterable[int] = (), text: str = "") -> tuple[list[int], bytes]:
-        """Makes a request, and returns the numbers and the bytes of its reply."""
+    def call(self, name: str, numbers: Iterable[int] = (), *texts: str) -> Any:
+        """Makes a request, and returns its result. Several values come as a tuple, and a flag as 0 or 1."""
         with self.lock:
-            self.add(name, numbers, text, True)
+            self.add(name, numbers, texts, True)
             self.ahead = 0
             reply = self.exchange(self.take_waiting(), True)
-        flag, count, _ = HEADER.unpack_from(reply)
-        data = reply[HEADER.size + 8 * count :]
-        if flag == FAILED:
-            why = data.decode()
-            raise RuntimeError(why if why.startswith("earlier, ") else f"{name} error: {why}")
-        if flag == INTERRUPTED:
+        kind = HEADER.unpack_from(reply)[0]
+        data = reply[HEADER.size :]
+        if kind == TEXT:
+            return data.decode()
+        if kind == NOTHING:
+            return None
+        if kind in (LIST, INTEGERS, FLAG):
+            results = memoryview(data).cast("q").tolist()
+            return results if kind == LIST else results[0] if len(results) == 1 else tuple(results)
+        if kind == STATES:
+            return bytearray(data)
+        if kind == JSON:
+            # Few scripts need this module, which takes a while to import.
+            from json import loads
+
+            return loads(data)
+        if kind == TEXTS:
+            return tuple(data.decode().split("\0"))
+        if kind == INTERRUPTED:
             self.note_interruption()
             raise KeyboardInterrupt
-        numbers_end = HEADER.size + 8 * count
-        results = memoryview(reply)[HEADER.size : numbers_end].cast("q").tolist() if count else []
-        return results, data
-
-    def text(self, name: str, numbers: Iterable[int] = (), text: str = "") -> str:
-        return self.call(name, numbers, text)[1].decode()
-
-    def integers(self, name: str, numbers: Iterable[int] = ()) -> list[int]:
-        """A reply of integers of any size."""
-        return list(map(int, self.call(name, numbers)[1].split()))
+        raise Exit if kind == CANCELLED else RuntimeError(data.decode())
 
 
 class ToProgram(Link):
@@ -161,7 +175,7 @@ class ToProgram(Link):
         """Marks the place from which requests are for tidying up. After a signal, the program drops those before it."""
         self.interrupted_at = time.monotonic()
         with self.lock:
-            self.add("resume", (), "", False)
+            self.add("_resume", (), (), False)
 
     def interrupt(self, *_: object) -> None:
         """A first signal waits for the end of a message, so that the script can still save its work."""
@@ -190,7 +204,7 @@ class ToProgram(Link):
                 time.sleep(LONGEST_WAIT)
                 with self.lock:
                     if self.waiting or self.cells:
-                        self.send("sync")
+                        self.send("_sync")
                         self.flush()
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
@@ -233,7 +247,16 @@ class InProcess(Link):
         super().__init__()
         from glidefield._native import Host
 
-        self.host = Host()
+        self.host = Host(tell, read_line)
+        atexit.register(self.leave, os.getpid())
+
+    def leave(self, owner: int) -> None:
+        """Has the host delete its temporary folder, unless this process is a fork of the `owner`."""
+        if os.getpid() == owner:
+            self.waiting.clear()
+            self.cells.clear()
+            self.send("_leave")
+            self.flush()
 
     def exchange(self, requests: bytes, wants_reply: bool) -> bytes:
         return self.host.exchange(requests)

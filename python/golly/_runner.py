@@ -1,7 +1,6 @@
 """Runs a script for the program.
 
-Python's arguments are the folder of this package, the script, some options, and the program's address. An option is a
-name and a value: `answer`, `event`, `clipboard` and `output` as on the command line, or `window`.
+Python's arguments are the folder of this package, and then those that `src/script/child.rs` describes.
 """
 
 from __future__ import annotations
@@ -13,11 +12,8 @@ import sys
 import traceback
 from contextlib import suppress
 
-from ._files import golly_home
 from ._pipes import forgiving
 from ._state import link
-from ._terminal import Terminal
-from ._user import User
 
 
 def report(error: BaseException) -> str:
@@ -36,7 +32,7 @@ def run(script: str) -> str | None:
         except SystemExit as end:
             if end.code not in (None, 0):
                 return f"{end.code}\n" if isinstance(end.code, str) else f"The script ended with status {end.code}.\n"
-        link.call("sync")
+        link.call("_sync")
     except Exception as error:
         return report(error)
     return None
@@ -53,26 +49,17 @@ def leave() -> None:
     flush_output()
     # The program reports a script that ends without this request.
     with suppress(OSError, RuntimeError, KeyboardInterrupt):
-        link.send("leave")
+        link.send("_leave")
         link.flush()
 
 
 def main() -> None:
-    _, _, script, *options, _ = sys.argv
-    settings = list(zip(options[0::2], options[1::2]))
-    terminal = Terminal()
-    terminal.folder = os.getcwd()
-    terminal.clipboard_file = dict(settings).get("clipboard")
-    terminal.answers.extend(value for name, value in settings if name == "answer")
-    terminal.events.extend(value for name, value in settings if name == "event")
-    User.terminal = None if "window" in dict(settings) else terminal
+    _, _, script, is_at_terminal, outlives_reader, *_ = sys.argv
+    link.is_at_terminal = is_at_terminal == "true"
+    sys.stdout = forgiving(sys.stdout, outlives_reader == "true")
+    sys.stderr = forgiving(sys.stderr, outlives_reader == "true")
 
-    # With an output to save, the script runs to its end even if nobody reads what it prints.
-    outlives_reader = "output" in dict(settings)
-    sys.stdout = forgiving(sys.stdout, outlives_reader)
-    sys.stderr = forgiving(sys.stderr, outlives_reader)
-
-    home = golly_home()
+    home = link.call("_home")
     sys.argv = [script]
     sys.path[0] = os.path.dirname(script)
     sys.path += [os.path.join(home, "Scripts", "Python")] if home else []
@@ -81,15 +68,15 @@ def main() -> None:
     atexit.register(leave)
     try:
         failure = run(script)
-        if failure and User.terminal:
+        if failure and link.is_at_terminal:
             flush_output()
             with suppress(SystemExit):
                 sys.stderr.write(failure)
         elif failure:
             # The first call takes away any error of a request that nobody waited for.
             with suppress(RuntimeError):
-                link.call("sync")
-            link.send("failed", (), failure)
+                link.call("_sync")
+            link.send("_failed", (), failure.replace("\0", ""))
     except KeyboardInterrupt:
         sys.exit(130)
     sys.exit(1 if failure else 0)

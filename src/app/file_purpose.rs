@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glidefield_format::{self as format, Format};
 use glidefield_render::export::{Animation, Shot};
+use glidefield_script::QuestionKind;
 
 use crate::script::ScriptQuestion;
 
@@ -69,11 +70,12 @@ impl FilePurpose {
     /// Whether the chosen file will be written, and not read.
     pub(crate) fn writes(&self) -> bool {
         matches!(self, Self::Save | Self::Series | Self::Census(_) | Self::Export(_))
-            || matches!(self, Self::Answer(it) if it.kind == "save")
+            || matches!(self, Self::Answer(it) if it.kind == QuestionKind::Save)
     }
 
     pub(crate) fn is_folder(&self) -> bool {
-        matches!(self, Self::Folder | Self::Results) || matches!(self, Self::Answer(it) if it.kind == "folder")
+        matches!(self, Self::Folder | Self::Results)
+            || matches!(self, Self::Answer(it) if it.kind == QuestionKind::Folder)
     }
 
     /// The file extensions that suit the purpose `self`, without dots, the usual one first. Empty for a folder or a
@@ -83,7 +85,7 @@ impl FilePurpose {
             Self::Open | Self::OpenInTab => format::READ_EXTENSIONS.iter().copied().chain(["txt"]).collect(),
             Self::Sprite => vec!["png", "jpg", "jpeg"],
             Self::Folder | Self::Results | Self::Answer(_) => Vec::new(),
-            Self::Script => vec!["py"],
+            Self::Script => vec!["lua", "py"],
             Self::Save => Format::WRITTEN.iter().map(|format| format.extension()).chain(["gz"]).collect(),
             Self::Series | Self::Census(_) => vec!["csv"],
             Self::Export(export) => vec![if export.animation.is_some() { "gif" } else { "png" }],

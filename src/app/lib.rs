@@ -13,8 +13,12 @@
 #[cfg(test)]
 #[macro_use]
 extern crate glidefield_testing;
+
+/// Runs the tests. Like the program, their executable is also the interpreter of the Lua scripts that it starts.
 #[cfg(test)]
-use glidefield_testing::main;
+fn main() -> std::process::ExitCode {
+    glidefield_lua::interpret_if_asked().unwrap_or_else(glidefield_testing::main)
+}
 
 mod action;
 mod background;

@@ -1,8 +1,8 @@
 //! A script that runs in the window. Nothing that it does can hold the window up.
 //!
-//! Python is a child process. A [`ScriptRunner`], on a thread of its own, serves its requests from copies of the tabs'
-//! boards, which Golly calls layers. The runner hands the boards back whenever the script updates the display, asks a
-//! question, or ends. It reaches the window by sending a [`Note`], and `workspace::scripting` acts on each.
+//! The script is a child process. A thread serves its requests from copies of the tabs' boards, which Golly calls
+//! layers. Its [`WindowFrontEnd`] hands the boards back whenever the script updates the display, asks a question, or
+//! ends. That reaches the window by sending a [`Note`], and `workspace::scripting` acts on each.
 //!
 //! Updates of the display are throttled in two ways. The next one waits until the documents have taken in the last,
 //! which an [`UpdateGuard`] shows. It also waits for several times as long as the last took to prepare. An update that
@@ -16,13 +16,18 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use glidefield_document::{Setup, file_name};
-use glidefield_engine::{Cancel, Options};
+use glidefield_engine::Options;
 use glidefield_format::Files;
-use glidefield_model::{BigPoint, Bounds, Pattern};
+use glidefield_model::{BigPoint, Bounds, Pattern, Rule};
 use glidefield_process::notices::Notices;
-use glidefield_script::{Child, Outlook, ScriptError, ScriptLayer, ScriptReply, ScriptRequest, Session};
+use glidefield_script::{
+    Adjustment, Child, Ending, FrontEnd, KeepGoing, Launch, Layers, Question, QuestionKind, ScriptError, Session,
+    Stopper, Universe, View,
+};
+use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
+use crate::settings::Settings;
 use crate::tab_id::TabId;
 
 /// The least time between two occasions on which a script's boards are sent to the window to be shown.
@@ -33,6 +38,9 @@ const UPDATE_BACKOFF: u32 = 8;
 /// Layers (boards) that a script creates get keys from this number up, so that they never clash with the ids of tabs.
 const FIRST_SCRIPT_LAYER_KEY: u64 = 1 << 40;
 
+/// How long a script may go on after Escape, to tidy up.
+const TIME_TO_TIDY_UP: Duration = Duration::from_millis(400);
+
 /// The most characters of a script's status line that are kept.
 const LONGEST_MESSAGE: usize = 1000;
 
@@ -42,8 +50,10 @@ pub(super) struct TabSnapshot {
     pub name: String,
     pub path: Option<PathBuf>,
     pub selection: Option<Bounds>,
-    /// The tab's view and step size.
-    pub(crate) outlook: Outlook,
+    pub rule: Rule,
+    pub view: View,
+    /// The generations in one step.
+    pub step: BigUint,
 }
 
 /// One of a script's layers (boards), with whatever has changed since it was last sent to the window.
@@ -53,8 +63,10 @@ pub(super) struct LayerUpdate {
     /// The layer's cells, or `None` if they have not changed.
     pub board: Option<ChangedBoard>,
     pub selection: Option<Bounds>,
-    /// The layer's view and step size, or `None` if they have not changed.
-    pub(crate) outlook: Option<Outlook>,
+    /// `None` if it has not changed.
+    pub view: Option<View>,
+    /// The generations in one step, or `None` if they have not changed.
+    pub step: Option<BigUint>,
 }
 
 /// A board that a script has changed.
@@ -84,14 +96,14 @@ pub(super) type UpdateGuard = Arc<()>;
 
 /// What a script asks of the user.
 pub(super) struct ScriptQuestion {
-    /// The kind of dialog: `note` for a message, `text` for a typed answer, or `open`, `save` or `folder` for a file
-    /// dialog.
-    pub kind: String,
+    pub kind: QuestionKind,
     pub title: String,
     /// The words to show, or for a file dialog the folder to start in.
     pub text: String,
     /// The answer that the script suggests, which the user may edit.
     pub answer: String,
+    /// The labels of the buttons, if the answer is one of them.
+    pub choices: Vec<String>,
     pub(crate) can_cancel: bool,
     /// The channel that takes the user's answer to the script. Dropping it unused cancels the question.
     pub reply: Sender<String>,
@@ -105,14 +117,11 @@ pub(super) enum Note {
     Show(Vec<LayerUpdate>, usize, UpdateGuard),
     Ask(ScriptQuestion),
     /// Asks the window to act on a key event, in Golly's text form. The reply is the active tab's view afterwards.
-    Event(String, Sender<Outlook>),
+    Event(String, Sender<View>),
     ReadClipboard(Sender<String>),
     /// Puts this text on the clipboard.
     Copy(String),
-    /// Chooses the tool that has this name in Golly.
-    Cursor(String),
-    /// Turns on or off the option that has this name in Golly.
-    Option(String, bool),
+    Adjust(Adjustment),
     Notice(String),
     /// The script has ended. Holds the error message if it failed.
     Ended(Option<String>),
@@ -138,9 +147,7 @@ pub(super) struct Script {
     /// The channel on which the script waits for the clipboard's text, while the system is being asked for it.
     pub clipboard: Option<Sender<String>>,
     shared: Arc<Mutex<Shared>>,
-    cancel: Cancel,
-    /// Kills the Python process.
-    kill: Box<dyn Fn() + Send>,
+    stopper: Stopper,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -171,90 +178,91 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 }
 
 impl Script {
-    /// Starts the Python script in `file`, and a thread that serves its requests. The script gets a layer (a copy of
-    /// the board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
+    /// Starts the script in `file`, and a thread that serves its requests. The script gets a layer (a copy of the board,
+    /// fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
     pub(crate) fn start(
         file: &Path,
         tabs: Vec<TabSnapshot>,
         current: usize,
         setup: &Setup,
+        settings: &Settings,
         context: &egui::Context,
     ) -> Result<Self, ScriptError> {
-        let child = Child::start(file, &["window".into(), "".into()])?;
+        let launch = Launch { is_at_terminal: false, outlives_reader: true, time_to_tidy_up: TIME_TO_TIDY_UP };
+        let child = Child::start(file, launch)?;
+        let stopper = child.stopper();
         let (sender, notes) = mpsc::channel();
-        let kill = Box::new(child.killer()?);
         let post = NoteSender { sender, context: context.clone() };
-        let shared = Arc::<Mutex<Shared>>::default();
-        let cancel = Cancel::default();
         let teller = post.clone();
         let notices = Notices::to(move |sentence| teller.send(Note::Notice(sentence.into())));
         let options = Options { notices, ..setup.engine.clone() };
         let ids = tabs.iter().map(|tab| (tab.id, LayerTab { id: tab.id, opened_by_script: false })).collect();
-        // An `outlook` is a tab's view and step size.
-        let seen = tabs.iter().map(|tab| (tab.id, (tab.name.clone(), tab.outlook.clone()))).collect();
         let mut files = Files::new(setup.rules.clone(), options.notices.clone());
         for path in tabs.iter().filter_map(|tab| tab.path.as_deref()).chain([file]) {
             files = files.beside(path);
         }
-        let layer = |TabSnapshot { id, name, path, selection, outlook }| {
+        let mut layers = Layers { current, ..Layers::default() };
+        let mut display = Display::default();
+        for TabSnapshot { id, name, path, selection, rule, view, step } in tabs {
             let post = post.clone();
             let fetch = move || {
                 post.ask(|reply| Note::Fetch(id, reply)).ok_or(ScriptError::Interrupted)?.map_err(ScriptError::Failed)
             };
-            let mut layer = ScriptLayer::new(name, &options, fetch);
-            layer.id = Some(id);
-            layer.path = path;
-            layer.selection = selection;
-            layer.outlook = outlook;
-            layer
-        };
-        let session = Session::new(tabs.into_iter().map(layer).collect(), current, files, options.clone());
-        let runner = ScriptRunner {
-            session,
-            post,
-            shared: Arc::clone(&shared),
-            cancel: cancel.clone(),
-            display: Display { seen, ..Display::default() },
-            failure: None,
-            copied: None,
-        };
-        let thread = Some(std::thread::spawn(move || runner.run(&child)));
-        Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, cancel, kill, thread })
+            let mut universe = Universe::new(&rule, path, &options, fetch);
+            universe.selection = selection;
+            universe.set_step_size(&step);
+            display.seen.insert(id, Seen { name: name.clone(), view: view.clone(), step: universe.step_size() });
+            layers.push(Some(id), name, view, universe);
+        }
+        let mut session = Session::new(layers, &std::path::absolute(file)?, files, options);
+        session.inherit_option("showgrid", settings.grid);
+        session.inherit_option("showicons", settings.icons);
+        let shared = Arc::<Mutex<Shared>>::default();
+        let front_end = WindowFrontEnd { post, shared: Arc::clone(&shared), display, copied: None };
+        let thread = Some(std::thread::spawn(move || front_end.serve(&child, session)));
+        Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, stopper, thread })
     }
 
     pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
         lock(&self.shared)
     }
 
-    /// Kills the script's Python process. The serving thread then sends the window the boards as the script left them,
-    /// and reports that the script has ended.
+    /// Interrupts the script, which is killed unless it ends soon. The serving thread then sends the window the boards as
+    /// the script left them, and reports that the script has ended.
     pub(crate) fn stop(&mut self) {
-        self.cancel.cancel();
+        self.stopper.stop();
         self.clipboard = None;
-        (self.kill)();
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.cancel.is_cancelled()
+        self.stopper.is_stopped()
     }
 }
 
 impl Drop for Script {
-    /// Stops the script, and waits for the thread that serves it to end.
+    /// Kills the script, and waits for the thread that serves it to end.
     fn drop(&mut self) {
-        self.stop();
+        self.stopper.kill();
         // The script's thread may be waiting for the window to answer a message. Drop the queued messages to end that
         // wait, so that the thread can be joined.
+        self.clipboard = None;
         self.notes = mpsc::channel().1;
         drop(self.thread.take().map(JoinHandle::join));
     }
 }
 
+/// A layer as it was last sent to the window.
+struct Seen {
+    name: String,
+    view: View,
+    step: Option<BigUint>,
+}
+
 /// The boards and views that a script's thread has sent to the window so far, and when the thread may next send more.
 #[derive(Default)]
 struct Display {
-    /// The name and the view of each layer (board) as last sent to the window, by the layer's key.
-    seen: FxHashMap<u64, (String, Outlook)>,
+    /// By the layers' keys.
+    seen: FxHashMap<u64, Seen>,
     /// A counter from which the layers that the script creates get their keys.
     made: u64,
     /// Whether the script asked for an update of the display that has been put off.
@@ -266,169 +274,70 @@ struct Display {
     update_guard: Weak<()>,
 }
 
-/// Serves a script's requests on a thread of its own, from copies of the tabs' boards.
-struct ScriptRunner {
-    session: Session,
+/// The window, as a script's thread reaches it.
+struct WindowFrontEnd {
     post: NoteSender,
     shared: Arc<Mutex<Shared>>,
-    cancel: Cancel,
     display: Display,
-    /// The error that the script itself reported, such as a Python traceback.
-    failure: Option<String>,
     /// The text that the script last put on the clipboard, which is returned when the script reads the clipboard. The
     /// text is forgotten once the user has had a chance to copy something else.
     copied: Option<String>,
 }
 
-impl ScriptRunner {
-    /// Serves the requests of the Python process `child` until it ends. Then sends the window the final boards, and the
-    /// news that the script has ended, with the reason if it failed.
-    fn run(mut self, child: &Child) {
-        let served =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| child.serve(|request| self.serve(request))));
-        let cut_short = match served {
-            // A script that the user has stopped has not failed, however it ended.
-            _ if self.cancel.is_cancelled() => None,
-            Ok(Ok(Ok(_))) => None,
-            Ok(Ok(Err(status))) => Some(format!("Python ended in the middle of the script ({status}).")),
+impl WindowFrontEnd {
+    /// Serves the requests of `child` until it ends. Then sends the window the final boards, and the news that the
+    /// script has ended, with the reason if it failed.
+    fn serve(mut self, child: &Child, mut session: Session) {
+        let serve = std::panic::AssertUnwindSafe(|| child.serve(&mut session, &mut self, &mut || true));
+        let failure = match std::panic::catch_unwind(serve) {
+            Ok(Ok(Ending::Finished | Ending::Stopped | Ending::Raised(None))) => None,
+            Ok(Ok(Ending::Raised(report))) => report,
+            Ok(Ok(Ending::Crashed(sentence))) => Some(format!("{sentence}.")),
             Ok(Err(error)) => Some(format!("The link to the script broke: {error}.")),
             Err(_) => Some("An internal error stopped the script.".into()),
         };
-        let unshown = match self.show() {
+        let unshown = match self.send_layers(&mut session.layers) {
             Err(ScriptError::Failed(why)) => Some(format!("The script's board could not be shown: {why}.")),
             _ => None,
         };
-        self.post.send(Note::Ended(self.failure.take().or(cut_short).or(unshown)));
+        self.post.send(Note::Ended(failure.or(unshown)));
     }
 
-    /// Answers one request from the script. Requests that concern the window (the display, dialogs, input and the
-    /// clipboard) are handled here, and all others go to the session that holds the boards. Fails with `Interrupted`
-    /// once the user has stopped the script.
-    fn serve(&mut self, request: &ScriptRequest<'_>) -> Result<ScriptReply, ScriptError> {
-        let &ScriptRequest { numbers, text, .. } = request;
-        // For the script's requests that take an on/off flag, the flag is the first number, and any value but 0 means
-        // on.
-        let is_set = numbers.first().is_some_and(|&flag| flag != 0);
-        if self.cancel.is_cancelled() {
-            return Err(ScriptError::Interrupted);
-        }
-        match request.name {
-            "update" | "idle" => self.update(request.name == "update")?,
-            "show" => {
-                lock(&self.shared).message =
-                    StatusMessage { text: text.chars().take(LONGEST_MESSAGE).collect(), is_error: is_set };
-                self.post.context.request_repaint_after(MIN_UPDATE_INTERVAL);
-            }
-            "ask" => return self.ask_user(text, is_set),
-            "event" => return self.next_event(is_set),
-            "doevent" => self.pass_event(text)?,
-            "pointer" => {
-                let shared = lock(&self.shared);
-                let place = shared.pointer.as_ref().map(|cell| format!("{} {}", cell.x, cell.y));
-                return Ok(place.unwrap_or_default().into());
-            }
-            "getclipboard" => {
-                let clipboard = self.copied.clone().or_else(|| self.post.ask(Note::ReadClipboard));
-                return Ok(clipboard.unwrap_or_default().into());
-            }
-            "setclipboard" => {
-                self.copied = Some(text.into());
-                self.post.send(Note::Copy(text.into()));
-            }
-            "cursor" => self.post.send(Note::Cursor(text.into())),
-            "option" if !numbers.is_empty() => self.post.send(Note::Option(text.into(), is_set)),
-            "failed" => self.failure = Some(text.into()),
-            _ => return self.session.serve(request, &mut || !self.cancel.is_cancelled()),
-        }
-        Ok(ScriptReply::default())
-    }
-
-    /// Shows a script's question in a dialog, and waits for the answer. `fields` has the dialog's kind, title, text and
-    /// suggested answer, parted by NULs. The reply holds the number 1 and the answer, or 0 if the user cancelled.
-    fn ask_user(&mut self, fields: &str, can_cancel: bool) -> Result<ScriptReply, ScriptError> {
-        self.show()?;
-        let mut fields = fields.split('\0').map(str::to_owned);
-        let [kind, title, text, answer] = std::array::from_fn(|_| fields.next().unwrap_or_default());
-        let answer = self.post.ask(|reply| Note::Ask(ScriptQuestion { kind, title, text, answer, can_cancel, reply }));
-        self.copied = None;
-        Ok(ScriptReply { numbers: vec![answer.is_some().into()], bytes: answer.unwrap_or_default().into() })
-    }
-
-    /// Replies to the script with the oldest key or click in its queue, or with empty text if there is none. If
-    /// `wanted` is true, the window queues input for the script from now on. If false, the queue is dropped and input
-    /// is handled as usual.
-    fn next_event(&mut self, wanted: bool) -> Result<ScriptReply, ScriptError> {
-        // Show the script's boards in the window if an earlier update of the display was put off. `false` means that no
-        // new update is asked for.
-        self.update(false)?;
-        let mut shared = lock(&self.shared);
-        let event = if wanted {
-            shared.events.get_or_insert_default().pop_front()
-        } else {
-            shared.events = None;
-            None
-        };
-        if event.is_some() {
-            // Once the script gets a key or a click, forget the text that the script last copied, since the user may
-            // have copied something else.
-            self.copied = None;
-        }
-        Ok(event.unwrap_or_default().into())
-    }
-
-    /// Has the window act on `event`, a key in Golly's text form, and copies the view that results to the script's
-    /// current layer (board).
-    fn pass_event(&mut self, event: &str) -> Result<(), ScriptError> {
-        self.show()?;
-        let Outlook { centre, zoom, viewport, .. } =
-            self.post.ask(|reply| Note::Event(event.into(), reply)).ok_or(ScriptError::Interrupted)?;
-        let layer = self.session.layer();
-        layer.outlook = Outlook { centre, zoom, viewport, step: layer.outlook.step.clone() };
-        if let Some(id) = layer.id {
-            // Record the view and step size (the outlook) as already known to the window, so that they are not sent
-            // back.
-            self.display.seen.insert(id, (layer.name.clone(), layer.outlook.clone()));
-        }
-        Ok(())
-    }
-
-    /// Sends the script's boards to the window if `wanted` is true or an earlier update was put off. The update is put
-    /// off if the documents are still taking in the last one, or if that was too recent.
-    fn update(&mut self, wanted: bool) -> Result<(), ScriptError> {
-        let Display { is_owed, due, update_guard, .. } = &mut self.display;
-        *is_owed |= wanted;
-        let is_free = update_guard.strong_count() == 0 && due.is_none_or(|due| due <= Instant::now());
-        if *is_owed && is_free { self.show() } else { Ok(()) }
-    }
-
-    /// Sends the window all of the script's layers (boards) now, each with its cells and its view only if they have
-    /// changed since they were last sent. Also sets the earliest time for the next update.
-    fn show(&mut self) -> Result<(), ScriptError> {
+    /// Sends the window all of the script's layers now, each with its cells, view and step only if they have changed
+    /// since they were last sent. Also sets the earliest time for the next update.
+    fn send_layers(&mut self, layers: &mut Layers) -> Result<(), ScriptError> {
         let began = Instant::now();
         let display = &mut self.display;
         let mut all = Vec::new();
-        for layer in &mut self.session.layers {
+        for layer in &mut layers.all {
             display.made += 1;
             let key = *layer.id.get_or_insert(FIRST_SCRIPT_LAYER_KEY + display.made);
-            // `seen` has the name and the outlook (view and step size) of each of the script's boards, as last sent to
-            // the window.
-            let (name, outlook) = display.seen.insert(key, (layer.name.clone(), layer.outlook.clone())).unzip();
-            if name.as_ref() != Some(&layer.name) && layer.path.is_none() {
-                layer.rename()?;
+            let universe = &mut layers.universes[layer.universe];
+            let now = Seen { name: layer.name.clone(), view: layer.view.clone(), step: universe.step_size() };
+            let before = display.seen.remove(&key);
+            let is_renamed = universe.path.is_none() && before.as_ref().is_none_or(|before| before.name != now.name);
+            if is_renamed {
+                universe.rename(&layer.name)?;
             }
             let mut board = None;
-            if layer.is_changed {
-                let mut pattern = layer.pattern()?;
-                pattern.setting.rule = pattern.setting.rule.recoloured(&layer.colours);
-                if pattern.name.is_none() && layer.is_replaced {
+            // A clone is a tab with a copy of the board, which it needs even if the board has not changed.
+            if universe.is_changed || before.is_none() {
+                let mut pattern = universe.pattern()?;
+                pattern.setting.rule = pattern.setting.rule.recoloured(&universe.colours);
+                let is_new = universe.is_replaced || before.is_none();
+                if pattern.name.is_none() && is_new {
                     pattern.name = Some(layer.name.clone());
                 }
-                board = Some(ChangedBoard { pattern, is_new: layer.is_replaced });
+                board = Some(ChangedBoard { pattern, is_new });
             }
-            layer.is_changed = false;
-            layer.is_replaced = false;
-            let outlook = Some(layer.outlook.clone()).filter(|own| Some(own) != outlook.as_ref());
-            all.push(LayerUpdate { key, board, selection: layer.selection.clone(), outlook });
+            let view = Some(now.view.clone()).filter(|_| before.as_ref().is_none_or(|before| before.view != now.view));
+            let step = now.step.clone().filter(|_| before.is_none_or(|before| before.step != now.step));
+            all.push(LayerUpdate { key, board, selection: universe.selection.clone(), view, step });
+            display.seen.insert(key, now);
+        }
+        for universe in &mut layers.universes {
+            universe.is_changed = false;
+            universe.is_replaced = false;
         }
         display.seen.retain(|key, _| all.iter().any(|shown| shown.key == *key));
         // The window holds `update_guard` until its documents have taken the script's boards in.
@@ -436,7 +345,89 @@ impl ScriptRunner {
         display.is_owed = false;
         display.update_guard = Arc::downgrade(&update_guard);
         display.due = Some(Instant::now() + MIN_UPDATE_INTERVAL.max(UPDATE_BACKOFF * began.elapsed()));
-        self.post.send(Note::Show(all, self.session.current, update_guard));
+        self.post.send(Note::Show(all, layers.current, update_guard));
         Ok(())
+    }
+}
+
+impl FrontEnd for WindowFrontEnd {
+    fn show(&mut self, text: &str, is_error: bool) {
+        lock(&self.shared).message = StatusMessage { text: text.chars().take(LONGEST_MESSAGE).collect(), is_error };
+        self.post.context.request_repaint_after(MIN_UPDATE_INTERVAL);
+    }
+
+    /// A stop closes the dialog, which ends the wait.
+    fn ask(
+        &mut self,
+        question: &Question<'_>,
+        layers: &mut Layers,
+        _keep_going: KeepGoing<'_>,
+    ) -> Result<Option<String>, ScriptError> {
+        self.send_layers(layers)?;
+        self.copied = None;
+        Ok(self.post.ask(|reply| {
+            Note::Ask(ScriptQuestion {
+                kind: question.kind,
+                title: question.title.into(),
+                text: question.text.into(),
+                answer: question.initial.into(),
+                choices: question.choices.iter().map(|&label| label.into()).collect(),
+                can_cancel: question.can_cancel,
+                reply,
+            })
+        }))
+    }
+
+    fn next_event(&mut self, wanted: bool) -> Option<String> {
+        let mut shared = lock(&self.shared);
+        if !wanted {
+            shared.events = None;
+            return None;
+        }
+        let event = shared.events.get_or_insert_default().pop_front()?;
+        self.copied = None;
+        Some(event)
+    }
+
+    fn clipboard(&mut self) -> Result<String, ScriptError> {
+        Ok(self.copied.clone().or_else(|| self.post.ask(Note::ReadClipboard)).unwrap_or_default())
+    }
+
+    fn set_clipboard(&mut self, text: &str) -> Result<(), ScriptError> {
+        self.copied = Some(text.into());
+        self.post.send(Note::Copy(text.into()));
+        Ok(())
+    }
+
+    fn update(&mut self, layers: &mut Layers) -> Result<(), ScriptError> {
+        self.display.is_owed = true;
+        self.catch_up(layers)
+    }
+
+    /// The update is put off again if the documents are still taking in the last one, or if that was too recent.
+    fn catch_up(&mut self, layers: &mut Layers) -> Result<(), ScriptError> {
+        let Display { is_owed, due, update_guard, .. } = &self.display;
+        let is_free = update_guard.strong_count() == 0 && due.is_none_or(|due| due <= Instant::now());
+        if *is_owed && is_free { self.send_layers(layers) } else { Ok(()) }
+    }
+
+    /// Copies the view that results to the script's current layer.
+    fn press(&mut self, event: &str, layers: &mut Layers) -> Result<(), ScriptError> {
+        self.send_layers(layers)?;
+        let layer = layers.layer();
+        layer.view = self.post.ask(|reply| Note::Event(event.into(), reply)).ok_or(ScriptError::Interrupted)?;
+        // The window knows this view already, so it is not sent back.
+        if let Some(seen) = layer.id.and_then(|id| self.display.seen.get_mut(&id)) {
+            seen.view = layer.view.clone();
+        }
+        Ok(())
+    }
+
+    fn pointer(&mut self) -> Option<BigPoint> {
+        lock(&self.shared).pointer.clone()
+    }
+
+    fn adjust(&mut self, adjustment: Adjustment) {
+        self.post.send(Note::Adjust(adjustment));
     }
 }

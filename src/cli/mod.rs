@@ -83,7 +83,7 @@ enum CliCommand {
     Search(search::Args),
     /// Print one of a search's soups
     Soup(search::SoupArgs),
-    /// Run a Python script that was written for Golly
+    /// Run a Lua or Python script that was written for Golly
     Script(script::Args),
     /// Measure the engines on this machine, beside Golly if it is installed
     Bench(bench::Args),

@@ -1,24 +1,21 @@
 //! `script`: run a Golly script with no window.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
 use std::time::Duration;
 
-use glidefield_engine::Cancel;
 use glidefield_format::is_same_file;
 use glidefield_model::Bounds;
-use glidefield_script::{Child, ScriptError, ScriptLayer, ScriptRequest, Session};
+use glidefield_script::{Child, Console, Ending, Launch, ScriptError, Session, StandardStreams, Terminal, Universe};
 
-use super::{BoardArgs, EngineArgs, Failure, interrupt, notice, output, signals, values};
+use super::{BoardArgs, EngineArgs, Failure, notice, output, signals, values};
 
 /// How long a script may go on after Ctrl-C or a similar signal, before its process is killed.
 const TIME_TO_TIDY_UP: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A Python script for Golly. It runs on the python3 of the path, or on GLIDEFIELD_PYTHON
-    #[arg(value_name = "FILE.py")]
+    /// A script for Golly: FILE.lua, or FILE.py, which runs on the python3 of the path or on GLIDEFIELD_PYTHON
+    #[arg(value_name = "FILE")]
     script: PathBuf,
     /// Open this pattern first
     #[arg(long, value_name = "PATTERN")]
@@ -26,13 +23,13 @@ pub(super) struct Args {
     /// Select `all` of it, or the rectangle between two corners
     #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = selection)]
     select: Option<Selection>,
-    /// The answer to the next getstring or file dialog. After the last a terminal is asked, or else the default is
+    /// The answer to the next getstring, query or file dialog. After the last a terminal is asked, or else the default is
     /// taken
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    answer: Vec<OsString>,
+    answer: Vec<String>,
     /// The next event that getevent or getkey gives, such as "key q none"
     #[arg(long, value_name = "EVENT", value_parser = event)]
-    event: Vec<OsString>,
+    event: Vec<String>,
     /// A file that stands for the clipboard: it is read if it exists, and written when the script copies
     #[arg(long, value_name = "FILE")]
     clipboard: Option<PathBuf>,
@@ -59,12 +56,12 @@ fn selection(text: &str) -> Result<Selection, String> {
 
 /// Parses `--event`: checks that `text` has the form of one of Golly's key, mouse, zoom or file events, and returns it
 /// with single spaces between its words.
-fn event(text: &str) -> Result<OsString, String> {
+fn event(text: &str) -> Result<String, String> {
     let is_number = |word: &str| word.parse::<i64>().is_ok();
     let words: Vec<&str> = text.split_whitespace().collect();
     match words[..] {
-        ["click", x, y, _, _] if is_number(x) && is_number(y) => Ok(words.join(" ").into()),
-        ["key", _, _] | ["kup" | "mup", _] | ["zoomin" | "zoomout" | "file", _, ..] => Ok(words.join(" ").into()),
+        ["click", x, y, _, _] if is_number(x) && is_number(y) => Ok(words.join(" ")),
+        ["key", _, _] | ["kup" | "mup", _] | ["zoomin" | "zoomout" | "file", _, ..] => Ok(words.join(" ")),
         _ => Err(r#"expected an event as Golly gives it, such as "key q none" or "click 3 -4 left shift""#.into()),
     }
 }
@@ -73,11 +70,11 @@ fn event(text: &str) -> Result<OsString, String> {
 fn failure(error: ScriptError) -> Failure {
     match error {
         ScriptError::Failed(sentence) => Failure::Failed(sentence),
-        ScriptError::Interrupted => Failure::Interrupted,
+        ScriptError::Interrupted | ScriptError::Cancelled => Failure::Interrupted,
     }
 }
 
-/// The `script` command: runs a Golly Python script in a child process, and carries out its requests on boards held
+/// The `script` command: runs a Golly script in a child process, and carries out its requests on boards held
 /// here. With `--output` it then saves the current board, or if the script failed, keeps the changed boards under other
 /// names.
 pub(super) fn run(args: Args) -> Result<(), Failure> {
@@ -101,17 +98,31 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     if let Some(path) = path {
         files = files.beside(path);
     }
-    let mut session = Session::on(pattern, path.map(std::path::absolute).transpose()?, files, args.engine.options());
-    session.layer().selection = selection;
+    let path = path.map(std::path::absolute).transpose()?;
+    let script = std::path::absolute(&args.script)?;
+    let mut session = Session::on(pattern, path.as_deref(), &script, files, args.engine.options());
+    session.layers.universe().selection = selection;
+    let mut terminal = Terminal::new(StandardStreams);
+    terminal.answers = args.answer.into();
+    terminal.events = args.event.into();
+    terminal.clipboard_file = args.clipboard;
 
-    let child = Child::start(&args.script, &runner_options(&args)?).map_err(failure)?;
-    let ending = serve(&child, &mut session)?;
+    // With a file to save, the script runs to its end even if nobody reads what it prints.
+    let outlives_reader = args.output.as_ref().is_some_and(|file| file != Path::new("-"));
+    let launch = Launch { is_at_terminal: true, outlives_reader, time_to_tidy_up: TIME_TO_TIDY_UP };
+    let child = Child::start(&args.script, launch).map_err(failure)?;
+    let stopper = child.stopper();
+    signals::on_interrupt(Box::new(move || stopper.stop()));
+    let ending = child.serve(&mut session, &mut terminal, &mut || !signals::was_interrupted())?;
+    if let Ending::Raised(Some(report)) = &ending {
+        StandardStreams.tell(report);
+    }
     if let Some(path) = &args.output {
         let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
         match ending {
-            ScriptEnding::Finished => save(session.layer(), path)?,
-            ScriptEnding::Interrupted if !is_input => {
-                save(session.layer(), path)?;
+            Ending::Finished => save(session.layers.universe(), path)?,
+            Ending::Stopped if !is_input => {
+                save(session.layers.universe(), path)?;
                 notice(&format!("saved the board as it stood to {}", path.display()));
             }
             // The script failed, or was interrupted while `--output` names its input file. Save the script's changed
@@ -119,107 +130,30 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
             _ => rescue(&mut session, path)?,
         }
     }
-    ending.outcome()
-}
-
-/// The arguments for `python/golly/_runner.py`, which runs the script: pairs of a keyword and a value, for each
-/// `--answer` and `--event`, the clipboard file and the output file.
-fn runner_options(args: &Args) -> Result<Vec<OsString>, Failure> {
-    let mut options: Vec<OsString> = Vec::new();
-    for answer in &args.answer {
-        options.extend(["answer".into(), answer.clone()]);
-    }
-    for event in &args.event {
-        options.extend(["event".into(), event.clone()]);
-    }
-    if let Some(file) = &args.clipboard {
-        options.extend(["clipboard".into(), std::path::absolute(file)?.into()]);
-    }
-    if let Some(file) = args.output.as_ref().filter(|file| *file != Path::new("-")) {
-        options.extend(["output".into(), file.into()]);
-    }
-    Ok(options)
-}
-
-enum ScriptEnding {
-    Finished,
-    Interrupted,
-    /// The script raised an exception, and Python has printed the traceback.
-    Raised,
-    /// Python exited without saying that the script had ended.
-    Crashed(ExitStatus),
-}
-
-impl ScriptEnding {
-    /// The command's result for `self`, the way in which the script ended: `Ok` only if the script finished.
-    fn outcome(&self) -> Result<(), Failure> {
-        match self {
-            Self::Finished => Ok(()),
-            Self::Interrupted => Err(Failure::Interrupted),
-            Self::Raised => Err(Failure::Reported),
-            Self::Crashed(status) => {
-                Err(Failure::message(format!("Python ended in the middle of the script ({status})")))
-            }
-        }
+    match ending {
+        Ending::Finished => Ok(()),
+        Ending::Stopped => Err(Failure::Interrupted),
+        Ending::Raised(_) => Err(Failure::Reported),
+        Ending::Crashed(sentence) => Err(Failure::Failed(sentence)),
     }
 }
 
-/// Carries out the requests of the Python process `child` on the boards of `session`, and returns how the script ended.
-///
-/// A script may have queued many requests. At a signal such as Ctrl-C, those are dropped, and the signal is passed on
-/// to Python. The script sends `RESUME` at the place where it heard of the signal. Its later requests are its tidying
-/// up, and are carried out until [`TIME_TO_TIDY_UP`] has passed, when Python is killed.
-fn serve(child: &Child, session: &mut Session) -> Result<ScriptEnding, Failure> {
-    let signalled = interrupt();
-    let killed = Cancel::default();
-    let pass_on = child.interrupter();
-    let kill = child.killer()?;
-    let has_been_killed = killed.clone();
-    signals::on_interrupt(Box::new(move || {
-        pass_on();
-        let kill = kill.clone();
-        let has_been_killed = has_been_killed.clone();
-        std::thread::spawn(move || {
-            std::thread::sleep(TIME_TO_TIDY_UP);
-            has_been_killed.cancel();
-            kill();
-        });
-    }));
-    let mut is_tidying_up = false;
-    let status = child.serve(|request| {
-        is_tidying_up |= request.name == ScriptRequest::RESUME && signalled.is_cancelled();
-        let stop = if is_tidying_up { &killed } else { &signalled };
-        if stop.is_cancelled() {
-            return Err(ScriptError::Interrupted);
-        }
-        session.serve(request, &mut || !stop.is_cancelled())
-    })?;
-    if signalled.is_cancelled() {
-        return Ok(ScriptEnding::Interrupted);
-    }
-    Ok(match status {
-        Ok(true) => ScriptEnding::Finished,
-        Ok(false) => ScriptEnding::Raised,
-        Err(status) => ScriptEnding::Crashed(status),
-    })
-}
-
-/// Saves a script's `layer` (one of its boards) to `path`, or under another name if that fails. A board that never had
+/// Saves one of a script's boards to `path`, or under another name if that fails. A board that never had
 /// a cell may not replace a file that has some.
-fn save(layer: &mut ScriptLayer, path: &Path) -> Result<(), Failure> {
-    if layer.is_blank().map_err(failure)? {
+fn save(universe: &mut Universe, path: &Path) -> Result<(), Failure> {
+    if universe.is_blank().map_err(failure)? {
         output::keep_from_blank_board(path)?;
     }
-    output::save_or_rescue(&layer.pattern().map_err(failure)?, path)
+    output::save_or_rescue(&universe.pattern().map_err(failure)?, path)
 }
 
-/// After a script has failed to finish, saves each layer (board) that it changed, unless blank, under a new name based
+/// After a script has failed to finish, saves each board that it changed, unless blank, under a new name based
 /// on `path`, and prints that name. `path` itself is not written.
 fn rescue(session: &mut Session, path: &Path) -> Result<(), Failure> {
     let reason = format!("the script did not finish, so {} was not written", path.display());
-    for layer in &mut session.layers {
-        if layer.is_changed && !layer.is_blank().map_err(failure)? {
-            output::rescue(&layer.pattern().map_err(failure)?, path, &reason).report();
+    for universe in &mut session.layers.universes {
+        if universe.is_changed && !universe.is_blank().map_err(failure)? {
+            output::rescue(&universe.pattern().map_err(failure)?, path, &reason).report();
         }
     }
     Ok(())

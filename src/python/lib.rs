@@ -8,22 +8,20 @@ mod find;
 mod integer;
 mod picture;
 mod planes;
+mod script;
 mod warnings;
 
 use std::path::PathBuf;
 use std::sync::mpsc::RecvTimeoutError;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use errors::{Raise, options};
-use glidefield_engine::{Cancel, Options};
+use glidefield_engine::Cancel;
 use glidefield_format::{Files, Rules};
-use glidefield_model::{Pattern, TwoStateRule};
-use glidefield_script::{Answerer, Session};
+use glidefield_model::TwoStateRule;
 use glidefield_search::{Merged, Results, Search, Searcher, Shard};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 use warnings::Warnings;
 
 /// How often work that runs on another thread is checked for Ctrl-C.
@@ -63,47 +61,6 @@ fn interruptibly<T: Send>(
         })
     });
     raised.map_or(outcome, Err)
-}
-
-/// What the `golly` module talks to, where no program has started it.
-#[pyclass(name = "Host", module = "glidefield._native")]
-struct ScriptHost {
-    script: Mutex<ScriptState>,
-    warnings: Warnings,
-}
-
-struct ScriptState {
-    session: Session,
-    answerer: Answerer,
-}
-
-#[pymethods]
-impl ScriptHost {
-    // Makes the host that answers a Golly script's requests, with one empty board. The engines' messages for the user
-    // become Python warnings.
-    #[new]
-    fn new() -> Self {
-        let warnings = Warnings::default();
-        let options = Options { notices: warnings.sink(), ..Options::default() };
-        let session = Session::on(Pattern::default(), None, files_with(&[], &warnings), options);
-        Self { script: Mutex::new(ScriptState { session, answerer: Answerer::default() }), warnings }
-    }
-
-    /// Carries out some requests, and returns any reply.
-    // `requests` are a Golly script's calls, encoded as bytes, and the result is the encoded reply. Python's global
-    // interpreter lock is released meanwhile. If a signal handler raises an exception, as on Ctrl-C, a long run stops
-    // and that exception is returned.
-    fn exchange<'py>(&mut self, py: Python<'py>, mut requests: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-        let ScriptState { session, answerer } = self.script.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let mut raised = None;
-        let mut reply = Vec::new();
-        self.warnings.detach(py, || {
-            let keep_going = &mut || is_undisturbed(&mut raised);
-            while answerer.answer(&mut requests, &mut reply, |request| session.serve(request, keep_going))? {}
-            Ok(())
-        })?;
-        raised.map_or_else(|| Ok(PyBytes::new(py, &reply)), Err)
-    }
 }
 
 /// The census of a search, as JSON.
@@ -160,7 +117,7 @@ fn files_with(folders: &[PathBuf], warnings: &Warnings) -> Files {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<ScriptHost>()?;
+    module.add_class::<script::ScriptHost>()?;
     module.add_class::<board::PyBoard>()?;
     module.add_class::<find::PySearch>()?;
     module.add_function(wrap_pyfunction!(find::names_piece, module)?)?;

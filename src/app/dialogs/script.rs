@@ -1,6 +1,7 @@
 //! What a script tells or asks the user, and the news that it has failed.
 
 use egui::{Label, RichText, ScrollArea, Ui};
+use glidefield_script::QuestionKind;
 
 use super::{buttons, main_field, title};
 use crate::action::Action;
@@ -22,14 +23,19 @@ fn passage(ui: &mut Ui, text: &str, is_code: bool) {
 }
 
 /// Shows a script's message or question, and sends the answer to the script on OK. While `fresh` is true, the suggested
-/// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close. Only a
-/// question whose `kind` is `text` has a field for an answer. If the question cannot be cancelled, the second button
-/// stops the script.
+/// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close. A choice has
+/// its own buttons. If any other question cannot be cancelled, the second button stops the script.
 pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuestion, fresh: &mut bool) -> bool {
     let name = scope.script.as_ref().map_or("", |script| &script.name);
     title(ui, if question.title.is_empty() { name } else { &question.title });
     passage(ui, &question.text, false);
-    let entered = question.kind == "text" && {
+    if question.kind == QuestionKind::Choice {
+        let labels: Vec<&str> = question.choices.iter().map(String::as_str).collect();
+        let Some(pressed) = buttons(ui, &labels, false) else { return false };
+        drop(question.reply.send(labels[pressed].into()));
+        return true;
+    }
+    let entered = question.kind == QuestionKind::Text && {
         look::take_focus(ui, fresh, ui.make_persistent_id(HINT), &question.answer);
         main_field(ui, &mut question.answer, HINT)
     };

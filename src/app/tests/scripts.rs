@@ -9,9 +9,17 @@ use super::{CTRL, GLIDER, Window, pattern_of};
 
 impl Window {
     fn start_script(&mut self, code: &str) {
-        std::fs::write(self.path("job.py"), format!("import golly as g\n{code}")).unwrap();
+        self.start_file("job.py", &format!("import golly as g\n{code}"));
+    }
+
+    fn start_lua(&mut self, code: &str) {
+        self.start_file("job.lua", &format!("local g = golly()\n{code}"));
+    }
+
+    fn start_file(&mut self, name: &str, code: &str) {
+        std::fs::write(self.path(name), code).unwrap();
         self.press_with(CTRL, Key::J);
-        self.enter_path(&self.path("job.py"));
+        self.enter_path(&self.path(name));
     }
 
     fn await_script(&mut self) {
@@ -117,10 +125,68 @@ fn an_endless_loop_or_a_crash_costs_nothing() {
     }
 }
 
-#[test(Python)]
-fn opening_a_script_does_not_run_it() {
+#[test]
+fn a_lua_script_that_is_stopped_or_exits_undoes_as_one() {
+    let folder = std::env::current_dir().unwrap();
+    for (ending, words) in [
+        ("while true do end", None),
+        ("while true do pcall(coroutine.wrap(function() while true do g.update() end end)) end", None),
+        ("g.setrule('B12/S'); g.run(1 << 50)", None),
+        ("os.exit(7)", Some("ended with status 7")),
+        ("error('on purpose')", Some("job.lua:3: on purpose")),
+    ] {
+        let mut window = Window::on_simd(GLIDER);
+        window.drag_cells(&[(9, 0)]);
+        let before = window.cells();
+        window.start_lua(&format!("g.new('gone'); g.update(); g.setcell(0, 0, 1); g.show('busy')\n{ending}"));
+        window.await_text(words.unwrap_or("busy"));
+        assert_eq!(std::env::current_dir().unwrap(), folder);
+        window.press(Key::Escape);
+        window.await_script();
+        assert!(!window.cells().is_empty() && window.cells() != before, "{ending}");
+        window.press(Key::Z);
+        assert_eq!(window.cells(), before, "{ending}");
+        assert_eq!(window.status().file, Some(window.path("board.rle")), "{ending}");
+    }
+}
+
+#[test]
+fn a_lua_script_asks_and_tidies_its_clones_away() {
     let mut window = Window::on(GLIDER);
-    std::fs::write(window.path("job.py"), format!("open({:?}, 'w')", window.path("ran"))).unwrap();
-    window.open_file(&window.path("job.py"));
-    assert!(window.shows("not a pattern") && !window.app().is_running_a_script() && !window.path("ran").exists());
+    window.start_lua(
+        "g.clone(); g.run(4); local answer = g.query('Which?', 'Choose one', 'Left', 'Right', '')\n\
+         g.continue(select(2, pcall(function() g.show('waiting'); g.sleep(1 << 40) end)))\n\
+         g.dellayer(); g.setclipstr(answer)",
+    );
+    window.await_text("Choose one");
+    assert_eq!(window.app().documents().len(), 2);
+    window.click("Right");
+    window.await_text("waiting");
+    window.press(Key::Escape);
+    window.await_script();
+    assert_eq!(window.app().documents().len(), 1);
+    assert_eq!((window.clipboard.as_str(), window.generation()), ("Right", 4));
+}
+
+#[test]
+fn opening_a_script_or_an_archive_runs_nothing() {
+    let mut window = Window::on(GLIDER);
+    let ran = window.path("ran");
+    let scripts = [("job.py", format!("open({ran:?}, 'w')")), ("job.lua", format!("io.open({ran:?}, 'w')"))];
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(window.path("all.zip")).unwrap());
+    for (name, code) in &scripts {
+        std::fs::write(window.path(name), code).unwrap();
+        window.open_file(&window.path(name));
+        assert!(window.shows("not a pattern") && !window.app().is_running_a_script(), "{name}");
+    }
+    for (name, text) in scripts.into_iter().chain([("block.rle", "x = 2, y = 2\n2o$2o!".into())]) {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut archive, text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap();
+    window.open_file(&window.path("all.zip"));
+    assert!(window.cells().count() == 4 && !window.app().is_running_a_script() && !ran.exists());
+    window.start_lua("g.new(''); g.open('all.zip')");
+    window.await_script();
+    assert!(window.cells().count() == 4 && !ran.exists());
 }

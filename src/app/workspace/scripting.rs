@@ -4,7 +4,7 @@ use std::path::Path;
 
 use egui::{Event, Key, Modifiers, PointerButton, ViewportCommand};
 use glidefield_document::{Call, Command, StepSize};
-use glidefield_script::{Outlook, ScriptError};
+use glidefield_script::{Adjustment, QuestionKind, ScriptError, View};
 
 use super::App;
 use crate::action::Action;
@@ -17,6 +17,8 @@ use crate::tool::Tool;
 
 /// The most keys and clicks that are queued for a script to read. Further ones are dropped.
 const MOST_EVENTS: usize = 1000;
+/// The most characters of the title that a script gives itself.
+const LONGEST_TITLE: usize = 60;
 /// Golly's names for the keys that do not type a visible character.
 #[rustfmt::skip]
 const NAMED_KEYS: [(Key, &str); 14] = [
@@ -71,16 +73,15 @@ fn golly_event(event: &Event, canvas: &Canvas, context: &egui::Context) -> Optio
     }
 }
 
-/// A tab's view (centre, zoom and size in pixels) and step size, in the whole numbers that a script sees.
-fn outlook(tab: &Tab) -> Outlook {
+/// A tab's view, in the whole numbers that a script sees.
+fn view(tab: &Tab) -> View {
     let camera = &tab.canvas.camera;
-    let step = tab.status.step.generations().clone();
     let viewport = tab.canvas.viewport().map(|side| (side as i64).max(1));
-    Outlook { centre: camera.centre().clone(), zoom: camera.zoom().round() as i64, viewport, step }
+    View { centre: camera.centre().clone(), zoom: camera.zoom().round() as i64, viewport }
 }
 
 impl App {
-    /// Stops every tab's board, and starts the Python script in `file` with a layer (a copy of the board) for each tab.
+    /// Stops every tab's board, and starts the script in `file` with a layer (a copy of the board) for each tab.
     /// A failure to start is shown to the user. The rule explorer (`self.wall`), the floating messages and any unplaced
     /// paste are closed.
     pub(super) fn run_script(&mut self, file: &Path) {
@@ -96,21 +97,23 @@ impl App {
                 name: status.name(),
                 path: status.file.clone(),
                 selection: status.selection.clone(),
-                outlook: outlook(tab),
+                rule: status.setting.rule.clone(),
+                view: view(tab),
+                step: status.step.generations().clone(),
             }
         };
         let tabs: Vec<TabSnapshot> = self.all_tabs().into_iter().map(original).collect();
         let current = tabs.partition_point(|tab| tab.id < self.tab.id);
         self.last_script = Some(file.to_owned());
-        match Script::start(file, tabs, current, &self.setup, &self.context) {
+        match Script::start(file, tabs, current, &self.setup, &self.settings, &self.context) {
             Ok(script) => self.script = Some(script),
             Err(ScriptError::Failed(why)) => self.toasts.error(why),
-            Err(ScriptError::Interrupted) => {}
+            Err(ScriptError::Interrupted | ScriptError::Cancelled) => {}
         }
         self.tab.canvas.drop_paste();
     }
 
-    /// Kills any running script and closes its dialog, without waiting for its thread to finish.
+    /// Stops any running script and closes its dialog, without waiting for its thread to finish.
     pub(super) fn stop_script(&mut self) {
         if let Some(script) = &mut self.script {
             script.stop();
@@ -157,35 +160,51 @@ impl App {
             Note::Show(layers, current, update_guard) => self.show_layers(layers, current, &update_guard),
             Note::Ask(question) => {
                 self.dismiss_dialog();
-                match question.kind.as_str() {
+                match question.kind {
                     // `true`: the dialog has just opened, so its answer field takes the focus.
-                    "note" | "text" => self.dialog = Some(Dialog::Script(Box::new(question), true)),
-                    _ => self.choose(FilePurpose::Answer(question.into())),
+                    QuestionKind::Note | QuestionKind::Text | QuestionKind::Choice => {
+                        self.dialog = Some(Dialog::Script(Box::new(question), true))
+                    }
+                    QuestionKind::Open | QuestionKind::Save | QuestionKind::Folder => {
+                        self.choose(FilePurpose::Answer(question.into()))
+                    }
                 }
             }
             Note::Event(event, reply) => {
                 self.perform_script_event(&event);
-                // An outlook is a tab's view and step size.
-                drop(reply.send(outlook(&self.tab)));
+                drop(reply.send(view(&self.tab)));
             }
             Note::ReadClipboard(reply) => {
                 script.clipboard = Some(reply);
                 self.context.send_viewport_cmd(ViewportCommand::RequestPaste);
             }
             Note::Copy(text) => self.context.copy_text(text),
-            Note::Cursor(name) => self.tab.canvas.take_up(match name.as_str() {
+            Note::Adjust(Adjustment::Cursor(name)) => self.tab.canvas.take_up(match name {
                 "Draw" => Tool::Draw,
                 "Pick" => Tool::Pick,
                 "Select" => Tool::Select,
                 _ => Tool::Pan,
             }),
-            Note::Option(name, is_on) => match name.as_str() {
-                "showgrid" => self.settings.grid = is_on,
-                "showicons" => self.settings.icons = is_on,
+            Note::Adjust(Adjustment::Option(name, value)) => match name {
+                "showgrid" => self.settings.grid = value != 0,
+                "showicons" => self.settings.icons = value != 0,
                 _ => {}
             },
+            Note::Adjust(Adjustment::Title(title)) => script.name = title.chars().take(LONGEST_TITLE).collect(),
+            Note::Adjust(Adjustment::Viewport(size)) => self.resize_viewport(size),
             Note::Notice(text) => self.toasts.notice(text),
             Note::Ended(failure) => self.close_script(failure),
+        }
+    }
+
+    /// Asks the desktop for a window in which the board is `size` pixels wide and high, as far as the screen allows.
+    fn resize_viewport(&self, size: [i64; 2]) {
+        let now = view(&self.tab).viewport;
+        let growth = egui::vec2((size[0] - now[0]) as f32, (size[1] - now[1]) as f32) / self.context.pixels_per_point();
+        let wanted = self.context.viewport_rect().size() + growth;
+        let screen = self.context.input(|input| input.viewport().monitor_size);
+        if let Some(screen) = screen {
+            self.context.send_viewport_cmd(ViewportCommand::InnerSize(wanted.min(screen)));
         }
     }
 
@@ -219,7 +238,7 @@ impl App {
     fn show_layers(&mut self, layers: Vec<LayerUpdate>, current: usize, update_guard: &UpdateGuard) {
         let Some(mut tabs) = self.script.as_mut().map(|script| std::mem::take(&mut script.tabs)) else { return };
         let keys: Vec<u64> = layers.iter().map(|layer| layer.key).collect();
-        for LayerUpdate { key, board, selection, outlook } in layers {
+        for LayerUpdate { key, board, selection, view, step } in layers {
             let LayerTab { id, .. } = *tabs.entry(key).or_insert_with(|| {
                 self.add_tab();
                 LayerTab { id: self.tab.id, opened_by_script: true }
@@ -232,11 +251,11 @@ impl App {
                 tab.document.send(Command::Adopt { pattern: Box::new(pattern), label: "Script", is_new });
             }
             tab.document.send(Command::Select(selection));
-            if let Some(Outlook { centre, zoom, step, .. }) = outlook {
+            if let Some(View { centre, zoom, .. }) = view {
                 tab.canvas.set_view(centre, zoom as f64);
-                if let Some(step) = StepSize::new(step) {
-                    tab.document.send(Command::SetStepSize(step));
-                }
+            }
+            if let Some(step) = step.and_then(StepSize::new) {
+                tab.document.send(Command::SetStepSize(step));
             }
             // The script cannot update the display again while any clone of `update_guard` exists. Queue a call that
             // holds a clone, so that the script waits until the document has carried out the commands just sent.

@@ -133,6 +133,16 @@ fn between([from, to]: [Rgb; 2], step: usize, steps: usize) -> Rgb {
     [0, 1, 2].map(|at| ((usize::from(from[at]) * (steps - step) + usize::from(to[at]) * step) / steps) as u8)
 }
 
+/// The colour of the live `state` in a gradient over a rule of so many `states`, rounded as Golly rounds it.
+#[doc(hidden)]
+pub fn gradient_colour([first, last]: [Rgb; 2], state: usize, states: usize) -> Rgb {
+    let steps = (states - 2).max(1) as f64;
+    [0, 1, 2].map(|channel| {
+        let rise = (f64::from(last[channel]) - f64::from(first[channel])) / steps;
+        (f64::from(first[channel]) + (state - 1) as f64 * rise).round() as u8
+    })
+}
+
 /// Colour `number` of a series whose hues stay far apart however many are taken, as each is a golden angle further on.
 fn distinct(number: usize) -> Rgb {
     let hue = (0.47 + number as f32 * 0.381_966).fract() * 6.0;
@@ -173,7 +183,7 @@ impl Rule {
             return MARKS[0].colour;
         }
         if let Some(ends) = self.appearance().and_then(|appearance| appearance.gradient) {
-            return between(ends, state - 1, self.states() - 2);
+            return gradient_colour(ends, state, self.states());
         }
         if let Some(&own) = self.family_appearance().and_then(|appearance| appearance.colours.get(&(state as u8))) {
             return own;

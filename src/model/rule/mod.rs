@@ -28,7 +28,7 @@ mod unsupported;
 mod von_neumann;
 mod wolfram;
 
-pub use appearance::{Appearance, Rgb, StateIcon, rgb};
+pub use appearance::{Appearance, Rgb, StateIcon, gradient_colour, rgb};
 pub use counts::letters;
 pub use decisions::Decisions;
 pub use description::{RuleKind, StateMeaning};

@@ -1,4 +1,4 @@
-//! `script`. The functions of the `golly` module are tested in `python/tests`, through this command and the package.
+//! How a Python script runs, fails and stops. `python/tests` has more on the `golly` module, under the package too.
 
 use std::fs;
 use std::process::Command;
@@ -9,14 +9,7 @@ use tempfile::TempDir;
 use crate::program::command;
 
 fn prepared(code: &str, options: &str) -> (Command, TempDir) {
-    let folder = TempDir::new().unwrap();
-    fs::create_dir(folder.path().join("scripts")).unwrap();
-    fs::write(folder.path().join("scripts/job.py"), format!("import golly as g\n{code}")).unwrap();
-    fs::write(folder.path().join("in.rle"), "x = 3, y = 3\nbo$2bo$3o!").unwrap();
-    let mut program =
-        command(&["script", "scripts/job.py"].into_iter().chain(options.split_whitespace()).collect::<Vec<_>>());
-    program.current_dir(folder.path());
-    (program, folder)
+    super::prepared("job.py", &format!("import golly as g\n{code}"), options)
 }
 
 fn script(code: &str, options: &str) -> (Ran, TempDir) {
@@ -52,7 +45,7 @@ fn a_script_cannot_change_a_future_by_the_parity_of_its_generation() {
 fn an_exception_is_status_1_with_its_own_traceback() {
     for (code, words) in [
         ("g.setrule('B9/S')", "RuntimeError: setrule error"),
-        ("g.clone()", "no function 'clone'"),
+        ("g.overlay('')", "no function 'overlay'"),
         (
             "g.putcells([0, 0, 1, 0, 0, 1, 5, 2]); g.setrule('B12/S'); g.run(1000); g.run(1000); g.run(1000); g.run(1000)",
             "memory cap",

@@ -1,0 +1,109 @@
+//! Running, the generation, and the rule with its algorithm.
+
+use glidefield_model::rule::{RuleSpec, VON_NEUMANN};
+use glidefield_model::{Bounds, Lattice, Topology};
+use num_bigint::{BigInt, BigUint};
+use num_traits::Zero;
+
+use super::{Call, ungrouped};
+use crate::algorithm::{Algorithm, Step};
+use crate::layers::LayerStart;
+use crate::{ScriptError, View};
+
+impl Call<'_> {
+    pub(super) fn run(&mut self, generations: BigUint) -> Result<(), ScriptError> {
+        if generations.is_zero() || !self.universe().can_run()? {
+            return Ok(());
+        }
+        if self.universe().is_at_start()? {
+            for layer in self.layers().clones() {
+                layer.start = Some(LayerStart { name: layer.name.clone(), view: layer.view.clone() });
+            }
+        }
+        self.session.layers.universe().run(generations, self.keep_going)
+    }
+
+    pub(super) fn change_step(&mut self, change: impl FnOnce(Step) -> Step) {
+        let step = &mut self.universe().step;
+        *step = change(*step);
+    }
+
+    pub(super) fn reset(&mut self) -> Result<(), ScriptError> {
+        if !self.universe().reset()? {
+            return Ok(());
+        }
+        let restores_view = self.option("restoreview")? == 1;
+        for layer in self.layers().clones() {
+            let Some(LayerStart { name, view }) = layer.start.take() else { continue };
+            layer.name = name;
+            if restores_view {
+                layer.view = View { viewport: layer.view.viewport, ..view };
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets the generation, or with a sign changes it. It falls no lower than 0, unless it is there already.
+    pub(super) fn set_generation(&mut self, text: &str) -> Result<(), ScriptError> {
+        let old = self.universe().setting()?.signed_generation();
+        let from = if text.starts_with(['+', '-']) { old.clone() } else { BigInt::ZERO };
+        let new = (&from + ungrouped(text)?).max(from.min(BigInt::ZERO));
+        if new == old { Ok(()) } else { self.universe().set_generation(new) }
+    }
+
+    /// The population, the generation, and any bounding box, in decimal and separated by spaces.
+    pub(super) fn counts(&mut self) -> Result<String, ScriptError> {
+        let engine = self.universe().engine()?;
+        let mut counts = format!("{} {}", engine.differing()?, engine.setting().signed_generation());
+        if let Some(Bounds { x, y, width, height }) = engine.bounds()? {
+            counts += &format!(" {x} {y} {width} {height}");
+        }
+        Ok(counts)
+    }
+
+    pub(super) fn set_rule(&mut self, text: &str) -> Result<(), ScriptError> {
+        let text = if text.trim().is_empty() { "B3/S23" } else { text.trim() };
+        let spec = self.session.files.find_rule(text)?;
+        let universe = self.universe();
+        let algorithm = universe.algorithm.or_first_that(|algorithm| algorithm.accepts(&spec.rule, text));
+        universe.set_rule(spec)?;
+        universe.set_algorithm(algorithm);
+        Ok(())
+    }
+
+    pub(super) fn algorithm(&mut self, index: Option<i64>) -> Result<Algorithm, ScriptError> {
+        let Some(index) = index else { return Ok(self.universe().algorithm) };
+        let algorithm = usize::try_from(index).ok().and_then(|index| Algorithm::ALL.get(index));
+        algorithm.copied().ok_or_else(|| ScriptError::new(format!("there is no algorithm {index}")))
+    }
+
+    pub(super) fn set_algorithm_named(&mut self, name: &str) -> Result<(), ScriptError> {
+        let algorithm = Algorithm::named(name);
+        self.set_algorithm(algorithm.ok_or_else(|| ScriptError::new(format!("{name:?} is not an algorithm")))?)
+    }
+
+    /// As in Golly, a rule that does not suit the algorithm gives way to its default rule, on the same grid.
+    pub(super) fn set_algorithm(&mut self, algorithm: Algorithm) -> Result<(), ScriptError> {
+        if algorithm == self.universe().algorithm {
+            return Ok(());
+        }
+        let setting = self.universe().setting()?;
+        if !algorithm.accepts(&setting.rule, &setting.rule.to_string()) {
+            let grid = Some(setting.topology).filter(|topology| matches!(topology, Topology::Grid(_)));
+            let rule = self.session.files.find_rule(algorithm.default_rule())?.rule;
+            self.universe().set_rule(RuleSpec { rule, grid })?;
+        }
+        self.universe().set_algorithm(algorithm);
+        Ok(())
+    }
+
+    pub(super) fn grid_type(&mut self) -> Result<&'static str, ScriptError> {
+        let rule = &self.universe().setting()?.rule;
+        Ok(match rule.lattice() {
+            Lattice::Triangular => "Triangular",
+            Lattice::Hexagonal => "Hexagonal",
+            Lattice::Square if rule.neighbours() == VON_NEUMANN => "von Neumann",
+            Lattice::Square => "Square",
+        })
+    }
+}
