@@ -1,7 +1,7 @@
 //! Converts between Lua's values and those of requests and replies, with the coercions that Golly allows.
 
 use glidefield_script::{ArgumentKind, Reply, Signature};
-use mlua::{IntoLua, Lua, MultiValue, Table, Value};
+use mlua::{IntoLua, Lua, MultiValue, Table, Value, ffi};
 use serde_json::Value as Json;
 
 /// Options are a table of plain values and lists. The limit also ends the walk of a table that holds itself.
@@ -26,6 +26,11 @@ pub(crate) fn text(lua: &Lua, value: &Value) -> Option<String> {
     Some(text)
 }
 
+/// `path` from the working directory. An empty path stays empty.
+fn absolute(path: String) -> String {
+    std::path::absolute(&path).map_or(path, |full| full.display().to_string())
+}
+
 /// The arguments of one request, as they go in its message.
 #[derive(Default)]
 pub(crate) struct Encoded {
@@ -38,7 +43,7 @@ impl Encoded {
     pub(crate) fn of(lua: &Lua, signature: &Signature, arguments: &MultiValue) -> mlua::Result<Self> {
         let mut encoded = Self::default();
         for (index, (&kind, value)) in signature.parameters.iter().copied().flatten().zip(arguments).enumerate() {
-            if encoded.push(lua, kind, value)?.is_none() {
+            if !encoded.push(lua, kind, value)? {
                 let expected = match kind {
                     ArgumentKind::Integer | ArgumentKind::BigInteger => "integer",
                     ArgumentKind::Flag => "boolean",
@@ -58,35 +63,46 @@ impl Encoded {
         Ok(encoded)
     }
 
-    /// Adds one argument. `None` if `value` is not of its `kind`.
-    fn push(&mut self, lua: &Lua, kind: ArgumentKind, value: &Value) -> mlua::Result<Option<()>> {
-        let text = match (kind, value) {
-            (ArgumentKind::Integer, _) => return Ok(integer(lua, value).map(|number| self.numbers.push(number))),
-            (ArgumentKind::Flag, _) => return Ok(value.as_boolean().map(|flag| self.numbers.push(flag.into()))),
+    /// Adds one argument, and returns whether `value` was of its `kind`.
+    fn push(&mut self, lua: &Lua, kind: ArgumentKind, value: &Value) -> mlua::Result<bool> {
+        let mut number = None;
+        let mut string = None;
+        match (kind, value) {
             (ArgumentKind::List | ArgumentKind::Rect, Value::Table(table)) => return self.push_list(lua, kind, table),
-            (ArgumentKind::BigInteger, _) => integer(lua, value).map(|number| number.to_string()),
-            (ArgumentKind::Text, _) => text(lua, value),
-            (ArgumentKind::Path, _) => text(lua, value).map(|path| match std::path::absolute(&path) {
-                Ok(full) => full.display().to_string(),
-                Err(_) => path,
-            }),
-            (ArgumentKind::Table, Value::Table(_)) => to_json(value, 0).map(|json| json.to_string()),
-            _ => None,
-        };
-        Ok(text.map(|text| self.texts.extend(["\0", &text])))
+            (ArgumentKind::Integer, _) => number = integer(lua, value),
+            (ArgumentKind::Flag, _) => number = value.as_boolean().map(i64::from),
+            (ArgumentKind::BigInteger, _) => string = integer(lua, value).map(|number| number.to_string()),
+            (ArgumentKind::Text, _) => string = text(lua, value),
+            (ArgumentKind::Path, _) => string = text(lua, value).map(absolute),
+            (ArgumentKind::Table, Value::Table(_)) => string = to_json(value, 0).map(|json| json.to_string()),
+            _ => {}
+        }
+        self.numbers.extend(number);
+        if let Some(string) = &string {
+            self.texts.extend(["\0", string]);
+        }
+        Ok(number.is_some() || string.is_some())
     }
 
-    fn push_list(&mut self, lua: &Lua, kind: ArgumentKind, table: &Table) -> mlua::Result<Option<()>> {
+    fn push_list(&mut self, lua: &Lua, kind: ArgumentKind, table: &Table) -> mlua::Result<bool> {
         let length = table.len()?.max(0);
         self.numbers.push(length);
-        for index in 1..=length {
-            match integer(lua, &table.raw_get(index)?) {
-                None if kind == ArgumentKind::Rect => return Ok(None),
-                // In a cell list, Golly reads whatever is not an integer as 0.
-                number => self.numbers.push(number.unwrap_or(0)),
-            }
+        let mut has_only_integers = true;
+        // SAFETY: the table is the only value on the stack, there is room for one more, and none of these calls can
+        // raise an error. They are quicker than mlua's own, and cell lists can be long.
+        unsafe {
+            lua.exec_raw::<()>(table, |state| {
+                for index in 1..=length {
+                    let mut is_integer = 0;
+                    ffi::lua_rawgeti(state, 1, index);
+                    self.numbers.push(ffi::lua_tointegerx(state, 2, &mut is_integer));
+                    ffi::lua_settop(state, 1);
+                    has_only_integers &= is_integer != 0;
+                }
+            })?;
         }
-        Ok(Some(()))
+        // In a cell list, Golly reads whatever is not an integer as 0.
+        Ok(has_only_integers || kind == ArgumentKind::List)
     }
 }
 

@@ -31,7 +31,7 @@ const BOOTSTRAP: &str = "import sys; sys.path[0:1] = [sys.argv[1]]; from golly._
 pub const LUA_FLAG: &str = "--be-lua-interpreter";
 
 /// How long after its time to tidy up a script is killed. Lua ends itself in that time, with its files flushed.
-const TIME_TO_LEAVE: Duration = Duration::from_millis(200);
+const TIME_TO_LEAVE: Duration = Duration::from_millis(600);
 
 #[cfg(unix)]
 type Stream = std::os::unix::net::UnixStream;
@@ -303,6 +303,10 @@ impl Child {
                     Request::Leave => has_left = true,
                     Request::Resume => is_tidying_up |= !is_allowed(false),
                     Request::Failed { report: text } => report = Some(text.to_owned()),
+                    // Cells that were set just before a stop are work that the script has done.
+                    Request::SetRows { .. } | Request::PutCells { .. } if is_allowed(true) => {
+                        return session.serve(request, front_end, &mut || true);
+                    }
                     _ if !is_allowed(is_tidying_up) => return Err(ScriptError::Interrupted),
                     _ => return session.serve(request, front_end, &mut || is_allowed(is_tidying_up)),
                 }

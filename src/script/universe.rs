@@ -22,6 +22,7 @@ struct Start {
     pattern: Pattern,
     algorithm: Algorithm,
     step: Step,
+    spelling: Option<String>,
     selection: Option<Bounds>,
 }
 
@@ -40,6 +41,8 @@ pub struct Universe {
     pub is_replaced: bool,
     pub(crate) algorithm: Algorithm,
     pub(crate) step: Step,
+    /// The rule as the script wrote it, where Golly keeps that spelling and we do not, as with `Life` for `B3/S23`.
+    pub(crate) spelling: Option<String>,
     /// `None` once it has been called, or is no longer needed.
     fetch: Option<Fetch>,
     board: Option<Board>,
@@ -73,6 +76,7 @@ impl Universe {
             is_replaced: false,
             algorithm,
             step: Step::usual(algorithm),
+            spelling: None,
             fetch: Some(Box::new(fetch)),
             board: None,
             first_generation: BigInt::ZERO,
@@ -88,6 +92,7 @@ impl Universe {
         let blank = self.blank()?;
         let mut universe = Self::new(&blank.setting.rule, None, &self.options, || Ok(Pattern::default()));
         universe.algorithm = self.algorithm;
+        universe.spelling = self.spelling.clone();
         universe.begin(blank, None)?;
         Ok(universe)
     }
@@ -245,7 +250,8 @@ impl Universe {
             let pattern = self.pattern()?;
             self.has_had_cells = true;
             let selection = self.selection.clone();
-            self.start = Some(Start { pattern, algorithm: self.algorithm, step: self.step, selection });
+            let spelling = self.spelling.clone();
+            self.start = Some(Start { pattern, algorithm: self.algorithm, step: self.step, spelling, selection });
         }
         self.is_changed = true;
         if !engine::advance_while(self.engine()?, generations, keep_going)? {
@@ -259,12 +265,13 @@ impl Universe {
         if self.is_at_start()? {
             return Ok(false);
         }
-        let Some(Start { pattern, algorithm, step, selection }) = self.start.take() else { return Ok(false) };
+        let Some(Start { pattern, algorithm, step, spelling, selection }) = self.start.take() else { return Ok(false) };
         if pattern.setting.rule != self.setting()?.rule {
             self.colours.clear();
         }
         self.algorithm = algorithm;
         self.step = step;
+        self.spelling = spelling;
         self.selection = selection;
         self.replace_board(&pattern)?;
         Ok(true)

@@ -16,7 +16,7 @@ pub struct View {
 
 impl Default for View {
     fn default() -> Self {
-        Self { centre: BigPoint::default(), zoom: Self::GREATEST_ZOOM, viewport: [1024, 768] }
+        Self { centre: BigPoint::default(), zoom: 4, viewport: [1024, 768] }
     }
 }
 
@@ -48,7 +48,8 @@ impl View {
     /// (0, 0).
     pub(crate) fn fit(&mut self, area: Option<&Bounds>) {
         let Some(area) = area else {
-            *self = Self { viewport: self.viewport, ..Self::default() };
+            self.centre = BigPoint::default();
+            self.zoom = Self::GREATEST_ZOOM;
             return;
         };
         self.centre.x = &area.x + BigInt::from(&area.width >> 1);

@@ -9,7 +9,7 @@ use glidefield_model::{Pattern, Point, Setting, Tiling, Topology};
 
 use super::{Call, name_of};
 use crate::universe::{algorithm_for_file, as_in_golly};
-use crate::{Child, Ending, Language, ScriptError, cell_list, comments};
+use crate::{Child, Ending, Language, ScriptError, View, cell_list, comments};
 
 impl Call<'_> {
     /// Names the current layer and its clones.
@@ -26,7 +26,7 @@ impl Call<'_> {
         if !title.is_empty() {
             self.name_clones(title);
         }
-        self.view().fit(None);
+        *self.view() = View { viewport: self.view().viewport, ..View::default() };
         self.layers().layer().cursor = "Draw";
         Ok(())
     }
@@ -51,6 +51,7 @@ impl Call<'_> {
             algorithm_for_file(universe.algorithm, &loaded.pattern.setting.rule, loaded.format == Format::Macrocell);
         universe.begin(loaded.pattern, Some(file.into()))?;
         universe.set_algorithm(algorithm);
+        universe.spelling = None;
         self.name_clones(&name_of(file));
         self.view().fit(bounds.as_ref());
         self.layers().layer().cursor = "Zoom In";

@@ -16,7 +16,7 @@ use std::time::Instant;
 
 use glidefield_engine::Options;
 use glidefield_format::Files;
-use glidefield_model::rule::{Rgb, RuleSpec};
+use glidefield_model::rule::Rgb;
 use glidefield_model::{Bounds, Pattern};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
@@ -68,7 +68,9 @@ impl Session {
     /// the layer.
     pub fn on(pattern: Pattern, path: Option<&Path>, script: &Path, files: Files, engine_options: Options) -> Self {
         let mut view = View::default();
-        view.fit(pattern.body.bounds().as_ref());
+        if let Some(bounds) = pattern.body.bounds() {
+            view.fit(Some(&bounds));
+        }
         let rule = pattern.setting.rule.clone();
         let universe = Universe::new(&rule, path.map(Path::to_owned), &engine_options, || Ok(pattern));
         let mut layers = Layers::default();
@@ -182,7 +184,7 @@ impl Call<'_> {
             GetAlgo { index } => self.algorithm(index)?.name().to_owned().into(),
             NumAlgos => Algorithm::ALL.len().into(),
             SetRule { rule } => self.set_rule(rule)?.into(),
-            GetRule => RuleSpec::of(self.universe().setting()?).to_string().into(),
+            GetRule => self.rule()?.into(),
             NumStates => self.universe().states()?.into(),
             // As in Golly, a side of 0 means that the board is unbounded along that axis.
             GetWidth => self.universe().setting()?.topology.size().0.map_or(0, i64::from).into(),

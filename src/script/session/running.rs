@@ -1,7 +1,7 @@
 //! Running, the generation, and the rule with its algorithm.
 
-use glidefield_model::rule::{RuleSpec, VON_NEUMANN};
-use glidefield_model::{Bounds, Lattice, Topology};
+use glidefield_model::rule::{RuleSpec, VON_NEUMANN, split_grid};
+use glidefield_model::{Bounds, Lattice};
 use num_bigint::{BigInt, BigUint};
 use num_traits::Zero;
 
@@ -66,9 +66,24 @@ impl Call<'_> {
         let spec = self.session.files.find_rule(text)?;
         let universe = self.universe();
         let algorithm = universe.algorithm.or_first_that(|algorithm| algorithm.accepts(&spec.rule, text));
+        // A rule that we write in the notation of another algorithm keeps the script's spelling.
+        let spelling = split_grid(text).0;
+        let is_respelt = !Algorithm::ALL.into_iter().all(|algorithm| {
+            algorithm.accepts(&spec.rule, text) == algorithm.accepts(&spec.rule, &spec.rule.to_string())
+        });
         universe.set_rule(spec)?;
         universe.set_algorithm(algorithm);
+        universe.spelling = Some(spelling.to_owned()).filter(|_| is_respelt && !spelling.ends_with(".rule"));
         Ok(())
+    }
+
+    /// The rule, with the suffix of any grid.
+    pub(super) fn rule(&mut self) -> Result<String, ScriptError> {
+        let own = RuleSpec::of(self.universe().setting()?).to_string();
+        Ok(match &self.universe().spelling {
+            Some(spelling) => format!("{spelling}{}", &own[split_grid(&own).0.len()..]),
+            None => own,
+        })
     }
 
     pub(super) fn algorithm(&mut self, index: Option<i64>) -> Result<Algorithm, ScriptError> {
@@ -87,11 +102,9 @@ impl Call<'_> {
         if algorithm == self.universe().algorithm {
             return Ok(());
         }
-        let setting = self.universe().setting()?;
-        if !algorithm.accepts(&setting.rule, &setting.rule.to_string()) {
-            let grid = Some(setting.topology).filter(|topology| matches!(topology, Topology::Grid(_)));
-            let rule = self.session.files.find_rule(algorithm.default_rule())?.rule;
-            self.universe().set_rule(RuleSpec { rule, grid })?;
+        let text = self.rule()?;
+        if !algorithm.accepts(&self.universe().setting()?.rule, &text) {
+            self.set_rule(&format!("{}{}", algorithm.default_rule(), &text[split_grid(&text).0.len()..]))?;
         }
         self.universe().set_algorithm(algorithm);
         Ok(())

@@ -149,7 +149,8 @@ fn a_script_can_be_stopped_anywhere_and_loses_nothing() {
         eventually(endless, || child.try_wait().unwrap().is_some());
         assert_eq!(child.wait().unwrap().code(), Some(130), "{endless}");
         let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
-        assert!(read("out.rle").contains('o') && read("scripts/log") == "buffered", "{endless}");
+        assert!(read("out.rle").contains('o'), "{endless}");
+        assert_eq!(read("scripts/log"), "buffered", "{endless}");
     }
 }
 
