@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from operator import index
 
 from ._cells import plain
-from ._state import changed, counts, grid, has_edges, known, link, of_view, tiles, view_replies, viewed
+from ._state import changed, counts, grid, has_edges, known, link, of_view, rectangle, tiles, view_replies, viewed
 
 MODES = ("or", "copy", "xor", "and", "not")
 #: `setcell` buffers three numbers a cell, and sends them once there are more than this.
@@ -88,12 +88,12 @@ def putcells(
 
 
 def getcells(rect_list: Sequence[int]) -> list[int]:
-    return link.call("getcells", (len(rect_list), *rect_list)) if len(rect_list) else []
+    return link.call("getcells", rectangle(rect_list)) if len(rect_list) else []
 
 
 def hash(rect_list: Sequence[int]) -> int:
     """A number that is the same for the same cells, wherever they are."""
-    return int(link.call("hash", (len(rect_list), *rect_list)))
+    return int(link.call("hash", rectangle(rect_list)))
 
 
 def getrect() -> list[int]:
@@ -101,10 +101,10 @@ def getrect() -> list[int]:
 
 
 def select(rect_list: Sequence[int]) -> None:
-    rect = list(map(index, rect_list))
+    _, *rect = numbers = rectangle(rect_list)
     is_sure = not rect or len(rect) == 4 and min(rect[2:]) > 0 and not has_edges()
     request = link.send if is_sure else link.call
-    request("select", (len(rect), *rect))
+    request("select", numbers)
     view_replies["getselrect"] = rect
 
 

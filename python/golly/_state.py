@@ -5,6 +5,7 @@ Whatever changes the layer must call `viewed`, `changed` or `replaced`, to drop 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ._link import connect
@@ -68,9 +69,12 @@ def of_layer(name: str) -> Any:
     return layer_replies[name]
 
 
-def viewed() -> None:
-    """Notes that the view, the selection, the step or the name of the rule may have changed."""
-    view_replies.clear()
+def viewed(*spoilt: str) -> None:
+    """Drops these replies of `of_view`, or all: they are about the view, the selection, the step and the rule."""
+    for name in spoilt:
+        view_replies.pop(name, None)
+    if not spoilt:
+        view_replies.clear()
 
 
 def changed() -> None:
@@ -86,6 +90,11 @@ def replaced() -> None:
     layer_replies.clear()
     viewed()
     changed()
+
+
+def rectangle(rect_list: Sequence[int]) -> list[int]:
+    """A rectangle as a request holds it. Golly's own scripts give floats here, which it cut short up to Python 3.9."""
+    return [len(rect_list), *map(int, rect_list)]
 
 
 def separator(sepchar: str | bytes) -> str:

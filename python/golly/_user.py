@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from os.path import abspath
 from typing import NoReturn
 
 from ._link import Exit
 from ._state import link, of_layer, viewed
 from ._terminal import tell
+
+#: A script that asks for events more often than this, in seconds, is only waiting.
+BUSY_WAIT = 2e-5
 
 
 def report(name: str, message: str) -> None:
@@ -69,9 +73,24 @@ def savedialog(
     return str(link.call("savedialog", (), title, filetypes, abspath(initialdir), initialfname))
 
 
+class Polling:
+    #: At a terminal, events come from a list. Once that has run out there is no need to ask.
+    has_run_out = False
+    last_time = 0.0
+
+
+def poll(name: str, *numbers: int) -> str:
+    """Asks for an event. A script that does nothing else always reaches the host, which makes it pause."""
+    is_only_waiting = time.perf_counter() - Polling.last_time < BUSY_WAIT
+    event = "" if Polling.has_run_out and not is_only_waiting else link.call(name, numbers)
+    Polling.has_run_out = link.is_at_terminal and not event and all(numbers)
+    Polling.last_time = time.perf_counter()
+    return event
+
+
 def getevent(get: bool = True) -> str:
     """The next key or click, such as `key a none` or `click 3 -4 left shift`, or else an empty string."""
-    return str(link.call("getevent", (get,)))
+    return poll("getevent", get)
 
 
 def doevent(event: str) -> None:
@@ -83,7 +102,7 @@ def doevent(event: str) -> None:
 
 def getkey() -> str:
     """The next key as a character, or else an empty string."""
-    return str(link.call("getkey"))
+    return poll("getkey")
 
 
 def dokey(key: str) -> None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ._state import has_edges, link, of_view, replaced, separator, viewed
+from ._state import has_edges, link, of_view, rectangle, replaced, separator, viewed
 
 
 def setpos(x: str, y: str) -> None:
     is_sure = "".join((x, y)).replace("-", "").isdigit() and not has_edges()
     request = link.send if is_sure else link.call
     request("setpos", (), x, y)
-    viewed()
+    viewed("getpos")
 
 
 def getpos(sepchar: str | bytes = "") -> tuple[str, str]:
@@ -22,7 +22,7 @@ def getpos(sepchar: str | bytes = "") -> tuple[str, str]:
 def setmag(mag: int) -> None:
     """Makes a cell 2 to the power of `mag` pixels wide."""
     link.send("setmag", (mag,))
-    viewed()
+    viewed("getmag")
 
 
 def getmag() -> int:
@@ -41,7 +41,7 @@ def getview(index: int = -1) -> tuple[int, int]:
 
 def fit() -> None:
     link.send("fit")
-    viewed()
+    viewed("getpos", "getmag")
 
 
 def fitsel() -> None:
@@ -51,7 +51,7 @@ def fitsel() -> None:
 
 def visrect(rect_list: Sequence[int]) -> int:
     """1 if all of a rectangle is in view, and otherwise 0."""
-    return int(link.call("visrect", (len(rect_list), *rect_list)))
+    return int(link.call("visrect", rectangle(rect_list)))
 
 
 def update() -> None:

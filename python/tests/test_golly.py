@@ -207,6 +207,22 @@ def test_glife():
     assert [glife.validint(text) for text in ("-1,000", "", "1.5", "+")] == [True, False, False, False]
 
 
+def test_a_rectangle_may_hold_floats():
+    g.select([1.5, 2.0, 3, 4])
+    assert g.getselrect() == [1, 2, 3, 4]
+
+
+def test_separators_and_flags_have_gollys_types():
+    g.setgen("1234")
+    assert (g.getgen(b","), repr(g.empty()), repr(g.visrect([0, 0, 1, 1]))) == ("1,234", "1", "1")
+
+
+def test_messages_go_to_standard_error(capfd):
+    g.note("noted")
+    g.show("shown")
+    assert capfd.readouterr().err.endswith("shown\n") and g.getstring("Which?", "usual") == "usual"
+
+
 def test_a_missing_function_is_named():
     with pytest.raises(AttributeError, match="overlay"):
         g.overlay("create 1 1")

@@ -25,7 +25,8 @@ enum ToastKind {
 struct Toast {
     text: String,
     kind: ToastKind,
-    until: Instant,
+    /// `None` for a message that stays until it is dismissed.
+    until: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -45,6 +46,14 @@ impl Toasts {
         self.add(numbers::sentence(reason), ToastKind::Refusal);
     }
 
+    /// Shows a script's last message, which is often its result, until the user dismisses it.
+    pub(crate) fn lasting(&mut self, text: String, is_error: bool) {
+        self.add(text, if is_error { ToastKind::Error } else { ToastKind::Notice });
+        if let Some(toast) = self.0.last_mut() {
+            toast.until = None;
+        }
+    }
+
     pub(crate) fn clear_refusals(&mut self) {
         self.0.retain(|toast| toast.kind != ToastKind::Refusal);
     }
@@ -56,8 +65,10 @@ impl Toasts {
         let least_ms = if kind == ToastKind::Error { 20_000 } else { 2000 };
         let reading = Duration::from_millis(least_ms + READING_MS_PER_BYTE * text.len() as u64);
         self.0.retain(|toast| toast.text != text);
-        self.0.push(Toast { text, kind, until: Instant::now() + reading });
-        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+        self.0.push(Toast { text, kind, until: Some(Instant::now() + reading) });
+        if self.0.len() > MOST_SHOWN {
+            self.0.remove(self.0.iter().position(|toast| toast.until.is_some()).unwrap_or(0));
+        }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -71,9 +82,13 @@ impl Toasts {
     /// Shows the messages at the foot of the rectangle `over`, and removes those that have expired or that the user
     /// dismisses.
     pub(crate) fn show(&mut self, ui: &Ui, over: Rect) {
-        self.0.retain(|toast| toast.until > Instant::now());
-        let Some(next) = self.0.iter().map(|toast| toast.until).min() else { return };
-        ui.ctx().request_repaint_after(next.saturating_duration_since(Instant::now()));
+        self.0.retain(|toast| toast.until.is_none_or(|until| until > Instant::now()));
+        if self.0.is_empty() {
+            return;
+        }
+        if let Some(next) = self.0.iter().filter_map(|toast| toast.until).min() {
+            ui.ctx().request_repaint_after(next.saturating_duration_since(Instant::now()));
+        }
         let area = Area::new(Id::unique("toasts")).order(egui::Order::Foreground).constrain_to(over);
         area.anchor(Align2::CENTER_BOTTOM, vec2(0.0, -14.0)).show(ui.ctx(), |ui| {
             ui.set_max_width((over.width() - 140.0).clamp(240.0, 560.0));

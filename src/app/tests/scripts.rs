@@ -169,6 +169,21 @@ fn a_lua_script_asks_and_tidies_its_clones_away() {
 }
 
 #[test]
+fn a_script_takes_the_tabs_step_and_its_last_message_stays() {
+    let mut window = Window::on(GLIDER);
+    window.start_lua("g.setbase(3); g.setstep(2)");
+    window.await_script();
+    window.start_lua("g.step(); g.show(g.getgen() .. '!')");
+    window.await_script();
+    // An ordinary notice of this length goes after two seconds.
+    std::thread::sleep(std::time::Duration::from_millis(2300));
+    window.settle();
+    assert!(window.shows("9!"));
+    window.click("Dismiss");
+    assert!(!window.shows("9!"));
+}
+
+#[test]
 fn opening_a_script_or_an_archive_runs_nothing() {
     let mut window = Window::on(GLIDER);
     let ran = window.path("ran");

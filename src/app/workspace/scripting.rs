@@ -210,7 +210,7 @@ impl App {
 
     /// Cleans up after a script that has ended: closes the undo step of each board that it changed, and tells the user
     /// the outcome. `failure` is the error message, if the script failed. If the script ended normally, the last
-    /// message that it asked to show is shown.
+    /// message that it asked to show stays on screen.
     fn close_script(&mut self, failure: Option<String>) {
         let Some(script) = self.script.take() else { return };
         for tab in self.each_tab().filter(|tab| tab.is_scripted) {
@@ -224,11 +224,7 @@ impl App {
         } else if script.is_stopped() {
             self.toasts.notice(format!("{} was stopped. Undo takes back what it did.", script.name));
         } else if !text.trim().is_empty() {
-            if is_error {
-                self.toasts.error(text);
-            } else {
-                self.toasts.notice(text);
-            }
+            self.toasts.lasting(text, is_error);
         }
     }
 

@@ -68,9 +68,10 @@ impl Call<'_> {
         let algorithm = universe.algorithm.or_first_that(|algorithm| algorithm.accepts(&spec.rule, text));
         // A rule that we write in the notation of another algorithm keeps the script's spelling.
         let spelling = split_grid(text).0;
-        let is_respelt = !Algorithm::ALL.into_iter().all(|algorithm| {
-            algorithm.accepts(&spec.rule, text) == algorithm.accepts(&spec.rule, &spec.rule.to_string())
-        });
+        let is_respelt = !Algorithm::QuickLife.accepts(&spec.rule, text) && {
+            let own = spec.rule.to_string();
+            Algorithm::ALL.iter().any(|other| other.accepts(&spec.rule, text) != other.accepts(&spec.rule, &own))
+        };
         universe.set_rule(spec)?;
         universe.set_algorithm(algorithm);
         universe.spelling = Some(spelling.to_owned()).filter(|_| is_respelt && !spelling.ends_with(".rule"));
