@@ -211,7 +211,10 @@ impl Script {
             let mut universe = Universe::new(&rule, path, &options, fetch);
             universe.selection = selection;
             universe.set_step_size(&step);
-            display.seen.insert(id, Seen { name: name.clone(), view: view.clone(), step: universe.step_size() });
+            display.seen.insert(
+                id,
+                Seen { name: name.clone(), names_pattern: false, view: view.clone(), step: universe.step_size() },
+            );
             layers.push(Some(id), name, view, universe);
         }
         let mut session = Session::new(layers, &std::path::absolute(file)?, files, options);
@@ -254,6 +257,8 @@ impl Drop for Script {
 /// A layer as it was last sent to the window.
 struct Seen {
     name: String,
+    /// Whether the script has chosen that name, and the pattern is sent with it.
+    names_pattern: bool,
     view: View,
     step: Option<BigUint>,
 }
@@ -313,19 +318,25 @@ impl WindowFrontEnd {
             display.made += 1;
             let key = *layer.id.get_or_insert(FIRST_SCRIPT_LAYER_KEY + display.made);
             let universe = &mut layers.universes[layer.universe];
-            let now = Seen { name: layer.name.clone(), view: layer.view.clone(), step: universe.step_size() };
             let before = display.seen.remove(&key);
-            let is_renamed = universe.path.is_none() && before.as_ref().is_none_or(|before| before.name != now.name);
-            if is_renamed {
-                universe.rename(&layer.name)?;
-            }
+            // A tab shows the name of its file, or else of its pattern. So the pattern takes a name that the script has
+            // given the layer, unless it is in a tab of the user's that has a file.
+            let can_be_named = match &universe.path {
+                Some(path) => key >= FIRST_SCRIPT_LAYER_KEY && file_name(path) != layer.name,
+                None => true,
+            };
+            let is_renamed = can_be_named && before.as_ref().is_none_or(|before| before.name != layer.name);
+            let names_pattern =
+                is_renamed || can_be_named && before.as_ref().is_some_and(|before| before.names_pattern);
+            let now =
+                Seen { name: layer.name.clone(), names_pattern, view: layer.view.clone(), step: universe.step_size() };
             let mut board = None;
             // A clone is a tab with a copy of the board, which it needs even if the board has not changed.
-            if universe.is_changed || before.is_none() {
+            if universe.is_changed || is_renamed || before.is_none() {
                 let mut pattern = universe.pattern()?;
                 pattern.setting.rule = pattern.setting.rule.recoloured(&universe.colours);
                 let is_new = universe.is_replaced || before.is_none();
-                if pattern.name.is_none() && is_new {
+                if names_pattern || pattern.name.is_none() && is_new {
                     pattern.name = Some(layer.name.clone());
                 }
                 board = Some(ChangedBoard { pattern, is_new });

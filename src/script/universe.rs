@@ -170,13 +170,6 @@ impl Universe {
         Ok(false)
     }
 
-    /// Sets the pattern's own name, which is saved in its file.
-    pub fn rename(&mut self, name: &str) -> Result<(), ScriptError> {
-        self.board()?.name = Some(name.into());
-        self.is_changed = true;
-        Ok(())
-    }
-
     /// Replaces the contents of the board by `pattern`. Unlike `begin`, it keeps the point to which `reset` returns.
     pub(crate) fn replace_board(&mut self, pattern: &Pattern) -> Result<(), ScriptError> {
         self.board()?.replace(pattern)?;

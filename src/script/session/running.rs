@@ -113,10 +113,11 @@ impl Call<'_> {
 
     pub(super) fn grid_type(&mut self) -> Result<&'static str, ScriptError> {
         let rule = &self.universe().setting()?.rule;
+        let is_diamond = rule.range().is_some() && rule.to_string().ends_with(",NN");
         Ok(match rule.lattice() {
             Lattice::Triangular => "Triangular",
             Lattice::Hexagonal => "Hexagonal",
-            Lattice::Square if rule.neighbours() == VON_NEUMANN => "von Neumann",
+            Lattice::Square if is_diamond || rule.neighbours() == VON_NEUMANN => "von Neumann",
             Lattice::Square => "Square",
         })
     }

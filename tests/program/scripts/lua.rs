@@ -41,7 +41,8 @@ fn arguments_and_results_have_gollys_types() {
                 assert(g.getgen() == '12' and g.getname() == '7' and g.empty() == false and g.visrect({0, 0, 1, 1}) == true)\n\
                 assert(math.type(g.millisecs()) == 'float' and g.millisecs() >= 30 and g.getscale() == 1)\n\
                 assert(g.getfiles('..')[1] == 'in.rle' and #g.getfiles('..') == 2 and g.getfiles('none') == nil)\n\
-                for rule, kind in pairs({['B2/S'] = 'Square', ['B2/SH'] = 'Hexagonal', ['B2/SV'] = 'von Neumann'}) do\n\
+                for rule, kind in pairs({['B2/S'] = 'Square', ['B2/SH'] = 'Hexagonal', ['B2/SV'] = 'von Neumann',\n\
+                ['R2,C0,S2,B3,NN'] = 'von Neumann'}) do\n\
                 g.setrule(rule); assert(g.getgridtype() == kind) end\n\
                 assert(g.savechanges('q', 'm') == 'yes' and golly() ~= g)";
     script(code, "").0.ok();
