@@ -1,12 +1,12 @@
 //! Reading and setting cells, singly and as lists.
 
-use glidefield_model::{Cells, Paint, Point, Rect};
+use glidefield_model::{BLOCK, Cells, Paint, Point, Rect};
 use num_bigint::BigInt;
 
 use super::Call;
-use crate::ScriptError;
 use crate::cell_list::{self, Affine};
 use crate::request::RectList;
+use crate::{ScriptError, Universe};
 
 /// The longest side of a square whose states a binding can ask for at once.
 const LARGEST_TILE: u64 = 256;
@@ -45,6 +45,47 @@ impl Mode {
             (Self::Not, None) => Some(0),
             (Self::Not, Some(state)) => Some((states - 1).saturating_sub(state)),
         }
+    }
+}
+
+/// Changes to cells, to be painted together. Neighbours in a row that get the same state are recorded as one word, which
+/// is much quicker than one by one.
+#[derive(Default)]
+struct Changes {
+    set: Cells,
+    unset: Cells,
+    /// The first cell of the word that is being gathered, a bit for each of its cells, and their state.
+    start: Point,
+    bits: u64,
+    state: u8,
+}
+
+impl Changes {
+    fn add(&mut self, cell: Point, state: u8) {
+        let start = Point::new(cell.x & -(BLOCK as i64), cell.y);
+        if start != self.start || state != self.state {
+            self.record_word();
+            self.start = start;
+            self.state = state;
+        }
+        self.bits |= 1 << (cell.x - start.x);
+    }
+
+    fn record_word(&mut self) {
+        let bits = std::mem::take(&mut self.bits);
+        if bits == 0 {
+            return;
+        }
+        self.set.set_states(self.start, bits, self.state);
+        if self.state == 0 {
+            self.unset.paint_word(self.start, bits, Paint::Set);
+        }
+    }
+
+    fn paint(mut self, universe: &mut Universe) -> Result<(), ScriptError> {
+        self.record_word();
+        universe.paint(self.unset, Paint::Unset)?;
+        universe.paint(self.set, Paint::Set)
     }
 }
 
@@ -106,47 +147,44 @@ impl Call<'_> {
         let states = universe.states()?;
         let extent = universe.extent()?;
         let reads_board = matches!(mode, Mode::Xor | Mode::And);
-        let mut set = Cells::new();
-        let mut unset = Cells::new();
+        let mut changes = Changes::default();
         if reads_board {
             let places = cell_list::read(list).filter_map(|(cell, _)| affine.apply(cell).ok());
             if let Some(area) = places.map(|cell| Rect::spanning(cell, cell)).reduce(|a, b| a.union(&b)) {
-                set = universe.board()?.cells(area)?;
+                changes.set = universe.board()?.cells(area)?;
             }
         }
         let mut put_each = || {
             for (cell, state) in cell_list::read(list) {
                 let cell = affine.apply(cell)?;
                 check_on_grid(cell, &extent)?;
-                let old = if reads_board { set.state(cell) } else { 0 };
+                let mut old = 0;
+                if reads_board {
+                    changes.record_word();
+                    old = changes.set.state(cell);
+                }
                 let listed = Some(state).filter(|_| cell_list::has_states(list));
                 let Some(new) = mode.combine(old.into(), listed, states as i64) else { continue };
-                set.set_state(cell, cell_list::state(new, states)?);
-                if new == 0 {
-                    unset.insert(cell);
-                }
+                changes.add(cell, cell_list::state(new, states)?);
             }
             Ok(())
         };
         let outcome = put_each();
-        universe.paint(unset, Paint::Unset)?;
-        universe.paint(set, Paint::Set)?;
+        changes.paint(universe)?;
         outcome
     }
 
-    /// Sets cells that a binding has gathered, of which each is listed once at most.
+    /// Sets cells that a binding has gathered into words.
     pub(super) fn set_rows(&mut self, rows: &[i64]) -> Result<(), ScriptError> {
         let states = self.universe().states()?;
-        let mut set = Cells::new();
-        let mut unset = Cells::new();
+        let mut changes = Changes::default();
         for &[x, y, bits, state] in rows.as_chunks().0 {
-            match cell_list::state(state, states)? {
-                0 => unset.paint_word(Point::new(x, y), bits as u64, Paint::Set),
-                state => set.set_states(Point::new(x, y), bits as u64, state),
-            }
+            changes.start = Point::new(x, y);
+            changes.bits = bits as u64;
+            changes.state = cell_list::state(state, states)?;
+            changes.record_word();
         }
-        self.universe().paint(unset, Paint::Unset)?;
-        self.universe().paint(set, Paint::Set)
+        changes.paint(self.universe())
     }
 
     /// The state of each cell in a square, row by row.
