@@ -295,8 +295,8 @@ impl WindowFrontEnd {
     fn serve(mut self, child: &Child, mut session: Session) {
         let serve = std::panic::AssertUnwindSafe(|| child.serve(&mut session, &mut self, &mut || true));
         let failure = match std::panic::catch_unwind(serve) {
-            Ok(Ok(Ending::Finished | Ending::Stopped | Ending::Raised(None))) => None,
-            Ok(Ok(Ending::Raised(report))) => report,
+            Ok(Ok(Ending::Finished)) => None,
+            Ok(Ok(Ending::Stopped(report) | Ending::Raised(report))) => report,
             Ok(Ok(Ending::Crashed(sentence))) => Some(format!("{sentence}.")),
             Ok(Err(error)) => Some(format!("The link to the script broke: {error}.")),
             Err(_) => Some("An internal error stopped the script.".into()),

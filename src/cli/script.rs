@@ -114,14 +114,14 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     let stopper = child.stopper();
     signals::on_interrupt(Box::new(move || stopper.stop()));
     let ending = child.serve(&mut session, &mut terminal, &mut || !signals::was_interrupted())?;
-    if let Ending::Raised(Some(report)) = &ending {
+    if let Ending::Stopped(Some(report)) | Ending::Raised(Some(report)) = &ending {
         StandardStreams.tell(report);
     }
     if let Some(path) = &args.output {
         let is_input = args.open.as_ref().is_some_and(|input| is_same_file(input, path));
         match ending {
             Ending::Finished => save(session.layers.universe(), path)?,
-            Ending::Stopped if !is_input => {
+            Ending::Stopped(_) if !is_input => {
                 save(session.layers.universe(), path)?;
                 notice(&format!("saved the board as it stood to {}", path.display()));
             }
@@ -132,7 +132,7 @@ pub(super) fn run(args: Args) -> Result<(), Failure> {
     }
     match ending {
         Ending::Finished => Ok(()),
-        Ending::Stopped => Err(Failure::Interrupted),
+        Ending::Stopped(_) => Err(Failure::Interrupted),
         Ending::Raised(_) => Err(Failure::Reported),
         Ending::Crashed(sentence) => Err(Failure::Failed(sentence)),
     }

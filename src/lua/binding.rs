@@ -9,12 +9,13 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use glidefield_script::wire::Message;
 use glidefield_script::{Effect, Language, Reply, Request, ScriptError, Signature};
 use mlua::{Function, IntoLua, IntoLuaMulti, Lua, MultiValue, Value, ffi};
 
-use crate::link::Link;
+use crate::link::{HAS_UNTOLD_STOP, Link};
 use crate::tiles::{Cache, Grid, SIDE, Tile, corner_of};
 use crate::values::{self, Encoded};
 
@@ -47,8 +48,6 @@ struct Binding {
     link: &'static Link,
     /// Whether every function raises `ABORT`, as they do from a stop until the script calls `continue`.
     is_aborted: Cell<bool>,
-    /// Whether the script has been told of the stop.
-    knows_of_stop: Cell<bool>,
     /// The error that the script has caught and passed to `continue`, to be reported when it ends.
     caught: RefCell<String>,
 }
@@ -56,15 +55,15 @@ struct Binding {
 impl Binding {
     fn abort(&self) -> Raised {
         self.is_aborted.set(true);
-        self.knows_of_stop.set(self.link.is_stopped());
         // A stop drops the requests that were on their way, so what is known may never have come true.
         self.link.request(&Message { name: "_sync", numbers: &[], texts: "" }, false).ok();
         CACHE.take();
+        HAS_UNTOLD_STOP.store(false, Relaxed);
         Raised::Verbatim(ABORT.into())
     }
 
     fn check_not_aborted(&self) -> Result<(), Raised> {
-        if self.is_aborted.get() || !self.knows_of_stop.get() && self.link.is_stopped() {
+        if self.is_aborted.get() || self.link.has_untold_stop() {
             return Err(self.abort());
         }
         Ok(())
@@ -76,6 +75,8 @@ impl Binding {
                 CACHE.take();
                 Raised::Mistake(why)
             }
+            // As in Golly, a script that catches this can go on without calling `continue`.
+            ScriptError::Cancelled if message.name == "getstring" => Raised::Verbatim(ABORT.into()),
             ScriptError::Interrupted | ScriptError::Cancelled => self.abort(),
         })
     }
@@ -230,6 +231,9 @@ unsafe fn integer_arguments<const N: usize>(state: *mut ffi::lua_State) -> Optio
 unsafe extern "C-unwind" fn get_cell(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: as in `forward`. The cache is no longer borrowed when Lua is called.
     unsafe {
+        if HAS_UNTOLD_STOP.load(Relaxed) {
+            return forward(state);
+        }
         let known =
             integer_arguments(state).and_then(|[x, y]| CACHE.with_borrow_mut(|cache| cache.tile(x, y)?.state(x, y)));
         let Some(cell) = known else { return forward(state) };
@@ -252,8 +256,8 @@ unsafe extern "C-unwind" fn set_cell(state: *mut ffi::lua_State) -> c_int {
     };
     // SAFETY: as in `get_cell`.
     unsafe {
-        let is_done =
-            integer_arguments(state).is_some_and(|numbers| CACHE.with_borrow_mut(|cache| set(cache, numbers)));
+        let is_done = !HAS_UNTOLD_STOP.load(Relaxed)
+            && integer_arguments(state).is_some_and(|numbers| CACHE.with_borrow_mut(|cache| set(cache, numbers)));
         if is_done { 0 } else { forward(state) }
     }
 }
@@ -311,8 +315,7 @@ fn run_file(lua: &Lua, file: &Path) -> Result<(), String> {
 pub(crate) fn run(link: &'static Link, script: &Path) -> mlua::Result<Option<String>> {
     // SAFETY: as in Golly, scripts have the `debug` library. The most that they can break with it is this process.
     let lua = unsafe { Lua::unsafe_new() };
-    let binding =
-        Rc::new(Binding { link, is_aborted: false.into(), knows_of_stop: false.into(), caught: RefCell::default() });
+    let binding = Rc::new(Binding { link, is_aborted: false.into(), caught: RefCell::default() });
     let functions = lua.create_table()?;
     for signature in Request::SIGNATURES.iter().filter(|signature| !signature.name.starts_with('_')) {
         let entry = match signature.name {
@@ -330,12 +333,15 @@ pub(crate) fn run(link: &'static Link, script: &Path) -> mlua::Result<Option<Str
     let own = Rc::clone(&binding);
     let quit = function(&lua, forward, move |_, values| own.quit(values.front().unwrap_or(&Value::Nil)))?;
 
+    let began = Instant::now();
+    let clock = lua.create_function(move |_, ()| Ok(began.elapsed().as_secs_f64()))?;
+
     let golly_home = match link.request(&Message { name: "_home", numbers: &[], texts: "" }, true) {
         Ok(Reply::Text(home)) => home.into_lua(&lua)?,
         _ => return Ok(None),
     };
     let prelude = lua.load(include_str!("prelude.lua")).set_name("=glidefield");
-    lua.set_named_registry_value("run", prelude.call::<Function>((functions, quit, golly_home, ABORT))?)?;
+    lua.set_named_registry_value("run", prelude.call::<Function>((functions, quit, clock, golly_home, ABORT))?)?;
     let error = run_file(&lua, script).err();
     // Closing the state runs the script's finalisers, which may still make requests.
     drop(lua);

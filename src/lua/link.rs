@@ -4,6 +4,7 @@
 //! watchdog thread sends whatever has waited too long, and ends a stopped script that does not end by itself.
 
 use std::io::{self, BufReader, BufWriter, Write};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -23,6 +24,10 @@ type Stream = std::net::TcpStream;
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 /// The exit status after a stop, as a shell gives it for Ctrl-C.
 const INTERRUPTED: u8 = 130;
+
+/// Whether the script has been stopped, and has not been told yet. It is not part of the `Link`, so that `setcell` and
+/// `getcell` can look at it cheaply.
+pub(crate) static HAS_UNTOLD_STOP: AtomicBool = AtomicBool::new(false);
 
 /// `address` is the number of an inherited descriptor.
 #[cfg(unix)]
@@ -108,13 +113,16 @@ impl Link {
 
     /// Marks the place from which requests are for tidying up. The program drops those before it.
     fn note_stop(&self, channel: &mut Channel) {
-        self.stopped_at.get_or_init(Instant::now);
+        if self.stopped_at.set(Instant::now()).is_ok() {
+            HAS_UNTOLD_STOP.store(true, Relaxed);
+        }
         channel.write("_resume");
     }
 
-    pub(crate) fn is_stopped(&self) -> bool {
+    /// Acts on any signal that has come, and returns [`HAS_UNTOLD_STOP`].
+    pub(crate) fn has_untold_stop(&self) -> bool {
         drop(self.channel());
-        self.stopped_at.get().is_some()
+        HAS_UNTOLD_STOP.load(Relaxed)
     }
 
     /// Has the changes to `tile` sent, from now until the script's next request.

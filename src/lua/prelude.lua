@@ -1,6 +1,6 @@
 -- Sets up the globals that Golly's scripts expect, and returns the function that runs a script's file.
 
-local functions, quit, golly_home, abort = ...
+local functions, quit, clock, golly_home, abort = ...
 local loadfile, pairs, tostring, traceback, xpcall = loadfile, pairs, tostring, debug.traceback, xpcall
 
 -- Each caller gets a table of its own, since some scripts replace functions in theirs.
@@ -15,9 +15,7 @@ end
 os.exit = quit
 
 -- The boards run in another process, whose time this one's own clock would miss.
-function os.clock()
-    return functions.millisecs() / 1000
-end
+os.clock = clock
 
 -- Golly 5 has this from Lua 5.5. Its arguments only reserve room.
 function table.create()

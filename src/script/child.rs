@@ -95,8 +95,8 @@ pub struct Launch {
 pub enum Ending {
     /// It ran to its end, called `exit`, or was cancelled in one of its dialogs.
     Finished,
-    /// The user stopped it.
-    Stopped,
+    /// The user stopped it. This is the report of any error in its tidying up, unless the interpreter has printed that.
+    Stopped(Option<String>),
     /// It raised an error. This is the report, unless the interpreter has printed that itself.
     Raised(Option<String>),
     /// The interpreter vanished, as this sentence says.
@@ -330,7 +330,7 @@ impl Child {
             std::thread::sleep(Duration::from_millis(1));
         };
         Ok(if !is_allowed(false) {
-            Ending::Stopped
+            Ending::Stopped(report)
         } else if !has_left {
             let interpreter = if self.language == Language::Lua { "Lua" } else { "Python" };
             Ending::Crashed(format!("{interpreter} ended in the middle of the script ({status})"))

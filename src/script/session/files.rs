@@ -73,7 +73,12 @@ impl Call<'_> {
         };
         match Child::start(script, launch)?.serve(self.session, self.front_end, self.keep_going)? {
             Ending::Finished => Ok(()),
-            Ending::Stopped => Err(ScriptError::Interrupted),
+            Ending::Stopped(report) => {
+                if let Some(report) = report {
+                    self.front_end.show(&report, true);
+                }
+                Err(ScriptError::Interrupted)
+            }
             Ending::Raised(None) => Err(ScriptError::new(format!("{} failed", script.display()))),
             Ending::Raised(Some(why)) | Ending::Crashed(why) => Err(ScriptError::Failed(why)),
         }

@@ -156,16 +156,23 @@ fn a_script_can_be_stopped_anywhere_and_loses_nothing() {
 }
 
 #[test(Unix, Program("kill"))]
-fn a_stopped_script_tidies_up_after_continue() {
-    let code = "local _, why = pcall(function() g.run(4); io.open('ready', 'w'):close(); g.sleep(1 << 40) end)\n\
-                assert(why == 'GOLLY: ABORT SCRIPT' and not pcall(g.getpop))\n\
-                g.continue(why); g.setcell(-9, 0, 1); g.save('tidy.rle', 'rle')";
-    let (mut program, folder) = prepared(code, "--open in.rle");
-    let mut child = program.spawn().unwrap();
-    eventually("the script", || folder.path().join("scripts/ready").exists());
-    assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(fs::read_to_string(folder.path().join("scripts/tidy.rle")).unwrap().contains("Pos=-9,0 Gen=4"));
+fn a_stopped_script_tidies_up_after_continue_and_its_error_is_reported() {
+    for endless in ["g.sleep(1 << 40)", "while true do g.getcell(0, 0) end", "while true do g.setcell(0, 0, 1) end"] {
+        let code = format!(
+            "local _, why = pcall(function() g.run(4); g.getcell(0, 0); g.setcell(0, 0, 1)\n\
+             io.open('ready', 'w'):close(); {endless} end)\n\
+             assert(why == 'GOLLY: ABORT SCRIPT' and not pcall(g.getpop) and os.clock() > 0)\n\
+             g.continue(why); g.setcell(-9, 0, 1); g.save('tidy.rle', 'rle'); g.load('absent.rle')"
+        );
+        let (mut program, folder) = prepared(&code, "--open in.rle");
+        let child = program.spawn().unwrap();
+        eventually("the script", || folder.path().join("scripts/ready").exists());
+        assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+        let ended = child.wait_with_output().unwrap();
+        assert_eq!(ended.status.code(), Some(130));
+        assert!(String::from_utf8_lossy(&ended.stderr).contains("job.lua:5: load error"), "{endless}: {ended:?}");
+        assert!(fs::read_to_string(folder.path().join("scripts/tidy.rle")).unwrap().contains("Pos=-9,0 Gen=4"));
+    }
 }
 
 #[test(Unix)]
