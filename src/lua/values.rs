@@ -111,6 +111,8 @@ fn to_json(value: &Value, depth: usize) -> Option<Json> {
     Some(match value {
         Value::Boolean(flag) => (*flag).into(),
         Value::Integer(number) => (*number).into(),
+        // JSON would make these null, which stands for an option that was left out.
+        Value::Number(number) if !number.is_finite() => number.to_string().into(),
         Value::Number(number) if number.fract() == 0.0 => (*number as i64).into(),
         Value::Number(number) => (*number).into(),
         Value::String(text) => text.to_string_lossy().into(),

@@ -11,6 +11,18 @@ use super::{Call, name_of};
 use crate::universe::{algorithm_for_file, as_in_golly};
 use crate::{Child, Ending, Language, ScriptError, View, cell_list, comments};
 
+/// How many scripts may be running below the first, each in its own process. Each also takes room on this thread's stack.
+const MOST_NESTED_SCRIPTS: usize = 16;
+
+/// Where a script saves. Bytes that are not UTF-8 arrive as the replacement character, so such a name is refused: it
+/// would be that of another file.
+fn destination(file: &Path, format: Format, gzip: bool) -> Result<Destination, ScriptError> {
+    if name_of(file).contains(char::REPLACEMENT_CHARACTER) {
+        return Err(ScriptError::new(format!("the name {} is not UTF-8", name_of(file))));
+    }
+    Ok(Destination::in_format(file, format, gzip))
+}
+
 impl Call<'_> {
     /// Names the current layer and its clones.
     fn name_clones(&mut self, name: &str) {
@@ -71,7 +83,14 @@ impl Call<'_> {
         let Some(launch) = self.session.launch else {
             return Err(ScriptError::new("the Python package has no Lua; run this with `glidefield script`"));
         };
-        match Child::start(script, launch)?.serve(self.session, self.front_end, self.keep_going)? {
+        if self.session.nested_scripts == MOST_NESTED_SCRIPTS {
+            return Err(ScriptError::new(format!("scripts may open one another at most {MOST_NESTED_SCRIPTS} deep")));
+        }
+        let child = Child::start(script, launch)?;
+        self.session.nested_scripts += 1;
+        let ending = child.serve(self.session, self.front_end, self.keep_going);
+        self.session.nested_scripts -= 1;
+        match ending? {
             Ending::Finished => Ok(()),
             Ending::Stopped(report) => {
                 if let Some(report) = report {
@@ -106,7 +125,7 @@ impl Call<'_> {
         if format == Format::Rle {
             pattern = self.for_rle(pattern)?;
         }
-        self.session.files.save(&pattern, &Destination::in_format(file, format, gzip))?;
+        self.session.files.save(&pattern, &destination(file, format, gzip)?)?;
         self.name_clones(&name_of(file));
         self.universe().path = Some(file.into());
         Ok(())
@@ -117,7 +136,7 @@ impl Call<'_> {
         let setting = as_in_golly(self.universe().setting()?.clone());
         let pattern = Pattern::new(setting, self.cells_of(list)?);
         let pattern = self.for_rle(pattern)?;
-        self.session.files.save(&pattern, &Destination::in_format(file, Format::Rle, false))?;
+        self.session.files.save(&pattern, &destination(file, Format::Rle, false)?)?;
         Ok(())
     }
 

@@ -33,6 +33,8 @@ pub struct Session {
     pub layers: Layers,
     /// How another script is started. `None` under the Python package, which cannot start one.
     pub(crate) launch: Option<Launch>,
+    /// How many scripts that others have opened are running in processes of their own.
+    nested_scripts: usize,
     files: Files,
     engine_options: Options,
     folders: Folders,
@@ -53,6 +55,7 @@ impl Session {
         Self {
             layers,
             launch: None,
+            nested_scripts: 0,
             files,
             engine_options,
             folders: Folders::new(script.parent().unwrap_or(script).into()),

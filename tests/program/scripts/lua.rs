@@ -59,6 +59,8 @@ fn an_error_is_status_1_with_its_file_and_line() {
         ("g.autoupdate(1)", "boolean expected"),
         ("g.getcell(0)", "an argument is missing: y"),
         ("g.parse('999999999999999o!')", "would not fit in memory"),
+        ("g.save('caf\\xe9.rle', 'rle')", "is not UTF-8"),
+        ("g.find('parent', {limit = math.huge})", "the option limit cannot be"),
         ("g.overlay('create 9 9')", "Golly's overlay"),
         ("require 'gplus.text'", "set GOLLY_HOME"),
         ("local function f() error('deep') end\nf()", "job.lua:3: in main chunk"),
@@ -194,4 +196,11 @@ fn a_script_opens_others_in_either_language() {
         .unwrap();
     fs::write(more.join("d.lua"), "golly().setcell(2, 0, 1)").unwrap();
     assert_eq!(finish(program, "").ok().trim(), "yes\t3");
+}
+
+#[test(Python)]
+fn scripts_that_open_each_other_for_ever_are_refused() {
+    let (program, folder) = prepared("g.open('back.py')", "");
+    fs::write(folder.path().join("scripts/back.py"), "import golly\ngolly.open('job.lua')").unwrap();
+    finish(program, "").refused(1, "at most 16 deep");
 }
