@@ -150,7 +150,17 @@ class _LastResort:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "_ModuleSpec | None":
-        return _spec_from_file_location(name, _Path(__file__).with_name("_glife.py")) if name == "glife" else None
+        if name == "glife":
+            spec = _spec_from_file_location(name, _Path(__file__).with_name("_glife.py"))
+            if spec:
+                # As a package with no folder, it sends the import of any part back here.
+                spec.submodule_search_locations = []
+            return spec
+        if name.startswith("glife.") and path == []:
+            raise ModuleNotFoundError(
+                f"{name} comes with Golly: install one that has Scripts/Python/glife, and set GOLLY_HOME to its folder"
+            )
+        return None
 
 
 _sys.meta_path.append(_LastResort)

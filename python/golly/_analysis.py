@@ -18,4 +18,4 @@ def find(kind: str, options: dict[str, Any] | None = None, **more_options: Any) 
     # Few scripts need this module, which takes a while to import.
     from json import dumps
 
-    return dict(link.call("find", (), kind, dumps({**(options or {}), **more_options}, default=index)))
+    return dict(link.call("find", (), kind, dumps({**(options or {}), **more_options}, default=index, allow_nan=False)))

@@ -78,7 +78,7 @@ def getpop(sepchar: str | bytes = "") -> str:
 
 
 def empty() -> int:
-    return int(counts()[0] == 0)
+    return int(counts()[0] == "0")
 
 
 def numstates() -> int:

@@ -97,7 +97,7 @@ def hash(rect_list: Sequence[int]) -> int:
 
 
 def getrect() -> list[int]:
-    return counts()[2:]
+    return list(map(int, counts()[2:]))
 
 
 def select(rect_list: Sequence[int]) -> None:

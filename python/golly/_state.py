@@ -25,8 +25,9 @@ class Known:
     """The replies that the busiest functions need. One that is `None` must be asked for again."""
 
     def __init__(self) -> None:
-        #: The population, the generation, and then any rectangle.
-        self.counts: list[int] | None = None
+        #: The population, the generation, and then any rectangle. They stay in decimal, which Python refuses to convert
+        #: beyond 4,300 digits.
+        self.counts: list[str] | None = None
         #: The states, and the least x and y and the greatest x and y of a cell.
         self.grid: tuple[int, ...] | None = None
         #: False only if the grid is known to be unbounded.
@@ -36,9 +37,9 @@ class Known:
 known = Known()
 
 
-def counts() -> list[int]:
+def counts() -> list[str]:
     if known.counts is None:
-        known.counts = list(map(int, link.call("_counts").split()))
+        known.counts = str(link.call("_counts")).split()
     return known.counts
 
 

@@ -196,3 +196,10 @@ fn a_script_that_vanishes_has_failed() {
     script("import os; os._exit(0)", "-o out.rle").0.refused(1, "Python ended in the middle");
     script("", "--event q").0.refused(2, "key q none");
 }
+
+#[test(Python)]
+fn a_missing_part_of_glife_is_said_to_come_with_golly() {
+    let (mut program, folder) = super::prepared("job.py", "from glife import *\nfrom glife.text import make_text", "");
+    program.env("GOLLY_HOME", folder.path());
+    finish(program, "").refused(1, "glife.text comes with Golly");
+}
