@@ -87,7 +87,7 @@ jobs:
           FOLDER: glidefield-${{ matrix.name }}
         run: |
           mkdir "$FOLDER" archives
-          cp -r target/release/${{ matrix.program }} README.md CHANGELOG.md LICENSE docs assets "$FOLDER"
+          cp -r target/release/${{ matrix.program }} README.md CHANGELOG.md LICENSE src/lua/LICENSE-LUA docs assets "$FOLDER"
           if [[ $RUNNER_OS == Windows ]]; then
             7z a "archives/$FOLDER.zip" "$FOLDER"
           else
