@@ -12,11 +12,11 @@ use crate::universe::{algorithm_for_file, as_in_golly};
 use crate::{Child, Ending, Language, ScriptError, View, cell_list, comments};
 
 /// How many scripts may be running below the first, each in its own process. Each also takes room on this thread's stack.
-const MOST_NESTED_SCRIPTS: usize = 16;
+const MOST_NESTED_SCRIPTS: usize = 8;
 
 /// Where a script saves. Bytes that are not UTF-8 arrive as the replacement character, so such a name is refused: it
 /// would be that of another file.
-fn destination(file: &Path, format: Format, gzip: bool) -> Result<Destination, ScriptError> {
+fn destination(file: &Path, format: Format, gzip: bool) -> Result<Destination<'_>, ScriptError> {
     if name_of(file).contains(char::REPLACEMENT_CHARACTER) {
         return Err(ScriptError::new(format!("the name {} is not UTF-8", name_of(file))));
     }

@@ -202,5 +202,5 @@ fn a_script_opens_others_in_either_language() {
 fn scripts_that_open_each_other_for_ever_are_refused() {
     let (program, folder) = prepared("g.open('back.py')", "");
     fs::write(folder.path().join("scripts/back.py"), "import golly\ngolly.open('job.lua')").unwrap();
-    finish(program, "").refused(1, "at most 16 deep");
+    finish(program, "").refused(1, "at most 8 deep");
 }
