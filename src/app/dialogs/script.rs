@@ -24,28 +24,34 @@ fn passage(ui: &mut Ui, text: &str, is_code: bool) {
 
 /// Shows a script's message or question, and sends the answer to the script on OK. While `fresh` is true, the suggested
 /// answer is focused and selected, so that typing replaces it. Returns true when the dialog should close. A choice has
-/// its own buttons. If any other question cannot be cancelled, the second button stops the script.
+/// its own buttons. The last button always stops the script, which may answer Cancel by asking again.
 pub(super) fn ask(scope: &mut Scope<'_>, ui: &mut Ui, question: &mut ScriptQuestion, fresh: &mut bool) -> bool {
     let name = scope.script.as_ref().map_or("", |script| &script.name);
     title(ui, if question.title.is_empty() { name } else { &question.title });
     passage(ui, &question.text, false);
-    if question.kind == QuestionKind::Choice {
-        let labels: Vec<&str> = question.choices.iter().map(String::as_str).collect();
-        let Some(pressed) = buttons(ui, &labels, false) else { return false };
-        drop(question.reply.send(labels[pressed].into()));
-        return true;
-    }
     let entered = question.kind == QuestionKind::Text && {
         look::take_focus(ui, fresh, ui.make_persistent_id(HINT), &question.answer);
         main_field(ui, &mut question.answer, HINT)
     };
-    let pressed = buttons(ui, &["OK", if question.can_cancel { "Cancel" } else { "Stop the Script" }], entered);
-    match pressed {
-        Some(0) => drop(question.reply.send(question.answer.clone())),
-        Some(_) if !question.can_cancel => scope.request(Action::Stop),
-        _ => {}
+    let mut labels: Vec<&str> = match question.kind {
+        QuestionKind::Choice => question.choices.iter().map(String::as_str).collect(),
+        _ if question.can_cancel => vec!["OK", "Cancel"],
+        _ => vec!["OK"],
+    };
+    let stop = labels.len();
+    labels.push("Stop the Script");
+    let Some(pressed) = buttons(ui, &labels, entered) else { return false };
+    if pressed == stop {
+        // The stop closes the dialog. If that closed first, the script would take it for Cancel and go on for a moment.
+        scope.request(Action::Stop);
+        return false;
     }
-    pressed.is_some()
+    if question.kind == QuestionKind::Choice {
+        drop(question.reply.send(labels[pressed].into()));
+    } else if pressed == 0 {
+        drop(question.reply.send(question.answer.clone()));
+    }
+    true
 }
 
 /// Reports that the script `name` failed, with the traceback or message `failure`. Returns true when the dialog should

@@ -169,6 +169,20 @@ fn a_lua_script_asks_and_tidies_its_clones_away() {
 }
 
 #[test]
+fn a_script_that_keeps_asking_can_be_stopped() {
+    for call in ["g.query, 'Which?', text", "g.getstring, text"] {
+        let mut window = Window::on(GLIDER);
+        window.start_lua(&format!("for turn = 1, 3 do local text = 'Turn ' .. turn; pcall({call}) end"));
+        window.await_text("Turn 1");
+        window.click("Cancel");
+        window.await_text("Turn 2");
+        window.click("Stop the Script");
+        window.await_script();
+        assert!(window.shows("job.lua was stopped"), "{call}");
+    }
+}
+
+#[test]
 fn a_script_takes_the_tabs_step_and_its_last_message_stays() {
     let mut window = Window::on(GLIDER);
     window.start_lua("g.setbase(3); g.setstep(2)");
