@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glidefield_format::{self as format, Format};
 use glidefield_render::export::{Animation, FileKind, Shot};
+use glidefield_script::QuestionKind;
 
 use crate::script::ScriptQuestion;
 
@@ -77,7 +78,7 @@ impl FilePurpose {
     /// Whether the chosen file will be written, and not read.
     pub(crate) fn writes(&self) -> bool {
         matches!(self, Self::Save | Self::Series | Self::Census { .. } | Self::Export(_))
-            || matches!(self, Self::Answer(it) if it.kind == "save")
+            || matches!(self, Self::Answer(it) if it.kind == QuestionKind::Save)
     }
 
     /// Whether the chosen file will hold a picture or a table, and not a pattern.
@@ -87,7 +88,7 @@ impl FilePurpose {
 
     pub(crate) fn is_folder(&self) -> bool {
         matches!(self, Self::Folder | Self::ScriptFolder | Self::Results)
-            || matches!(self, Self::Answer(it) if it.kind == "folder")
+            || matches!(self, Self::Answer(it) if it.kind == QuestionKind::Folder)
     }
 
     /// The file extensions that suit the purpose `self`, without dots, the usual one first. Empty for a folder or a

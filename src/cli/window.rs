@@ -68,6 +68,7 @@ const MANUAL: &[glidefield_app::ManualPage] = {
         "ranges.md",
         "families.md",
         "jobs.md",
+        "scripts.md",
         "python.md",
         "cli.md",
         "engines.md",
