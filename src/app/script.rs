@@ -10,13 +10,13 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use glidefield_document::{Setup, file_name};
-use glidefield_engine::Options;
+use glidefield_engine::{Cancel, Options};
 use glidefield_format::Files;
 use glidefield_model::{BigPoint, Bounds, Pattern, Rule};
 use glidefield_process::notices::Notices;
@@ -40,6 +40,8 @@ const FIRST_SCRIPT_LAYER_KEY: u64 = 1 << 40;
 
 /// How long a script may go on after Escape, to tidy up.
 const TIME_TO_TIDY_UP: Duration = Duration::from_millis(400);
+/// How often a wait for the window's answer looks whether the window has given the script up.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The most characters of a script's status line that are kept.
 const LONGEST_MESSAGE: usize = 1000;
@@ -148,6 +150,7 @@ pub(super) struct Script {
     pub clipboard: Option<Sender<String>>,
     shared: Arc<Mutex<Shared>>,
     stopper: Stopper,
+    abandoned: Cancel,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -156,6 +159,8 @@ pub(super) struct Script {
 struct NoteSender {
     sender: Sender<Note>,
     context: egui::Context,
+    /// Is raised when the window drops its [`Script`], after which no answer will come.
+    abandoned: Cancel,
 }
 
 impl NoteSender {
@@ -165,11 +170,17 @@ impl NoteSender {
     }
 
     /// Sends the window the message that `note` makes around a reply channel, and blocks until the reply comes. Returns
-    /// `None` if the window drops the channel without answering.
+    /// `None` if the window drops the channel without answering, or abandons the script.
     fn ask<T>(&self, note: impl FnOnce(Sender<T>) -> Note) -> Option<T> {
         let (reply, answer) = mpsc::channel();
         self.send(note(reply));
-        answer.recv().ok()
+        while !self.abandoned.is_cancelled() {
+            match answer.recv_timeout(POLL_INTERVAL) {
+                Err(RecvTimeoutError::Timeout) => {}
+                outcome => return outcome.ok(),
+            }
+        }
+        None
     }
 }
 
@@ -192,7 +203,8 @@ impl Script {
         let child = Child::start(file, launch)?;
         let stopper = child.stopper();
         let (sender, notes) = mpsc::channel();
-        let post = NoteSender { sender, context: context.clone() };
+        let abandoned = Cancel::default();
+        let post = NoteSender { sender, context: context.clone(), abandoned: abandoned.clone() };
         let teller = post.clone();
         let notices = Notices::to(move |sentence| teller.send(Note::Notice(sentence.into())));
         let options = Options { notices, ..setup.engine.clone() };
@@ -223,7 +235,7 @@ impl Script {
         let shared = Arc::<Mutex<Shared>>::default();
         let front_end = WindowFrontEnd { post, shared: Arc::clone(&shared), display, copied: None };
         let thread = Some(std::thread::spawn(move || front_end.serve(&child, session)));
-        Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, stopper, thread })
+        Ok(Self { name: file_name(file), notes, tabs: ids, clipboard: None, shared, stopper, abandoned, thread })
     }
 
     pub(crate) fn shared(&self) -> MutexGuard<'_, Shared> {
@@ -246,10 +258,8 @@ impl Drop for Script {
     /// Kills the script, and waits for the thread that serves it to end.
     fn drop(&mut self) {
         self.stopper.kill();
-        // The script's thread may be waiting for the window to answer a message. Drop the queued messages to end that
-        // wait, so that the thread can be joined.
-        self.clipboard = None;
-        self.notes = mpsc::channel().1;
+        // The script's thread may be waiting for an answer, as from a dialog that is still open.
+        self.abandoned.cancel();
         drop(self.thread.take().map(JoinHandle::join));
     }
 }

@@ -183,6 +183,17 @@ fn a_script_that_keeps_asking_can_be_stopped() {
 }
 
 #[test]
+fn the_window_can_end_while_a_script_asks() {
+    let mut window = Window::on(GLIDER);
+    window.start_lua("io.open('temporary', 'w'):write(g.getdir('temp')):close(); g.note('Unanswered')");
+    window.await_text("Unanswered");
+    let temporary = std::path::PathBuf::from(std::fs::read_to_string(window.path("temporary")).unwrap());
+    assert!(temporary.exists());
+    drop(window);
+    assert!(!temporary.exists());
+}
+
+#[test]
 fn a_script_takes_the_tabs_step_and_its_last_message_stays() {
     let mut window = Window::on(GLIDER);
     window.start_lua("g.setbase(3); g.setstep(2)");
