@@ -109,6 +109,31 @@ fn a_script_shows_the_same_after_the_pattern_is_run_moved_and_saved() {
 }
 
 #[test]
+fn a_comment_that_looks_like_the_note_is_kept_and_moves_nothing() {
+    let line = ":glidefield/script 100 100 - - 0";
+    let mut typed = scripted("LABEL 1 2 4 \"a\"");
+    let before = seen(&typed, 0.0);
+    typed.comments.push(line.into());
+    let again = reopened(&reopened(&typed, Format::Rle), Format::Rle);
+    assert_eq!(seen(&again, 0.0), before);
+    assert_eq!(again.comments.last().unwrap(), line);
+}
+
+/// An autosave stores the cells apart from the file that has the comments.
+#[test]
+fn a_script_keeps_its_place_in_a_file_with_no_cells() {
+    for rule in ["B3/S23", "B3/S23:T41,50", "B3/S23:T0,9", "B2/S34H", "B4/S34L", "BBM"] {
+        for generations in [0u8, 7] {
+            let text = format!("#C [[ X 2 Y 1 LABEL 3 4 8 \"a\" ]]\nx = 7, y = 3, rule = {rule}\n2$4b3o!");
+            let mut pattern = read(text).pattern;
+            pattern.setting.advance(&generations.into());
+            pattern.body = Default::default();
+            assert_eq!(script_of(&reopened(&pattern, Format::Macrocell)), script_of(&pattern), "{rule} {generations}");
+        }
+    }
+}
+
+#[test]
 fn any_text_stays_the_text_of_one_label_in_every_format() {
     let pieces = [
         "\"",

@@ -5,11 +5,11 @@
 //! or put on another board. So reading a file adds one comment that records them, unless they are the defaults:
 //!
 //! ```text
-//! :glidefield/script 0 0 134 237 1000
+//! \0:glidefield/script 0 0 134 237 1000
 //! ```
 //!
 //! That note goes wherever the comments go, but never into a file. Saving drops it, and changes the script's numbers to
-//! suit the new file.
+//! suit the new file. It starts with a null character, so that nothing that a user writes is taken for it.
 
 use std::borrow::Cow;
 
@@ -24,7 +24,7 @@ use super::words::{Changes, has_script};
 use crate::extras::as_golly_grid;
 use crate::loaded::{Loaded, Placement};
 
-const NOTE: &str = ":glidefield/script ";
+const NOTE: &str = "\0:glidefield/script ";
 
 /// Where and when a script starts.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,10 +128,15 @@ impl Frame {
 
 /// Ties the script of a file that has just been read to its board, and tells which of its commands are not run.
 pub(crate) fn with_script_tied(mut loaded: Loaded) -> Loaded {
+    // A file's own line must not pass for the note.
+    for comment in &mut loaded.pattern.comments {
+        if is_frame_note(comment) {
+            comment.remove(0);
+        }
+    }
     if !has_script(&loaded.pattern.comments) {
         return loaded;
     }
-    Frame::take_from(&mut loaded.pattern.comments);
     let parsed = parse(&loaded.pattern.comments.join("\n"));
     if !parsed.not_run.is_empty() {
         let names = parsed.not_run.join(", ");
