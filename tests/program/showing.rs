@@ -51,6 +51,12 @@ fn a_label_is_drawn_on_its_cell_unless_it_is_left_out() {
 }
 
 #[test]
+fn a_label_that_is_left_far_behind_does_not_shrink_the_pattern() {
+    let labelled = format!("#C [[ LABEL 1 -4 16 \"start\" ]]\n{GLIDER}");
+    assert!(png("--generations 1e6", &labelled) == png("--generations 1e6", GLIDER));
+}
+
+#[test]
 fn the_camera_keeps_pace_with_a_ship_and_takes_its_label_along() {
     let label = "#C [[ COLOR LABEL Red LABELSIZE 40 LABEL 1 -2 16 \"ship\" ]]";
     let beside_block = format!("{label}\nx = 42, y = 3\nbo38b2o$2bo37b2o$3o!");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glidefield_format::viewer::{Alignment, AnnotationStyle, Script};
 use glidefield_model::rule::Rgb;
 use glidefield_model::{Bounds, Setting};
+use num_traits::ToPrimitive;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, PathBuilder, PixmapMut, Stroke, Transform};
 
 use super::Shot;
@@ -66,6 +67,8 @@ impl Shot {
 
     /// Calls `aim` to make the picture show `area`, and again with a larger area as long as annotations reach beyond it.
     /// They are taken as they stand at the generation in `setting`. Returns the last area.
+    ///
+    /// No room is made for an annotation so far from `area` that the cells would be too small to see.
     pub fn aim_with_annotations(
         &mut self,
         mut area: Bounds,
@@ -74,13 +77,21 @@ impl Shot {
     ) -> Bounds {
         /// A label may keep its size in pixels, and so cover more cells each time that the camera draws back.
         const MOST_ROUNDS: usize = 4;
+        /// Room is made within this many cells of the area, or within its own length. A cell then keeps about a pixel.
+        const LEAST_REACH: u32 = 500;
+        let length = (&area.width).max(&area.height).to_u32().unwrap_or(u32::MAX);
+        let limit = area.grown(length.max(LEAST_REACH));
         for _ in 0..MOST_ROUNDS {
             aim(self, &area);
             let earlier = area.clone();
             for mark in self.annotation_marks(setting, [f64::INFINITY; 2]) {
+                let mut larger = area.clone();
                 for point in mark.figure.extremes() {
                     let cell = self.camera.cell_at(point.map(f64::from));
-                    area = area.union(&Bounds::spanning(&cell, &cell));
+                    larger = larger.union(&Bounds::spanning(&cell, &cell));
+                }
+                if limit.encloses(&larger) {
+                    area = larger;
                 }
             }
             if area == earlier {
