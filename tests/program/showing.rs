@@ -77,6 +77,13 @@ fn the_camera_keeps_pace_with_a_ship_and_takes_its_label_along() {
 }
 
 #[test]
+fn a_picture_that_follows_a_ship_takes_its_label_along() {
+    let labelled = format!("#C [[ COLOR LABEL Red LABELSIZE 40 LABEL 1 -2 16 \"ship\" ]]\n{GLIDER}");
+    let label_at = |generation| reach(&png(&format!("--follow --area -4,-4:6,6 -g {generation}"), &labelled), RED);
+    assert_eq!(label_at(400), label_at(0));
+}
+
+#[test]
 fn the_camera_draws_back_from_a_growing_pattern() {
     let shown = gif("--follow --generations 60 --size 400x400 --no-grid --rule B12345678/S012345678", "o!");
     let sides: Vec<u32> = shown.iter().map(|frame| reach(frame, dark().live)).map(|it| it[2] - it[0]).collect();
@@ -184,6 +191,7 @@ fn options_that_cannot_be_honoured_are_refused() {
         ("--zoom-to 0,0:1,1", "out.png", 2, "needs an animation"),
         ("--colour age", "out.svg", 2, "plain cells"),
         ("--label here text", "out.png", 2, "--label here"),
+        ("--label 0,2000000000000 text", "out.png", 2, "within 10^12 cells"),
         ("--follow --area 0,2:2,2", "out.gif", 1, "no spaceship"),
     ] {
         program::run(&format!("render - {options} --output"), &[&folder.path().join(name)], GLIDER)

@@ -61,6 +61,7 @@ impl Job<'_> {
         } else if let Some(area) = self.args.area.as_ref().filter(|_| self.args.follow) {
             let generations = self.args.generations.to_f64().unwrap_or(0.0).min(1e100);
             let speed = self.speed_of_ship_in(area)?;
+            self.shot.carry_annotations(speed, Some(area), &self.start.pattern.setting);
             self.shot.camera.slide(speed.map(|speed| speed * generations));
         }
         Ok(())

@@ -158,7 +158,11 @@ impl Args {
         }
         for [place, text] in self.label.as_chunks().0 {
             let cell = values::point(place).map_err(|cause| Failure::Usage(format!("--label {place}: {cause}")))?;
-            let mut label = Annotation::new(AnnotationKind::Label, vec![[cell.x as f64, cell.y as f64]], 1.0);
+            let point = [cell.x as f64, cell.y as f64];
+            if point.iter().any(|along| along.abs() > Script::FARTHEST) {
+                return Err(Failure::Usage(format!("--label {place}: it must be within 10^12 cells of the origin")));
+            }
+            let mut label = Annotation::new(AnnotationKind::Label, vec![point], 1.0);
             label.text.clone_from(text);
             label.is_fixed = !self.as_scripted;
             label.style.size = f64::from(height / 24).max(label.style.size);

@@ -132,7 +132,7 @@ impl Shot {
 
     /// Gives `speed` to each annotation that stands still, from the generation in `setting` on. With a `ship`, only those
     /// near it get it.
-    fn carry_annotations(&mut self, speed: [f64; 2], ship: Option<&Bounds>, setting: &Setting) {
+    pub fn carry_annotations(&mut self, speed: [f64; 2], ship: Option<&Bounds>, setting: &Setting) {
         let is_near = |point: &[f64; 2]| {
             let Some(Extent { least, greatest }) = ship.map(|ship| Extent::of(ship, &BigPoint::default())) else {
                 return true;
