@@ -168,7 +168,8 @@ impl Recording<'_> {
             if let Some(trails) = &mut trails {
                 trails.focus = shot.camera.centre().clone();
             }
-            if shot.camera.zoom() != first.camera.zoom() {
+            // A course that zooms needs this in every frame, or the brightness would jump where the zoom begins.
+            if !matches!(course, Course::Steady { .. }) {
                 shot.style.sparseness = sparseness(engine, &shot)?;
             }
             painter.draw(&shot, &shot.take(engine, trails.as_ref())?, |rows| sink.add_rows(rows))?;
