@@ -362,7 +362,8 @@ impl Canvas {
     /// Draws the annotations, and the frame or the handles of the selected one.
     pub(super) fn paint_annotations(&mut self, scope: &Scope<'_>, ui: &Ui, painter: &Painter) {
         self.annotations.marks.clear();
-        if !self.tool.annotates() && self.annotations.draft.is_none() {
+        let can_select = self.tool.annotates() && scope.settings.labels;
+        if !can_select && self.annotations.draft.is_none() {
             self.annotations.selected = None;
         }
         if !scope.settings.labels || self.script().annotations.is_empty() {
