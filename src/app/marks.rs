@@ -15,6 +15,12 @@ const LEAST_EMBOLDENED: f32 = 9.0;
 /// How near to a line, in points, the pointer must be to take hold of it.
 pub(super) const GRIP: f32 = 7.0;
 
+/// One of the copies of a label that are painted over one another.
+struct TextLayer {
+    shift: Vec2,
+    colour: Color32,
+}
+
 /// Where marks lie in the window.
 #[derive(Clone, Copy)]
 pub(super) struct MarkPlacing {
@@ -60,14 +66,16 @@ impl MarkPlacing {
         let spread = (size / 14.0).max(1.0);
         let mut layers = Vec::new();
         if size < LEAST_EMBOLDENED {
-            layers.push((Vec2::ZERO, colour));
+            layers.push(TextLayer { shift: Vec2::ZERO, colour });
         } else {
             let corners = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].map(|way| Vec2::from(way) * spread);
-            layers.extend(halo.into_iter().flat_map(|halo| corners.map(|corner| (corner, halo))));
+            if let Some(colour) = halo {
+                layers.extend(corners.map(|shift| TextLayer { shift, colour }));
+            }
             // The font is thin, so it is drawn twice.
-            layers.extend([-0.2, 0.2].map(|way| (vec2(way * spread, 0.0), colour)));
+            layers.extend([-0.2, 0.2].map(|way| TextLayer { shift: vec2(way * spread, 0.0), colour }));
         }
-        for (shift, colour) in layers {
+        for TextLayer { shift, colour } in layers {
             for (row, line) in lines.iter().enumerate() {
                 let left = (longest - line.size().x) * text.indent() - longest / 2.0;
                 let corner = Rot2::from_angle(text.angle) * vec2(left, row as f32 * font_size - line.size().y / 2.0);

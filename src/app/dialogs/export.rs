@@ -42,6 +42,13 @@ enum Motion {
     Zoom,
 }
 
+/// What the camera is going to do.
+struct CameraPlan {
+    motion: CameraMotion,
+    /// A sentence that tells the user so.
+    remark: &'static str,
+}
+
 /// The answer to a question that another thread works on.
 enum Inquiry<T> {
     Pending(Receiver<T>),
@@ -245,28 +252,29 @@ impl ExportForm {
         shot
     }
 
-    /// What the camera does from `shot` on, and a sentence that says so. `None` while that is still being found out.
-    fn motion(&mut self, scope: &mut Scope<'_>, canvas: &Canvas, shot: &Shot) -> Option<(CameraMotion, &'static str)> {
-        const ON_SHIP: &str = "The camera follows the spaceship, and labels near it go along.";
+    /// What the camera does from `shot` on. `None` while that is still being found out.
+    fn plan(&mut self, scope: &mut Scope<'_>, canvas: &Canvas, shot: &Shot) -> Option<CameraPlan> {
+        let on_ship = |speed, ship| CameraPlan {
+            motion: CameraMotion::Track { speed, ship },
+            remark: "The camera follows the spaceship, and labels near it go along.",
+        };
+        let on_pattern = |remark| CameraPlan { motion: CameraMotion::FollowPattern, remark };
         Some(match (self.motion, self.subject, canvas.followed_speed()) {
-            (Motion::Still, ..) => (CameraMotion::Still, ""),
+            (Motion::Still, ..) => CameraPlan { motion: CameraMotion::Still, remark: "" },
             (Motion::Zoom, ..) => {
                 let mut end = shot.clone();
                 self.aim(&mut end, self.end, scope.status, canvas, false);
-                (CameraMotion::ZoomTo(end.camera), "The preview shows where the zoom starts.")
+                let remark = "The preview shows where the zoom starts.";
+                CameraPlan { motion: CameraMotion::ZoomTo(end.camera), remark }
             }
             (Motion::Follow, Subject::View, Some(speed)) => {
-                let ship = Bounds::spanning(canvas.camera.centre(), canvas.camera.centre());
-                (CameraMotion::Track { speed, ship: Some(ship) }, ON_SHIP)
+                on_ship(speed, Some(Bounds::spanning(canvas.camera.centre(), canvas.camera.centre())))
             }
             (Motion::Follow, Subject::Selection, _) => match self.selected_ship(scope)? {
-                Some(speed) => (CameraMotion::Track { speed, ship: scope.status.selection.clone() }, ON_SHIP),
-                None => {
-                    (CameraMotion::FollowPattern, "The selection is no spaceship, so the whole pattern is followed.")
-                }
+                Some(speed) => on_ship(speed, scope.status.selection.clone()),
+                None => on_pattern("The selection is no spaceship, so the whole pattern is followed."),
             },
-            (Motion::Follow, ..) => (
-                CameraMotion::FollowPattern,
+            (Motion::Follow, ..) => on_pattern(
                 "The camera keeps the whole pattern in view. To follow one spaceship of several, select it first.",
             ),
         })
@@ -280,6 +288,12 @@ impl ExportForm {
             Inquiry::Pending(background::start(scope.context, move || speed_of(&reply.recv().ok()?.ok()?)))
         });
         inquiry.answer().copied()
+    }
+
+    fn spec(&self, shot: Shot, motion: CameraMotion) -> ExportSpec {
+        let step = num_bigint::BigUint::from(self.step);
+        let animation = Animation { generations: &step * (self.frames - 1), step, rate: self.rate, motion };
+        ExportSpec { kind: self.kind, shot, animation: Some(animation).filter(|_| self.kind.is_animated()) }
     }
 
     fn summary(&self, shot: &Shot) -> String {
@@ -340,13 +354,13 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
         left.spacing_mut().item_spacing = spacing;
         form.controls(scope, left, !canvas.script().annotations.is_empty());
         let shot = form.shot(scope, canvas);
-        let motion = form.motion(scope, canvas, &shot);
+        let plan = form.plan(scope, canvas, &shot);
         right.vertical(|ui| {
             form.preview.show(scope, ui, &shot);
-            look::note(ui, format!("{} {}", form.summary(&shot), motion.as_ref().map_or("", |(_, remark)| remark)));
+            look::note(ui, format!("{} {}", form.summary(&shot), plan.as_ref().map_or("", |plan| plan.remark)));
             match form.obstacle.answer() {
                 Some(Some(obstacle)) => look::complaint(ui, obstacle),
-                _ => ready = motion.map(|(motion, _)| (shot, motion)),
+                _ => ready = plan.map(|plan| form.spec(shot, plan.motion)),
             }
         });
     });
@@ -355,10 +369,7 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, canvas: &Canvas, form: &m
     if pressed != Some(0) {
         return pressed.is_some();
     }
-    let Some((shot, motion)) = ready else { return false };
-    let step = num_bigint::BigUint::from(form.step);
-    let animation = Animation { generations: &step * (form.frames - 1), step, rate: form.rate, motion };
-    let spec = ExportSpec { kind: form.kind, shot, animation: Some(animation).filter(|_| form.kind.is_animated()) };
+    let Some(spec) = ready else { return false };
     scope.request(Request::Choose(FilePurpose::Export(Box::new(spec))));
     true
 }
