@@ -117,6 +117,7 @@ fn a_comment_that_looks_like_the_note_is_kept_and_moves_nothing() {
     let again = reopened(&reopened(&typed, Format::Rle), Format::Rle);
     assert_eq!(seen(&again, 0.0), before);
     assert_eq!(again.comments.last().unwrap(), line);
+    assert_eq!(read(format!("#C \0{line}\n{GLIDER}")).pattern.comments, [line]);
 }
 
 /// An autosave stores the cells apart from the file that has the comments.
