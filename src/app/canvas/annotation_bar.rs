@@ -133,7 +133,11 @@ impl Canvas {
         if is_cancelled {
             self.annotations.cancel();
         } else if is_done {
+            // The label goes before whatever the click that ended it has asked for. That may be another tab, which would
+            // otherwise get the label.
+            let asked = std::mem::take(&mut scope.requests);
             self.commit_annotation(scope);
+            scope.requests.extend(asked);
         }
         if self.annotations.editor.is_none() {
             ui.memory_mut(|memory| memory.surrender_focus(id));

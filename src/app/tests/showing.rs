@@ -62,6 +62,19 @@ fn a_label_that_is_given_up_changes_nothing() {
 }
 
 #[test]
+fn a_label_that_is_ended_by_a_click_on_another_tab_stays_in_its_own() {
+    let mut window = Window::on(GLIDER);
+    window.press_with(CTRL, Key::T);
+    window.press_with(Modifiers::SHIFT, Key::T);
+    window.drag_cells(&[(5, 5)]);
+    window.send(Event::Text("mine".into()));
+    window.click("Tab board.rle");
+    assert_eq!((window.cells().count(), window.annotations()), (5, vec![]));
+    window.press_with(CTRL, Key::Tab);
+    assert_eq!(window.annotations()[0].text, "mine");
+}
+
+#[test]
 fn an_arrow_and_a_line_are_drawn_and_reshaped() {
     let mut window = Window::on(GLIDER);
     window.press_with(Modifiers::SHIFT, Key::A);
