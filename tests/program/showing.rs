@@ -51,6 +51,12 @@ fn a_label_is_drawn_on_its_cell_unless_it_is_left_out() {
 }
 
 #[test]
+fn a_label_that_is_left_far_behind_does_not_shrink_the_pattern() {
+    let labelled = format!("#C [[ LABEL 1 -4 16 \"start\" ]]\n{GLIDER}");
+    assert!(png("--generations 1e6", &labelled) == png("--generations 1e6", GLIDER));
+}
+
+#[test]
 fn the_camera_keeps_pace_with_a_ship_and_takes_its_label_along() {
     let label = "#C [[ COLOR LABEL Red LABELSIZE 40 LABEL 1 -2 16 \"ship\" ]]";
     let beside_block = format!("{label}\nx = 42, y = 3\nbo38b2o$2bo37b2o$3o!");
@@ -68,6 +74,13 @@ fn the_camera_keeps_pace_with_a_ship_and_takes_its_label_along() {
     }
     let gone = gif("--follow --generations 4e30 --step 2e30 --size 300x240 --no-grid", GLIDER);
     assert_eq!(reach(&gone[2], dark().live), reach(&gone[0], dark().live));
+}
+
+#[test]
+fn a_picture_that_follows_a_ship_takes_its_label_along() {
+    let labelled = format!("#C [[ COLOR LABEL Red LABELSIZE 40 LABEL 1 -2 16 \"ship\" ]]\n{GLIDER}");
+    let label_at = |generation| reach(&png(&format!("--follow --area -4,-4:6,6 -g {generation}"), &labelled), RED);
+    assert_eq!(label_at(400), label_at(0));
 }
 
 #[test]
@@ -178,6 +191,7 @@ fn options_that_cannot_be_honoured_are_refused() {
         ("--zoom-to 0,0:1,1", "out.png", 2, "needs an animation"),
         ("--colour age", "out.svg", 2, "plain cells"),
         ("--label here text", "out.png", 2, "--label here"),
+        ("--label 0,2000000000000 text", "out.png", 2, "within 10^12 cells"),
         ("--follow --area 0,2:2,2", "out.gif", 1, "no spaceship"),
     ] {
         program::run(&format!("render - {options} --output"), &[&folder.path().join(name)], GLIDER)
