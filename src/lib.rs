@@ -21,8 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! They take a [`Rule`] of any family: Generations, History, a `.rule` table or Larger than Life. A notice, such as that
-//! of an unknown field in a file, goes to standard error unless you call [`set_notice_handler`].
+//! They take a [`Rule`] of any family: Generations, History, a `.rule` table or Larger than Life. A notice, such as
+//! that of an unknown field in a file, goes to standard error unless you call [`set_notice_handler`].
 //!
 //! With `default-features = false` only the library is built, with no window and no command line.
 //! A program that only reads and writes patterns can depend on `glidefield-format` instead, and compile no GPU code.
@@ -40,6 +40,7 @@ pub use glidefield_engine::{Board, EngineError, EngineKind};
 #[doc(inline)]
 pub use glidefield_format::{
     Format, Loaded, ReadError, WriteError, read_bytes, read_path, read_path_with_rules, read_rule, save, to_bytes,
+    viewer::is_frame_note,
 };
 #[doc(inline)]
 pub use glidefield_model::{

@@ -55,8 +55,8 @@ impl Inventory {
     pub const LAST: u64 = 1 << 48;
 
     /// Lists the objects of a settled pattern, `ash`, by kind. `arena` splits each cluster of several objects.
-    /// `origin` is the board's cell at the ash's (0, 0), and `since` is the generation at which the pattern settled. `None` if a
-    /// part of a cluster does not repeat alone.
+    /// `origin` is the board's cell at the ash's (0, 0), and `since` is the generation at which the pattern settled.
+    /// `None` if a part of a cluster does not repeat alone.
     pub(super) fn new(ash: &Ash, arena: &mut impl AnyArena, rule: &Rule, origin: BigPoint, since: u64) -> Option<Self> {
         let mut objects = Vec::new();
         for placed in ash.bodies() {

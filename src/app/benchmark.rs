@@ -180,8 +180,8 @@ pub fn dragging(side: u32, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>
     Ok(own)
 }
 
-/// The processor time of each frame, in rising order, while the pattern in `file` plays and the view zooms from its middle
-/// in to 64 pixels a cell, out to 1, and back. So its labels are shown at every size.
+/// The processor time of each frame, in rising order, while the pattern in `file` plays and the view zooms from its
+/// middle in to 64 pixels a cell, out to 1, and back. So its labels are shown at every size.
 pub fn viewing(file: &Path, options: &Options, gpu: &Gpu) -> Result<Vec<Duration>, Box<dyn Error>> {
     const FRAMES: u16 = 400;
     let launch = Launch { file: Some(file.to_owned()), engine: options.clone(), ..Launch::default() };

@@ -112,8 +112,8 @@ impl MarkPlacing {
     }
 }
 
-/// The area within `corners`, which need not be convex. It is cut at each corner's height into bands, and the sides that
-/// cross a band bound its trapezia in pairs.
+/// The area within `corners`, which need not be convex. It is cut at each corner's height into bands, and the sides
+/// that cross a band bound its trapezia in pairs.
 fn filled(corners: &[Pos2], colour: Color32) -> Mesh {
     /// The work grows with the square of the corners, so more than this are thinned out.
     const MOST_CORNERS: usize = 256;

@@ -189,8 +189,8 @@ fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 }
 
 impl Script {
-    /// Starts the script in `file`, and a thread that serves its requests. The script gets a layer (a copy of the board,
-    /// fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
+    /// Starts the script in `file`, and a thread that serves its requests. The script gets a layer (a copy of the
+    /// board, fetched when first needed) for each of `tabs`, and starts on the layer at index `current`.
     pub(crate) fn start(
         file: &Path,
         tabs: Vec<TabSnapshot>,
@@ -242,8 +242,8 @@ impl Script {
         lock(&self.shared)
     }
 
-    /// Interrupts the script, which is killed unless it ends soon. The serving thread then sends the window the boards as
-    /// the script left them, and reports that the script has ended.
+    /// Interrupts the script, which is killed unless it ends soon. The serving thread then sends the window the boards
+    /// as the script left them, and reports that the script has ended.
     pub(crate) fn stop(&mut self) {
         self.stopper.stop();
         self.clipboard = None;

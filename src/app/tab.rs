@@ -210,8 +210,8 @@ impl Tab {
         }
     }
 
-    /// Takes the speed that the script of a board that has just been opened gives, and plays if it says so. Work that was
-    /// restored after a crash is left paused.
+    /// Takes the speed that the script of a board that has just been opened gives, and plays if it says so. Work that
+    /// was restored after a crash is left paused.
     fn play_as_scripted(&mut self) {
         let Opening { rate, step, plays, .. } = self.canvas.script().opening;
         if let Some(rate) = rate {
@@ -226,8 +226,8 @@ impl Tab {
         }
     }
 
-    /// Takes a board that has just opened again to the generation and the view that the last run `kept`. A file that now
-    /// gives another rule is left as it opened.
+    /// Takes a board that has just opened again to the generation and the view that the last run `kept`. A file that
+    /// now gives another rule is left as it opened.
     fn resume(&mut self, kept: KeptTab) {
         // Ask the document, because the status may not show the new board yet.
         let KeptTab { board, rule, generation, view } = kept;

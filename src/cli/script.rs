@@ -23,8 +23,8 @@ pub(super) struct Args {
     /// Select `all` of it, or the rectangle between two corners
     #[arg(long, value_name = "X,Y:X,Y", allow_hyphen_values = true, value_parser = selection)]
     select: Option<Selection>,
-    /// The answer to the next getstring, query or file dialog. After the last a terminal is asked, or else the default is
-    /// taken
+    /// The answer to the next getstring, query or file dialog. After the last a terminal is asked, or else the default
+    /// is taken
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     answer: Vec<String>,
     /// The next event that getevent or getkey gives, such as "key q none"

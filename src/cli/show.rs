@@ -36,7 +36,8 @@ impl FrameSize {
     }
 }
 
-/// Draws the cells of `area` as lines of `▲` and `▼`, with no trailing blanks. Their (0, 0) is at `origin` on the board.
+/// Draws the cells of `area` as lines of `▲` and `▼`, with no trailing blanks. Their (0, 0) is at `origin` on the
+/// board.
 fn triangles(cells: &Cells, area: &Rect, origin: &BigPoint, layout: CellLayout) -> Vec<String> {
     let glyph = |cell: Point| match cells.contains(cell) {
         true if layout.points_down(&origin.moved(cell)) => '▼',

@@ -203,7 +203,8 @@ impl Activity {
 }
 
 impl DocumentStatus {
-    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled" and its number.
+    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled" and its
+    /// number.
     pub fn name(&self) -> String {
         let own = self.file.as_deref().map(file_name).or_else(|| self.about.name.clone());
         own.unwrap_or_else(|| format!("Untitled {}", self.number))

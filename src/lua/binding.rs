@@ -196,7 +196,8 @@ impl Binding {
 
 /// Calls the Rust function that is this closure's upvalue, and returns its results or raises its message.
 unsafe extern "C-unwind" fn forward(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: Lua gives a C function twenty free stack slots, and this frame has nothing to drop if Lua jumps out of it.
+    // SAFETY: Lua gives a C function twenty free stack slots, and this frame has nothing to drop if Lua jumps out of
+    // it.
     unsafe {
         ffi::lua_pushvalue(state, ffi::lua_upvalueindex(1));
         ffi::lua_insert(state, 1);

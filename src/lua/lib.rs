@@ -21,8 +21,8 @@ use glidefield_script::LUA_FLAG;
 use link::Link;
 use signals::Signals;
 
-/// If this process was started to be a script's interpreter, runs the script and returns the exit status. A program that
-/// runs scripts must call this before it does anything else.
+/// If this process was started to be a script's interpreter, runs the script and returns the exit status. A program
+/// that runs scripts must call this before it does anything else.
 pub fn interpret_if_asked() -> Option<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let (flag, arguments) = arguments.split_first()?;

@@ -22,8 +22,8 @@ impl Signals {
         for signal in [SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU] {
             register(signal, Arc::clone(&signals.stop))?;
         }
-        // The program decides whether a hang-up stops the script, and a file that passes its size limit only fails to be
-        // written.
+        // The program decides whether a hang-up stops the script, and a file that passes its size limit only fails to
+        // be written.
         for signal in [SIGHUP, SIGXFSZ] {
             register(signal, Arc::default())?;
         }

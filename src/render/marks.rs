@@ -160,7 +160,8 @@ impl MarkedView<'_> {
         })
     }
 
-    /// The figure of `annotation`, whose coordinates `origin` lie at the middle of the view. `None` if it is out of view.
+    /// The figure of `annotation`, whose coordinates `origin` lie at the middle of the view. `None` if it is out of
+    /// view.
     fn figure(&self, annotation: &Annotation, origin: [f64; 2]) -> Option<Figure> {
         let style = &annotation.style;
         let scale = self.camera.scale();

@@ -286,7 +286,8 @@ impl<'a> SoftwarePass<'a> {
         self.frame_at(distance).unwrap_or_else(|| self.ruled(&self.crossing(0, x), &self.crossing(1, y)))
     }
 
-    /// The colour at `distance` of the cell whose texel has this `middle`, with a grid line over it by the share `line`.
+    /// The colour at `distance` of the cell whose texel has this `middle`, with a grid line over it by the share
+    /// `line`.
     fn cell(&self, middle: Vector, line: f32, distance: Vector) -> Colour {
         let texel = self.texel_at(distance);
         if self.is_off_board([0, 1].map(|axis| distance[axis] + (middle[axis] - texel[axis]) * self.pixels_a_texel())) {
@@ -301,7 +302,8 @@ impl<'a> SoftwarePass<'a> {
         saturate(0.5 * self.scene.density + 0.5 - away) * self.scene.grid
     }
 
-    /// `distance`, moved towards the board's middle along `axis` by `texels`, so that the edge clears the cells' points.
+    /// `distance`, moved towards the board's middle along `axis` by `texels`, so that the edge clears the cells'
+    /// points.
     fn cleared(&self, distance: Vector, axis: usize, texels: f32) -> f32 {
         let middle = (self.scene.board[axis] + self.scene.board[axis + 2]) * 0.5;
         distance[axis] - (texels * self.pixels_a_texel()).copysign(distance[axis] - middle)

@@ -76,7 +76,8 @@ impl Algorithm {
         !matches!(self, Self::QuickLife | Self::LargerThanLife)
     }
 
-    /// Whether Golly's algorithm takes `rule` when it is written as `text`. Any algorithm takes a rule that Golly lacks.
+    /// Whether Golly's algorithm takes `rule` when it is written as `text`. Any algorithm takes a rule that Golly
+    /// lacks.
     pub(crate) fn accepts(self, rule: &Rule, text: &str) -> bool {
         let text = split_grid(text).0;
         let is_range_notation = text.starts_with(['R', 'r']) && text.contains(',');

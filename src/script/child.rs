@@ -1,8 +1,8 @@
 //! A script in a child process: the user's own Python, or a second copy of this program, which holds Lua.
 //!
-//! The interpreter's last arguments are the script, the fields of a [`Launch`], and the address of a socket. The messages
-//! of `wire.rs` pass over that socket, which leaves the standard streams to the script. For Python, the `golly` package
-//! is first written to a temporary folder.
+//! The interpreter's last arguments are the script, the fields of a [`Launch`], and the address of a socket. The
+//! messages of `wire.rs` pass over that socket, which leaves the standard streams to the script. For Python, the
+//! `golly` package is first written to a temporary folder.
 //!
 //! A script may have queued many requests. When it is stopped, those are dropped, and it is sent a signal. It sends
 //! `_resume` at the place where it heard of the stop. Its later requests are its tidying up, and are carried out until
@@ -187,8 +187,8 @@ fn connect(mut interpreter: Command) -> io::Result<(std::process::Child, Stream)
     Ok((unsafe { interpreter.pre_exec(prepare) }.spawn()?, ours))
 }
 
-/// Starts `interpreter` with a local TCP port and a random token as its last argument, and waits for a connection that sends
-/// that token. Returns the process and the connection, or `NotFound` if the process exits first.
+/// Starts `interpreter` with a local TCP port and a random token as its last argument, and waits for a connection that
+/// sends that token. Returns the process and the connection, or `NotFound` if the process exits first.
 #[cfg(not(unix))]
 fn connect(mut interpreter: Command) -> io::Result<(std::process::Child, Stream)> {
     use std::hash::{BuildHasher, RandomState};
@@ -224,8 +224,8 @@ fn unpack_golly() -> io::Result<TempDir> {
 }
 
 impl Child {
-    /// Starts `script`, which is taken for Python unless its name ends in `.lua`. Fails if the script cannot be read, or
-    /// its interpreter will not start.
+    /// Starts `script`, which is taken for Python unless its name ends in `.lua`. Fails if the script cannot be read,
+    /// or its interpreter will not start.
     pub fn start(script: &Path, launch: Launch) -> Result<Self, ScriptError> {
         let in_script = |cause: io::Error| ScriptError::new(format!("{}: {cause}", script.display()));
         std::fs::File::open(script).and_then(|mut file| file.read(&mut [0])).map_err(in_script)?;

@@ -225,8 +225,8 @@ impl Universe {
         Ok(self.engine()?.read(&(*area).into())?)
     }
 
-    /// Whether a run would change anything. Golly does not run an empty universe, even to count the generations. A board
-    /// of a kind that Golly lacks does run, if its border or its rule brings cells.
+    /// Whether a run would change anything. Golly does not run an empty universe, even to count the generations. A
+    /// board of a kind that Golly lacks does run, if its border or its rule brings cells.
     pub(crate) fn can_run(&mut self) -> Result<bool, ScriptError> {
         let setting = self.setting()?;
         let is_gollys = matches!(setting.topology, Topology::Plane | Topology::Grid(_));
@@ -253,7 +253,8 @@ impl Universe {
         Ok(())
     }
 
-    /// Restores the universe as it was before it ran from its starting generation, and returns whether it had left that.
+    /// Restores the universe as it was before it ran from its starting generation, and returns whether it had left
+    /// that.
     pub(crate) fn reset(&mut self) -> Result<bool, ScriptError> {
         if self.is_at_start()? {
             return Ok(false);
@@ -287,6 +288,7 @@ impl Universe {
         }
         // Golly tells the background of a rule with B0 from the generation alone.
         let had_gollys_background = pattern.setting.background == as_in_golly(pattern.setting.clone()).background;
+        format::viewer::renumber(&mut self.board()?.comments, &pattern.setting.signed_generation(), &generation);
         pattern.setting.set_generation(&generation);
         if had_gollys_background {
             pattern.setting = as_in_golly(pattern.setting);

@@ -133,8 +133,8 @@ impl Canvas {
         if is_cancelled {
             self.annotations.cancel();
         } else if is_done {
-            // The label goes before whatever the click that ended it has asked for. That may be another tab, which would
-            // otherwise get the label.
+            // The label goes before whatever the click that ended it has asked for. That may be another tab, which
+            // would otherwise get the label.
             let asked = std::mem::take(&mut scope.requests);
             self.commit_annotation(scope);
             scope.requests.extend(asked);

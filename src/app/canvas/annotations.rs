@@ -1,7 +1,7 @@
 //! The labels, arrows and lines on the board: showing them, and placing, moving and reshaping them with the pointer.
 //!
-//! The canvas keeps its own copy of the pattern's script. A change is made to that at once, and sent to the document when
-//! it is complete, as one step of undo. The copy is read afresh whenever the document's comments change.
+//! The canvas keeps its own copy of the pattern's script. A change is made to that at once, and sent to the document
+//! when it is complete, as one step of undo. The copy is read afresh whenever the document's comments change.
 
 use std::sync::Arc;
 
@@ -84,8 +84,8 @@ impl Default for Annotations {
 }
 
 impl Annotations {
-    /// Reads the script again if the comments in `status` have changed. Undo may have renumbered the annotations, so the
-    /// selection and a draft are kept only if their number is as expected.
+    /// Reads the script again if the comments in `status` have changed. Undo may have renumbered the annotations, so
+    /// the selection and a draft are kept only if their number is as expected.
     pub(super) fn update(&mut self, status: &DocumentStatus) {
         if Arc::ptr_eq(&self.source, &status.about) {
             return;

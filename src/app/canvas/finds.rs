@@ -1,7 +1,7 @@
 //! Finds on the board: a mark for each placement, the chosen find as a paste, a partial result, and unstable cells.
 //!
-//! The chosen find is a paste that is *pinned* to its place. So the live future shows what comes of it, and Enter places
-//! it, just as for any paste.
+//! The chosen find is a paste that is *pinned* to its place. So the live future shows what comes of it, and Enter
+//! places it, just as for any paste.
 
 use egui::{Color32, Painter, Pos2, Stroke, Ui};
 use glidefield_document::{DocumentStatus, PasteMode};

@@ -99,8 +99,8 @@ impl Canvas {
         }
     }
 
-    /// Fills the bar of the forecast: the cell under the top left `corner` of the paste or the moved selection, and then
-    /// the outcome in words, which are faint while they are out of date.
+    /// Fills the bar of the forecast: the cell under the top left `corner` of the paste or the moved selection, and
+    /// then the outcome in words, which are faint while they are out of date.
     pub(super) fn forecast_bar(&self, scope: &Scope<'_>, ui: &mut Ui, corner: &BigPoint) {
         if scope.settings.future {
             // A fixed width keeps the bar still as its text changes.

@@ -220,8 +220,9 @@ impl Canvas {
         self.drop_paste();
     }
 
-    /// Drops what belonged to a board that has been replaced: the paste, the results of Identify and Find, the corner of a
-    /// keyboard selection, and the following of a spaceship. Identify is the command that lists the objects on a board.
+    /// Drops what belonged to a board that has been replaced: the paste, the results of Identify and Find, the corner
+    /// of a keyboard selection, and the following of a spaceship. Identify is the command that lists the objects on a
+    /// board.
     pub(crate) fn forget_board(&mut self) {
         self.paste = None;
         // Drop the Identify command's list of objects (`findings`), and the highlight on those objects (`sighting`).
@@ -269,8 +270,8 @@ impl Canvas {
         self.awaits_scripted_view = true;
     }
 
-    /// Moves the camera, which has been fitted to the pattern, to the view of its script. If that gives no zoom, the camera
-    /// draws back as far as it must for a label to show.
+    /// Moves the camera, which has been fitted to the pattern, to the view of its script. If that gives no zoom, the
+    /// camera draws back as far as it must for a label to show.
     fn take_scripted_view(&mut self, status: &DocumentStatus) {
         let script = Arc::clone(self.script());
         let fitted = self.camera.clone();

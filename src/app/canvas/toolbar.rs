@@ -20,7 +20,8 @@ use crate::{look, numbers};
 const HEIGHT: f32 = 28.0;
 /// From this width, in points, the row has room for a slider, and for a button for each paste mode.
 const ROOMY: f32 = 900.0;
-/// Below this width, in points, the Label and Arrow tools make way for a selection's controls, as they do for a paste's.
+/// Below this width, in points, the Label and Arrow tools make way for a selection's controls, as they do for a
+/// paste's.
 const CROWDED: f32 = 740.0;
 /// About how wide a button with a word on it is, in points.
 const WORD_BUTTON: f32 = 60.0;

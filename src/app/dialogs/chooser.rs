@@ -29,8 +29,9 @@ pub(crate) struct SystemChooser {
 }
 
 /// Makes the dialog that asks for a file or folder. It starts in the folder of the last script or export if it is for
-/// another, or else in that of the open file or a recent one. It suggests a name if the file is to be written. The system's own dialog is used if `system` is true, the settings
-/// allow it and the desktop has one. Otherwise the built-in dialog is used.
+/// another, or else in that of the open file or a recent one. It suggests a name if the file is to be written. The
+/// system's own dialog is used if `system` is true, the settings allow it and the desktop has one. Otherwise the
+/// built-in dialog is used.
 pub(crate) fn choose(
     purpose: FilePurpose,
     status: &DocumentStatus,

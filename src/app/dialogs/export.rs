@@ -308,8 +308,8 @@ impl ExportForm {
 }
 
 impl Preview {
-    /// Draws the picture that `shot` describes, scaled down. Asks the document for new cells when the previewed area has
-    /// changed or the board has run on, with one request pending at a time.
+    /// Draws the picture that `shot` describes, scaled down. Asks the document for new cells when the previewed area
+    /// has changed or the board has run on, with one request pending at a time.
     fn show(&mut self, scope: &mut Scope<'_>, ui: &mut Ui, shot: &Shot) {
         let height = (ui.available_width() * 0.65).min(ui.ctx().content_rect().height() / 3.0);
         let (room, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), height), Sense::hover());

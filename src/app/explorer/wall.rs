@@ -74,8 +74,8 @@ impl Wall {
     }
 }
 
-/// Redraws each of a board's `pixels` as a triangle. A row of those is √3 times as high as a column is wide, so a square
-/// picture holds only the middle rows. `dead` fills the notches at the sides.
+/// Redraws each of a board's `pixels` as a triangle. A row of those is √3 times as high as a column is wide, so a
+/// square picture holds only the middle rows. `dead` fills the notches at the sides.
 fn in_triangles(pixels: &[Rgb], first_points_down: bool, dead: Rgb) -> ColorImage {
     /// The rows left out at the top, and at the bottom. An even number keeps each triangle's way up.
     const LEFT_OUT: usize = 28;

@@ -32,8 +32,8 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, rule: TwoStateRule, survi
             let layout = egui::Layout::left_to_right(egui::Align::Min).with_main_wrap(true);
             ui.allocate_ui_with_layout(vec2(ui.available_width(), TILE.y), layout, |ui| {
                 for (letter, shapes) in row {
-                    // A mask of the cells of the 3 × 3 neighbourhood (511 is all nine) that the rule ignores, such as two
-                    // corners under a hexagonal rule.
+                    // A mask of the cells of the 3 × 3 neighbourhood (511 is all nine) that the rule ignores, such as
+                    // two corners under a hexagonal rule.
                     let ignored = 511 & !(counted | TwoStateRule::CENTRE);
                     let entries: Vec<usize> =
                         (0..512).filter(|entry| shapes.contains(&((entry ^ centre) & !ignored))).collect();

@@ -151,8 +151,8 @@ fn in_brief(found: &Scouted) -> String {
     parts.join("; ")
 }
 
-/// Draws the commonest ships of the board at index `board` along the foot of its `picture`. Returns the index of the one
-/// that was clicked in this frame, if any.
+/// Draws the commonest ships of the board at index `board` along the foot of its `picture`. Returns the index of the
+/// one that was clicked in this frame, if any.
 pub(super) fn show_ships(
     ui: &Ui,
     previews: &RulePreviews,
@@ -190,8 +190,8 @@ fn caption(ui: &Ui, rule: &Rule, side: f32) -> Arc<Galley> {
     ui.painter().layout_job(job)
 }
 
-/// Shows the explorer's board at index `board`, `side` points wide, with its rule's name and finds under it. `chosen` gives it a
-/// thick outline. A board that is visible is noted in `previews`, so that it is stepped.
+/// Shows the explorer's board at index `board`, `side` points wide, with its rule's name and finds under it. `chosen`
+/// gives it a thick outline. A board that is visible is noted in `previews`, so that it is stepped.
 pub(super) fn show_board(
     ui: &mut Ui,
     previews: &mut RulePreviews,

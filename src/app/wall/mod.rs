@@ -202,8 +202,8 @@ impl WallView {
         }
     }
 
-    /// Chooses the board of `click`, adopts it if it was chosen already and is double-clicked, or takes one of its ships
-    /// in hand under its rule. Returns whether the explorer should close.
+    /// Chooses the board of `click`, adopts it if it was chosen already and is double-clicked, or takes one of its
+    /// ships in hand under its rule. Returns whether the explorer should close.
     fn act_on(&mut self, click: Click, scope: &mut Scope<'_>) -> bool {
         let Some(previews) = &self.previews else { return false };
         let rule = &previews.rules[click.board].rule;

@@ -85,8 +85,8 @@ impl App {
         }
     }
 
-    /// Saves the settings, with the window's size unless it is full screen, keeps the tabs, removes every tab's autosave, and marks the
-    /// app as having quit.
+    /// Saves the settings, with the window's size unless it is full screen, keeps the tabs, removes every tab's
+    /// autosave, and marks the app as having quit.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();

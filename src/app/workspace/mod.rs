@@ -159,8 +159,8 @@ fn is_plain(options: &BoardOptions) -> bool {
 
 impl App {
     /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
-    /// `launch` names, or else the tabs of the last run or one starting board. Autosaves that another process still holds are waited for on other
-    /// threads.
+    /// `launch` names, or else the tabs of the last run or one starting board. Autosaves that another process still
+    /// holds are waited for on other threads.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =

@@ -433,8 +433,8 @@ impl App {
         self.dialog = Some(dialogs::choose(purpose, status, &self.settings, &self.context, system));
     }
 
-    /// Lists the scripts of `folder` in the Scripts menu from now on. Shows an error instead if the path is not a folder
-    /// or is not Unicode.
+    /// Lists the scripts of `folder` in the Scripts menu from now on. Shows an error instead if the path is not a
+    /// folder or is not Unicode.
     fn add_script_folder(&mut self, folder: PathBuf) {
         match storable_folder(&folder) {
             Ok(folder) => {

@@ -239,8 +239,8 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     if own_is_left { [left, right] } else { [right, left] }
 }
 
-/// Shows the row of tabs, with the buttons for a new tab, the view and side by side. `own` is the active tab, and `beside` is
-/// the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
+/// Shows the row of tabs, with the buttons for a new tab, the view and side by side. `own` is the active tab, and
+/// `beside` is the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
 pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
     // Whether the active tab has changed since the last frame. If so, the row of tabs scrolls once to show the active

@@ -19,8 +19,8 @@ pub(super) fn extent(engine: &mut dyn Engine) -> Result<Option<Bounds>, EngineEr
 }
 
 impl Job<'_> {
-    /// The smallest rectangle that holds the pattern in every frame, or all of a finite board. On an infinite board this
-    /// steps through the whole animation. `None` if there is never a cell, or if `--area` makes it needless.
+    /// The smallest rectangle that holds the pattern in every frame, or all of a finite board. On an infinite board
+    /// this steps through the whole animation. `None` if there is never a cell, or if `--area` makes it needless.
     pub(super) fn covered(&self) -> Result<Option<Bounds>, Failure> {
         if self.args.area.is_some() {
             return Ok(None);
@@ -52,7 +52,8 @@ impl Job<'_> {
         self.shot.aim_with_annotations(area, setting, aim);
     }
 
-    /// Aims the camera at the last generation, which `setting` describes, and in which the pattern has `covered` an area.
+    /// Aims the camera at the last generation, which `setting` describes, and in which the pattern has `covered` an
+    /// area.
     pub(super) fn frame_still(&mut self, covered: Option<Bounds>, setting: &Setting) -> Result<(), Failure> {
         self.aim(covered, setting);
         let script = &self.shot.overlay.script;

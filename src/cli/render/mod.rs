@@ -149,8 +149,8 @@ impl Args {
         Err(Failure::Usage(refusal.into()))
     }
 
-    /// The script of `pattern`, less its annotations if they are not wanted, and with the labels of `--label`. Those have
-    /// one size at every zoom, which suits a picture of `height` pixels.
+    /// The script of `pattern`, less its annotations if they are not wanted, and with the labels of `--label`. Those
+    /// have one size at every zoom, which suits a picture of `height` pixels.
     fn script(&self, pattern: &Pattern, height: u32) -> Result<Script, Failure> {
         let mut script = Script::read(&pattern.comments, &pattern.setting);
         if self.no_labels {

@@ -31,8 +31,8 @@ impl DocumentWorker {
         self.finish();
     }
 
-    /// Moves the script along with cells that a change of board has taken from the bounds `old` to the bounds `new`. That
-    /// joins the change's undo entry.
+    /// Moves the script along with cells that a change of board has taken from the bounds `old` to the bounds `new`.
+    /// That joins the change's undo entry.
     pub(super) fn shift_script(&mut self, old: &Bounds, new: &Bounds) {
         let mut about = About::clone(self.board.about());
         viewer::shift(&mut about.comments, middle(new).wrapped().counted_from(middle(old).wrapped()));

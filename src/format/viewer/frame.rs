@@ -1,8 +1,8 @@
 //! How a script's places and times lie on the board.
 //!
-//! A script is written for one file. Its times count from that file's generation, its labels use Golly's coordinates, and
-//! its `X` and `Y` count from the middle of that file's cells. All three may differ once the pattern has been run, edited
-//! or put on another board. So reading a file adds one comment that records them, unless they are the defaults:
+//! A script is written for one file. Its times count from that file's generation, its labels use Golly's coordinates,
+//! and its `X` and `Y` count from the middle of that file's cells. All three may differ once the pattern has been run,
+//! edited or put on another board. So reading a file adds one comment that records them, unless they are the defaults:
 //!
 //! ```text
 //! \0:glidefield/script 0 0 134 237 1000
@@ -31,8 +31,8 @@ const NOTE: &str = "\0:glidefield/script ";
 pub(super) struct Frame {
     /// The cell of the board that a label calls (0, 0).
     pub origin: [f64; 2],
-    /// The place on the board that `X 0 Y 0` looks at. `None` if the script has come from no file, in which case its `X`
-    /// and `Y` are saved as they stand.
+    /// The place on the board that `X 0 Y 0` looks at. `None` if the script has come from no file, in which case its
+    /// `X` and `Y` are saved as they stand.
     pub centre: Option<[f64; 2]>,
     pub generation: BigInt,
 }
@@ -48,7 +48,8 @@ pub(super) fn generations_between(earlier: &BigInt, later: &BigInt) -> f64 {
     (later - earlier).to_f64().unwrap_or(0.0).clamp(-LONGEST, LONGEST)
 }
 
-/// How far `Y` moves LifeViewer's view along a row. Among hexagons it goes straight down the screen, across the columns.
+/// How far `Y` moves LifeViewer's view along a row. Among hexagons it goes straight down the screen, across the
+/// columns.
 fn slant(setting: &Setting) -> f64 {
     if setting.rule.lattice() == Lattice::Hexagonal { 0.5 } else { 0.0 }
 }
@@ -93,8 +94,8 @@ impl Frame {
         [x - centre[0] - slant(setting) * (y - centre[1]), y - centre[1]]
     }
 
-    /// The frame in which LifeViewer reads a file of `pattern`. `loose_corner` is the file's first column and row, if it
-    /// states no position. `offset` is that of the script's `XOFFSET` and `YOFFSET`.
+    /// The frame in which LifeViewer reads a file of `pattern`. `loose_corner` is the file's first column and row, if
+    /// it states no position. `offset` is that of the script's `XOFFSET` and `YOFFSET`.
     fn of_file(pattern: &Pattern, loose_corner: Option<Point>, offset: [f64; 2]) -> Self {
         let setting = &pattern.setting;
         let own_grid = as_golly_grid(&setting.topology);

@@ -1,5 +1,5 @@
-//! LifeViewer's scripts: the commands between `[[` and `]]` in a pattern's comments, which give its labels, its starting
-//! view and its speed.
+//! LifeViewer's scripts: the commands between `[[` and `]]` in a pattern's comments, which give its labels, its
+//! starting view and its speed.
 //!
 //! ```text
 //! #C [[ ZOOM 8 GPS 20 COLOR LABEL Yellow LABEL 4 -2 8 "A glider" ARROW 4 -1 2 1 8 ]]

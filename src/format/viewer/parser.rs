@@ -1,7 +1,7 @@
 //! Reads the commands of a script, in the script's own coordinates, and notes where each part of them is written.
 //!
-//! A command such as `LABELSIZE` sets the style of all later labels; arrows and polygons each have a style of their own.
-//! `T`, `PAUSE` and `POI` start further views, of which only the first, or one marked `INITIAL`, is used.
+//! A command such as `LABELSIZE` sets the style of all later labels; arrows and polygons each have a style of their
+//! own. `T`, `PAUSE` and `POI` start further views, of which only the first, or one marked `INITIAL`, is used.
 
 use glidefield_model::rule::Rgb;
 
@@ -252,7 +252,8 @@ impl<'a> Parser<'a> {
         Some(WrittenAnnotation { annotation, span, coordinates, zoom_end: zoom.span.end, restyling })
     }
 
-    /// Reads the arguments of the command that changes one `setting` for a `kind` of annotation, and gives the new style.
+    /// Reads the arguments of the command that changes one `setting` for a `kind` of annotation, and gives the new
+    /// style.
     fn restyled(&mut self, kind: AnnotationKind, setting: &str) -> Option<AnnotationStyle> {
         let mut style = self.parsed.style(kind);
         let words = &mut self.words;
@@ -325,7 +326,8 @@ impl<'a> Parser<'a> {
         self.words.within(1.0, LATEST).map(|count| count as u32)
     }
 
-    /// Reads the arguments of `command`, and gives the opening as it would be if the command belonged to the first view.
+    /// Reads the arguments of `command`, and gives the opening as it would be if the command belonged to the first
+    /// view.
     fn opening_after(&mut self, command: &str) -> Option<Opening> {
         let mut opening = self.parsed.opening.clone();
         match command {

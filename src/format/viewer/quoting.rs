@@ -1,8 +1,9 @@
 //! A label's text as a string of a script, such that no text can end the string or become a command.
 //!
 //! LifeViewer has no escapes. It splits a script into words at blanks and braces, ends a string at the first word that
-//! ends in `"`, breaks lines at `\n`, and replaces codes such as `#G` by numbers. So wherever text would be taken for one
-//! of those, an invisible character is put in the way. LifeViewer draws nothing for it, and [`unquoted`] takes it out.
+//! ends in `"`, breaks lines at `\n`, and replaces codes such as `#G` by numbers. So wherever text would be taken for
+//! one of those, an invisible character is put in the way. LifeViewer draws nothing for it, and [`unquoted`] takes it
+//! out.
 
 /// Unicode's word joiner, which has no width.
 const SPACER: char = '\u{2060}';

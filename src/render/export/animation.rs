@@ -111,8 +111,8 @@ pub struct Recording<'a> {
 
 impl Recording<'_> {
     /// Writes the animation to `file`: as a video if its name says so, and otherwise as a GIF that loops. `open` makes
-    /// the board, and is called twice if the camera follows the pattern. `on_frame` is called after each frame. After an
-    /// error, any earlier `file` is left intact.
+    /// the board, and is called twice if the camera follows the pattern. `on_frame` is called after each frame. After
+    /// an error, any earlier `file` is left intact.
     pub fn write(
         &self,
         file: &Path,

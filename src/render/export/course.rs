@@ -1,8 +1,8 @@
 //! How the camera moves through an animation.
 //!
 //! To follow a pattern smoothly, the camera must know where it will go. So the board is first run through the whole
-//! animation, and its bounding box is noted at each frame. If the box just travels, as a spaceship's does, the camera moves
-//! in a straight line at a steady speed. Otherwise it takes a smoothed path, and draws back ahead of any growth.
+//! animation, and its bounding box is noted at each frame. If the box just travels, as a spaceship's does, the camera
+//! moves in a straight line at a steady speed. Otherwise it takes a smoothed path, and draws back ahead of any growth.
 
 use std::sync::Arc;
 
@@ -66,8 +66,8 @@ pub(super) enum Course {
 }
 
 impl Course {
-    /// Works out the course for `animation` of the board that `setting` describes, and moves the camera of `shot` to its
-    /// start. `survey` is called only if the camera follows the pattern.
+    /// Works out the course for `animation` of the board that `setting` describes, and moves the camera of `shot` to
+    /// its start. `survey` is called only if the camera follows the pattern.
     pub(super) fn plan(
         shot: &mut Shot,
         animation: &Animation,
@@ -130,8 +130,8 @@ impl Shot {
         self.size.map(|side| f64::from(side) * FILLED_SHARE)
     }
 
-    /// Gives `speed` to each annotation that stands still, from the generation in `setting` on. With a `ship`, only those
-    /// near it get it.
+    /// Gives `speed` to each annotation that stands still, from the generation in `setting` on. With a `ship`, only
+    /// those near it get it.
     pub fn carry_annotations(&mut self, speed: [f64; 2], ship: Option<&Bounds>, setting: &Setting) {
         let is_near = |point: &[f64; 2]| {
             let Some(Extent { least, greatest }) = ship.map(|ship| Extent::of(ship, &BigPoint::default())) else {
@@ -262,7 +262,8 @@ fn slope(times: &[f64], values: impl Iterator<Item = f64>) -> f64 {
 /// How many times a moving average is taken. Three come close to a Gaussian blur, whose result has no jerks.
 const PASSES: usize = 3;
 
-/// `values` after a blur that reaches `PASSES` times `radius` values to each side. The ends count as going on unchanged.
+/// `values` after a blur that reaches `PASSES` times `radius` values to each side. The ends count as going on
+/// unchanged.
 fn blurred(mut values: Vec<f64>, radius: usize) -> Vec<f64> {
     let last = values.len() - 1;
     for _ in 0..PASSES {

@@ -1,7 +1,7 @@
 //! Animated GIFs, written a frame at a time.
 //!
-//! Each frame holds only the pixels that differ from the frame before, and is transparent elsewhere. It has a palette of
-//! its own, which is exact unless those pixels have over 255 colours.
+//! Each frame holds only the pixels that differ from the frame before, and is transparent elsewhere. It has a palette
+//! of its own, which is exact unless those pixels have over 255 colours.
 
 use std::io::{self, Write};
 
@@ -13,8 +13,8 @@ use super::animation::FrameSink;
 const MIN_DELAY: u16 = 2;
 /// The most colours in a palette, besides the transparent one.
 const PALETTE_SIZE: usize = 255;
-/// Once a frame has this many colours, further ones are rounded to five bits a channel. That bounds the work of choosing
-/// a palette, and keeps their number within 16 bits.
+/// Once a frame has this many colours, further ones are rounded to five bits a channel. That bounds the work of
+/// choosing a palette, and keeps their number within 16 bits.
 const MOST_EXACT_COLOURS: usize = 4096;
 /// The number of an unchanged pixel, among a frame's colours and in its palette.
 const TRANSPARENT: u8 = 0;

@@ -1,5 +1,5 @@
-//! Pictures of a board in files: one generation as PNG or SVG, or many as a GIF or a video. A file is written whole, or not
-//! at all.
+//! Pictures of a board in files: one generation as PNG or SVG, or many as a GIF or a video. A file is written whole, or
+//! not at all.
 
 mod animation;
 mod course;
@@ -135,8 +135,8 @@ impl Shot {
         self.camera.snapped(self.size.map(|side| side as f32 / 2.0))
     }
 
-    /// Describes how to draw `picture` with the camera and style of `self`. `cells` are its sampled cells, wherever they
-    /// are kept.
+    /// Describes how to draw `picture` with the camera and style of `self`. `cells` are its sampled cells, wherever
+    /// they are kept.
     pub fn scene<'a, Cells>(&'a self, picture: &'a Picture, cells: &'a Cells) -> Scene<'a, Cells> {
         Scene {
             setting: &picture.setting,

@@ -65,8 +65,8 @@ impl Shot {
         Mark { index: usize::MAX, figure: Figure::Text(text), colour, halo: Some(palette.dead), opacity: 1.0 }
     }
 
-    /// Calls `aim` to make the picture show `area`, and again with a larger area as long as annotations reach beyond it.
-    /// They are taken as they stand at the generation in `setting`. Returns the last area.
+    /// Calls `aim` to make the picture show `area`, and again with a larger area as long as annotations reach beyond
+    /// it. They are taken as they stand at the generation in `setting`. Returns the last area.
     ///
     /// No room is made for an annotation so far from `area` that the cells would be too small to see.
     pub fn aim_with_annotations(

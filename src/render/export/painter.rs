@@ -1,4 +1,5 @@
-//! Turns a picture into pixels, on the GPU or on the CPU, a band of rows at a time so that a large one is never held whole.
+//! Turns a picture into pixels, on the GPU or on the CPU, a band of rows at a time so that a large one is never held
+//! whole.
 
 use std::cell::OnceCell;
 use std::io;
@@ -31,8 +32,8 @@ impl<'a> Painter<'a> {
         Self { prefers_cpu: gpu.is_none_or(Gpu::is_software), ..Self::for_still(gpu) }
     }
 
-    /// Draws `picture` and its overlay as `shot` says, and calls `take` with the pixels from the top down, several whole
-    /// rows at a time and four bytes a pixel.
+    /// Draws `picture` and its overlay as `shot` says, and calls `take` with the pixels from the top down, several
+    /// whole rows at a time and four bytes a pixel.
     pub(super) fn draw(
         &self,
         shot: &Shot,

@@ -48,8 +48,8 @@ impl Mode {
     }
 }
 
-/// Changes to cells, to be painted together. Neighbours in a row that get the same state are recorded as one word, which
-/// is much quicker than one by one.
+/// Changes to cells, to be painted together. Neighbours in a row that get the same state are recorded as one word,
+/// which is much quicker than one by one.
 #[derive(Default)]
 struct Changes {
     set: Cells,
@@ -137,8 +137,8 @@ impl Call<'_> {
         self.put(list, affine, Mode::named(mode)?)
     }
 
-    /// Puts the cells of `list` on the board. As in Golly, a cell that is off the grid or gets a state that the rule lacks
-    /// is an error, and those before it stay.
+    /// Puts the cells of `list` on the board. As in Golly, a cell that is off the grid or gets a state that the rule
+    /// lacks is an error, and those before it stay.
     pub(super) fn put(&mut self, list: &[i64], affine: Affine, mode: Mode) -> Result<(), ScriptError> {
         let universe = self.universe();
         if mode == Mode::And && universe.is_empty()? {

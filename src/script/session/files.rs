@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use glidefield_format::viewer::is_frame_note;
 use glidefield_format::{Destination, Format};
 use glidefield_model::{Pattern, Point, Setting, Tiling, Topology};
 
@@ -11,7 +12,8 @@ use super::{Call, name_of};
 use crate::universe::{algorithm_for_file, as_in_golly};
 use crate::{Child, Ending, Language, ScriptError, View, cell_list, comments};
 
-/// How many scripts may be running below the first, each in its own process. Each also takes room on this thread's stack.
+/// How many scripts may be running below the first, each in its own process. Each also takes room on this thread's
+/// stack.
 const MOST_NESTED_SCRIPTS: usize = 8;
 
 /// Where a script saves. Bytes that are not UTF-8 arrive as the replacement character, so such a name is refused: it
@@ -155,7 +157,8 @@ impl Call<'_> {
         if let Some(path) = self.universe().path.as_deref().filter(is_own_file) {
             return Ok(comments::read(path)?);
         }
-        Ok(self.universe().board()?.comments.iter().map(|line| format!("#C {line}\n")).collect())
+        let lines = self.universe().board()?.comments.iter().filter(|line| !is_frame_note(line));
+        Ok(lines.map(|line| format!("#C {line}\n")).collect())
     }
 
     pub(super) fn set_folder(&mut self, name: &str, folder: &Path) -> Result<(), ScriptError> {

@@ -67,7 +67,8 @@ fn cases() -> Vec<Case> {
     lines.map(case).collect()
 }
 
-/// Runs a script called `name` that is `harness`, and then each case as `written`, and checks the line that each prints.
+/// Runs a script called `name` that is `harness`, and then each case as `written`, and checks the line that each
+/// prints.
 fn check(name: &str, harness: &str, written: impl Fn(&str) -> String) {
     let cases = cases();
     let code: String = cases.iter().map(|case| written(case.calls) + "\n").collect();
