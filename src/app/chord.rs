@@ -25,8 +25,23 @@ pub(crate) struct Chord {
 impl Chord {
     pub(crate) const fn new(modifiers: Modifiers, key: Key) -> Self {
         // Many keyboard layouts need Shift or AltGr to type these symbols at all, so for them only Ctrl counts.
-        let is_symbol =
-            matches!(key, Key::Plus | Key::Equals | Key::Questionmark | Key::OpenBracket | Key::CloseBracket);
+        let is_symbol = matches!(
+            key,
+            Key::Plus
+                | Key::Equals
+                | Key::Questionmark
+                | Key::OpenBracket
+                | Key::CloseBracket
+                | Key::Exclamationmark
+                | Key::Colon
+                | Key::Pipe
+                | Key::OpenCurlyBracket
+                | Key::CloseCurlyBracket
+        );
+        // Escape stops, whatever is held with it.
+        if matches!(key, Key::Escape) {
+            return Self { key, command: false, alt: false, shift: false };
+        }
         Self { key, command: modifiers.command, alt: modifiers.alt && !is_symbol, shift: modifiers.shift && !is_symbol }
     }
 
@@ -79,7 +94,12 @@ impl TryFrom<String> for Chord {
 
     fn try_from(text: String) -> Result<Self, String> {
         let mistake = || format!("{text:?} is not a key such as \"Ctrl+Shift+K\"");
-        let mut parts = text.rsplit('+').map(str::trim);
+        // Menus show three keys by symbols that are not their names.
+        let mut spelt = text.trim().replace('<', "Shift+Comma").replace('>', "Shift+Period");
+        if let Some(held) = spelt.strip_suffix('+') {
+            spelt = format!("{held}Plus");
+        }
+        let mut parts = spelt.rsplit('+').map(str::trim);
         let key = parts.next().and_then(Key::from_name).ok_or_else(mistake)?;
         let mut modifiers = PLAIN;
         for part in parts {

@@ -65,11 +65,16 @@ pub(crate) struct Keymap {
 impl Keymap {
     /// The keys of `action`. Menus show the first. A key of the preset is left out if the user has given it to another.
     pub(crate) fn keys(&self, action: Action) -> Vec<Chord> {
-        if let Some(own) = self.changed.get(action.id()) {
-            return own.clone();
-        }
-        let is_free = |chord: &Chord| !self.changed.values().any(|keys| keys.contains(chord));
-        self.preset.keys(action).iter().copied().filter(is_free).collect()
+        let mut keys = self.changed.get(action.id()).map_or(self.preset.keys(action), Vec::as_slice).to_vec();
+        keys.retain(|&chord| self.claimant(chord).is_none_or(|id| id == action.id()));
+        keys
+    }
+
+    /// The id of the action to which the user has given `chord`. A file that was edited by hand may list it under several
+    /// ids, or under one that no action has. Then the first known one counts.
+    fn claimant(&self, chord: Chord) -> Option<&str> {
+        let ids = self.changed.iter().filter(|(_, keys)| keys.contains(&chord));
+        ids.map(|(id, _)| id.as_str()).find(|&id| Action::ALL.iter().any(|action| action.id() == id))
     }
 
     pub(crate) fn action(&self, chord: Chord) -> Option<Action> {
@@ -89,9 +94,10 @@ impl Keymap {
     }
 
     pub(crate) fn remove(&mut self, action: Action, chord: Chord) {
-        let mut keys = self.keys(action);
-        keys.retain(|&other| other != chord);
-        self.changed.insert(action.id().into(), keys);
+        self.changed.insert(action.id().into(), self.keys(action));
+        for keys in self.changed.values_mut() {
+            keys.retain(|&other| other != chord);
+        }
     }
 
     pub(crate) fn is_changed(&self) -> bool {
@@ -121,11 +127,21 @@ mod tests {
     }
 
     #[test]
-    fn every_key_is_read_back_as_it_is_stored() {
+    fn keys_that_were_edited_by_hand_each_have_one_action() {
+        let text = r#"{"changed": {"Misspelt": ["Enter"], "Find": ["F7"], "Search": ["F7"]}}"#;
+        let keymap: Keymap = serde_json::from_str(text).unwrap();
+        assert_eq!(keymap.action(Chord::new(PLAIN, Key::Enter)), Some(Action::PlayPause));
+        assert_eq!(keymap.keys(Action::Find), [Chord::new(PLAIN, Key::F7)]);
+        assert_eq!(keymap.keys(Action::Search), []);
+    }
+
+    #[test]
+    fn every_key_is_read_back_as_it_is_stored_or_shown() {
         for &key in Key::ALL {
-            for modifiers in [PLAIN, ALT, BOTH] {
+            for modifiers in [PLAIN, SHIFT, CTRL, ALT, BOTH] {
                 let chord = Chord::new(modifiers, key);
                 assert_eq!(Chord::try_from(String::from(chord)), Ok(chord));
+                assert_eq!(Chord::try_from(chord.to_string()), Ok(chord));
             }
         }
         assert!(Chord::try_from("Hyper+K".to_owned()).is_err());

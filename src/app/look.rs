@@ -13,15 +13,13 @@ pub(super) fn colour([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-/// Gives egui its two fonts, proportional and monospaced. Each is the fallback for glyphs that the other lacks. A third
-/// has the icons of egui's own widgets, such as the colour picker.
+/// Gives egui its two fonts, proportional and monospaced. Each is the fallback for glyphs that the other lacks.
 pub(super) fn install_fonts(context: &Context) {
     let mut fonts = FontDefinitions::empty();
     for (name, bytes) in [("text", epaint_default_fonts::UBUNTU_LIGHT), ("code", epaint_default_fonts::HACK_REGULAR)] {
         fonts.font_data.insert(name.into(), Arc::new(FontData::from_static(bytes)));
     }
-    fonts.font_data.insert("icons".into(), Arc::new(FontData::from_static(epaint_default_fonts::EGUI_ICONS)));
-    fonts.families.insert(FontFamily::Proportional, vec!["text".into(), "code".into(), "icons".into()]);
+    fonts.families.insert(FontFamily::Proportional, vec!["text".into(), "code".into()]);
     fonts.families.insert(FontFamily::Monospace, vec!["code".into(), "text".into()]);
     context.set_fonts(fonts);
 }

@@ -90,9 +90,12 @@ fn menu(scope: &mut Scope<'_>, ui: &mut Ui, groups: &[&[Action]]) {
             };
             let item = Button::new((gutter(), label.as_str())).shortcut_text(scope.shortcut(action));
             let item = ui.add_enabled(scope.is_enabled(action), item).on_hover_text(action.tip());
-            if scope.is_checked(action) {
+            let is_on = scope.is_checked(action);
+            if is_on {
                 Icon::TICK.paint(ui.painter(), item.rect.left_center() + vec2(14.0, 0.0), look::accent(ui));
-                item.widget_info(|| WidgetInfo::selected(Role::MenuItemCheckBox, item.enabled(), true, &label));
+            }
+            if is_on || scope.toggle_state(action).is_some() {
+                item.widget_info(|| WidgetInfo::selected(Role::MenuItemCheckBox, item.enabled(), is_on, &label));
             }
             if item.clicked() {
                 scope.request(action);
@@ -142,7 +145,7 @@ fn scripts(scope: &mut Scope<'_>, ui: &mut Ui) {
 
 /// Shows the subfolders and scripts of `folder`. If it holds just one subfolder, that one's are shown in its place.
 fn script_folder(scope: &mut Scope<'_>, ui: &mut Ui, folder: &ScriptFolder) {
-    if let ([only], []) = (&folder.folders[..], &folder.scripts[..]) {
+    if let ([only], [], None) = (&folder.folders[..], &folder.scripts[..], &folder.omission) {
         return script_folder(scope, ui, only);
     }
     for inner in &folder.folders {
@@ -151,7 +154,9 @@ fn script_folder(scope: &mut Scope<'_>, ui: &mut Ui, folder: &ScriptFolder) {
     for file in &folder.scripts {
         script(scope, ui, file);
     }
-    if folder.is_empty() {
+    if let Some(omission) = &folder.omission {
+        ui.add_enabled(false, Button::new((gutter(), omission.as_str())));
+    } else if folder.is_empty() {
         ui.add_enabled(false, Button::new((gutter(), "No .lua or .py files")));
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn rate(value: f64) -> String {
 }
 
 /// Puts commas into the counts of a `sentence` that was worded for the command line, where they have none. A number
-/// that is part of a longer word, such as a rule or a pair of coordinates, is left alone.
+/// that is part of a longer word, such as a rule or `1000,2`, is left alone.
 pub(super) fn with_commas(sentence: &str) -> String {
     let word = |word: &str| {
         let digits = word.trim_end_matches([',', '.', ':', ';']);

@@ -189,7 +189,12 @@ impl Scope<'_> {
     /// Whether `action` is a setting that is turned on, or the chosen tool, so that its button or menu item is
     /// highlighted or ticked.
     pub(crate) fn is_checked(&self, action: Action) -> bool {
-        match action {
+        self.toggle_state(action).unwrap_or_else(|| self.tool.action() == action)
+    }
+
+    /// Whether what `action` switches on and off is on. `None` if it is no such switch.
+    pub(crate) fn toggle_state(&self, action: Action) -> Option<bool> {
+        Some(match action {
             Action::Follow => self.following,
             Action::PlayBackwards => self.status.playing && self.status.backwards,
             // `Future` is the preview of what a paste will become.
@@ -212,8 +217,8 @@ impl Scope<'_> {
             Action::Search => self.searching,
             Action::Find => self.finding,
             Action::Unstable => self.marks_unstable,
-            _ => self.tool.action() == action,
-        }
+            _ => return None,
+        })
     }
 
     /// The text that shows the action's first keyboard shortcut, or an empty string if it has none.

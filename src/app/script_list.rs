@@ -22,17 +22,26 @@ pub(crate) struct ScriptFolder {
     /// The subfolders that hold any script.
     pub folders: Vec<ScriptFolder>,
     pub scripts: Vec<PathBuf>,
+    /// Why the listing may lack some scripts, in words for the user.
+    pub omission: Option<String>,
 }
 
 impl ScriptFolder {
     /// Lists `path` and `depth` levels of its subfolders. `left` counts down the entries that may still be examined.
     fn list(path: PathBuf, depth: usize, left: &mut usize) -> Self {
-        let entries = fs::read_dir(&path).inspect_err(|cause| log::info!("{}: {cause}", path.display()));
-        let mut entries: Vec<_> = entries.into_iter().flatten().flatten().take(*left).map(|it| it.path()).collect();
+        let read = fs::read_dir(&path).and_then(|entries| {
+            entries.take(*left + 1).map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
+        });
+        let mut omission = read.as_ref().err().map(|cause| format!("Cannot be listed: {cause}"));
+        let mut entries = read.unwrap_or_default();
+        if entries.len() > *left {
+            entries.truncate(*left);
+            omission = Some("Too many files to list them all".into());
+        }
         *left -= entries.len();
         entries.retain(|entry| !file_name(entry).starts_with('.'));
         entries.sort_by_cached_key(|entry| file_name(entry).to_lowercase());
-        let mut folder = Self { path, folders: Vec::new(), scripts: Vec::new() };
+        let mut folder = Self { path, folders: Vec::new(), scripts: Vec::new(), omission };
         for entry in entries {
             if FilePurpose::Script.suits(&entry) && entry.is_file() {
                 folder.scripts.push(entry);
@@ -40,6 +49,8 @@ impl ScriptFolder {
                 let inner = Self::list(entry, depth - 1, left);
                 if !inner.is_empty() {
                     folder.folders.push(inner);
+                } else if folder.omission.is_none() {
+                    folder.omission = inner.omission.map(|why| format!("{}: {why}", file_name(&inner.path)));
                 }
             }
         }

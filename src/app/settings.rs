@@ -1,17 +1,17 @@
 //! What the window remembers from one run to the next.
 //!
-//! A settings file that cannot be understood is never overwritten: it is set aside, or else settings are not kept.
+//! A window writes only the settings that were changed in it, so it keeps those that another window has changed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use glidefield_document::CellColours;
-use glidefield_process::replace::write_atomically;
 use glidefield_render::{Palette, Theme};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::colours::ColoursByTheme;
+use crate::json_file::JsonFile;
 use crate::keymap::Keymap;
 use crate::page::Page;
 
@@ -146,22 +146,19 @@ impl Settings {
     pub(crate) const AHEAD: std::ops::RangeInclusive<u32> = 1..=1_000_000;
     pub(crate) const HISTORIES: std::ops::RangeInclusive<u32> = 8..=65_536;
 
-    /// Reads settings from JSON, and brings values that are out of range back into range. The error says why the file
-    /// is malformed or of another version.
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
-        let mut settings: Self = serde_json::from_str(&text).map_err(|error| error.to_string())?;
-        if settings.version != VERSION {
-            return Err(format!("it is of version {}, and this program reads version {VERSION}", settings.version));
-        }
-        settings.brush = settings.brush.clamp(*Self::BRUSHES.start(), *Self::BRUSHES.end());
-        settings.history_mib = settings.history_mib.clamp(*Self::HISTORIES.start(), *Self::HISTORIES.end());
-        // `ahead` is how many generations ahead the preview of a paste looks.
-        settings.ahead = settings.ahead.clamp(*Self::AHEAD.start(), *Self::AHEAD.end());
-        // `density` is the share of live cells in a random fill.
-        settings.density = settings.density.clamp(0.0, 1.0);
-        settings.window = settings.window.filter(|size| size.iter().all(|side| (200..=4096).contains(side)));
-        Ok(settings)
+    /// Brings values that are out of range back into range.
+    fn clamp(&mut self) {
+        self.brush = self.brush.clamp(*Self::BRUSHES.start(), *Self::BRUSHES.end());
+        self.history_mib = self.history_mib.clamp(*Self::HISTORIES.start(), *Self::HISTORIES.end());
+        self.ahead = self.ahead.clamp(*Self::AHEAD.start(), *Self::AHEAD.end());
+        self.density = self.density.clamp(0.0, 1.0);
+        self.window = self.window.filter(|size| size.iter().all(|side| (200..=4096).contains(side)));
+    }
+
+    /// Each setting as JSON, by its name.
+    fn fields(&self) -> Result<Map<String, Value>, String> {
+        let fields = serde_json::to_value(self).and_then(serde_json::from_value);
+        fields.map_err(|cause| format!("The settings were not kept: {cause}"))
     }
 
     /// Puts the pattern `file` first in the list of recent files.
@@ -197,10 +194,11 @@ fn put_first(recent: &mut Vec<PathBuf>, file: &Path) {
 
 /// The settings file, with a copy of the settings by which changes are noticed.
 pub(super) struct SettingsFile {
-    /// The path of the settings file, or `None` if settings are not kept.
-    path: Option<PathBuf>,
+    file: JsonFile,
     /// The settings that were last read, or that a write was last tried with.
     stored: Settings,
+    /// The names of the settings that have changed since the last write that succeeded.
+    unwritten: BTreeSet<String>,
     /// Whether the last write failed, so that a further failure is not reported again.
     is_failing: bool,
 }
@@ -210,50 +208,34 @@ impl SettingsFile {
     /// user. With no folder or no file, the settings are the defaults. The defaults are also used if the file cannot be
     /// read, and then the file is renamed so as not to be overwritten. If that fails too, settings will not be saved.
     pub(crate) fn open(folder: Option<&Path>) -> (Self, Settings, Option<String>) {
-        let mut path = folder.map(|folder| folder.join("settings.json"));
-        let read = match path.as_ref().map(fs::read) {
-            Some(Ok(bytes)) => Settings::parse(&bytes),
-            Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => Err(error.to_string()),
-            _ => Ok(Settings::default()),
-        };
-        let mut notice = None;
-        if let Err(cause) = &read
-            && let Some(file) = path.clone()
-        {
-            notice = Some(match set_aside(&file) {
-                Ok(aside) => {
-                    format!("The settings could not be read ({cause}), and were set aside as {}.", aside.display())
-                }
-                Err(_) => {
-                    path = None;
-                    format!("{} could not be read ({cause}), so settings will not be kept.", file.display())
-                }
-            });
-        }
-        let settings = read.unwrap_or_default();
-        (Self { path, stored: settings.clone(), is_failing: false }, settings, notice)
+        let mut file = JsonFile::new(folder.map(|folder| folder.join("settings.json")), "settings", VERSION);
+        let read = file.read::<Settings>();
+        let notice = read.as_ref().err().cloned();
+        let mut settings = read.unwrap_or_default();
+        settings.clamp();
+        (Self { file, stored: settings.clone(), unwritten: BTreeSet::new(), is_failing: false }, settings, notice)
     }
 
-    /// Writes `settings` to the file if they have changed. A failed write is tried again at the next change. Only the
+    /// Writes those of `settings` that have changed. A failed write is tried again at the next change. Only the
     /// first of several failures in a row is returned as an error.
     pub(crate) fn store(&mut self, settings: &Settings) -> Result<(), String> {
-        let Some(path) = self.path.as_ref().filter(|_| *settings != self.stored) else { return Ok(()) };
-        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-        let written =
-            made.and_then(|()| write_atomically(path, |out| Ok(serde_json::to_writer_pretty(out, settings)?)));
-        self.stored = settings.clone();
-        let was_failing = std::mem::replace(&mut self.is_failing, written.is_err());
-        match written {
-            Err(cause) if !was_failing => Err(format!("The settings were not kept: {}: {cause}", path.display())),
-            _ => Ok(()),
+        if *settings == self.stored {
+            return Ok(());
         }
+        let old = std::mem::replace(&mut self.stored, settings.clone()).fields()?;
+        let new = settings.fields()?;
+        self.unwritten.extend(new.keys().filter(|&name| old.get(name) != new.get(name)).cloned());
+        let written = self.file.update(|on_disk: &mut Map<String, Value>| {
+            for (name, value) in new {
+                if self.unwritten.contains(&name) || !on_disk.contains_key(&name) {
+                    on_disk.insert(name, value);
+                }
+            }
+        });
+        if written.is_ok() {
+            self.unwritten.clear();
+        }
+        let was_failing = std::mem::replace(&mut self.is_failing, written.is_err());
+        if was_failing { Ok(()) } else { written }
     }
-}
-
-/// Renames an unreadable `file` to the first free name that ends in `damaged-N.json`, and returns the new
-/// path.
-pub(crate) fn set_aside(file: &Path) -> io::Result<PathBuf> {
-    let mut names = (1..1000).map(|number| file.with_extension(format!("damaged-{number}.json")));
-    let aside = names.find(|name| !name.exists()).ok_or(io::ErrorKind::AlreadyExists)?;
-    fs::rename(file, &aside).map(|()| aside)
 }

@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use glidefield_document::{
-    CallReply, Command, Document, DocumentStatus, Event, Kind, Selected, Setup, Speed, StepSize,
+    CallReply, Command, Document, DocumentError, DocumentStatus, Event, Kind, Selected, Setup, Speed, StepSize,
 };
 use glidefield_format::viewer::Opening;
 use glidefield_model::Bounds;
-use glidefield_model::rule::RuleSpec;
 use glidefield_render::{Camera, Colouring, Style};
+use num_bigint::BigInt;
 
 use crate::canvas::{Canvas, Following};
-use crate::kept_tabs::{KeptBoard, KeptTab, KeptView};
+use crate::kept_tabs::{Identity, KeptBoard, KeptTab};
 use crate::settings::Settings;
 use crate::sheet::Sheet;
 use crate::tab_id::TabId;
@@ -20,10 +20,11 @@ use crate::tab_id::TabId;
 /// A pattern that is wider or taller than this many cells starts at a higher playing speed.
 const SMALL_PATTERN_SIDE: u32 = 200;
 
-/// The view that the last run had, and the document's answer to whether it still suits the board.
+/// The run that takes a file's board back to the generation at which it was left.
 struct Resuming {
-    reply: CallReply<bool>,
-    view: KeptView,
+    generation: BigInt,
+    /// Answers when the run has ended or been cancelled. `None` until the tab is first shown, which starts the run.
+    end: Option<CallReply<()>>,
 }
 
 pub(super) struct Tab {
@@ -42,8 +43,14 @@ pub(super) struct Tab {
     /// What the last run kept of this tab, until its board has opened again.
     pub(crate) reopening: Option<KeptTab>,
     resuming: Option<Resuming>,
+    /// The kept copy from which this board was opened, if it had no file.
+    pub(crate) last_copy: Option<KeptTab>,
+    /// The kept board that could not be opened again, until the window has seen to that.
+    pub(crate) unreadable: Option<KeptBoard>,
+    /// A sentence for the user, until the window has shown it.
+    pub(crate) notice: Option<String>,
     /// The number by which the board is known while it has no name. No other open tab has it.
-    pub(crate) number: usize,
+    pub(crate) number: Option<usize>,
     /// Whether the user has set the playing speed. Until then, each pattern that is opened gets a speed that suits its
     /// size.
     speed_chosen: bool,
@@ -58,7 +65,7 @@ pub(super) struct Tab {
 impl Tab {
     /// Makes the tab `id`, with an empty document, a default view and plain colouring.
     pub(crate) fn new(id: TabId, setup: Setup) -> Self {
-        let number = setup.number;
+        let number = Some(setup.number);
         let document = Document::new(setup);
         Self {
             id,
@@ -73,6 +80,9 @@ impl Tab {
             shows_demo: false,
             reopening: None,
             resuming: None,
+            last_copy: None,
+            unreadable: None,
+            notice: None,
             number,
             speed_chosen: false,
             questions: VecDeque::new(),
@@ -105,12 +115,7 @@ impl Tab {
         let events = self.document.events();
         self.status = self.document.status();
         self.canvas.update_script(&self.status);
-        if let Some(answer) = self.resuming.as_ref().and_then(|resuming| resuming.reply.try_recv().ok())
-            && let Some(Resuming { view, .. }) = self.resuming.take()
-            && answer.is_ok_and(|is_same| is_same)
-        {
-            self.canvas.restore_view(view);
-        }
+        self.resuming.take_if(|resuming| resuming.end.as_ref().is_some_and(|end| end.try_recv().is_ok()));
         // `self.sheet` is the state of a paper folding puzzle.
         self.sheet.update(&self.document, &self.status, context);
         self.canvas.finder.update(&self.document, &self.status, context);
@@ -156,7 +161,10 @@ impl Tab {
     pub(crate) fn handle_event(&mut self, event: Event) -> Option<Event> {
         match &event {
             Event::Opened { area, .. } => self.opened(area.clone()),
-            Event::Failed(_) => self.reopening = None,
+            Event::Failed(DocumentError::Read(_) | DocumentError::Board(_)) => {
+                self.unreadable = self.still_reopening().map(|kept| kept.board.clone());
+                self.reopening = None;
+            }
             Event::Reshaped(area) => self.canvas.fit(area.clone()),
             // `Lifted` brings the cells of a selection that is being dragged.
             Event::Lifted(clip) => self.canvas.carry(Arc::clone(clip)),
@@ -202,6 +210,8 @@ impl Tab {
             Some(area) if self.shows_demo => self.canvas.close_in_on(&area),
             area => self.canvas.fit(area),
         }
+        self.resuming = None;
+        self.last_copy = None;
         if let Some(kept) = self.reopening.take() {
             self.resume(kept);
         } else {
@@ -226,19 +236,45 @@ impl Tab {
         }
     }
 
-    /// Takes a board that has just opened again to the generation and the view that the last run `kept`. A file that now
-    /// gives another rule is left as it opened.
+    /// Gives a board that has just opened again the view that the last run `kept`, and plans the run to its generation.
+    /// A file that now gives another board is left as it opened.
     fn resume(&mut self, kept: KeptTab) {
-        // Ask the document, because the status may not show the new board yet.
-        let KeptTab { board, rule, generation, view } = kept;
-        let reply = self.document.call(move |opened| {
-            let is_same = RuleSpec::of(opened.setting()).to_string() == rule;
-            let is_file = matches!(board, KeptBoard::File(_));
-            if is_same && is_file && generation > opened.setting().signed_generation() {
-                opened.execute(Command::GoTo(generation.clone()))?;
+        let is_file = matches!(kept.board, KeptBoard::File(_));
+        let is_same = !is_file || Identity::of(&self.status) == kept.identity;
+        match kept.view.clone().filter(|_| is_same) {
+            Some(view) => self.canvas.restore_view(view),
+            None => self.canvas.open_as_scripted(),
+        }
+        if !is_file {
+            self.last_copy = Some(kept);
+        } else if !kept.was_edited && kept.generation > self.status.setting.signed_generation() {
+            if is_same {
+                self.resuming = Some(Resuming { generation: kept.generation, end: None });
+            } else {
+                self.notice = Some(format!("{} has changed, so it is back at its start.", kept.name));
             }
-            Ok(is_same)
-        });
-        self.resuming = Some(Resuming { reply, view });
+        }
+    }
+
+    /// Starts the run to the generation at which the board was left, if that is still to be done.
+    pub(crate) fn catch_up(&mut self) {
+        if let Some(Resuming { generation, end: end @ None }) = &mut self.resuming {
+            self.document.send(Command::GoTo(generation.clone()));
+            // A call waits in the document's queue until the run is over.
+            *end = Some(self.document.call(|_| Ok(())));
+        }
+    }
+
+    /// The board's generation, or the one at which it was left if it is not back there yet.
+    pub(crate) fn generation_to_keep(&self) -> BigInt {
+        match &self.resuming {
+            Some(resuming) => resuming.generation.clone(),
+            None => self.status.setting.signed_generation(),
+        }
+    }
+
+    /// What the last run kept, if it has not opened yet and the user has not begun other work in its place.
+    pub(crate) fn still_reopening(&self) -> Option<&KeptTab> {
+        self.reopening.as_ref().filter(|_| self.status.undo.is_none())
     }
 }

@@ -221,7 +221,11 @@ impl Recovery {
     }
 
     pub(super) fn board_file(&self) -> Option<BoardFile> {
-        Some(BoardFile { path: self.manifest.file.clone()?, contents: self.manifest.contents.clone() })
+        Some(BoardFile {
+            origin: Default::default(),
+            path: self.manifest.file.clone()?,
+            contents: self.manifest.contents.clone(),
+        })
     }
 
     /// The name of the pattern.

@@ -7,6 +7,7 @@ use glidefield_model::{Body, Bounds, Cells, Paint, Pattern, Point, Rect, Rule, S
 use glidefield_tasks as tasks;
 
 use crate::clip::Clip;
+use crate::edits::middle;
 use crate::error::DocumentError;
 use crate::status::Tracking;
 use crate::transform::Transform;
@@ -207,6 +208,7 @@ pub(super) fn overflows(bounds: &Bounds, topology: &Topology) -> bool {
 }
 
 /// Moves `pattern` to a board of the given `topology`. A pattern that is too large is first cropped to its middle.
+/// One that is given edges for the first time is centred, except on one of Golly's grids, where Golly leaves it in place.
 fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, DocumentError> {
     if pattern.body.bounds().is_some_and(|bounds| overflows(&bounds, &topology)) {
         let cells = pattern.body.cells()?;
@@ -223,6 +225,13 @@ fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, Documen
         let (left, right) = middle(min.x, max.x, width);
         let (top, bottom) = middle(min.y, max.y, height);
         pattern.body = cells.cropped(&Rect { min: Point::new(left, top), max: Point::new(right, bottom) }).into();
+    }
+    let gains_edges =
+        !pattern.setting.topology.is_finite() && matches!(topology, Topology::Bounded { .. } | Topology::Torus { .. });
+    if gains_edges && let Some(bounds) = pattern.body.bounds() {
+        let shift = middle(&topology.extent().into()).wrapped().counted_from(middle(&bounds).wrapped());
+        // An even shift suits every lattice.
+        pattern.body = pattern.body.moved(Point::new(shift.x & !1, shift.y & !1))?;
     }
     Ok(tasks::move_to(&pattern, topology)?)
 }

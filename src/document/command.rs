@@ -258,6 +258,8 @@ pub enum Command {
     KeepTrails(bool),
     /// Sets the bytes of memory that the undo history may take. This command skips the queue.
     SetHistoryBudget(u64),
+    /// Sets the number by which the board is known while it has no name.
+    SetNumber(usize),
     /// Frees caches that only make stepping faster. It is sent when the board goes out of sight.
     Rest,
     /// Asks for forecasts of what a paste or a move would lead to. `None` ends them. This command skips the queue.
@@ -319,9 +321,8 @@ impl Command {
     pub fn kind(&self) -> Kind {
         use Command::*;
         match self {
-            Watch(_) | Stop | CancelExport | SetDevice(_) | Abandon | SetHistoryBudget(_) | Foresee(_) | Rest => {
-                Kind::Urgent
-            }
+            Watch(_) | Stop | CancelExport | SetDevice(_) | Abandon | SetHistoryBudget(_) | Foresee(_) | Rest
+            | SetNumber(_) => Kind::Urgent,
             Open(_) | Recover(_) | Install(_) => Kind::Opens,
             Play | PlayOrPause | Step | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo
             | PlayBackwards | Stride { .. } => Kind::Moves,
@@ -366,6 +367,7 @@ impl Command {
             Export { shot, animation, colours, file } => {
                 Export { shot: shot.clone(), animation: animation.clone(), colours: *colours, file: file.clone() }
             }
+            SetNumber(_) => return None,
             Open(_) | Recover(_) | Install(_) | Abandon | Play | Pause | PlayOrPause | Stop | CancelExport | SetSpeed(_)
             | ShiftSpeed(_) | Run(_) | StepBack | GoTo(_) | Scrub(_) | Reset | Undo | Redo | Finish | Select(_)
             | ReadClip(_) | Clear | Random { .. } | Group(_) | SetEngine(_) | KeepTrails(_) | SetHistoryBudget(_)

@@ -45,7 +45,9 @@ pub enum Event {
         text: String,
         /// The copied cells themselves, so that a paste need not parse the text. `None` if no cells were copied.
         clip: Option<Arc<Clip>>,
-        /// Whether the text includes the pattern's name and comments, in answer to [`crate::Command::CopyDescribed`].
+        /// Whether this answers [`crate::Command::CopyDescribed`].
+        for_post: bool,
+        /// Whether the text includes the pattern's name and comments.
         described: bool,
     },
     /// The pattern that [`Command::ReadClip`](crate::Command::ReadClip) has read, ready to be placed.

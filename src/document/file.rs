@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use glidefield_format::Format;
-use glidefield_tasks::Start;
+use glidefield_tasks::{BoardOptions, Start};
 use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -80,32 +81,55 @@ pub(super) struct Contents {
     generation: String,
 }
 
+/// How to get a board from its file again, and to tell whether the file is still the same.
+#[derive(Debug, Default)]
+pub struct FileOrigin {
+    /// The options with which the file was opened. A file that the board was saved to needs none.
+    pub options: BoardOptions,
+    /// Text that changes when the file's contents do. `None` if it is not an ordinary file.
+    pub stamp: Option<String>,
+}
+
+impl FileOrigin {
+    pub(crate) fn new(options: BoardOptions, fingerprint: Option<&FileFingerprint>) -> Arc<Self> {
+        let stamp = fingerprint.map(|fingerprint| match fingerprint {
+            FileFingerprint::Contents(hash) => hash.map(|byte| format!("{byte:02x}")).concat(),
+            FileFingerprint::SizeAndTime(size, time) => {
+                format!("{size} {}", time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos())
+            }
+        });
+        Arc::new(Self { options, stamp })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct BoardFile {
     pub path: PathBuf,
+    pub origin: Arc<FileOrigin>,
     pub contents: Contents,
 }
 
 impl BoardFile {
     /// Describes the file at `path`, from which the board `start` was read. `stamp` is the file's fingerprint from just
     /// before the read. It is kept only if Save could write the board back: not for a picture or a puzzle's input.
-    pub(crate) fn opened(path: PathBuf, stamp: Option<FileFingerprint>, start: &Start) -> Self {
+    pub(crate) fn opened(path: PathBuf, stamp: Option<FileFingerprint>, options: BoardOptions, start: &Start) -> Self {
+        // A member of an archive changes with the archive.
+        let whole = stamp.clone().or_else(|| path.ancestors().find_map(FileFingerprint::of));
+        let origin = FileOrigin::new(options, whole.as_ref());
         let is_pattern = Format::for_saving(&path).is_some_and(|(format, _)| format != Format::Png);
         let stamp = stamp.filter(|_| is_pattern && start.puzzle.is_none());
         let generation = start.pattern.setting.signed_generation().to_string();
-        Self { path, contents: Contents { stamp, partial: start.partial, generation } }
+        Self { path, origin, contents: Contents { stamp, partial: start.partial, generation } }
     }
 
     /// Describes the file at `path`, to which the board has just been saved at `generation`.
     pub(crate) fn saved(path: PathBuf, generation: &BigInt) -> Self {
+        let stamp = FileFingerprint::of(&path);
         Self {
+            origin: FileOrigin::new(BoardOptions::default(), stamp.as_ref()),
             // `stamp` is a fingerprint by which a later change to the file is detected. `partial: false` says that the
             // file holds nothing that the board lacks.
-            contents: Contents {
-                stamp: FileFingerprint::of(&path),
-                partial: false,
-                generation: generation.to_string(),
-            },
+            contents: Contents { stamp, partial: false, generation: generation.to_string() },
             path,
         }
     }
@@ -127,7 +151,7 @@ impl BoardFile {
             return Err(doubt);
         }
         // `stamp` is the file's fingerprint from when the file was last read or written.
-        let Self { path: file, contents: Contents { stamp, generation, .. } } = file.ok_or(Doubt::NoFile)?.clone();
+        let Self { path: file, contents: Contents { stamp, generation, .. }, .. } = file.ok_or(Doubt::NoFile)?.clone();
         let saved: BigInt = generation.parse().map_err(|_| Doubt::NoFile)?;
         if !file.exists() {
             Ok(file)

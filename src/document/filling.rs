@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 
-use glidefield_model::{BLOCK, BigPoint, Bounds, Cells, Lattice, Paint, Point, Rect, Tiling};
+use glidefield_model::{BLOCK, BigPoint, Bounds, Cells, Join, Lattice, Paint, Point, Rect, Tiling, Topology};
 use glidefield_process::machine;
 
 use crate::change::Change;
@@ -16,13 +16,18 @@ use crate::selection::{Planner, SelectionEdit};
 /// The largest area that can be filled: that of a board of 32,768 × 32,768 cells.
 const MOST_FILLED_CELLS: u128 = 1 << 30;
 /// A flood is first tried within this many cells of where it starts, and then four times as far each time.
-const FIRST_FLOOD_RADIUS: u32 = 128;
+pub(crate) const FIRST_FLOOD_RADIUS: u32 = 128;
 /// The bits of the even columns in a word of 64 cells.
 const EVEN_COLUMNS: u64 = 0x5555_5555_5555_5555;
+const SELECTION_TOO_LARGE: &str = "that would fill over 2^30 cells; select a smaller area";
+const REGION_TOO_LARGE: &str = "that region is open, or spans over 2^30 cells; select the area to fill first";
+const NOT_ENCLOSED: DocumentError =
+    DocumentError::Refused("nothing encloses that region; select the area to fill first");
 
 impl Planner<'_> {
-    /// A rectangle of the size of `area`, with its corner at (0, 0). Fails if it is too large to fill.
-    fn fillable(&self, area: &Bounds) -> Result<Rect, DocumentError> {
+    /// A rectangle of the size of `area`, with its corner at (0, 0). Fails if it is too large to fill, in the words
+    /// of `too_large`.
+    fn fillable(&self, area: &Bounds, too_large: &'static str) -> Result<Rect, DocumentError> {
         // Cells are stored in whole blocks, so a thin area costs as much as one that is a block thick.
         let stored = |rect: &Rect| {
             let [width, height] = [rect.width(), rect.height()].map(|side| side.next_multiple_of(BLOCK as u128));
@@ -30,7 +35,7 @@ impl Planner<'_> {
         };
         let rect = Bounds { x: 0.into(), y: 0.into(), ..area.clone() }.to_rect();
         let Some(rect) = rect.filter(|rect| stored(rect) <= MOST_FILLED_CELLS) else {
-            return Err(DocumentError::Refused("that would fill over 2^30 cells; select a smaller area"));
+            return Err(DocumentError::Refused(too_large));
         };
         // The old cells, the new ones, a working copy and the engine's two generations each take a bit a plane.
         let bytes = 5 * (stored(&rect) / 8) as u64 * self.engine.setting().rule.planes() as u64;
@@ -43,7 +48,7 @@ impl Planner<'_> {
     /// Plans to turn each selected cell from state s to the rule's highest state less s.
     pub(crate) fn invert(&mut self) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
-        let whole = self.fillable(&area)?;
+        let whole = self.fillable(&area, SELECTION_TOO_LARGE)?;
         let highest = (self.engine.setting().rule.states() - 1) as u8;
         let old = self.lift()?.cells;
         let mut cells = Cells::new();
@@ -60,7 +65,7 @@ impl Planner<'_> {
     /// rows between copies. It grows by one where the rule needs that to keep each copy's parity.
     pub(crate) fn tile(&mut self, gap: [u32; 2]) -> Result<SelectionEdit, DocumentError> {
         let area = self.area()?;
-        let whole = self.fillable(&area)?;
+        let whole = self.fillable(&area, SELECTION_TOO_LARGE)?;
         let pattern = self.lift()?.cells;
         let bounds = pattern.bounds().ok_or(DocumentError::Refused("the selection holds no pattern to repeat"))?;
         let unit = if self.engine.setting().rule.tiling() == Tiling::Uniform { 1 } else { 2 };
@@ -102,47 +107,78 @@ impl Planner<'_> {
     }
 
     /// Plans to put in the state `pen` the region around `start`: the cells in its state that are joined to it by their
-    /// sides. A region that is in that state already is erased. Fails if nothing encloses the region.
+    /// sides, across the board's seams too. A region that is in that state already is erased. Fails if nothing encloses
+    /// the region. It is for a region that reaches beyond [`FIRST_FLOOD_RADIUS`].
     pub(crate) fn flood(&mut self, start: &BigPoint, pen: u8) -> Result<SelectionEdit, DocumentError> {
+        let mut radius = FIRST_FLOOD_RADIUS;
+        loop {
+            radius = radius.saturating_mul(4);
+            if let Some(edit) = self.flood_within(start, pen, radius)? {
+                return Ok(edit);
+            }
+        }
+    }
+
+    /// Plans the same flood, but looks only `radius` cells from `start`. `None` if the region may reach further.
+    pub(crate) fn flood_within(
+        &mut self,
+        start: &BigPoint,
+        pen: u8,
+        radius: u32,
+    ) -> Result<Option<SelectionEdit>, DocumentError> {
         let cell = Bounds::spanning(start, start);
         let topology = self.engine.setting().topology;
         on_board(cell.clone(), &topology).ok_or(DocumentError::Refused("that is off the board"))?;
         let has_walls = self.flood_walls(&cell).is_some();
+        let is_in_selection = self.selection.as_ref().is_some_and(|selection| selection.encloses(&cell));
+        let has_seams = !is_in_selection && topology.join() != Join::Plane && topology != Topology::Wrap64;
         let limit = on_board(self.flood_limit(start)?, &topology).unwrap_or(cell.clone());
-        let mut radius = FIRST_FLOOD_RADIUS;
-        loop {
-            let window = overlap(&cell.grown(radius), &limit);
-            let whole = self.fillable(&window)?;
-            let cells = self.engine.read(&window)?;
-            let origin = window.origin();
-            let seed = start.wrapped().counted_from(origin.wrapped());
-            let state = cells.state(seed);
-            let setting = self.engine.setting();
-            let corner_points_down = Footing::at(setting, origin.wrapped()).points_down();
-            let region = Flood::over(&cells, state, &whole).spread(seed, setting.rule.lattice(), corner_points_down);
-            // `around` is the region's bounding box, with the cells beside it that must hold it in.
-            let around = region.bounds().map_or(cell.clone(), |bounds| Bounds::placed(bounds, &origin)).grown(1);
-            if !has_walls && on_board(around.clone(), &topology).is_some_and(|around| !limit.encloses(&around)) {
-                return Err(DocumentError::Refused("nothing encloses that region; select the area to fill first"));
+        let window = overlap(&cell.grown(radius), &limit);
+        let whole = self.fillable(&window, REGION_TOO_LARGE)?;
+        let cells = self.engine.read(&window)?;
+        let origin = window.origin();
+        let corner = origin.wrapped();
+        let seed = start.wrapped().counted_from(corner);
+        let state = cells.state(seed);
+        let setting = self.engine.setting();
+        let corner_points_down = Footing::at(setting, corner).points_down();
+        let mut leaves_by_seam = false;
+        let across_seam = |outside: Point| {
+            let outside = corner.offset(outside.x, outside.y);
+            if !has_seams || topology.extent().contains(outside) {
+                return None;
             }
-            if window.encloses(&overlap(&around, &limit)) {
-                let edit = if pen == state || pen == 0 {
-                    paint(origin, region, Paint::Unset)
-                } else {
-                    paint(origin, if pen > 1 { region.restated(|_| pen) } else { region }, Paint::Set)
-                };
-                return Ok(self.plan("Flood Fill", Change::Edits(vec![edit])));
-            }
-            radius = radius.saturating_mul(4);
+            let joined = topology.resolve(outside)?.counted_from(corner);
+            leaves_by_seam |= !whole.contains(joined);
+            Some(joined).filter(|&joined| whole.contains(joined))
+        };
+        let region =
+            Flood::over(&cells, state, &whole).spread(seed, setting.rule.lattice(), corner_points_down, across_seam);
+        // `around` is the region's bounding box, with the cells beside it that must hold it in.
+        let around = region.bounds().map_or(cell.clone(), |bounds| Bounds::placed(bounds, &origin)).grown(1);
+        if !has_walls && on_board(around.clone(), &topology).is_some_and(|around| !limit.encloses(&around)) {
+            return Err(NOT_ENCLOSED);
         }
+        if !window.encloses(&overlap(&around, &limit)) || leaves_by_seam && !window.encloses(&limit) {
+            return Ok(None);
+        }
+        // The seam leads out of the limit, where every cell is empty.
+        if leaves_by_seam && state == 0 {
+            return Err(NOT_ENCLOSED);
+        }
+        let edit = if pen == state || pen == 0 {
+            paint(origin, region, Paint::Unset)
+        } else {
+            paint(origin, if pen > 1 { region.restated(|_| pen) } else { region }, Paint::Set)
+        };
+        Ok(Some(self.plan("Flood Fill", Change::Edits(vec![edit]))))
     }
 }
 
 /// The cells that are in both of two rectangles, which must overlap.
 fn overlap(a: &Bounds, b: &Bounds) -> Bounds {
     let first = BigPoint { x: (&a.x).max(&b.x).clone(), y: (&a.y).max(&b.y).clone() };
-    let [a, b] = [a.last(), b.last()];
-    Bounds::spanning(&first, &BigPoint { x: a.x.min(b.x), y: a.y.min(b.y) })
+    Bounds::spanning(&first, &BigPoint { x: a.last().x.min(b.last().x), y: a.last().y.min(b.last().y) })
 }
 
 /// Some of the 64 cells that start at column 64 × `word` of row `y`, a bit for each.
@@ -152,10 +188,31 @@ struct WordOfCells {
     bits: u64,
 }
 
+impl WordOfCells {
+    fn of(cell: Point) -> Self {
+        Self { word: cell.x / 64, y: cell.y, bits: 1 << (cell.x % 64) }
+    }
+}
+
+/// The cells that share a side with `cell` on this `lattice`. `points_down` is true if it is a triangle that does.
+fn sides(cell: Point, lattice: Lattice, points_down: bool) -> Vec<Point> {
+    let mut sides = vec![cell.offset(-1, 0), cell.offset(1, 0)];
+    if lattice == Lattice::Triangular {
+        sides.push(cell.offset(0, if points_down { -1 } else { 1 }));
+    } else {
+        sides.extend([cell.offset(0, -1), cell.offset(0, 1)]);
+    }
+    if lattice == Lattice::Hexagonal {
+        sides.extend([cell.offset(-1, -1), cell.offset(1, 1)]);
+    }
+    sides
+}
+
 /// The cells of a rectangle that a flood may still enter, row by row, with 64 to a word.
 struct Flood {
     open: Vec<u64>,
     words_a_row: i64,
+    columns: i64,
     rows: i64,
 }
 
@@ -165,7 +222,12 @@ impl Flood {
         let words_a_row = whole.max.x / 64 + 1;
         let mut row = vec![if state == 0 { u64::MAX } else { 0 }; words_a_row as usize];
         row[words_a_row as usize - 1] &= u64::MAX >> (63 - whole.max.x % 64);
-        let mut flood = Self { open: row.repeat(whole.height() as usize), words_a_row, rows: whole.max.y + 1 };
+        let mut flood = Self {
+            open: row.repeat(whole.height() as usize),
+            words_a_row,
+            columns: whole.max.x + 1,
+            rows: whole.max.y + 1,
+        };
         cells.each_state(|own, position, block| {
             if state != 0 && own != state {
                 return;
@@ -201,13 +263,42 @@ impl Flood {
         Some(WordOfCells { bits, ..seeds })
     }
 
+    /// Those of `cells` that lie on the rectangle's edge.
+    fn on_edge(&self, &WordOfCells { word, y, bits }: &WordOfCells) -> Vec<Point> {
+        let mut edge = if y == 0 || y == self.rows - 1 { u64::MAX } else { u64::from(word == 0) };
+        if word == self.words_a_row - 1 {
+            edge |= 1 << ((self.columns - 1) % 64);
+        }
+        edge &= bits;
+        let mut cells = Vec::new();
+        while edge != 0 {
+            cells.push(Point::new(64 * word + i64::from(edge.trailing_zeros()), y));
+            edge &= edge - 1;
+        }
+        cells
+    }
+
     /// The open cells that are joined to `seed` by their sides on this `lattice`. `corner_points_down` is true if the
-    /// cell (0, 0) is a triangle that points down.
-    fn spread(mut self, seed: Point, lattice: Lattice, corner_points_down: bool) -> Cells {
+    /// cell (0, 0) is a triangle that points down. `across_seam` gives the cell of the rectangle, if any, that a seam
+    /// puts at a place beside it.
+    fn spread(
+        mut self,
+        seed: Point,
+        lattice: Lattice,
+        corner_points_down: bool,
+        mut across_seam: impl FnMut(Point) -> Option<Point>,
+    ) -> Cells {
         let mut region = Cells::new();
         let mut front = VecDeque::new();
-        front.extend(self.enter(WordOfCells { word: seed.x / 64, y: seed.y, bits: 1 << (seed.x % 64) }));
-        while let Some(WordOfCells { word, y, bits }) = front.pop_front() {
+        front.extend(self.enter(WordOfCells::of(seed)));
+        while let Some(entered) = front.pop_front() {
+            for cell in self.on_edge(&entered) {
+                let points_down = corner_points_down == ((cell.x + cell.y) % 2 == 0);
+                for joined in sides(cell, lattice, points_down).into_iter().filter_map(&mut across_seam) {
+                    front.extend(self.enter(WordOfCells::of(joined)));
+                }
+            }
+            let WordOfCells { word, y, bits } = entered;
             region.paint_word(Point::new(64 * word, y), bits, Paint::Set);
             let mut reach = |word: i64, y: i64, bits: u64| front.extend(self.enter(WordOfCells { word, y, bits }));
             reach(word - 1, y, bits << 63);

@@ -56,7 +56,7 @@ pub use command::{BrushStroke, Call, CallAccess, CallReply, Command, Kind, Scrip
 pub use drift::Drift;
 pub use error::DocumentError;
 pub use event::Event;
-pub use file::{Doubt, file_name};
+pub use file::{Doubt, FileOrigin, file_name};
 pub use findings::Findings;
 pub use footing::Footing;
 pub use forecast::{Forecast, Held, Prospect};

@@ -11,7 +11,7 @@ use glidefield_render::Picture;
 use num_bigint::BigUint;
 
 use crate::calendar::Calendar;
-use crate::file::{Doubt, file_name};
+use crate::file::{Doubt, FileOrigin, file_name};
 use crate::forecast::Forecast;
 use crate::pace::{Speed, StepSize};
 use crate::series::Series;
@@ -61,6 +61,8 @@ pub struct DocumentStatus {
     pub era: u64,
     /// The file that the board came from or was last saved to. `None` for a board that was cleared or made anew.
     pub file: Option<PathBuf>,
+    /// How that file was opened, and what it held then.
+    pub origin: Option<Arc<FileOrigin>>,
     /// Why Save would ask for a file name, if that is known without looking at the disk.
     pub doubt: Option<Doubt>,
     /// Whether there are edits that no file holds. Running alone is no edit, since it can be done again.
@@ -203,7 +205,12 @@ impl Activity {
 }
 
 impl DocumentStatus {
-    /// The name to show for the document: its file's name, or else the pattern's own name, or else "Untitled" and its number.
+    /// Whether the board has neither a file nor a name of its own.
+    pub fn is_untitled(&self) -> bool {
+        self.file.is_none() && self.about.name.is_none()
+    }
+
+    /// The name to show: that of the board's file, or else the pattern's own, or else "Untitled" and its number.
     pub fn name(&self) -> String {
         let own = self.file.as_deref().map(file_name).or_else(|| self.about.name.clone());
         own.unwrap_or_else(|| format!("Untitled {}", self.number))

@@ -106,6 +106,8 @@ pub(super) struct Canvas {
     pub density: f32,
     /// An area to keep in view, through changes of the viewport, until the user moves the camera.
     fitted: Option<Bounds>,
+    /// Whether the camera has yet to be moved to that area, which is done when the board is next drawn.
+    awaits_fit: bool,
     /// Whether the keyboard moved the view last, in which case the centre cell is drawn as the keyboard's cursor.
     pub(crate) keyboard_moved_last: bool,
     drag: Option<Drag>,
@@ -140,6 +142,7 @@ impl Canvas {
             rect,
             density,
             fitted: None,
+            awaits_fit: false,
             keyboard_moved_last: false,
             drag: None,
             paste: None,
@@ -180,19 +183,23 @@ impl Canvas {
         self.keyboard_moved_last = false;
     }
 
-    /// The view, as it is kept for the next run. A spaceship that is followed now will not be then.
-    pub(crate) fn kept_view(&self) -> KeptView {
+    /// The view, as it is kept for the next run. A spaceship that is followed now will not be then. `None` if the
+    /// board has not been drawn since it was fitted, so that the camera is not on it.
+    pub(crate) fn kept_view(&self) -> Option<KeptView> {
+        if self.awaits_fit && self.fitted.is_some() {
+            return None;
+        }
         let BigPoint { x, y } = self.camera.centre().clone();
         let corner = self.camera.distance_to(self.camera.centre());
         let offset = self.camera.project(corner.map(|along| -along - self.camera.scale() / 2.0));
         let follows = matches!(self.following, Following::Pattern | Following::Middle);
-        KeptView { x, y, offset, zoom: self.camera.zoom(), follows }
+        Some(KeptView { x, y, offset_x: offset[0], offset_y: offset[1], zoom: self.camera.zoom(), follows })
     }
 
     /// Returns to the view that an earlier run kept.
-    pub(crate) fn restore_view(&mut self, KeptView { x, y, offset, zoom, follows }: KeptView) {
+    pub(crate) fn restore_view(&mut self, KeptView { x, y, offset_x, offset_y, zoom, follows }: KeptView) {
         self.set_view(BigPoint { x, y }, zoom);
-        self.camera.pan(offset);
+        self.camera.pan([offset_x, offset_y]);
         if follows {
             self.following = Following::Middle;
         }
@@ -262,6 +269,7 @@ impl Canvas {
     pub(crate) fn fit(&mut self, area: Option<Bounds>) {
         let origin = BigPoint::default();
         self.fitted = Some(area.unwrap_or_else(|| Bounds::spanning(&origin, &origin).grown(20)));
+        self.awaits_fit = true;
     }
 
     /// Takes the view that the pattern's script opens with, from the next frame on. What that leaves open stays fitted.
@@ -373,6 +381,7 @@ impl Canvas {
             let largest_cell = if whole_board { LARGEST_FITTED_BOARD_CELL } else { LARGEST_FITTED_CELL };
             self.camera.fit(area, room, largest_cell * f64::from(self.density));
         }
+        self.awaits_fit = false;
         if std::mem::take(&mut self.awaits_scripted_view) {
             self.take_scripted_view(status);
         }

@@ -33,6 +33,8 @@ const SHAPES: [(TopologyChoice, &str); 5] = [
 ];
 /// The side, in cells, that a board gets when it is given edges, unless its pattern needs more.
 const FIRST_SIDE: u32 = 512;
+/// The least room, in cells, that is left between the pattern and each new edge.
+const LEAST_MARGIN: u32 = 128;
 
 /// What lies beyond the board's edge.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,12 +68,13 @@ impl Beyond {
     }
 }
 
-/// The board's width and height. A side that is unbounded gets a length that holds the pattern.
+/// The board's width and height. A side that is unbounded gets a length that holds the pattern with a margin.
 fn size_of(status: &DocumentStatus) -> [u32; 2] {
     let (width, height) = status.setting.topology.size();
     let bounds = status.census.bounds.as_ref();
     let holding = |side: Option<&BigUint>| {
         let needed = side.map_or(0, |side| side.to_u32().unwrap_or(u32::MAX));
+        let needed = needed.saturating_add(2 * LEAST_MARGIN.max(needed / 8));
         // An even side suits every lattice.
         needed.saturating_add(needed % 2).clamp(FIRST_SIDE, Topology::MAX_SIDE)
     };
@@ -135,10 +138,10 @@ pub(super) fn show(scope: &mut Scope<'_>, ui: &mut Ui, form: &mut BoardForm, rul
 
 /// Shows the buttons for Conway's Life and Green vs. Red, and one that opens the table of any other rule.
 fn choose_rule(scope: &mut Scope<'_>, ui: &mut Ui) {
-    let own = scope.status.setting.rule.two_states().map(|rule| match rule {
-        _ if rule == TwoStateRule::CONWAY => Action::Conway,
-        _ if rule == TwoStateRule::GREEN_RED => Action::GreenRed,
-        _ => Action::EditTable,
+    let own = scope.status.setting.rule.two_states().and_then(|rule| match rule {
+        _ if rule == TwoStateRule::CONWAY => Some(Action::Conway),
+        _ if rule == TwoStateRule::GREEN_RED => Some(Action::GreenRed),
+        _ => None,
     });
     let rules =
         [(Action::Conway, CONWAYS_LIFE), (Action::GreenRed, "Green vs. Red"), (Action::EditTable, "512 table…")];

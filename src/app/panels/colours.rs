@@ -5,16 +5,14 @@ use glidefield_model::rule::Rgb;
 use glidefield_render::Palette;
 
 use crate::colours::OwnColours;
-use crate::look;
 use crate::scope::Scope;
+use crate::{colour_picker, look};
 
 /// Shows a swatch called `name`, which opens a picker. It shows `usual` until the user has picked a colour `own`.
 fn swatch(ui: &mut Ui, name: &str, own: &mut Option<Rgb>, usual: Rgb) {
     ui.horizontal(|ui| {
         let mut colour = own.unwrap_or(usual);
-        let button =
-            ui.color_edit_button_srgb(&mut colour).accessible_name(format!("Colour of {}", name.to_lowercase()));
-        if button.changed() {
+        if colour_picker::swatch(ui, &format!("Colour of {}", name.to_lowercase()), &mut colour) {
             *own = Some(colour);
         }
         ui.label(name);

@@ -26,7 +26,8 @@ fn marks(GridInput { bounds: (low, high), .. }: GridInput, most: f64, floor: f64
 /// The tick marks for a logarithmic axis, whose values are powers of ten. Over a short range they stand at round
 /// populations, and otherwise at whole powers.
 fn log_marks(input: GridInput, most: f64) -> Vec<GridMark> {
-    let (low, high) = input.bounds;
+    let low = input.bounds.0;
+    let high = input.bounds.1;
     if high - low >= 2.0 {
         return marks(input, most, 0.0);
     }
@@ -74,6 +75,8 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
         Some(format!("{} cells at generation {}", figure(population(position.y)), figure(position.x)))
     };
     let earliest = points.iter().map(|point| point[0]).fold(0.0, f64::min);
+    let least = points.iter().map(|point| point[1]).reduce(f64::min);
+    let greatest = points.iter().map(|point| point[1]).reduce(f64::max);
     let line = Line::new("Population", points).color(look::accent(ui)).width(1.5);
     let axis = |axis: AxisHints<'static>| {
         let axis = axis.label_spacing(1.0..=2.0);
@@ -94,7 +97,15 @@ pub(crate) fn show(scope: &mut Scope<'_>, ui: &mut Ui) {
             AxisHints::new_y().formatter(move |mark, _| figure(population(mark.value))).min_thickness(44.0),
         ))
         .x_grid_spacer(move |input| marks(input, across, earliest))
-        .y_grid_spacer(move |input| if is_log { log_marks(input, down) } else { marks(input, down, 0.0) })
+        .y_grid_spacer(move |input| {
+            let step_size = (input.bounds.1 - input.bounds.0) / down;
+            let round = if is_log { log_marks(input, down) } else { marks(input, down, 0.0) };
+            if round.len() > 1 || least == greatest {
+                return round;
+            }
+            // One mark gives no scale, so a low plot marks its extremes instead.
+            least.into_iter().chain(greatest).map(|value| GridMark { value, step_size }).collect()
+        })
         .grid_spacing(1.0..=30.0)
         .grid_color(ui.visuals().window_stroke.color)
         .set_margin_fraction(egui::vec2(0.02, 0.1))

@@ -69,6 +69,31 @@ fn own_colours_are_drawn_and_exported_but_are_no_edit() {
 }
 
 #[test]
+fn a_colour_is_typed_into_its_picker() {
+    let mut window = Window::on(GLIDER);
+    window.command("Change Colours");
+    window.click("Colour of live cells");
+    window.click("Hexadecimal code");
+    window.press_with(CTRL, Key::A);
+    window.enter("#0a141e");
+    let stored = std::fs::read(window.path("settings/settings.json")).unwrap();
+    let stored: serde_json::Value = serde_json::from_slice(&stored).unwrap();
+    assert_eq!(stored["colours"]["dark"]["live"], serde_json::json!([10, 20, 30]));
+}
+
+#[test]
+fn an_empty_selection_is_not_copied_for_a_post() {
+    let mut window = Window::on(GLIDER);
+    window.select((5, 5), (7, 7));
+    window.command("Copy for a Post");
+    assert!(window.clipboard.is_empty() && window.shows("selection is empty"));
+    window.select((0, 0), (1, 1));
+    window.send(Event::Copy);
+    window.settle();
+    assert!(!window.clipboard.is_empty() && !window.shows("name and comments."));
+}
+
+#[test]
 fn help_opens_the_manual_and_its_links_lead_on() {
     let mut window = Window::on(GLIDER);
     window.click("Help");
@@ -87,9 +112,9 @@ fn a_menu_ticks_what_is_on() {
     let mut window = Window::on(GLIDER);
     let is_ticked = |window: &mut Window| {
         window.click("View");
-        window.harness.get_by_label_contains("Grid Lines").accesskit_node().toggled().is_some()
+        window.harness.get_by_label_contains("Grid Lines").accesskit_node().toggled()
     };
-    assert!(is_ticked(&mut window));
+    assert_eq!(is_ticked(&mut window), Some(true.into()));
     window.click("Grid Lines");
-    assert!(!is_ticked(&mut window));
+    assert_eq!(is_ticked(&mut window), Some(false.into()));
 }

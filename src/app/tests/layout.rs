@@ -132,6 +132,18 @@ fn each_border_and_rule_is_one_click() {
 }
 
 #[test]
+fn a_new_border_leaves_room_on_every_side() {
+    for text in [GLIDER, "o900$700bo!"] {
+        let mut window = Window::on(text);
+        window.click("Dead");
+        let board = window.status().setting.topology.extent();
+        let cells = window.cells().bounds().unwrap();
+        let room = [cells.min.x, cells.min.y, board.max.x - cells.max.x, board.max.y - cells.max.y];
+        assert!(room.iter().all(|&room| room > 120), "{room:?}");
+    }
+}
+
+#[test]
 fn follow_is_lit_and_can_be_zoomed_into() {
     let mut window = Window::on(GUN);
     window.click("Follow");

@@ -107,6 +107,10 @@ impl Window {
     }
 
     fn launch(home: Arc<TempDir>, file: Option<PathBuf>, gpu: Option<Gpu>, engine: Options) -> Self {
+        Self::launch_with(home, Launch { file, engine, ..Launch::default() }, gpu)
+    }
+
+    fn launch_with(home: Arc<TempDir>, launch: Launch, gpu: Option<Gpu>) -> Self {
         let show = |ui: &mut egui::Ui, app: &mut Option<App>| app.iter_mut().for_each(|app| app.show(ui));
         let mut harness = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(0.2).build_ui_state(show, None);
         let folders = Folders { settings: home.path().join("settings"), autosaves: home.path().join("autosaves") };
@@ -116,7 +120,7 @@ impl Window {
             system_dialogs: false,
             golly: vec![home.path().join("golly")],
         };
-        let launch = Launch { file, engine, manual: MANUAL, ..Launch::default() };
+        let launch = Launch { manual: MANUAL, ..launch };
         *harness.state_mut() = Some(App::new(&harness.ctx, launch, host));
         let mut window = Self { harness, home, clipboard: String::new(), wants_paste: false, title: String::new() };
         window.settle();

@@ -1,11 +1,17 @@
 //! The window comes back as it was left.
 
+use std::sync::Arc;
+
 use egui::{Key, Modifiers};
+use glidefield_model::Border;
+use glidefield_tasks::{BoardOptions, Random};
 use glidefield_testing::boards::cells_of;
 use glidefield_testing::files::{copy, stored};
 
 use super::keeping::quit;
 use super::{CTRL, GLIDER, Window, pattern_of};
+use crate::action::Action;
+use crate::launch::Launch;
 
 impl Window {
     fn names(&self) -> Vec<String> {
@@ -21,6 +27,159 @@ impl Window {
         window.settle();
         window
     }
+
+    /// Opens a second window with the same home folder, on the named `files` in it.
+    fn another(&self, files: &[&str], board: BoardOptions) -> Self {
+        let mut files = files.iter().map(|name| self.path(name));
+        let launch = Launch { file: files.next(), more_files: files.collect(), board, ..Launch::default() };
+        let mut window = Self::launch_with(Arc::clone(&self.home), launch, None);
+        for document in window.app().documents() {
+            document.settle();
+        }
+        window.settle();
+        window
+    }
+
+    /// Quits, and starts the program again on no file.
+    fn quit_and_return(mut self) -> Self {
+        quit(&mut self);
+        self.again()
+    }
+
+    fn kept_tabs(&self) -> String {
+        std::fs::read_to_string(self.path("tabs.json")).unwrap()
+    }
+}
+
+fn soup(side: u32) -> BoardOptions {
+    BoardOptions {
+        random: Some(Random { width: side, height: side, density: 0.5, seed: 1 }),
+        ..BoardOptions::default()
+    }
+}
+
+#[test]
+fn a_window_keeps_the_tabs_of_other_windows() {
+    let first = Window::on(GLIDER);
+    let mut second = first.another(&[], soup(20));
+    let cells = second.cells();
+    quit(&mut second);
+    first.write("other.rle", "3o!");
+    quit(&mut first.another(&["other.rle", "board.rle"], BoardOptions::default()));
+    let mut window = first.quit_and_return();
+    assert_eq!(window.names(), ["Untitled 1", "other.rle", "board.rle"]);
+    assert_eq!(cells_of(&pattern_of(window.app().documents()[0])), cells);
+    window.press_with(CTRL, Key::W);
+    assert_eq!(window.quit_and_return().names(), ["Untitled 1", "other.rle"]);
+}
+
+#[test]
+fn a_file_comes_back_with_the_options_that_it_was_opened_with() {
+    let options = BoardOptions {
+        rule: Some("B36/S23".parse().unwrap()),
+        rule_text: Some("B36/S23".into()),
+        board: Some("30x30".parse().unwrap()),
+        border: Some(Border::Live),
+        ..BoardOptions::default()
+    };
+    let mut window = Window::on(GLIDER).another(&["board.rle"], options);
+    window.go_to_generation("500");
+    let before = window.pattern();
+    let window = window.quit_and_return();
+    assert_eq!(window.pattern().setting, before.setting);
+    assert_eq!(window.cells(), cells_of(&before));
+}
+
+#[test]
+fn a_changed_file_or_one_whose_edits_were_discarded_is_not_run() {
+    let mut window = Window::on(GLIDER);
+    window.go_to_generation("40");
+    window.write("board.rle", "3o!");
+    let mut window = window.quit_and_return();
+    assert!(window.generation() == 0 && window.shows("board.rle has changed"));
+    window.drag_cells(&[(1, 1)]);
+    window.go_to_generation("40");
+    quit(&mut window);
+    window.click("Discard");
+    assert_eq!(window.again().generation(), 0);
+}
+
+#[test]
+fn a_board_with_no_file_outlives_a_crash_and_discarded_edits() {
+    let mut window = Window::on(GLIDER).another(&[], soup(20)).quit_and_return();
+    let cells = window.cells();
+    window.write("other.rle", "3o!");
+    window.press_with(CTRL | Modifiers::SHIFT, Key::T);
+    window.enter_path(&window.path("other.rle"));
+    let mut window = window.again();
+    assert_eq!(window.names().len(), 3);
+    window.press_with(CTRL | Modifiers::SHIFT, Key::Tab);
+    window.drag_cells(&[(1, 1)]);
+    quit(&mut window);
+    window.click("Discard");
+    assert_eq!(window.again().cells(), cells);
+}
+
+#[test]
+fn a_board_that_is_too_large_to_keep_is_told_of_once() {
+    let window = Window::on(GLIDER).another(&[], soup(1600)).quit_and_return();
+    assert!(window.shows("Untitled 1 was not kept"));
+    assert!(!window.again().shows("was not kept"));
+}
+
+#[test]
+fn a_window_keeps_the_settings_of_another() {
+    let mut first = Window::on(GLIDER);
+    first.another(&["board.rle"], BoardOptions::default()).press(Key::L);
+    first.press(Key::P);
+    let stored = std::fs::read_to_string(first.path("settings/settings.json")).unwrap();
+    assert!(stored.contains("\"grid\": false") && stored.contains("\"graph\": true"), "{stored}");
+}
+
+#[test]
+fn a_tab_that_was_never_shown_comes_back_fitted() {
+    let first = Window::on(GLIDER);
+    first.write("far.rle", "#CXRLE Pos=5000,5000\nx = 3, y = 1\n3o!");
+    let mut window = first.another(&["board.rle", "far.rle"], BoardOptions::default()).quit_and_return();
+    window.press_with(CTRL, Key::Tab);
+    assert_eq!(window.app().camera().centre().x, 5001.into());
+}
+
+#[test]
+fn a_generation_is_kept_until_the_board_is_back_there() {
+    const FAR: &str = "\"900000000000\"";
+    let first = Window::on(GLIDER);
+    first.write("boiling.rle", "x = 9, y = 3, rule = B2/S:T301,293\n2o3bob2o$o2bo$b2o3bo!");
+    let mut window = first.another(&["board.rle", "boiling.rle"], BoardOptions::default());
+    window.press_with(CTRL, Key::Tab);
+    window.go_to_generation("77");
+    window.press_with(CTRL, Key::Tab);
+    quit(&mut window);
+    window.write("tabs.json", &window.kept_tabs().replace("\"77\"", FAR));
+    // A hidden tab is not run, or else the window would never settle.
+    let mut window = window.again().quit_and_return();
+    window.tap(CTRL, Key::Tab);
+    glidefield_testing::process::eventually("the run", || window.status().setting.generation > 0u8.into());
+    window.frame();
+    window.harness.state_mut().as_mut().unwrap().perform(Action::Quit);
+    assert!(window.app().has_quit() && window.kept_tabs().contains(FAR));
+}
+
+#[test]
+fn a_file_whose_folder_is_away_comes_back_and_an_unreadable_one_leaves_no_tab() {
+    let first = Window::on(GLIDER);
+    first.write("drive/away.rle", "3o!");
+    first.write("broken.rle", "3o!");
+    let window = first.another(&["board.rle", "drive/away.rle", "broken.rle"], BoardOptions::default());
+    std::fs::rename(window.path("drive"), window.path("unmounted")).unwrap();
+    window.write("broken.rle", "x = 3, y = 1, rule = B9/S\n3o!");
+    window.write("tabs.json", &format!("\u{feff}{}", window.kept_tabs()));
+    let window = window.again();
+    assert_eq!(window.names(), ["board.rle"]);
+    let window = window.quit_and_return();
+    assert!(!window.shows("is gone"));
+    std::fs::rename(window.path("unmounted"), window.path("drive")).unwrap();
+    assert_eq!(window.again().names(), ["away.rle", "board.rle"]);
 }
 
 #[test]
@@ -38,7 +197,7 @@ fn tabs_come_back_at_their_generations_and_views() {
     window.press_with(CTRL, Key::T);
     window.drag_cells(&[(1, 1)]);
     window.press_with(CTRL, Key::T);
-    assert_eq!(window.names(), ["board.rle", "Acorn", "Untitled 3", "Untitled 4"]);
+    assert_eq!(window.names(), ["board.rle", "Acorn", "Untitled 1", "Untitled 2"]);
     let boards = |window: &Window| {
         let patterns = window.app().documents().into_iter().take(2).map(pattern_of);
         patterns.map(|pattern| (cells_of(&pattern), pattern.setting)).collect::<Vec<_>>()

@@ -85,8 +85,8 @@ impl App {
         }
     }
 
-    /// Saves the settings, with the window's size unless it is full screen, keeps the tabs, removes every tab's autosave, and marks the
-    /// app as having quit.
+    /// Saves the settings, with the window's size unless it is full screen, keeps the tabs, removes every tab's
+    /// autosave, and marks the app as having quit.
     fn quit(&mut self) {
         if self.context.input(|input| input.viewport().fullscreen != Some(true)) {
             let size = self.context.content_rect().size() * self.context.zoom_factor();
@@ -128,6 +128,9 @@ impl App {
             let events: Vec<Event> =
                 tab.update(&self.context).into_iter().filter_map(|event| tab.handle_event(event)).collect();
             heard.extend(events.into_iter().map(|event| (tab.id, event)));
+            if let Some(notice) = tab.notice.take() {
+                self.toasts.notice(notice);
+            }
         }
         for (id, event) in heard {
             match self.others.tabs.iter().position(|tab| tab.id == id) {
@@ -135,6 +138,12 @@ impl App {
                 None if id == self.tab.id => self.handle_event(event),
                 None => {}
             }
+        }
+        self.close_unreadable_tabs();
+        self.number_tabs();
+        self.tab.catch_up();
+        if let Some(beside) = self.others.tabs.iter_mut().find(|tab| Some(tab.id) == self.others.beside) {
+            beside.catch_up();
         }
         let asking = self.all_tabs().into_iter().find(|tab| !tab.questions.is_empty()).map(|tab| tab.id);
         if let Some(id) = asking.filter(|_| self.dialog.is_none() && self.after_save.is_none()) {
@@ -226,8 +235,8 @@ impl App {
             // A `doubt` is a reason to ask the user before saving.
             Event::Doubt(doubt) => self.raise(doubt),
             // A `clip` holds cells to paste.
-            Event::Copied { text, clip, described } => {
-                if std::mem::take(&mut self.keyboard.copying_for_post) {
+            Event::Copied { text, clip, for_post, described } => {
+                if for_post {
                     self.toasts.notice(if described {
                         "Copied as RLE, with its name and comments."
                     } else {

@@ -22,8 +22,6 @@ pub(super) struct Keyboard {
     pub(crate) had_focus: bool,
     /// Whether the clipboard's text, which has been asked for, is to be opened rather than pasted.
     pub(crate) opening_clipboard: bool,
-    /// Whether the cells that are being copied are for a post, so that the user is told what went with them.
-    pub(crate) copying_for_post: bool,
     /// Key events that are kept for a later frame, because they came before their target was ready: a dialog that is
     /// not laid out yet, or a paste that is still being parsed.
     typed_ahead: Vec<Event>,

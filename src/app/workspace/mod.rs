@@ -26,10 +26,12 @@ use glidefield_render::{Sprite, SpriteError, Theme};
 use glidefield_tasks::{self as tasks, BoardOptions};
 use keys::Keyboard;
 use num_bigint::BigUint;
+use reopening::LastingTab;
 use tabs::OtherTabs;
 
 use crate::dialogs::{Dialog, Examiners};
 use crate::graphics::Graphics;
+use crate::kept_tabs::TabsFile;
 use crate::launch::Launch;
 use crate::manual::ManualPage;
 use crate::panels::SidePanel;
@@ -91,9 +93,9 @@ pub(crate) struct App {
     scripts: ScriptList,
     manual: &'static [ManualPage],
     /// The file in which the tabs are kept for the next run.
-    tabs_file: Option<PathBuf>,
-    /// The files that were open when the tabs were last kept.
-    kept_files: Vec<PathBuf>,
+    tabs_file: TabsFile,
+    /// The tabs that were open when the tabs were last kept.
+    lasting_tabs: Vec<LastingTab>,
     /// Whether a dialog or a menu was open in the last frame.
     was_covered: bool,
 
@@ -159,8 +161,8 @@ fn is_plain(options: &BoardOptions) -> bool {
 
 impl App {
     /// Starts the app: reads the settings, looks for the autosaves of earlier runs, and opens a tab for each file that
-    /// `launch` names, or else the tabs of the last run or one starting board. Autosaves that another process still holds are waited for on other
-    /// threads.
+    /// `launch` names, or else the tabs of the last run or one starting board. Autosaves that another process still
+    /// holds are waited for on other threads.
     pub(crate) fn new(context: &Context, launch: Launch, host: WindowHost) -> Self {
         look::install_fonts(context);
         let (settings_file, settings, notice) =
@@ -183,8 +185,8 @@ impl App {
             golly: host.golly,
             scripts: ScriptList::default(),
             manual: launch.manual,
-            tabs_file: host.folders.as_ref().map(Folders::tabs),
-            kept_files: Vec::new(),
+            tabs_file: TabsFile::new(host.folders.as_ref().map(Folders::tabs)),
+            lasting_tabs: Vec::new(),
             was_covered: false,
 
             panel: SidePanel::new(context, launch.rules.clone()),

@@ -212,10 +212,7 @@ impl App {
             Redo => tab.send(Command::Redo),
             Cut => tab.send(Command::Selection(Selected::Cut)),
             Copy => tab.send(Command::Selection(Selected::Copy)),
-            CopyDescribed => {
-                self.keyboard.copying_for_post = true;
-                tab.send(Command::CopyDescribed);
-            }
+            CopyDescribed => tab.send(Command::CopyDescribed),
             Paste | OpenClipboard => {
                 self.keyboard.opening_clipboard = action == OpenClipboard;
                 self.context.memory_mut(|memory| memory.stop_text_input());

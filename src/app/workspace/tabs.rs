@@ -74,14 +74,37 @@ impl App {
         // `share` is the memory allowance on which the engines of all tabs draw.
         setup.engine.share = setup.engine.share.map(|share| share.another());
         self.others.opened += 1;
-        while self.each_tab().any(|tab| tab.number == setup.number) {
-            setup.number += 1;
-        }
+        setup.number = self.free_number();
         let mut tab = Tab::new(self.others.opened, setup);
         tab.canvas.rect = self.tab.canvas.rect;
         tab.canvas.density = self.tab.canvas.density;
         self.others.tabs.push(tab);
         self.activate(self.others.opened);
+    }
+
+    /// The least number that no untitled tab has.
+    fn free_number(&self) -> usize {
+        let tabs = self.all_tabs();
+        let mut number = 1;
+        while tabs.iter().any(|tab| tab.number == Some(number)) {
+            number += 1;
+        }
+        number
+    }
+
+    /// Takes the number from each tab that has got a name, and gives one to each that has lost its name.
+    pub(super) fn number_tabs(&mut self) {
+        for tab in self.each_tab().filter(|tab| !tab.status.is_untitled()) {
+            tab.number = None;
+        }
+        loop {
+            let number = self.free_number();
+            let Some(tab) = self.each_tab().find(|tab| tab.number.is_none() && tab.status.is_untitled()) else {
+                return;
+            };
+            tab.number = Some(number);
+            tab.document.send(Command::SetNumber(number));
+        }
     }
 
     /// Sends `command`, which opens a board, to a new tab. If the active tab is blank, that tab is used instead.
@@ -102,7 +125,7 @@ impl App {
             let has_its_file = |tab: &&Tab| file_of(tab).is_some_and(|file| recovery.file() == Some(&file));
             let is_spare = |tab: &&Tab| {
                 let is_unused = tab.shows_demo || tab.is_opening_demo || tab.is_blank();
-                tab.id == self.tab.id && tab.reopening.is_none() && is_unused
+                tab.id == self.tab.id && tab.still_reopening().is_none() && is_unused
             };
             let home = free.iter().position(has_its_file).or_else(|| free.iter().position(is_spare));
             homes.push(home.map(|at| free.remove(at).id));
@@ -129,6 +152,7 @@ impl App {
             _ => other.hide(),
         }
         self.others.previous = other.id;
+        self.tab.catch_up();
         self.wall = None;
         self.after_save = None;
         self.scrubbing = None;
@@ -239,8 +263,8 @@ pub(super) fn halves(whole: Rect, own_is_left: bool) -> [Rect; 2] {
     if own_is_left { [left, right] } else { [right, left] }
 }
 
-/// Shows the row of tabs, with the buttons for a new tab, the view and side by side. `own` is the active tab, and `beside` is
-/// the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
+/// Shows the row of tabs, with the buttons for a new tab, the view and side by side. `own` is the active tab, and
+/// `beside` is the tab that is shown next to it, if any. A click activates a tab, and a middle click closes it.
 pub(super) fn strip(scope: &mut Scope<'_>, ui: &mut Ui, labels: &[TabLabel], own: TabId, beside: Option<TabId>) {
     ui.spacing_mut().item_spacing.x = 2.0;
     // Whether the active tab has changed since the last frame. If so, the row of tabs scrolls once to show the active

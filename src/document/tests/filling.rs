@@ -1,6 +1,6 @@
 //! Shift, tile, invert and flood fill give what their definitions do, cell by cell.
 
-use glidefield_model::{BigPoint, Bounds, Cells, Lattice, Pattern, Point, Rect, Setting};
+use glidefield_model::{BigPoint, Bounds, Cells, Lattice, Pattern, Point, Rect, Setting, Topology};
 use glidefield_testing::boards::cells_of;
 use glidefield_testing::files::pattern;
 
@@ -124,6 +124,31 @@ fn a_flood_fills_the_cells_that_are_joined_by_their_sides() {
         }
         let commands = vec![Command::SetPen(pen), Command::Select(Some(area.into())), Command::FloodFill(seed.into())];
         assert_eq!(edited(&start, commands), Ok(expected), "{rule}");
+    }
+}
+
+#[test]
+fn a_flood_crosses_the_seams_of_a_board() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for board in ["torus:300x10", ":T70+3,12", ":K66*,10", ":C20,10", ":S20", "70x10"] {
+        for rule in ["B3/S23", "B2/S34H"] {
+            let topology: Topology = board.parse().unwrap();
+            let area = topology.extent();
+            let share = 0.2 + 0.3 * random.f64();
+            let mut start = random_board(&mut random, rule, area, share);
+            start.setting.topology = topology;
+            let seed = area.min.offset(random.i64(0..2), 0);
+            let mut expected = cells_of(&start);
+            let state = expected.state(seed);
+            let mut pending = vec![seed];
+            while let Some(cell) = pending.pop() {
+                if let Some(cell) = topology.resolve(cell).filter(|&cell| expected.state(cell) == state) {
+                    expected.set_state(cell, 1 - state);
+                    pending.extend(sides(&start.setting, cell));
+                }
+            }
+            assert_eq!(edited(&start, vec![Command::FloodFill(seed.into())]), Ok(expected), "{rule} on {board}");
+        }
     }
 }
 

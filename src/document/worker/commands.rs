@@ -138,6 +138,7 @@ impl DocumentWorker {
             Command::SetEngine(kind) => self.set_engine(kind)?,
             Command::KeepTrails(keep) => self.keep_trails(keep)?,
             Command::SetHistoryBudget(bytes) => self.board.set_history_budget(bytes),
+            Command::SetNumber(number) => self.publisher.status.number = number,
             Command::Rest => self.shed_memory()?,
             Command::Watch(watch) => self.set_viewport(watch),
             Command::CancelExport => self.jobs.cancel(|kind| kind == Activity::Exporting),

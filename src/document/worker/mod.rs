@@ -437,6 +437,7 @@ impl DocumentWorker {
     /// Publishes the present status for the window, sends the events that were held until then, and wakes the window.
     fn post(&mut self) {
         let file = self.file().map(|file| file.path.clone());
+        let origin = self.file().map(|file| Arc::clone(&file.origin));
         // In the status, `doubt` is why Save would ask for a file name, `era` is an id that changes with each edit,
         // `stage` counts the edits (such as folds) that the board's file asked for, and `pinned` is the engine that the
         // user chose.
@@ -456,6 +457,7 @@ impl DocumentWorker {
             stage: board.era_state().stage,
             era: board.here().era,
             file,
+            origin,
             doubt,
             writing,
             unsaved: storage.saved != Some(board.revision()),

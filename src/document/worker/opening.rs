@@ -2,7 +2,7 @@
 //! given up, and the old one stays until it is ready.
 
 use glidefield_model::Pattern;
-use glidefield_tasks::Start;
+use glidefield_tasks::{BoardOptions, Start};
 
 use super::DocumentWorker;
 use crate::autosave::Recovery;
@@ -54,6 +54,10 @@ impl DocumentWorker {
             PatternSource::File(ref file, _) if file.as_os_str() != "-" => std::path::absolute(file).ok(),
             PatternSource::File(..) | PatternSource::Text(_) => None,
         };
+        let options = match &source {
+            PatternSource::File(_, options) => options.clone(),
+            _ => BoardOptions::default(),
+        };
         let archive = file.clone();
         let files = self.files();
         let rule = self.board.setting().rule.forwards();
@@ -62,7 +66,7 @@ impl DocumentWorker {
             move |_| {
                 let stamp = file.as_deref().and_then(FileFingerprint::of);
                 Ok(source.read(&files, rule).and_then(|(start, _)| {
-                    let file = file.map(|path| BoardFile::opened(path, stamp, &start));
+                    let file = file.map(|path| BoardFile::opened(path, stamp, options, &start));
                     Prepared::new(start, file, context)
                 }))
             },

@@ -14,6 +14,7 @@ use crate::clip::PlacedPaste;
 use crate::command::{Command, Selected};
 use crate::error::DocumentError;
 use crate::event::Event;
+use crate::filling::FIRST_FLOOD_RADIUS;
 use crate::footing::Footing;
 use crate::selection::{Planner, SelectionEdit};
 use crate::status::Activity;
@@ -31,6 +32,9 @@ impl DocumentWorker {
     pub(super) fn flood(&mut self, cell: BigPoint) -> Result<(), DocumentError> {
         self.finish();
         let pen = self.board.pen();
+        if let Some(edit) = self.board.planner().flood_within(&cell, pen, FIRST_FLOOD_RADIUS)? {
+            return self.edit_by(0, |_| Ok(edit));
+        }
         let squares = squares_in(&self.board.planner().flood_limit(&cell)?);
         self.edit_by(squares, move |planner| planner.flood(&cell, pen))
     }

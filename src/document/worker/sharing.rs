@@ -49,6 +49,10 @@ impl DocumentWorker {
         if cells.count() > MOST_COPIED {
             return Err(TOO_MANY);
         }
+        let for_post = described;
+        if for_post && cells.is_empty() && self.board.selection.is_some() {
+            return Err(DocumentError::Refused("the selection is empty"));
+        }
         let described = described
             && match &self.board.selection {
                 Some(area) => self.board.current.engine.bounds()?.is_some_and(|pattern| area.encloses(&pattern)),
@@ -79,7 +83,12 @@ impl DocumentWorker {
             let pattern = if described { Pattern { name, comments, ..plain } } else { plain };
             let text =
                 if is_bare { format::to_rle(&pattern)?.into() } else { files.to_bytes(&pattern, Format::Rle)? };
-            Ok(Event::Copied { text: String::from_utf8_lossy(&text).into_owned(), clip: clip.map(Arc::new), described })
+            Ok(Event::Copied {
+                text: String::from_utf8_lossy(&text).into_owned(),
+                clip: clip.map(Arc::new),
+                for_post,
+                described,
+            })
         });
         Ok(())
     }

@@ -40,7 +40,8 @@ const SMALL: Tour = Tour {
         Screen { name: "export", keys: "Escape ctrl+shift+e" },
         Screen { name: "graph", keys: "Escape p" },
         Screen { name: "question", keys: "space space ctrl+s" },
-        Screen { name: "paste", keys: "Escape h ctrl+p e a t e r shift+Return" },
+        // J turns off the live future, whose words depend on what it can work out within its time limit.
+        Screen { name: "paste", keys: "Escape j h ctrl+p e a t e r shift+Return" },
     ],
 };
 
