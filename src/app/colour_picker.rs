@@ -16,7 +16,8 @@ pub(crate) fn swatch(ui: &mut Ui, name: &str, colour: &mut Rgb) -> bool {
             ui.add(Slider::new(channel, 0..=255).text(label));
         }
         let mut code = u32::from_be_bytes([0, colour[0], colour[1], colour[2]]);
-        let field = DragValue::new(&mut code).range(0..=0xFF_FFFF).speed(0.0).prefix("#").hexadecimal(6, false, true);
+        let field = DragValue::new(&mut code).range(0..=0xFF_FFFF).speed(0.0);
+        let field = field.custom_formatter(|code, _| format!("#{:06X}", code as u32));
         let field = field
             .custom_parser(|text| u32::from_str_radix(text.trim().trim_start_matches('#'), 16).ok().map(f64::from));
         ui.name_inputs("Hexadecimal code", |ui| ui.add(field));

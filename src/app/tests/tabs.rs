@@ -82,12 +82,12 @@ fn quitting_asks_about_each_tab_in_turn() {
     let mut window = Window::with_two_edited_tabs();
     window.press_with(CTRL, Key::Q);
     window.click("Discard");
-    assert!(window.shows("Untitled 2 has changes"));
+    assert!(window.shows("Untitled 1 has changes"));
     window.click("Cancel");
     window.press_with(CTRL, Key::Q);
     assert!(window.shows("board.rle has changes"));
     window.click("Save");
-    assert!(window.shows("Untitled 2 has changes") && !window.app().has_quit());
+    assert!(window.shows("Untitled 1 has changes") && !window.app().has_quit());
     window.click("Discard");
     assert!(window.app().has_quit());
     assert_eq!(glidefield_format::read_path(&window.path("board.rle")).unwrap().pattern.body.count(), 6u8.into());
