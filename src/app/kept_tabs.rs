@@ -1,7 +1,7 @@
 //! The file that says which tabs the window had, so that the next run can open them again.
 //!
-//! It never holds unsaved edits, which are the autosaves' job. All windows share it, and each replaces only the tabs that
-//! it has itself opened or written.
+//! It never holds unsaved edits, which are the autosaves' job. All windows share it, and each replaces only the tabs
+//! that it has itself opened or written.
 
 use std::path::PathBuf;
 

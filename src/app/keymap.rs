@@ -70,8 +70,8 @@ impl Keymap {
         keys
     }
 
-    /// The id of the action to which the user has given `chord`. A file that was edited by hand may list it under several
-    /// ids, or under one that no action has. Then the first known one counts.
+    /// The id of the action to which the user has given `chord`. A file that was edited by hand may list it under
+    /// several ids, or under one that no action has. Then the first known one counts.
     fn claimant(&self, chord: Chord) -> Option<&str> {
         let ids = self.changed.iter().filter(|(_, keys)| keys.contains(&chord));
         ids.map(|(id, _)| id.as_str()).find(|&id| Action::ALL.iter().any(|action| action.id() == id))

@@ -208,7 +208,8 @@ pub(super) fn overflows(bounds: &Bounds, topology: &Topology) -> bool {
 }
 
 /// Moves `pattern` to a board of the given `topology`. A pattern that is too large is first cropped to its middle.
-/// One that is given edges for the first time is centred, except on one of Golly's grids, where Golly leaves it in place.
+/// One that is given edges for the first time is centred, except on one of Golly's grids, where Golly leaves it in
+/// place.
 fn reshaped(mut pattern: Pattern, topology: Topology) -> Result<Pattern, DocumentError> {
     if pattern.body.bounds().is_some_and(|bounds| overflows(&bounds, &topology)) {
         let cells = pattern.body.cells()?;

@@ -169,7 +169,7 @@ impl Palette {
         let has_own_colours = rule.states() > 2 || rule.file().is_some_and(|file| !file.appearance.colours.is_empty());
         if has_own_colours {
             let colours = theme.state_colours(rule);
-            let surroundings = if theme.lightens(rule) { Theme::Light } else { Theme::Dark };
+            let surroundings = if luma(channels(colours[0])) > 0.5 { theme } else { Theme::Dark };
             return Self { dead: colours[0], live: colours[1], ..surroundings.palette() };
         }
         if *rule == TwoStateRule::GREEN_RED {

@@ -251,7 +251,10 @@ impl Canvas {
         self.watch = Viewport::default();
         self.future = ForecastOverlay::default();
         self.drag = None;
-        self.annotations.cancel();
+        // A label that is being typed waits for the tab's return.
+        if self.annotations.editor.is_none() {
+            self.annotations.cancel();
+        }
         self.hovered = None;
         [Command::Watch(Viewport::default()), Command::Foresee(None)]
     }

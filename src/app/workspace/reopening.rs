@@ -1,7 +1,7 @@
 //! Keeping the tabs when the window closes, and opening them again in the next run.
 //!
-//! A tab with a file comes back from that file. One without comes back from a copy, which is made on closing. Until then,
-//! and if its edits are discarded, it keeps the copy from which it was opened.
+//! A tab with a file comes back from that file. One without comes back from a copy, which is made on closing. Until
+//! then, and if its edits are discarded, it keeps the copy from which it was opened.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

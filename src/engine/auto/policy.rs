@@ -348,7 +348,7 @@ mod tests {
     use super::*;
 
     /// Plays a run of `left` generations, where `speed` gives each engine's generations a second from those done.
-    /// Returns the seconds taken and the last engine.
+    /// Returns the seconds taken and the last engine. With a `gpu`, the board is a soup.
     fn play(footprint: u64, total: f64, gpu: bool, speed: impl Fn(EngineKind, f64) -> f64) -> (f64, EngineKind) {
         let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(&Rule::default()) };
         let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
@@ -360,7 +360,7 @@ mod tests {
                 generations,
                 left,
                 footprint,
-                cells_a_square: 0,
+                cells_a_square: if gpu { SOUP_CELLS } else { 0 },
                 hashlife_suits: true,
                 gpu_ready: false,
                 pace: None,
