@@ -348,11 +348,12 @@ mod tests {
     use super::*;
 
     /// Plays a run of `left` generations, where `speed` gives each engine's generations a second from those done.
-    /// Returns the seconds taken and the last engine. With a `gpu`, the board is a soup.
+    /// Returns the seconds taken and the engine that did the most generations.
     fn play(footprint: u64, total: f64, gpu: bool, speed: impl Fn(EngineKind, f64) -> f64) -> (f64, EngineKind) {
         let mut policy = Policy { gpu_barred: !gpu, ..Policy::new(&Rule::default()) };
         let (mut engine, mut left, mut time) = (EngineKind::Simd, total, 0.0);
         let (mut seconds, mut generations) = (0.0, 0.0);
+        let mut done = [EngineKind::Simd, EngineKind::Gpu, EngineKind::HashLife].map(|engine| (engine, 0.0));
         while left > 0.0 {
             engine = policy.choose(&Observation {
                 engine,
@@ -360,7 +361,7 @@ mod tests {
                 generations,
                 left,
                 footprint,
-                cells_a_square: if gpu { SOUP_CELLS } else { 0 },
+                cells_a_square: 0,
                 hashlife_suits: true,
                 gpu_ready: false,
                 pace: None,
@@ -369,8 +370,9 @@ mod tests {
             generations = speed(engine, total - left) * seconds;
             time += seconds;
             left -= generations;
+            done.iter_mut().find(|(other, _)| *other == engine).unwrap().1 += generations;
         }
-        (time, engine)
+        (time, done.iter().max_by(|a, b| f64::total_cmp(&a.1, &b.1)).unwrap().0)
     }
 
     #[test]
