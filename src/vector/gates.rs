@@ -104,18 +104,22 @@ pub fn store<S: Simd>(lanes: Lanes<S>, rows: &mut [u32], at: usize) {
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of::<T>()).step_by(64).chain(last_line::<T>()) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let size = size_of::<T>();
         // SAFETY: every x86-64 CPU has the prefetch instruction, and a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset)) };
+        let fetch = |offset| unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast::<i8>().wrapping_add(offset))
+        };
+        for line in 0..size.div_ceil(64) {
+            fetch(64 * line);
+        }
+        // In an array, a value of any other size may straddle one more cache line than it fills.
+        if !size.is_power_of_two() && !size.is_multiple_of(64) {
+            fetch(size - 1);
+        }
     }
     let _ = value;
-}
-
-/// The offset of the last byte of a `T`, if `T`s in an array may straddle one more cache line than they fill.
-#[cfg(target_arch = "x86_64")]
-const fn last_line<T>() -> Option<usize> {
-    if size_of::<T>().is_power_of_two() || size_of::<T>().is_multiple_of(64) { None } else { Some(size_of::<T>() - 1) }
 }
 
 /// Asks an x86-64 CPU to start loading the cache line at `address` into the second-level cache, for data that is not

@@ -136,7 +136,9 @@ impl Leaf for Planes {
                 }
             },
         );
-        middles[..batch.len()].iter().for_each(|&(_, hash)| store.leaves.prefetch_value(hash));
+        for &(_, hash) in &middles[..batch.len()] {
+            store.leaves.prefetch_value(hash);
+        }
         for (&id, (middle, hash)) in batch.iter().zip(&middles) {
             let result = jump.builder.leaf(middle, *hash)?;
             jump.file(id, LEVEL + 1, result);

@@ -1,11 +1,15 @@
 //! One thread's way to add squares to a store, which other threads may be adding to as well.
 
-use glidefield_model::Paint;
+use glidefield_model::{Paint, ones};
+use glidefield_vector::gates::prefetch;
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
 use super::pool::{Item, PoolWriter, Values};
 use super::store::{BLANK, Branch, Id, LEAF, MemoisedResult, Stop};
+
+/// The most squares that are examined together, with a bit for each in one word.
+pub(super) const MASK_BITS: usize = u64::BITS as usize;
 
 /// Read-only access to the quadtree's nodes: its branches and its leaves.
 #[derive(Clone, Copy)]
@@ -28,6 +32,18 @@ impl<'a, L: Leaf> Squares<'a, L> {
     #[inline(always)]
     pub(super) fn cells(self, id: Id) -> &'a L {
         &self.leaves.get(id & !LEAF).value
+    }
+
+    /// Starts to load the squares `children` into the CPU's cache.
+    #[inline(always)]
+    pub(super) fn prefetch_children(self, children: Branch) {
+        for child in children {
+            if child & LEAF != 0 {
+                prefetch(self.cells(child));
+            } else {
+                prefetch(self.branches.get(child));
+            }
+        }
     }
 
     /// Cuts the square that four branches make into a 3 × 3 grid of overlapping squares of half its side, and returns
@@ -73,17 +89,46 @@ impl<'a, L: Leaf> NodeBuilder<'a, L> {
         self.branches.intern(&children, children.hash()).ok_or(Stop::BranchesFull)
     }
 
-    /// Finds or adds a branch for each set of four children in `all`, and appends the branches' ids to `ids`. A lookup
-    /// misses the CPU's cache twice, and prefetching for the whole batch lets those misses overlap.
+    /// Finds or adds a branch for each set of four children in `all`, and appends the branches' ids to `ids`. If the
+    /// pool fills up, what was appended is only some ids that are in use.
     pub(crate) fn join_all(&mut self, all: &[Branch], ids: &mut Vec<Id>) -> Result<(), Stop> {
-        /// A pool of up to this many branches stays in the CPU's cache, and needs no prefetching.
-        const CACHED: u32 = 1 << 14;
-        let branches = self.branches.values();
-        if branches.limit() > CACHED {
-            all.iter().for_each(|children| branches.prefetch_entry(children.hash()));
-            all.iter().for_each(|children| branches.prefetch_value(children.hash()));
+        let first = ids.len();
+        ids.resize(first + all.len(), BLANK);
+        for (some, ids) in all.chunks(MASK_BITS).zip(ids[first..].chunks_mut(MASK_BITS)) {
+            self.join_some(some, ids)?;
         }
-        all.iter().try_for_each(|&children| self.join(children).map(|id| ids.push(id)))
+        Ok(())
+    }
+
+    /// Writes to `ids` the id of the branch with each of `some` sets of children, of which there are at most
+    /// [`MASK_BITS`].
+    ///
+    /// A lookup misses the CPU's cache twice, in the hash table and then in the record. So the lookups go through each
+    /// stage together, with no jump that depends on what is being fetched, and their misses overlap. Nine in ten find
+    /// an old branch. The rest are added while the records of the old ones are on their way.
+    #[inline(always)]
+    fn join_some(&mut self, some: &[Branch], ids: &mut [Id]) -> Result<(), Stop> {
+        let branches = self.branches.values();
+        for children in some {
+            branches.prefetch_entry(children.hash());
+        }
+        let mut unfound = 0;
+        for (at, (children, id)) in some.iter().zip(&mut *ids).enumerate() {
+            *id = branches.guess(children.hash());
+            prefetch(branches.get(*id));
+            unfound |= u64::from((*id == BLANK) & !children.same(&[BLANK; 4])) << at;
+        }
+        for at in ones(unfound) {
+            // A new branch is nearly always stepped next, which starts by reading its children.
+            self.squares().prefetch_children(some[at]);
+            ids[at] = self.join(some[at])?;
+        }
+        for (children, id) in some.iter().zip(ids) {
+            if !branches.get(*id).value.same(children) {
+                *id = self.join(*children)?;
+            }
+        }
+        Ok(())
     }
 
     /// The id of the leaf with these `cells`, which is added if it is new. `hash` is the hash of `cells`. Fails if the

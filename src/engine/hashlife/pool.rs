@@ -110,6 +110,8 @@ pub(super) struct Values<T: Item> {
     table: Space<AtomicU32>,
     /// The bits of a hash table entry that hold the index.
     index_mask: u32,
+    /// The entries of a new hash table below this have been touched.
+    touched: u32,
     /// How far the rebuilding of the hash table has got: the values at indices below this have been entered.
     indexed: u32,
 }
@@ -133,12 +135,12 @@ impl<T: Item> Pool<T> {
             cursor: Box::default(),
             table: Space::new(1)?,
             index_mask: 0,
+            touched: 0,
             indexed: 0,
         };
         let mut pool = Self { values, allocation_ranges: Vec::new() };
         // Start the pool with room for up to 4,096 values, enough for a small job, or fewer under a tiny memory cap.
         pool.resize((most as u32 / 4096 * 64).clamp(Self::LEAST, 4096))?;
-        pool.values.indexed = pool.limit();
         Ok(pool)
     }
 
@@ -149,6 +151,7 @@ impl<T: Item> Pool<T> {
         self.values.table = Space::new(2 * limit as usize)?;
         self.values.used.0.resize_with(limit as usize / 64, AtomicU64::default);
         self.values.index_mask = limit.next_power_of_two() - 1;
+        self.values.touched = 0;
         self.values.indexed = 0;
         Ok(())
     }
@@ -161,12 +164,17 @@ impl<T: Item> Pool<T> {
         self.allocation_ranges.clear();
     }
 
+    /// The next range of up to `most` entries of the new hash table that have not been [touched](Values::touch). The
+    /// caller must now touch them. The range is empty once all have been handed out.
+    pub(crate) fn take_untouched(&mut self, most: u32) -> Range<u32> {
+        let range = self.values.touched..(2 * self.limit()).min(self.values.touched + most);
+        self.values.touched = range.end;
+        range
+    }
+
     /// The next range of up to `most` indices whose values are not yet in the rebuilt hash table. The caller must now
     /// enter those values. The range is empty once all indices have been handed out.
     pub(crate) fn take_unindexed(&mut self, most: u32) -> Range<u32> {
-        // In a large new hash table, nearly every early entry touches a new huge page, which the system must clear. So
-        // hand out the first indices to be rehashed at most 8 at a time.
-        let most = if self.values.indexed < 4096 && self.limit() > 1 << 22 { most.min(8) } else { most };
         let range = self.values.indexed..self.limit().min(self.values.indexed + most);
         self.values.indexed = range.end;
         range
@@ -229,13 +237,25 @@ impl<T: Item> Values<T> {
         prefetch(self.table.get(self.home(hash)));
     }
 
-    /// Prefetches into the CPU's cache the value that the first hash table entry for `hash` points to, if that entry's
-    /// hash bits match.
+    /// The index of the value that most likely has this `hash`, or 0 if the pool seems to have none. It reads only the
+    /// first few entries of the search, and no value, so it may be wrong either way.
+    #[inline(always)]
+    pub(super) fn guess(&self, hash: u64) -> u32 {
+        const ENTRIES: usize = 3;
+        let home = self.home(hash).min(self.table.len() - ENTRIES);
+        let tag = hash as u32 & !self.index_mask;
+        // This leaves the bare index of an entry whose hash bits match, and a greater number for any other.
+        let mut least = u32::MAX;
+        for at in 0..ENTRIES {
+            least = least.min(self.table.get(home + at).load(Acquire) ^ tag);
+        }
+        std::hint::select_unpredictable(least <= self.index_mask, least, 0)
+    }
+
+    /// Prefetches into the CPU's cache the value that most likely has this `hash`.
     #[inline(always)]
     pub(crate) fn prefetch_value(&self, hash: u64) {
-        let entry = self.table.get(self.home(hash)).load(Acquire);
-        let likely = (entry ^ hash as u32) & !self.index_mask == 0;
-        prefetch(self.get(if likely { entry & self.index_mask } else { 0 }));
+        prefetch(self.get(self.guess(hash)));
     }
 
     /// Writes `entry` to the empty position `at` of the hash table, and returns whether it did. If `shared` is set,
@@ -272,6 +292,15 @@ impl<T: Item> Values<T> {
                 u64::MAX => words.start += 1,
                 word => return Some(words.start as u32 * 64 + word.trailing_ones()),
             }
+        }
+    }
+
+    /// Makes the system supply the memory for these `entries` of a hash table that is still empty. A page that is read
+    /// before it is written costs two page faults, and on Linux before 6.13 is then no longer a huge page.
+    pub(crate) fn touch(&self, entries: Range<u32>) {
+        const ENTRIES_A_PAGE: usize = 4096 / size_of::<AtomicU32>();
+        for at in entries.step_by(ENTRIES_A_PAGE) {
+            self.table.get(at as usize).store(0, Relaxed);
         }
     }
 

@@ -21,11 +21,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use glidefield_vector::gates::prefetch;
+use glidefield_model::ones;
 
 use super::leaf::Leaf;
-use super::node_builder::NodeBuilder;
-use super::store::{BLANK, Branch, Id, LEAF, Stop};
+use super::node_builder::{MASK_BITS, NodeBuilder};
+use super::store::{BLANK, Branch, Id, Stop};
 use super::streams::Diagonal;
 use crate::Budget;
 
@@ -138,35 +138,48 @@ impl<'a, L: Leaf> Jump<'a, L> {
         let mut batch = [BLANK; BATCH];
         let mut count = 0;
         let mut put_off = false;
-        for at in first..end {
-            let id = self.keep[at];
-            let seen = store.memoised_result(id).get();
-            if seen.1 != tag && id != BLANK && !batch[..count].contains(&id) {
+        for start in (first..end).step_by(MASK_BITS) {
+            // Which nodes lack a result cannot be predicted, so they are all found before any is acted on.
+            let mut unsolved = 0;
+            for &id in self.keep[start..end.min(start + MASK_BITS)].iter().rev() {
+                unsolved = unsolved << 1 | u64::from((store.memoised_result(id).get().1 != tag) & (id != BLANK));
+            }
+            for at in ones(unsolved) {
+                let id = self.keep[start + at];
+                let seen = store.memoised_result(id).get();
+                if seen.1 == tag || batch[..count].contains(&id) {
+                    continue;
+                }
                 if claiming && (seen.1 == claim || !store.memoised_result(id).claim(seen, claim)) {
                     put_off = true;
-                } else {
-                    for child in store.children(id) {
-                        if child & LEAF != 0 {
-                            prefetch(store.cells(child))
-                        } else {
-                            prefetch(store.branches.get(child))
-                        }
-                    }
-                    batch[count] = id;
-                    count += 1;
+                    continue;
                 }
-            }
-            if count == size || (count > 0 && at + 1 == end) {
-                match form {
-                    Form::Layered(diagonal) => self.step_layered(&batch[..count], level, diagonal)?,
-                    Form::Plain if level > Self::BASE => self.compose(&batch[..count], level, form)?,
-                    Form::Plain => L::step(self, &batch[..count], 1 << self.task.exponent.min(level - 2))?,
+                store.prefetch_children(store.children(id));
+                batch[count] = id;
+                count += 1;
+                if count == size {
+                    self.solve_batch(&batch[..std::mem::take(&mut count)], level, form, claiming)?;
                 }
-                self.repeated += if self.builder.is_shared() && !claiming { count } else { 0 };
-                self.note_work(std::mem::take(&mut count))?;
             }
         }
+        if count > 0 {
+            self.solve_batch(&batch[..count], level, form, claiming)?;
+        }
         Ok(put_off)
+    }
+
+    /// Computes and memoises the result of each node in `batch`. `is_claimed` says whether they are this thread's own.
+    #[inline(always)]
+    fn solve_batch(&mut self, batch: &[Id], level: u32, form: Form, is_claimed: bool) -> Result<(), Stop> {
+        match form {
+            Form::Layered(diagonal) => self.step_layered(batch, level, diagonal)?,
+            Form::Plain if level > Self::BASE => self.compose(batch, level, form)?,
+            Form::Plain => L::step(self, batch, 1 << self.task.exponent.min(level - 2))?,
+        }
+        if self.builder.is_shared() && !is_claimed {
+            self.repeated += batch.len();
+        }
+        self.note_work(batch.len())
     }
 
     /// Counts `squares` more finished nodes, and returns `Stop::Paused` if another thread has stopped, or if a periodic

@@ -87,7 +87,7 @@ impl Item for Branch {
 
     #[inline(always)]
     fn same(&self, other: &Self) -> bool {
-        self == other
+        bytemuck::cast::<_, u128>(*self) == bytemuck::cast::<_, u128>(*other)
     }
 }
 
@@ -121,6 +121,32 @@ struct MarkPhase {
     branches: IndexBitmap,
 }
 
+/// Some of the work of rebuilding the hash tables: a range in each pool.
+#[derive(Clone)]
+struct PoolRanges {
+    leaves: Range<u32>,
+    branches: Range<u32>,
+}
+
+impl PoolRanges {
+    fn longest(&self) -> usize {
+        self.leaves.len().max(self.branches.len())
+    }
+
+    /// Calls `work` on each of the `threads` with an equal part of the ranges, or else on this thread with all. It is
+    /// also told whether other threads are at work.
+    fn share_out(&self, threads: Option<&ThreadPool>, work: impl Fn(Self, bool) + Sync) {
+        let Some(threads) = threads else { return work(self.clone(), false) };
+        threads.broadcast(|thread| {
+            let share = |all: &Range<u32>| {
+                let at = |part: usize| all.start + (all.len() * part / thread.num_threads()) as u32;
+                at(thread.index())..at(thread.index() + 1)
+            };
+            work(Self { leaves: share(&self.leaves), branches: share(&self.branches) }, true);
+        });
+    }
+}
+
 /// All the nodes of a quadtree, each stored once, with their garbage collector.
 pub(super) struct Store<L: Leaf> {
     pub branches: Pool<Branch>,
@@ -143,8 +169,9 @@ impl<L: Leaf> Store<L> {
         // neither may take all of it.
         let branches = Pool::new(bytes / 8 * 7).map_err(refusal)?;
         let leaves = Pool::new(bytes / 4 * 3).map_err(refusal)?;
-        let store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
+        let mut store = Self { branches, leaves, allowance, marking: None, collections: 0, strain: 0 };
         store.allowance.check(store.bytes().into())?;
+        store.rebuild_tables(&Budget::default(), None);
         Ok(store)
     }
 
@@ -281,35 +308,45 @@ impl<L: Leaf> Store<L> {
     /// Continues entering nodes in the hash tables, after a pool has grown or garbage has been collected, until
     /// `budget` runs out. It also forgets memoised results that were freed. Returns whether all nodes are entered.
     fn rebuild_tables(&mut self, budget: &Budget, worker_pool: Option<&ThreadPool>) -> bool {
+        /// The entries of a hash table that a thread touches at a time: two huge pages.
+        const TOUCHED: u32 = 1 << 20;
         let threads = worker_pool.filter(|_| self.bytes() >= WORTH_SHARING);
-        let each = 4096 * threads.map_or(1, |threads| 8 * threads.current_num_threads() as u32);
+        let count = threads.map_or(1, |threads| threads.current_num_threads() as u32);
         loop {
-            let leaves = self.leaves.take_unindexed(each);
-            let branches = self.branches.take_unindexed(each);
-            if leaves.is_empty() && branches.is_empty() {
-                return true;
-            }
-            let reindex = |part: u32, parts: u32| {
-                let share = |all: &Range<u32>| {
-                    let at = |part: u32| all.start + all.len() as u32 * part / parts;
-                    at(part)..at(part + 1)
-                };
-                self.leaves.reindex(share(&leaves), parts > 1);
-                self.branches.reindex(share(&branches), parts > 1);
-                if self.collections > 0 {
-                    for index in share(&branches) {
-                        self.drop_stale_result(index);
-                    }
-                }
+            let untouched = PoolRanges {
+                leaves: self.leaves.take_untouched(count * TOUCHED),
+                branches: self.branches.take_untouched(count * TOUCHED),
             };
-            match threads.filter(|_| leaves.len().max(branches.len()) > 4096) {
-                Some(threads) => drop(threads.broadcast(|it| reindex(it.index() as u32, it.num_threads() as u32))),
-                None => reindex(0, 1),
+            if untouched.longest() > 0 {
+                untouched.share_out(threads.filter(|_| untouched.longest() > TOUCHED as usize), |part, _| {
+                    self.leaves.touch(part.leaves);
+                    self.branches.touch(part.branches);
+                });
+            } else if !self.reindex_some(threads) {
+                return true;
             }
             if budget.is_spent() {
                 return false;
             }
         }
+    }
+
+    /// Enters some more nodes in the hash tables. Returns `false` if there were none left.
+    fn reindex_some(&mut self, threads: Option<&ThreadPool>) -> bool {
+        const ALONE: u32 = 4096;
+        let most = threads.map_or(ALONE, |threads| 8 * ALONE * threads.current_num_threads() as u32);
+        let unindexed =
+            PoolRanges { leaves: self.leaves.take_unindexed(most), branches: self.branches.take_unindexed(most) };
+        unindexed.share_out(threads.filter(|_| unindexed.longest() > ALONE as usize), |part, is_shared| {
+            self.leaves.reindex(part.leaves, is_shared);
+            self.branches.reindex(part.branches.clone(), is_shared);
+            if self.collections > 0 {
+                for index in part.branches {
+                    self.drop_stale_result(index);
+                }
+            }
+        });
+        unindexed.longest() > 0
     }
 
     /// Forgets the memoised result of the branch at `index`, if a garbage collection has freed the result's node.
