@@ -25,7 +25,7 @@ const LEAF_STEP_EXPONENT: u32 = 4;
 
 /// One step of the whole board.
 #[derive(Clone, Copy)]
-pub(super) struct Stride {
+pub(super) struct Leap {
     /// The step is of 2^`exponent` generations.
     pub(super) exponent: u32,
     /// The new root's blank border is stripped only down to this level.
@@ -46,13 +46,13 @@ fn padded_level(level: u32, exponent: u32) -> u32 {
 }
 
 impl<L: Leaf> HashLife<L> {
-    /// Steps `root` by one stride. `torus` says whether the board is the 2^64 torus. `result` is given a
+    /// Steps `root` by one leap. `torus` says whether the board is the 2^64 torus. `result` is given a
     /// quadtree node and its level, and must return the node's middle half after the step.
     fn advanced_root(
         store: &mut Store<L>,
         root: Root,
         torus: bool,
-        Stride { exponent, least_level }: Stride,
+        Leap { exponent, least_level }: Leap,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<Stepped, Stop> {
         let level = padded_level(root.level, exponent);
@@ -77,7 +77,7 @@ impl<L: Leaf> HashLife<L> {
     fn advanced_layers(
         store: &mut Store<L>,
         layers: Layers<Root>,
-        Stride { exponent, least_level }: Stride,
+        Leap { exponent, least_level }: Leap,
         result: impl FnOnce(&mut Store<L>, Id, u32) -> Result<Id, Stop>,
     ) -> Result<Stepped, Stop> {
         let level = padded_level(layers.main.level.max(layers.northbound.level), exponent);
@@ -104,11 +104,11 @@ impl<L: Leaf> HashLife<L> {
         self.streams.diagonal.map_or(Form::Plain, Form::Layered)
     }
 
-    /// Steps the board by one `stride`, growing the node pools or collecting garbage as needed. Returns
+    /// Steps the board by one `leap`, growing the node pools or collecting garbage as needed. Returns
     /// `false`, with the board unchanged, if `budget` runs out, or if memory is so tight that shorter steps or a single
     /// layer must be used. Fails if the memory cap is too small even for those, or if the quadtree would be too deep.
-    pub(super) fn step(&mut self, stride: Stride, budget: &Budget) -> Result<bool, EngineError> {
-        match self.attempt_step(stride, budget) {
+    pub(super) fn step(&mut self, leap: Leap, budget: &Budget) -> Result<bool, EngineError> {
+        match self.attempt_step(leap, budget) {
             Err(EngineError::Memory { .. }) if self.streams.diagonal.is_some() || self.streams.layers.is_some() => {
                 self.streams.give_up();
                 Ok(false)
@@ -118,10 +118,10 @@ impl<L: Leaf> HashLife<L> {
     }
 
     /// As [`Self::step`], except that a lack of memory for two layers is an error.
-    fn attempt_step(&mut self, stride: Stride, budget: &Budget) -> Result<bool, EngineError> {
+    fn attempt_step(&mut self, leap: Leap, budget: &Budget) -> Result<bool, EngineError> {
         // `store.strain` counts garbage collections that had to drop memoised results, `self.stepped` limits the length
         // of the next step, and `shown` is the root from which the board is read.
-        let exponent = stride.exponent;
+        let exponent = leap.exponent;
         if self.root.level.max(exponent) + 3 > Tree::MAX_LEVEL {
             return Err(unsupported(TOO_FAR));
         }
@@ -162,8 +162,8 @@ impl<L: Leaf> HashLife<L> {
             };
             let result = |store: &mut Store<L>, id, level| parallel.result(store, task, id, level, &mut leftovers);
             let outcome = match form {
-                Form::Plain => Self::advanced_root(store, root, torus, stride, result),
-                Form::Layered(_) => Self::advanced_layers(store, layers, stride, result),
+                Form::Plain => Self::advanced_root(store, root, torus, leap, result),
+                Form::Layered(_) => Self::advanced_layers(store, layers, leap, result),
             };
             match outcome {
                 Ok(Stepped { roots, layers }) => {

@@ -15,7 +15,7 @@
 //!
 //! Start reading at [`jumping`], which steps the whole board, and [`stepping`], which is the recursion. [`store`] and
 //! [`pool`] hold the squares and collect garbage, and [`parallel`] decides when to use threads. [`streams`] is a
-//! shortcut for long streams of gliders.
+//! shortcut for long streams of gliders, and [`repeats`] for a board that comes back.
 
 mod jumping;
 mod leaf;
@@ -25,6 +25,7 @@ mod parallel;
 mod planes;
 mod pool;
 mod reading;
+mod repeats;
 mod shaping;
 mod small_leaves;
 mod space;
@@ -42,9 +43,10 @@ use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
-use self::jumping::Stride;
+use self::jumping::Leap;
 use self::leaf::Leaf;
 use self::parallel::ParallelStepper;
+use self::repeats::Repeats;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
 use self::streams::Streams;
@@ -69,6 +71,7 @@ struct HashLife<L: Leaf> {
     epoch: u32,
     parallel: ParallelStepper,
     streams: Streams,
+    repeats: Repeats,
     /// Generations stepped since the last edit or change of rule. Past the first 16, no step is longer than this count,
     /// so progress shows; and as steps double, they add up to a power of two with none left over.
     stepped: BigUint,
@@ -146,6 +149,7 @@ impl<L: Leaf> HashLife<L> {
             epoch: 0,
             parallel: ParallelStepper::new(options),
             streams: Streams::new(options.tuning.eager_streams),
+            repeats: Repeats::default(),
             stepped: BigUint::ZERO,
             tracked: None,
             count: None,
@@ -176,6 +180,7 @@ impl<L: Leaf> HashLife<L> {
         let torus = self.is_torus();
         let mut collected = false;
         self.streams.layers = None;
+        self.repeats.forget();
         loop {
             self.store.upkeep(&Budget::default(), None)?;
             match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus, 0)) {
@@ -229,6 +234,17 @@ impl<L: Leaf> HashLife<L> {
         })
     }
 
+    /// If the board has come back since an earlier step, skips as many whole periods as fit in the generations `left`.
+    /// Returns the generations that were skipped.
+    fn skip_periods(&mut self, left: &BigUint) -> BigUint {
+        let Some(period) = self.repeats.period(&self.store, self.root, &self.setting.generation) else {
+            return BigUint::ZERO;
+        };
+        let skipped = left - left % period;
+        self.setting.skip(&skipped);
+        skipped
+    }
+
     /// Adds 1 to the tracked cell's count of live generations, if a cell is tracked and is live now.
     fn count_tracked(&mut self) -> Result<(), EngineError> {
         if let Some(LiveCount { cell, count }) = self.tracked.take() {
@@ -261,10 +277,18 @@ impl<L: Leaf> Engine for HashLife<L> {
             let Setting { ref rule, background, .. } = self.setting;
             let single = self.tracked.is_some() || rule.next_uniform(rule.next_uniform(background)) != background;
             let exponent = if single { 0 } else { left.bits().min(self.stepped.bits().max(5)) as u32 - 1 };
+            let is_growing = !single && left.bits() > u64::from(exponent) + 1;
             // While steps grow, a border that was stripped would at once be put back, at a cost that grows with them.
-            let is_growing = left.bits() > u64::from(exponent) + 1 && !self.is_torus();
-            let stride = Stride { exponent, least_level: if is_growing { exponent } else { 0 } };
-            Ok(BigUint::from(self.step(stride, budget)?) << exponent)
+            let least_level = if is_growing && !self.is_torus() { exponent } else { 0 };
+            if !self.step(Leap { exponent, least_level }, budget)? {
+                return Ok(BigUint::ZERO);
+            }
+            let done = BigUint::from(1u8) << exponent;
+            if !is_growing {
+                self.repeats.forget();
+                return Ok(done);
+            }
+            Ok(self.skip_periods(&(left - &done)) + done)
         })
     }
 
@@ -292,6 +316,7 @@ impl<L: Leaf> Engine for HashLife<L> {
             self.setting.rule = rule;
             self.densities.by_square.clear();
             self.epoch += 1;
+            self.repeats.forget();
             self.stepped = BigUint::ZERO;
         }
         Ok(())

@@ -49,15 +49,25 @@ impl<L: Leaf> Store<L> {
     /// Halves the side of `root` for as long as all its cells lie in its middle half, down to `least_level` or the
     /// lowest level that a root may have. No cell moves.
     pub(super) fn trim(&mut self, mut root: Root, least_level: u32) -> Result<Root, Stop> {
-        let inner_only = |store: &Self, (at, child): (usize, Id)| {
-            (0..4).all(|part| part == 3 - at || store.children(child)[part] == BLANK)
-        };
         while root.level > Root::EMPTY.level.max(least_level)
-            && self.children(root.id).into_iter().enumerate().all(|child| inner_only(self, child))
+            && let Some(quarters) = self.inner_quarters(self.children(root.id))
         {
-            root = Root { id: self.middle(self.children(root.id), root.level)?, level: root.level - 1 };
+            root = Root { id: self.join(quarters)?, level: root.level - 1 };
         }
         Ok(root)
+    }
+
+    /// The quarters of the middle half of the square that the branches `four` make, if it is blank outside them.
+    pub(super) fn inner_quarters(&self, four: Branch) -> Option<Branch> {
+        let mut quarters = [BLANK; 4];
+        for (at, quarter) in quarters.iter_mut().enumerate() {
+            let mut parts = self.children(four[at]);
+            *quarter = std::mem::replace(&mut parts[3 - at], BLANK);
+            if parts != [BLANK; 4] {
+                return None;
+            }
+        }
+        Some(quarters)
     }
 
     /// The quadtree that results from setting, unsetting or flipping the cells of `brush` on `base`, as `paint` says.
