@@ -6,8 +6,7 @@
 //! Instructions are counted as on the most frugal GPUs in use: any two-input gate but AND-NOT is one, and so are
 //! `a ^ b ^ c`, `a | b | c` and `a & b | c`. A compiler with any three-input gate at hand does better from there.
 
-use std::cmp::Reverse;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
@@ -38,6 +37,10 @@ const BREADTH: usize = 6;
 /// are all on the precomputed list of short formulas.
 const DEPTH: u32 = 3;
 
+const AND: Gate = Gate::And(0, 1);
+const OR: Gate = Gate::Or(0, 1);
+const XOR: Gate = Gate::Xor(0, 1);
+
 /// The formula that applies `gate` to `operands`, where signal n of the gate means `operands[n]`. `cost` is the number
 /// of instructions that the gate adds: 0 if it merges into an operand's instruction.
 fn join(gate: Gate, cost: u32, operands: &[&Arc<Formula>]) -> Arc<Formula> {
@@ -50,40 +53,63 @@ fn join(gate: Gate, cost: u32, operands: &[&Arc<Formula>]) -> Arc<Formula> {
     })
 }
 
-/// A formula for every Boolean function of five variables that takes at most two GPU instructions, the cheapest first.
-/// The bare variables come first of all. The list is built on the first call.
-fn short_formulas() -> &'static [Arc<Formula>] {
-    const AND: Gate = Gate::And(0, 1);
-    const OR: Gate = Gate::Or(0, 1);
-    const XOR: Gate = Gate::Xor(0, 1);
-    static LIST: OnceLock<Vec<Arc<Formula>>> = OnceLock::new();
-    LIST.get_or_init(|| {
+/// A formula for every Boolean function of five variables that takes at most two GPU instructions.
+struct ShortFormulas {
+    /// The cheapest come first, and the bare variables first of all.
+    formulas: Vec<Arc<Formula>>,
+    /// The truth tables of the formulas, which a search reads many times over.
+    truths: Vec<u32>,
+    /// For each number of instructions, how many of the formulas take no more.
+    ends: [usize; 3],
+}
+
+impl ShortFormulas {
+    fn new() -> Self {
         let variable = |variable: usize| {
             let truth = (0..32).map(|index| (index >> variable & 1) << index).sum();
             Arc::new(Formula { truth, cost: 0, variable, gate: None, operands: Vec::new() })
         };
         let variables: Vec<Arc<Formula>> = (0..VARIABLES).map(variable).collect();
-        let mut list = variables.clone();
-        list.extend([false, true].map(|live| join(Gate::Constant(live), 0, &[])));
-        let mut seen: FxHashSet<u32> = list.iter().map(|formula| formula.truth).collect();
-        for cost in 0..2 {
-            for a in list.clone().iter().filter(|formula| formula.cost == cost) {
-                let mut longer = vec![join(Gate::Not(0), 1, &[a])];
-                for b in &variables {
-                    let [and, or, xor] = [AND, OR, XOR].map(|gate| join(gate, 1, &[a, b]));
-                    longer.push(join(Gate::Not(0), 0, &[&xor]));
-                    for c in &variables {
-                        longer.extend([join(XOR, 0, &[&xor, c]), join(OR, 0, &[&or, c]), join(OR, 0, &[&and, c])]);
-                        longer.push(join(OR, 0, &[&join(AND, 1, &[b, c]), a]));
-                    }
-                    longer.splice(..0, [and, or, xor]);
+        let mut formulas = variables.clone();
+        formulas.extend([false, true].map(|live| join(Gate::Constant(live), 0, &[])));
+        let mut seen: FxHashSet<u32> = formulas.iter().map(|formula| formula.truth).collect();
+        let mut ends = [formulas.len(); 3];
+        let mut start = 0;
+        for cost in 1..ends.len() {
+            for at in start..ends[cost - 1] {
+                let longer = one_longer(&formulas[at], &variables, &seen);
+                formulas.extend(longer.into_iter().filter(|formula| seen.insert(formula.truth)));
+            }
+            start = ends[cost - 1];
+            ends[cost] = formulas.len();
+        }
+        Self { truths: formulas.iter().map(|formula| formula.truth).collect(), formulas, ends }
+    }
+}
+
+/// The formulas that apply one more instruction to `a` and some `variables`, those of two operands first. Most of those
+/// whose truth table has been `seen` are left out.
+fn one_longer(a: &Arc<Formula>, variables: &[Arc<Formula>], seen: &FxHashSet<u32>) -> Vec<Arc<Formula>> {
+    let mut longer = vec![join(Gate::Not(0), 1, &[a])];
+    for b in variables {
+        let [and, or, xor] = [AND, OR, XOR].map(|gate| join(gate, 1, &[a, b]));
+        longer.push(join(Gate::Not(0), 0, &[&xor]));
+        for c in variables {
+            for (gate, inner) in [(XOR, &xor), (OR, &or), (OR, &and)] {
+                if !seen.contains(&gate.on(|signal| [inner, c][signal].truth)) {
+                    longer.push(join(gate, 0, &[inner, c]));
                 }
-                list.extend(longer.into_iter().filter(|formula| seen.insert(formula.truth)));
+            }
+            if !seen.contains(&(b.truth & c.truth | a.truth)) {
+                longer.push(join(OR, 0, &[&join(AND, 1, &[b, c]), a]));
             }
         }
-        list
-    })
+        longer.splice(..0, [and, or, xor]);
+    }
+    longer
 }
+
+static SHORT_FORMULAS: LazyLock<ShortFormulas> = LazyLock::new(ShortFormulas::new);
 
 /// A way to write a wanted function as `by AND other` or `by OR other`, where `by` is a known short formula and `other`
 /// is still to be found.
@@ -92,32 +118,44 @@ struct Factor<'a> {
     gate: Gate,
     /// A mask of the truth table entries that `by` does not decide, on which the other operand must be right.
     rest: u32,
+    /// The number of entries that `by` decides, scaled by its cost.
+    merit: u32,
+}
+
+/// The short formulas that decide the most entries of `wanted` for each instruction, the best first.
+/// Only the entries in `care` count.
+fn best_factors(wanted: u32, care: u32) -> Vec<Factor<'static>> {
+    let ShortFormulas { formulas, truths, .. } = &*SHORT_FORMULAS;
+    let mut factors: Vec<Factor<'_>> = Vec::with_capacity(BREADTH + 1);
+    let mut offer = |at: usize, gate: Gate, rest: u32| {
+        let by = &formulas[at];
+        let merit = (care ^ rest).count_ones() * 6 / (by.cost + 1);
+        if factors.get(BREADTH - 1).is_none_or(|last| last.merit < merit) {
+            factors.insert(factors.partition_point(|factor| factor.merit >= merit), Factor { by, gate, rest, merit });
+            factors.truncate(BREADTH);
+        }
+    };
+    // Joined by AND, a formula forces 0 wherever it is 0; joined by OR, it forces 1 wherever it is 1.
+    for (at, &truth) in truths.iter().enumerate() {
+        if wanted & care & !truth == 0 {
+            offer(at, AND, care & truth);
+        }
+        if !wanted & care & truth == 0 {
+            offer(at, OR, care & !truth);
+        }
+    }
+    factors
 }
 
 /// Searches for a cheap formula of at most `most` instructions whose truth table equals `wanted` at the bits set in
 /// `care`. `depth` limits how many times the function may be broken into smaller ones. `None` if none is found.
 fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formula>> {
-    let list = short_formulas();
-    let affordable = list.iter().take_while(move |short| short.cost <= most);
-    let listed = affordable.clone().find(|short| (short.truth ^ wanted) & care == 0);
+    let ShortFormulas { formulas, truths, ends } = &*SHORT_FORMULAS;
+    let listed = truths[..ends[most.min(2) as usize]].iter().position(|truth| (truth ^ wanted) & care == 0);
     if listed.is_some() || depth == 0 || most < 3 {
-        return listed.cloned();
+        return listed.map(|at| Arc::clone(&formulas[at]));
     }
-    // Find short formulas that decide part of the function: joined by AND, a formula forces 0 wherever it is 0; joined
-    // by OR, it forces 1 wherever it is 1.
-    let mut factors: Vec<Factor<'_>> = Vec::new();
-    for by in affordable {
-        if wanted & care & !by.truth == 0 {
-            factors.push(Factor { by, gate: Gate::And(0, 1), rest: care & by.truth });
-        }
-        if !wanted & care & by.truth == 0 {
-            factors.push(Factor { by, gate: Gate::Or(0, 1), rest: care & !by.truth });
-        }
-    }
-    // Prefer the formulas that decide the most table entries for each instruction.
-    factors.sort_by_key(|&Factor { by, rest, .. }| Reverse((care ^ rest).count_ones() * 6 / (by.cost + 1)));
-    factors.truncate(BREADTH);
-
+    let factors = best_factors(wanted, care);
     let mut best = None;
     let mut consider = |attempt: &dyn Fn(u32) -> Option<Arc<Formula>>| {
         if let Some(found) = attempt(most) {
@@ -129,11 +167,11 @@ fn search(wanted: u32, care: u32, mut most: u32, depth: u32) -> Option<Arc<Formu
     // the rest of the formula uses.
     let part =
         |wanted: u32, care: u32, most: u32, spent: u32| search(wanted, care, most.checked_sub(spent)?, depth - 1);
-    for Factor { by, gate, rest } in factors {
+    for Factor { by, gate, rest, .. } in factors {
         consider(&|most| Some(join(gate, 1, &[by, &part(wanted, rest, most, by.cost + 1)?])));
     }
-    for by in &list[..VARIABLES] {
-        consider(&|most| Some(join(Gate::Xor(0, 1), 1, &[by, &part(wanted ^ by.truth, care, most, 1)?])));
+    for by in &formulas[..VARIABLES] {
+        consider(&|most| Some(join(XOR, 1, &[by, &part(wanted ^ by.truth, care, most, 1)?])));
         consider(&|most| {
             let set = part(wanted, care & by.truth, most, 3)?;
             Some(join(Gate::Choose(0, 1, 2), 3, &[by, &set, &part(wanted, care & !by.truth, most, 3 + set.cost)?]))

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Gate::{And, Choose, Not};
 use super::network::{NEVER, Network};
-use super::{GateSet, Signal};
+use super::{GateSet, NetlistNode, Signal};
 
 /// The middle of nine cells in reading order.
 const CENTRE: usize = 4;
@@ -43,6 +43,11 @@ pub(super) fn network(tree: &Arc<Decisions>, gates: GateSet) -> Option<Network> 
     })
 }
 
+/// The number of bits in a state.
+fn planes(tree: &Decisions) -> u32 {
+    tree.states().next_power_of_two().ilog2()
+}
+
 /// The sum, over the nodes of `tree`, of their distinct entries less one. Each takes about one gate or more.
 fn choices(tree: &Decisions) -> usize {
     let nodes = tree.branches().chunks(tree.states()).map(|node| node.iter().collect::<FxHashSet<_>>().len());
@@ -58,17 +63,24 @@ fn convert(tree: &Decisions, gates: GateSet) -> Option<Network> {
     if tree.branches().len() + tree.leaves().len() > MOST_ENTRIES {
         return None;
     }
-    let planes = tree.states().next_power_of_two().ilog2();
     let mut net = Network::new(tree.states(), gates);
     net.outputs = match two_kinds(tree) {
-        Some(counts) => counted(&mut net, tree, &counts, planes)?,
-        None if choices(tree) > MOST_CHOICES => return None,
-        None => {
-            let mut walk = TreeToGates { net: &mut net, tree, bits: FxHashMap::default(), sets: FxHashMap::default() };
-            (0..planes).map(|bit| walk.bit(tree.order().len(), tree.root(), bit)).collect::<Option<_>>()?
-        }
+        Some(counts) => counted(&mut net, tree, &counts)?,
+        None if choices(tree) > MOST_CHOICES || estimated_gates(tree, gates)? > MOST_GATES => return None,
+        None => TreeToGates::new(&mut net, tree, SetTests::Formulas).outputs()?,
     };
     if net.size() <= MOST_GATES { Some(net) } else { None }
+}
+
+/// About how many gates `tree` takes node by node, or `None` if that is far too many. This spares the milliseconds that
+/// go on finding a formula for each set of states. Such a formula has about one gate fewer than a state has bits.
+fn estimated_gates(tree: &Decisions, gates: GateSet) -> Option<usize> {
+    let mut draft = Network::new(tree.states(), gates);
+    let mut walk = TreeToGates::new(&mut draft, tree, SetTests::Placeholders);
+    let outputs = walk.outputs()?;
+    let sets = walk.sets.len();
+    draft.outputs = outputs;
+    Some(draft.size() + sets * (planes(tree) as usize - 1))
 }
 
 /// Tests whether a neighbour's states fall into exactly two classes with the same effect, as in WireWorld. If so,
@@ -95,14 +107,14 @@ fn two_kinds(tree: &Decisions) -> Option<Vec<bool>> {
 }
 
 /// Builds gates for a rule that sees each neighbour only as live or dead, where `counts[state]` says which. For each
-/// state of the cell, each of the `planes` bits of the next state is then a two-state rule. Returns the signal for each
+/// state of the cell, each bit of the next state is then a two-state rule. Returns the signal for each
 /// bit, or `None` if that takes too many distinct two-state rules.
-fn counted(net: &mut Network, tree: &Decisions, counts: &[bool], planes: u32) -> Option<Vec<Signal>> {
+fn counted(net: &mut Network, tree: &Decisions, counts: &[bool]) -> Option<Vec<Signal>> {
     let live = net.is(|state| counts[state]);
     let example = counts.iter().position(|&counts| counts)? as u8;
     let mut circuits: FxHashMap<TwoStateRule, Signal> = FxHashMap::default();
     let mut outputs = Vec::new();
-    for bit in 0..planes {
+    for bit in 0..planes(tree) {
         let next = |state: usize, index: usize| {
             let cells =
                 std::array::from_fn(
@@ -143,6 +155,14 @@ fn cheapest(rule: &TwoStateRule, live: bool) -> TwoStateRule {
     }
 }
 
+/// How to make the signal for whether a cell's state is in some set.
+#[derive(Clone, Copy)]
+enum SetTests {
+    Formulas,
+    /// A further input, which takes no gates. Such a network can only be measured.
+    Placeholders,
+}
+
 /// Converts a decision tree to gates: each node becomes a chain of multiplexers that choose among its distinct entries.
 struct TreeToGates<'a> {
     net: &'a mut Network,
@@ -151,9 +171,21 @@ struct TreeToGates<'a> {
     bits: FxHashMap<(usize, u32, u32), Signal>,
     /// A cache of the signals for "the cell's state is in this set". A key has one flag for each state.
     sets: FxHashMap<Vec<bool>, Signal>,
+    set_tests: SetTests,
 }
 
-impl TreeToGates<'_> {
+impl<'a> TreeToGates<'a> {
+    fn new(net: &'a mut Network, tree: &'a Decisions, set_tests: SetTests) -> Self {
+        Self { net, tree, bits: FxHashMap::default(), sets: FxHashMap::default(), set_tests }
+    }
+
+    /// Adds the gates of the whole tree, and returns the signal for each bit of the next state. `None` if the gates
+    /// become too many.
+    fn outputs(&mut self) -> Option<Vec<Signal>> {
+        let tree = self.tree;
+        (0..planes(tree)).map(|bit| self.bit(tree.order().len(), tree.root(), bit)).collect()
+    }
+
     /// Adds gates for bit number `bit` of the next state, as the decision tree gives it from `node` down. `level` is
     /// the number of cells still to be tested, and at 0 `node` is the next state itself. `None` if the gates are
     /// becoming too many.
@@ -192,7 +224,10 @@ impl TreeToGates<'_> {
         let inverted = set[0];
         let net = &mut *self.net;
         let set: Vec<bool> = set.into_iter().map(|member| member != inverted).collect();
-        let here = *self.sets.entry(set).or_insert_with_key(|set| net.is(|state| set[state]));
+        let here = *self.sets.entry(set).or_insert_with_key(|set| match self.set_tests {
+            SetTests::Formulas => net.is(|state| set[state]),
+            SetTests::Placeholders => net.netlist.add(NetlistNode::Input(net.netlist.signals())),
+        });
         let there = net.at(cell, here);
         if inverted { net.gate(Not(there)) } else { there }
     }

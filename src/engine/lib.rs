@@ -132,7 +132,7 @@ pub trait Engine: Send {
         true
     }
 
-    /// Whether the engine is waiting for a faster kernel, so that its times so far say nothing of its speed.
+    /// Whether the engine has yet to compile its fastest kernel, so that its times say nothing of its speed.
     fn is_compiling(&self) -> bool {
         false
     }

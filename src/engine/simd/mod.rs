@@ -309,6 +309,10 @@ impl TileBackend for Simd {
         Ok(())
     }
 
+    fn is_compiling(&self) -> bool {
+        self.stepper.is_compiling()
+    }
+
     fn footprint(&self) -> u64 {
         self.layers[0].summaries.iter().filter(|summary| summary.count != 0).count() as u64
     }

@@ -19,7 +19,11 @@ const DEPTH: usize = 8;
 const WINDOW: WindowShape = WindowShape { stride: (SIDE + 2 * DEPTH) / 8, rows: SIDE + 2 * DEPTH, count: 1 };
 
 pub(super) struct General {
-    program: StateProgram,
+    rule: Rule,
+    corner: Parity,
+    set: InstructionSet,
+    /// It is compiled at the first sweep, since that takes milliseconds, and a board may be only read or moved.
+    program: Option<StateProgram>,
     runs: SlotRuns,
 }
 
@@ -27,7 +31,7 @@ impl General {
     /// A stepper for `rule`, on tiles whose top left cell has the parity `corner`. The border is of even width, so a
     /// window's top left cell has that parity too.
     pub(super) fn new(rule: &Rule, corner: Parity, set: InstructionSet) -> Self {
-        Self { program: StateProgram::new(rule, WINDOW, corner, set), runs: SlotRuns::default() }
+        Self { rule: rule.clone(), corner, set, program: None, runs: SlotRuns::default() }
     }
 }
 
@@ -37,7 +41,11 @@ impl Stepper for General {
     }
 
     fn cost_of_a_tile(&self) -> usize {
-        self.program.planes.pow(2)
+        self.rule.planes().pow(2)
+    }
+
+    fn is_compiling(&self) -> bool {
+        self.program.is_none()
     }
 
     fn begin(&mut self, _: &TileSet, _: &TileBuffer, awake: &[u64], _: Pass) {
@@ -45,7 +53,8 @@ impl Stepper for General {
     }
 
     fn step(&mut self, work: PassWork<'_>) -> bool {
-        self.runs.step(work, None, |run| step(&self.program, run))
+        let program = self.program.get_or_insert_with(|| StateProgram::new(&self.rule, WINDOW, self.corner, self.set));
+        self.runs.step(work, None, |run| step(program, run))
     }
 }
 

@@ -53,6 +53,11 @@ pub(super) trait Stepper: Send + Sync {
         false
     }
 
+    /// Whether the next sweep will start by compiling the rule, so that its time says little about later ones.
+    fn is_compiling(&self) -> bool {
+        false
+    }
+
     /// Whether this stepper runs machine code that was compiled for its rule.
     #[cfg(test)]
     fn is_compiled(&self) -> bool {

@@ -7,15 +7,18 @@
 use super::cell::{Arrow, Cell, Heading, Neighbour, Surroundings};
 use super::{crossed, original, transmitted};
 
-/// An arrow heeds how far the cell that it points at has been built. Other neighbours are seen as in the other two
-/// rules.
+/// An arrow heeds how far the cell that it points at has been built, and a special arrow whether it is the tip of an
+/// ordinary wire. Other neighbours are seen as in the other two rules.
 pub(super) fn seen_as(own: u8, place: usize, state: u8) -> u8 {
     /// Above the number of every kind of [`Neighbour`].
     const FIRST_OWN_KIND: u8 = 16;
     let is_ahead = matches!(Cell::of(own), Cell::Arrow(arrow) if arrow.heading.place() == place);
+    let is_special = matches!(Cell::of(own), Cell::Arrow(arrow) if arrow.is_special);
+    let idle_input = Arrow { heading: Heading::towards(place).reversed(), is_special: false, is_excited: false };
     match Cell::of(state) {
         Cell::Ground | Cell::Sensitised { .. } if is_ahead => FIRST_OWN_KIND + 1 + state,
         Cell::Arrow(Arrow { is_special: true, is_excited: false, .. }) if is_ahead => FIRST_OWN_KIND,
+        Cell::Arrow(arrow) if is_special && arrow == idle_input => Neighbour::OrdinaryIdle as u8,
         _ => super::seen_as(own, place, state),
     }
 }

@@ -80,9 +80,17 @@ fn turned(state: u8, isometry: Isometry) -> u8 {
     }
 }
 
-/// A cell tells its neighbours apart only by what they send to it.
-fn seen_as(_own: u8, place: usize, state: u8) -> u8 {
-    Neighbour::of(Cell::of(state), Heading::towards(place).reversed()) as u8
+/// A cell tells its neighbours apart only by what they send to it. Most cells heed only some of that.
+fn seen_as(own: u8, place: usize, state: u8) -> u8 {
+    let neighbour = Neighbour::of(Cell::of(state), Heading::towards(place).reversed());
+    let is_heeded = match Cell::of(own) {
+        Cell::Ground | Cell::Sensitised { .. } => {
+            matches!(neighbour, Neighbour::OrdinarySignal | Neighbour::SpecialSignal)
+        }
+        Cell::Arrow(_) => matches!(neighbour, Neighbour::OrdinarySignal | Neighbour::SpecialSignal | Neighbour::Firing),
+        Cell::Confluent { .. } | Cell::Crossing { .. } => true,
+    };
+    (if is_heeded { neighbour } else { Neighbour::Inert }) as u8
 }
 
 /// The next state of a cell under von Neumann's own rule.
