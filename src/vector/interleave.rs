@@ -28,50 +28,12 @@
 
 use fearless_simd::prelude::*;
 
+use super::column::{Column, Way};
 use super::gates::{A, B, C, Lanes, fused, prefetch_early, previous, uniform};
 use super::jit::JitKernel;
 use super::logic::{Logic, RowContribution};
 
-/// A column of cells, 32 wide, in `N` × `G` pairs of vectors. One more vector at each end holds the neighbouring rows
-/// above and below.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Column<S: Simd, const G: usize, const N: usize> {
-    above: Lanes<S>,
-    pairs: [[[Lanes<S>; 2]; G]; N],
-    below: Lanes<S>,
-}
-
 impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
-    /// The number of vectors in a column. Once the column is interleaved, each lane holds this many consecutive rows.
-    pub const HEIGHT: usize = 2 * G * N;
-
-    #[inline(always)]
-    fn blank(simd: S) -> Self {
-        let none = uniform(simd, false);
-        Self { above: none, pairs: [[[none; 2]; G]; N], below: none }
-    }
-
-    /// The column's vectors from the top, without the two extra vectors that hold the neighbours above and below.
-    #[inline(always)]
-    pub fn rows(&self) -> &[Lanes<S>] {
-        self.pairs.as_flattened().as_flattened()
-    }
-
-    /// The column's vectors from the top, to be written. The two extra vectors that hold the neighbours above and below
-    /// are left out, and are not brought up to date.
-    #[inline(always)]
-    pub fn rows_mut(&mut self) -> &mut [Lanes<S>] {
-        self.pairs.as_flattened_mut().as_flattened_mut()
-    }
-
-    /// All the column's vectors from the top, including the extra one at each end for the neighbours above and below.
-    #[inline(always)]
-    fn whole(&self) -> &[Lanes<S>] {
-        // SAFETY: the struct's fields are laid out in order, and are all of one type, so there is no padding.
-        unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), Self::HEIGHT + 2) }
-    }
-
     /// Recomputes the extra vectors above and below the column. Each lane holds a band of consecutive rows, so the row
     /// below one lane's band is the first row of the next lane, and the last lane wraps round to the first.
     #[inline(always)]
@@ -80,36 +42,6 @@ impl<S: Simd, const G: usize, const N: usize> Column<S, G, N> {
         let last = self.rows()[Self::HEIGHT - 1];
         self.above = previous::<S>(last, last);
         self.below = first.slide::<1>(first);
-    }
-
-    /// Transposes the column from consecutive rows in each vector to consecutive rows in each lane, or the reverse if
-    /// `back`. `spare` is scratch space. Each turn of the outer loop is a perfect shuffle, which doubles a row's index
-    /// modulo the index of the last row.
-    #[inline(always)]
-    fn perfect_shuffle(&mut self, spare: &mut Self, back: bool) {
-        let mut from = self.rows_mut();
-        let mut to = spare.rows_mut();
-        let half = G * N;
-        for _ in 0..Lanes::<S>::LEN.ilog2() {
-            for at in 0..half {
-                if back {
-                    let even = from[2 * at];
-                    let odd = from[2 * at + 1];
-                    to[at] = even.unzip_low(odd);
-                    to[half + at] = even.unzip_high(odd);
-                } else {
-                    let upper = from[at];
-                    let lower = from[half + at];
-                    to[2 * at] = upper.zip_low(lower);
-                    to[2 * at + 1] = upper.zip_high(lower);
-                }
-            }
-            std::mem::swap(&mut from, &mut to);
-        }
-        // After an odd number of shuffles the result is in `spare`, so copy it back.
-        if Lanes::<S>::LEN.ilog2() % 2 == 1 {
-            to.copy_from_slice(from);
-        }
     }
 
     /// Overwrites the column of cells `self` with the column `from`, with each 32-bit word rotated right by `by` bits.
@@ -174,9 +106,9 @@ const fn bits_with_remainder(unit: u32, rest: u32) -> u32 {
 }
 
 /// Moves bits between `words`, keeping each bit's position n within its word. Bit n moves `n / UNIT % 3 * UNIT` words
-/// forwards, or backwards if `back`, wrapping round at the ends of the array.
+/// forwards, or backwards, wrapping round at the ends of the array.
 #[inline(always)]
-fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], back: bool) -> [Lanes<S>; W] {
+fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<S>; W], way: Way) -> [Lanes<S>; W] {
     const CHOOSE: i32 = A & B | !A & C;
     let simd = words[0].token();
     let [none, one, two] =
@@ -185,7 +117,7 @@ fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<
     let one = Lanes::<S>::splat(simd, one);
     let two = Lanes::<S>::splat(simd, two);
     let mut moved = words;
-    let step = if back { UNIT as usize } else { W - UNIT as usize % W };
+    let step = if way == Way::Back { UNIT as usize } else { W - UNIT as usize % W };
     for at in 0..W {
         let own = words[at];
         let near = words[(at + step) % W];
@@ -195,6 +127,9 @@ fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<
     }
     moved
 }
+
+/// The vectors that an [`Interleaver`]'s JIT kernel must step at a time. It divides the height of every column.
+pub const JIT_ROWS: usize = 6;
 
 /// The bytes that [`Interleaver::advance`] prefetches from each address: four cache lines of 64 bytes.
 pub const FETCHED: usize = 256;
@@ -230,17 +165,16 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[32 * x % W] = self.0[x].rows()[row];
                     }
-                    // Send cell x of each row to word x mod W. Here and below, `false` means forwards, into the
-                    // interleaved order.
-                    words = rotate_between_words::<S, W, 1>(words, false);
-                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, false) } else { words };
+                    // Send cell x of each row to word x mod W.
+                    words = rotate_between_words::<S, W, 1>(words, Way::Forwards);
+                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, Way::Forwards) } else { words };
                     for x in 0..W {
                         self.0[x].rows_mut()[row] = rotate_right::<S>(words[x], x as u32);
                     }
                 }
                 let mut spare = Column::blank(simd);
                 for column in &mut self.0 {
-                    column.perfect_shuffle(&mut spare, false);
+                    column.perfect_shuffle(&mut spare, Way::Forwards);
                     column.update_halo();
                 }
             },
@@ -259,16 +193,15 @@ impl<S: Simd, const W: usize, const G: usize, const N: usize> Interleaver<S, W, 
                     for x in 0..W {
                         words[x] = rotate_right::<S>(self.0[x].rows()[row], 32 - x as u32);
                     }
-                    // Here and below, `true` means backwards, out of the interleaved order.
-                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, true) } else { words };
-                    words = rotate_between_words::<S, W, 1>(words, true);
+                    words = if W > 3 { rotate_between_words::<S, W, 3>(words, Way::Back) } else { words };
+                    words = rotate_between_words::<S, W, 1>(words, Way::Back);
                     for x in 0..W - 1 {
                         self.0[x].rows_mut()[row] = words[32 * x % W];
                     }
                 }
                 let mut spare = Column::blank(simd);
                 for column in &mut self.0[..W - 1] {
-                    column.perfect_shuffle(&mut spare, true);
+                    column.perfect_shuffle(&mut spare, Way::Back);
                 }
             },
         );

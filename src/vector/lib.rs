@@ -1,7 +1,8 @@
 //! Stepping small squares of cells with the CPU's vector instructions, from one source for every instruction set.
 //!
-//! The `simd` and `hashlife` engines both build on [`ring::Ring`] and a rule's [`Program`], or with more than two
-//! states on its [`states::StateProgram`]. Range rules have a [`range::RangeProgram`].
+//! A two-state rule's [`Program`] steps a [`ring::Ring`] or an [`interleave::Interleaver`] for the `simd` engine, and a
+//! [`square::Square`] for `hashlife`. With more states, both engines use a [`states::StateProgram`].
+//! Range rules have a [`range::RangeProgram`].
 
 #[cfg(test)]
 #[macro_use]
@@ -9,6 +10,7 @@ extern crate glidefield_testing;
 #[cfg(test)]
 use glidefield_testing::main;
 
+pub mod column;
 pub mod gates;
 pub mod interleave;
 pub mod jit;
@@ -16,6 +18,7 @@ pub mod logic;
 mod lookup;
 pub mod range;
 pub mod ring;
+pub mod square;
 pub mod states;
 
 use fearless_simd::{Level, Simd};

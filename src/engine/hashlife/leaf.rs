@@ -9,6 +9,7 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
 use super::streams::Window;
+use crate::gpu::RuleKernel;
 
 /// The smallest node of HashLife's quadtree: a square of cells, stored directly.
 pub(crate) trait Leaf: Item {
@@ -19,7 +20,8 @@ pub(crate) trait Leaf: Item {
     /// A rule, compiled to the form that steps leaves of this type.
     type Program: Send + Sync;
 
-    fn program(rule: &Rule, set: InstructionSet) -> Self::Program;
+    /// Prepares `rule`. `kernel` says when a two-state rule is compiled to machine code.
+    fn program(rule: &Rule, set: InstructionSet, kernel: RuleKernel) -> Self::Program;
 
     /// The leaf whose row `y` has a cell in state 1 for each set bit of `row(y)`, and state 0 elsewhere.
     fn of_rows(row: impl Fn(usize) -> u32) -> Self;

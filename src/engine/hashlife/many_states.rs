@@ -13,6 +13,7 @@ use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{Id, Stop, Store, hash_words};
 use super::streams::Window;
+use crate::gpu::RuleKernel;
 
 /// The buffer in which nodes of 2 × 2 leaves are stepped: 16 rows of two bytes for each node of a batch.
 const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };
@@ -71,7 +72,7 @@ impl Leaf for Planes {
     const DISTANT: u32 = LEVEL;
     type Program = StateProgram;
 
-    fn program(rule: &Rule, set: InstructionSet) -> StateProgram {
+    fn program(rule: &Rule, set: InstructionSet, _: RuleKernel) -> StateProgram {
         StateProgram::new(rule, WINDOW, CORNER, set)
     }
 

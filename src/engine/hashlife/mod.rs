@@ -19,6 +19,7 @@
 
 mod jumping;
 mod leaf;
+mod leaf_program;
 mod many_states;
 mod node_builder;
 mod parallel;
@@ -50,6 +51,7 @@ use self::repeats::Repeats;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
 use self::streams::Streams;
+use super::gpu::RuleKernel;
 use super::memory::Allowance;
 use super::tracked::LiveCount;
 use super::view::SampleCanvas;
@@ -66,6 +68,7 @@ struct HashLife<L: Leaf> {
     /// may have to be moved to the top to give signed 64-bit coordinates.
     shown: Root,
     set: InstructionSet,
+    kernel: RuleKernel,
     program: L::Program,
     /// The number of changes of rule so far. Memoised results are tagged with it, so none is reused under another rule.
     epoch: u32,
@@ -138,6 +141,7 @@ impl<L: Leaf> HashLife<L> {
     fn open(pattern: &Pattern, options: &Options) -> Result<Self, EngineError> {
         check(&pattern.setting.rule, &pattern.setting.topology)?;
         let set = options.tuning.instructions.unwrap_or_else(InstructionSet::best);
+        let kernel = options.tuning.rule_kernel;
         let allowance = Allowance::new(EngineKind::HashLife, options);
         let mut engine = Self {
             setting: pattern.setting.clone(),
@@ -145,7 +149,8 @@ impl<L: Leaf> HashLife<L> {
             root: Root::EMPTY,
             shown: Root::EMPTY,
             set,
-            program: L::program(&pattern.setting.rule, set),
+            kernel,
+            program: L::program(&pattern.setting.rule, set, kernel),
             epoch: 0,
             parallel: ParallelStepper::new(options),
             streams: Streams::new(options.tuning.eager_streams),
@@ -312,7 +317,7 @@ impl<L: Leaf> Engine for HashLife<L> {
             if self.epoch + 1 == EPOCHS {
                 return Err(unsupported("change its rule so often; open the board again"));
             }
-            self.program = L::program(&rule, self.set);
+            self.program = L::program(&rule, self.set, self.kernel);
             self.setting.rule = rule;
             self.densities.by_square.clear();
             self.epoch += 1;

@@ -13,6 +13,7 @@ use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use super::streams::Window;
+use crate::gpu::RuleKernel;
 
 const LEVEL: u32 = 2;
 /// The buffer in which nodes of 2 × 2 leaves are stepped: 8 rows of one byte for each node of a batch.
@@ -80,7 +81,7 @@ impl Leaf for SmallLeaf {
     const DISTANT: u32 = planes::LEVEL;
     type Program = StateProgram;
 
-    fn program(rule: &Rule, set: InstructionSet) -> StateProgram {
+    fn program(rule: &Rule, set: InstructionSet, _: RuleKernel) -> StateProgram {
         StateProgram::new(rule, WINDOW, CORNER, set)
     }
 

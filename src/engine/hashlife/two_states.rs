@@ -1,21 +1,19 @@
 //! The leaves of a two-state rule: 32 × 32 cells. Four of them fill the vector registers, and are stepped in the time
 //! of a few cache misses.
 
-use fearless_simd::prelude::*;
 use glidefield_model::rule::Rgb;
 use glidefield_model::{BLOCK, Block, Node, NodeId, Paint, Rule, TooLarge, Tree, TreeBuilder};
-use glidefield_vector::gates::{Lanes, load, store};
-use glidefield_vector::logic::Logic;
-use glidefield_vector::ring::Ring;
-use glidefield_vector::{InstructionSet, Kernel, Program};
+use glidefield_vector::InstructionSet;
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
+use super::leaf_program::{LeafProgram, LeafQuad};
 use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use super::streams::{PERIOD, Window};
+use crate::gpu::RuleKernel;
 
 const LEVEL: u32 = 5;
 
@@ -41,52 +39,13 @@ fn as_block(four: [&Rows; 4]) -> Block {
     std::array::from_fn(|y| u64::from(four[y / 32 * 2][y % 32]) | u64::from(four[y / 32 * 2 + 1][y % 32]) << 32)
 }
 
-/// The job of stepping a 2 × 2 square of `leaves` by `generations`, and writing its central 32 × 32 cells to `middle`.
-struct LeafQuad<'a> {
-    leaves: [&'a Rows; 4],
-    generations: u32,
-    /// Whether the background is live before, and after, the step.
-    backgrounds: (bool, bool),
-    middle: &'a mut Rows,
-    /// Receives the left and the right half of all 64 × 64 cells. They are wrong within `generations` of the edge.
-    columns: &'a mut [[u32; 64]; 2],
-}
-
-impl Kernel for LeafQuad<'_> {
-    type Output = ();
-
-    /// Steps the four leaves as one 64 × 64 grid in vector registers, and extracts its central 32 × 32 cells.
-    #[inline(always)]
-    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
-        // `ring` is the 64 × 64 grid. Stored cells are differences from the background, and `against` converts them to
-        // actual states and back.
-        let mut ring = Ring::<S, 2, G64>::filled(simd, false);
-        for at in 0..4 {
-            ring.load(simd, at % 2, at / 2 * G32, self.leaves[at]);
-        }
-        ring.against(self.backgrounds.0);
-        ring.advance(logic, self.generations);
-        ring.against(self.backgrounds.1);
-        let columns = self.columns;
-        ring.store(0, &mut columns[0]);
-        ring.store(1, &mut columns[1]);
-        for row in (0..32).step_by(Lanes::<S>::LEN) {
-            store::<S>(
-                load(simd, &columns[0], row + 16) >> 16 | load(simd, &columns[1], row + 16) << 16,
-                self.middle,
-                row,
-            );
-        }
-    }
-}
-
 impl Leaf for Rows {
     const LEVEL: u32 = LEVEL;
     const DISTANT: u32 = LEVEL + 1;
-    type Program = Program;
+    type Program = LeafProgram;
 
-    fn program(rule: &Rule, set: InstructionSet) -> Program {
-        Program::new(&rule.base().unwrap_or_default(), set)
+    fn program(rule: &Rule, set: InstructionSet, kernel: RuleKernel) -> LeafProgram {
+        LeafProgram::new(rule.base().unwrap_or_default(), set, kernel)
     }
 
     fn of_rows(row: impl Fn(usize) -> u32) -> Self {
@@ -107,9 +66,12 @@ impl Leaf for Rows {
 
     /// The 32 × 32 cells at the centre of a 2 × 2 square of leaves. A leaf has one word for each row.
     fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
-        std::array::from_fn(|y| {
-            if y < 16 { nw[y + 16] >> 16 | ne[y + 16] << 16 } else { sw[y - 16] >> 16 | se[y - 16] << 16 }
-        })
+        let mut middle = [0; 32];
+        for y in 0..16 {
+            middle[y] = nw[y + 16] >> 16 | ne[y + 16] << 16;
+            middle[y + 16] = sw[y] >> 16 | se[y] << 16;
+        }
+        middle
     }
 
     fn painted(&self, brush: &Self, paint: Paint) -> Self {
@@ -126,13 +88,13 @@ impl Leaf for Rows {
         // Each new leaf is looked up in the hash table only after two later leaves have been computed, which hides the
         // lookup's two cache misses.
         let mut middles = [([0; 32], 0); 4];
-        let columns = &mut [[0; 64]; 2];
         for turn in 0..batch.len() + 2 {
             if let Some(&id) = batch.get(turn) {
                 let [nw, ne, sw, se] = store.children(id);
                 let (middle, hash) = &mut middles[turn % 4];
                 let leaves = [store.cells(nw), store.cells(ne), store.cells(sw), store.cells(se)];
-                jump.task.program.run(LeafQuad { leaves, generations, backgrounds, middle, columns });
+                *middle =
+                    Self::middle(jump.task.program.step(LeafQuad { leaves, generations, backgrounds }).each_ref());
                 *hash = middle.hash();
                 store.leaves.prefetch_entry(*hash);
             }
@@ -148,17 +110,9 @@ impl Leaf for Rows {
         Ok(())
     }
 
-    fn window(program: &Program, leaves: [&Self; 4]) -> Option<Window> {
-        let columns = &mut [[0; 64]; 2];
-        program.run(LeafQuad {
-            leaves,
-            generations: PERIOD,
-            backgrounds: (false, false),
-            middle: &mut [0; 32],
-            columns,
-        });
-        let after = std::array::from_fn(|y| u64::from(columns[0][y]) | u64::from(columns[1][y]) << 32);
-        Some(Window { before: as_block(leaves), after })
+    fn window(program: &LeafProgram, leaves: [&Self; 4]) -> Option<Window> {
+        let after = program.step(LeafQuad { leaves, generations: PERIOD, backgrounds: (false, false) });
+        Some(Window { before: as_block(leaves), after: as_block(after.each_ref()) })
     }
 
     /// Writes the quadtree node `id`, made of four 32 × 32 leaves, to `planes[0]` as a 64 × 64 bitmap with a word for

@@ -434,6 +434,7 @@ fn hashlife_matches_on_any_number_of_threads() {
 fn hashlife_matches() {
     let on_hashlife = |options| Options { kind: EngineKind::HashLife, ..options };
     let mut paths: Vec<Options> = simd_paths().into_iter().map(on_hashlife).collect();
+    paths.extend(compiled(paths.clone()));
     // So little that it is collected many times over.
     paths.push(Options { memory: Some(128 << 10), ..Options::on(EngineKind::HashLife) });
     unbounded_boards(&paths);

@@ -2,7 +2,6 @@
 
 use glidefield_circuit::{Circuit, Gate, LoweringTarget, Netlist, NetlistNode, Operation, Signal};
 
-use super::ROWS;
 use crate::gates::{A, B, C};
 
 /// Where a vector lies: so many bytes from one of the loop's four pointers.
@@ -83,20 +82,20 @@ impl ListBuilder {
 }
 
 impl OperationList {
-    /// Applies a two-state rule's `circuit` to each of `ROWS` consecutive vectors of `width` bytes. Pointers 0 to 2 are
+    /// Applies a two-state rule's `circuit` to each of `rows` consecutive vectors of `width` bytes. Pointers 0 to 2 are
     /// the west, middle and east columns, from the row above, and pointer 3 is the column to write.
-    pub(super) fn of_circuit(circuit: &Circuit, width: usize, target: LoweringTarget) -> Self {
+    pub(super) fn of_circuit(circuit: &Circuit, rows: usize, width: usize, target: LoweringTarget) -> Self {
         let mut list = ListBuilder::new(target);
         let address = |pointer: usize, row: usize| Address { pointer, offset: (row * width) as i32 };
-        let cells: Vec<Signal> = (0..3 * (ROWS + 2))
+        let cells: Vec<Signal> = (0..3 * (rows + 2))
             .map(|cell| list.load(Load { address: address(cell % 3, cell / 3), shift: 0 }))
             .collect();
         let store = |row: usize| Store {
             signal: circuit.apply(std::array::from_fn(|cell| cells[3 * row + cell]), |gate| list.gate(gate)),
             address: address(3, row),
         };
-        let stores = (0..ROWS).map(store).collect();
-        list.finish(stores, ROWS * width)
+        let stores = (0..rows).map(store).collect();
+        list.finish(stores, rows * width)
     }
 
     /// The load that `signal` is, if it is one.

@@ -1,0 +1,153 @@
+//! A square of 64 × 64 cells in vectors, with a whole row in each 64-bit lane.
+//!
+//! A cell's side neighbours are then one shift away. Each lane holds a band of consecutive rows, one a vector, so only
+//! the bands' ends need a shuffle. The cells at the square's edges go wrong, by one more each generation.
+
+#![expect(clippy::needless_range_loop)]
+
+use fearless_simd::prelude::*;
+
+use super::column::{Column, Way};
+use super::gates::{Lanes, load, store};
+use super::jit::JitKernel;
+use super::logic::{Logic, RowContribution};
+
+/// The vectors that a [`Square`]'s JIT kernel must step at a time. It divides the height of every square.
+pub const JIT_ROWS: usize = 4;
+
+/// 32 × 32 cells, with a word for each row.
+pub type Quarter = [u32; 32];
+
+/// 64 × 64 cells, ready to be stepped. `G64` is as for a [`Kernel`](super::Kernel).
+pub struct Square<S: Simd, const G64: usize>(Column<S, G64, 2>);
+
+impl<S: Simd, const G64: usize> Square<S, G64> {
+    /// The number of vectors, and so of rows in each band.
+    const HEIGHT: usize = Column::<S, G64, 2>::HEIGHT;
+
+    /// Which quarter, and which of its rows onwards, is in the 32-bit `lane` of the successive vectors.
+    #[inline(always)]
+    fn band(lane: usize) -> Band {
+        let top = lane / 2 * Self::HEIGHT;
+        Band { quarter: top / 32 * 2 + lane % 2, top: top % 32 }
+    }
+
+    /// The square that these `quarters` make, in reading order.
+    #[inline(always)]
+    pub fn new(simd: S, quarters: [&Quarter; 4]) -> Self {
+        let mut words = [0; 128];
+        for lane in 0..Lanes::<S>::LEN {
+            let Band { quarter, top } = Self::band(lane);
+            words[lane * Self::HEIGHT..][..Self::HEIGHT].copy_from_slice(&quarters[quarter][top..][..Self::HEIGHT]);
+        }
+        let mut column = Column::blank(simd);
+        for at in 0..Self::HEIGHT {
+            column.rows_mut()[at] = load(simd, &words, at * Lanes::<S>::LEN);
+        }
+        column.perfect_shuffle(&mut Column::blank(simd), Way::Forwards);
+        Self(column)
+    }
+
+    /// The square's quarters, in reading order.
+    #[inline(always)]
+    pub fn into_quarters(mut self) -> [Quarter; 4] {
+        let mut spare = Column::blank(self.0.above.token());
+        self.0.perfect_shuffle(&mut spare, Way::Back);
+        let mut words = [0; 128];
+        for at in 0..Self::HEIGHT {
+            store::<S>(self.0.rows()[at], &mut words, at * Lanes::<S>::LEN);
+        }
+        let mut quarters = [[0; 32]; 4];
+        for lane in 0..Lanes::<S>::LEN {
+            let Band { quarter, top } = Self::band(lane);
+            quarters[quarter][top..][..Self::HEIGHT].copy_from_slice(&words[lane * Self::HEIGHT..][..Self::HEIGHT]);
+        }
+        quarters
+    }
+
+    /// Inverts every cell if the background is `live`. That converts bits that mean "differs from the background" to
+    /// bits that mean "is live", or back.
+    #[inline(always)]
+    pub fn against(&mut self, live: bool) {
+        if live {
+            for cells in self.0.rows_mut() {
+                *cells = !*cells;
+            }
+        }
+    }
+
+    /// Steps the square by `generations`, with the machine code `jit_kernel` if there is any, and else with `logic`.
+    #[inline(always)]
+    pub fn advance<L: Logic>(&mut self, logic: &L, jit_kernel: Option<&JitKernel>, generations: u32) {
+        if let Some(jit_kernel) = jit_kernel {
+            return self.advance_compiled(jit_kernel, generations);
+        }
+        for _ in 0..generations {
+            self.update_halo();
+            let column = &mut self.0;
+            let mut above = row::<S, L>(column.above);
+            let mut even = row::<S, L>(column.rows()[0]);
+            // Each pair of vectors is overwritten only after the next row has been read.
+            for pair in 0..Self::HEIGHT / 2 {
+                let odd = row::<S, L>(column.whole()[2 * pair + 2]);
+                let below = row::<S, L>(column.whole()[2 * pair + 3]);
+                column.pairs.as_flattened_mut()[pair] = logic.next::<S>([above, even, odd, below]);
+                above = odd;
+                even = below;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advance_compiled(&mut self, jit_kernel: &JitKernel, generations: u32) {
+        let mut west = self.0;
+        let mut own = self.0;
+        let mut east = self.0;
+        for _ in 0..generations {
+            self.update_halo();
+            for at in 0..Self::HEIGHT + 2 {
+                let cells = self.0.whole()[at];
+                west.whole_mut()[at] = west_of::<S>(cells);
+                own.whole_mut()[at] = cells;
+                east.whole_mut()[at] = east_of::<S>(cells);
+            }
+            jit_kernel.step::<S>([west.whole(), own.whole(), east.whole()], self.0.rows_mut());
+        }
+    }
+
+    /// Puts the last row of the band above, and the first row of the band below, at the ends of each band.
+    #[inline(always)]
+    fn update_halo(&mut self) {
+        let first = self.0.rows()[0];
+        let last = self.0.rows()[Self::HEIGHT - 1];
+        self.0.below = first.slide::<2>(first);
+        self.0.above = match Lanes::<S>::LEN {
+            16 => last.slide::<14>(last),
+            8 => last.slide::<6>(last),
+            _ => last.slide::<2>(last),
+        };
+    }
+}
+
+/// Consecutive rows of one of a square's quarters.
+struct Band {
+    quarter: usize,
+    top: usize,
+}
+
+/// Each cell's neighbour to the west.
+#[inline(always)]
+fn west_of<S: Simd>(rows: Lanes<S>) -> Lanes<S> {
+    (rows.bitcast::<S::u64s>() << 1).bitcast()
+}
+
+/// Each cell's neighbour to the east.
+#[inline(always)]
+fn east_of<S: Simd>(rows: Lanes<S>) -> Lanes<S> {
+    (rows.bitcast::<S::u64s>() >> 1).bitcast()
+}
+
+#[inline(always)]
+fn row<S: Simd, L: Logic>(rows: Lanes<S>) -> RowContribution<S> {
+    L::row::<S>(west_of::<S>(rows), rows, east_of::<S>(rows))
+}
