@@ -44,6 +44,9 @@ const LEAST_STREAM_SQUARES: usize = 96;
 const MOST_COPIES: f64 = 8.0;
 /// Streams whose squares have fewer cells than this on average are lone gliders, which plain HashLife memoises well.
 const LEAST_CELLS_A_SQUARE: usize = 10;
+/// A tape is unbroken, so it crosses about two squares for each square of twice the side. With fewer than this, the
+/// streams are scattered flotillas, which plain HashLife memoises well.
+const LEAST_SQUARES_A_PARENT: f64 = 1.5;
 /// A survey looks at no more than about this many squares.
 const SURVEY_SAMPLE: usize = 128;
 /// The fewest results that are computed before a survey, and between two: some milliseconds of work.
@@ -96,12 +99,13 @@ impl Streams {
         if results < self.next_survey {
             return;
         }
-        let copies = copies_of_squares(store, root);
+        let parents = copies_of_squares(store, root, LOWEST_LEVEL + 1);
+        let copies = children_of(store, &parents);
         let gap = LEAST_RESULTS_BETWEEN_SURVEYS + (results / 2).min(MOST_RESULTS_BETWEEN_SURVEYS) + 16 * copies.len();
         self.next_survey = if self.is_eager { 0 } else { results + gap };
         let squares: Vec<Id> = copies.keys().copied().collect();
         let sample: Vec<Id> = squares.iter().copied().step_by(squares.len() / SURVEY_SAMPLE + 1).collect();
-        if !self.is_eager && !may_be_tapes(store, &copies, &sample) {
+        if !self.is_eager && !may_be_tapes(store, &copies, &parents, &sample) {
             self.diagonal = None;
             return;
         }
@@ -124,31 +128,42 @@ impl Streams {
     }
 }
 
-/// Whether a board is as varied and as full as one of tapes. `copies` has how often each of its squares occurs, and
-/// `sample` has some of them.
-fn may_be_tapes<L: Leaf>(store: &Store<L>, copies: &FxHashMap<Id, f64>, sample: &[Id]) -> bool {
-    if copies.len() < LEAST_STREAM_SQUARES || copies.values().sum::<f64>() > MOST_COPIES * copies.len() as f64 {
+/// How often each distinct square of one level occurs in a board. Blank squares are left out.
+type Copies = FxHashMap<Id, f64>;
+
+/// Whether a board is as varied and as full as one of tapes. `copies` has its squares, `parents` those of twice the
+/// side, and `sample` some of the squares.
+fn may_be_tapes<L: Leaf>(store: &Store<L>, copies: &Copies, parents: &Copies, sample: &[Id]) -> bool {
+    let squares: f64 = copies.values().sum();
+    let is_varied = copies.len() >= LEAST_STREAM_SQUARES && squares <= MOST_COPIES * copies.len() as f64;
+    if !is_varied || squares < LEAST_SQUARES_A_PARENT * parents.values().sum::<f64>() {
         return false;
     }
     let cells: BigUint = sample.iter().map(|&id| store.count(Root { id, level: LOWEST_LEVEL }, false)).sum();
     cells >= (LEAST_CELLS_A_SQUARE * sample.len()).into()
 }
 
-/// The distinct squares of [`LOWEST_LEVEL`] in `root` that are not blank, with how often each occurs.
-fn copies_of_squares<L: Leaf>(store: &Store<L>, root: Root) -> FxHashMap<Id, f64> {
-    if root.level < LOWEST_LEVEL {
-        return FxHashMap::default();
+/// The squares of this `level` in `root`.
+fn copies_of_squares<L: Leaf>(store: &Store<L>, root: Root, level: u32) -> Copies {
+    if root.level < level {
+        return Copies::default();
     }
-    let mut squares = FxHashMap::from_iter([(root.id, 1.0)]);
-    for _ in LOWEST_LEVEL..root.level {
-        for (id, copies) in std::mem::take(&mut squares) {
-            for child in store.children(id) {
-                *squares.entry(child).or_default() += copies;
-            }
-        }
-        squares.remove(&BLANK);
+    let mut squares = Copies::from_iter([(root.id, 1.0)]);
+    for _ in level..root.level {
+        squares = children_of(store, &squares);
     }
     squares
+}
+
+fn children_of<L: Leaf>(store: &Store<L>, parents: &Copies) -> Copies {
+    let mut children = Copies::default();
+    for (&id, copies) in parents {
+        for child in store.children(id) {
+            *children.entry(child).or_default() += copies;
+        }
+    }
+    children.remove(&BLANK);
+    children
 }
 
 /// How many of the `squares` hold only streams.
