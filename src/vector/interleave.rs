@@ -128,9 +128,6 @@ fn rotate_between_words<S: Simd, const W: usize, const UNIT: u32>(words: [Lanes<
     moved
 }
 
-/// The vectors that an [`Interleaver`]'s JIT kernel must step at a time. It divides the height of every column.
-pub const JIT_ROWS: usize = 6;
-
 /// The bytes that [`Interleaver::advance`] prefetches from each address: four cache lines of 64 bytes.
 pub const FETCHED: usize = 256;
 

@@ -1,7 +1,7 @@
 //! Stepping small squares of cells with the CPU's vector instructions, from one source for every instruction set.
 //!
 //! A two-state rule's [`Program`] steps a [`ring::Ring`] or an [`interleave::Interleaver`] for the `simd` engine, and a
-//! [`square::Square`] for `hashlife`. With more states, both engines use a [`states::StateProgram`].
+//! [`square`] for that and for `hashlife`. With more states, both engines use a [`states::StateProgram`].
 //! Range rules have a [`range::RangeProgram`].
 
 #[cfg(test)]

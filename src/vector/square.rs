@@ -1,25 +1,68 @@
 //! A square of 64 × 64 cells in vectors, with a whole row in each 64-bit lane.
 //!
 //! A cell's side neighbours are then one shift away. Each lane holds a band of consecutive rows, one a vector, so only
-//! the bands' ends need a shuffle. The cells at the square's edges go wrong, by one more each generation.
+//! the bands' ends need a shuffle. All beyond the square's edges is taken to be dead. Where it is not, the cells at
+//! the edges go wrong, by one more each generation.
 
 #![expect(clippy::needless_range_loop)]
 
 use fearless_simd::prelude::*;
 
 use super::column::{Column, Way};
-use super::gates::{Lanes, load, store};
+use super::gates::{Lanes, load, store, uniform};
 use super::jit::JitKernel;
 use super::logic::{Logic, RowContribution};
-
-/// The vectors that a [`Square`]'s JIT kernel must step at a time. It divides the height of every square.
-pub const JIT_ROWS: usize = 4;
+use super::{Kernel, Program};
 
 /// 32 × 32 cells, with a word for each row.
 pub type Quarter = [u32; 32];
 
-/// 64 × 64 cells, ready to be stepped. `G64` is as for a [`Kernel`](super::Kernel).
-pub struct Square<S: Simd, const G64: usize>(Column<S, G64, 2>);
+/// How to step squares of 64 × 64 cells.
+#[derive(Clone, Copy)]
+pub struct SquareStepper<'a> {
+    /// The rule.
+    pub program: &'a Program,
+    /// The rule's machine code, which is used in place of `program`'s logic if there is any.
+    pub jit_kernel: Option<&'a JitKernel>,
+    /// The generations in a step.
+    pub generations: u32,
+    /// Whether the background is live before, and after, the step. Cells are given as differences from it.
+    pub backgrounds: (bool, bool),
+}
+
+impl SquareStepper<'_> {
+    /// The `quarters` of a square after the step. Both are in reading order.
+    #[inline(never)]
+    pub fn step(&self, quarters: [&Quarter; 4]) -> [Quarter; 4] {
+        self.program.run(SquareKernel { stepper: self, quarters })
+    }
+}
+
+struct SquareKernel<'a> {
+    stepper: &'a SquareStepper<'a>,
+    quarters: [&'a Quarter; 4],
+}
+
+impl Kernel for SquareKernel<'_> {
+    type Output = [Quarter; 4];
+
+    #[inline(always)]
+    fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(
+        self,
+        simd: S,
+        logic: &L,
+    ) -> [Quarter; 4] {
+        let SquareStepper { jit_kernel, generations, backgrounds, .. } = *self.stepper;
+        let mut square = Square::<S, G64>::new(simd, self.quarters);
+        square.against(backgrounds.0);
+        square.advance(logic, jit_kernel, generations);
+        square.against(backgrounds.1);
+        square.into_quarters()
+    }
+}
+
+/// 64 × 64 cells, ready to be stepped. `G64` is as for a [`Kernel`].
+struct Square<S: Simd, const G64: usize>(Column<S, G64, 2>);
 
 impl<S: Simd, const G64: usize> Square<S, G64> {
     /// The number of vectors, and so of rows in each band.
@@ -34,7 +77,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
 
     /// The square that these `quarters` make, in reading order.
     #[inline(always)]
-    pub fn new(simd: S, quarters: [&Quarter; 4]) -> Self {
+    fn new(simd: S, quarters: [&Quarter; 4]) -> Self {
         let mut words = [0; 128];
         for lane in 0..Lanes::<S>::LEN {
             let Band { quarter, top } = Self::band(lane);
@@ -50,7 +93,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
 
     /// The square's quarters, in reading order.
     #[inline(always)]
-    pub fn into_quarters(mut self) -> [Quarter; 4] {
+    fn into_quarters(mut self) -> [Quarter; 4] {
         let mut spare = Column::blank(self.0.above.token());
         self.0.perfect_shuffle(&mut spare, Way::Back);
         let mut words = [0; 128];
@@ -68,7 +111,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
     /// Inverts every cell if the background is `live`. That converts bits that mean "differs from the background" to
     /// bits that mean "is live", or back.
     #[inline(always)]
-    pub fn against(&mut self, live: bool) {
+    fn against(&mut self, live: bool) {
         if live {
             for cells in self.0.rows_mut() {
                 *cells = !*cells;
@@ -78,7 +121,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
 
     /// Steps the square by `generations`, with the machine code `jit_kernel` if there is any, and else with `logic`.
     #[inline(always)]
-    pub fn advance<L: Logic>(&mut self, logic: &L, jit_kernel: Option<&JitKernel>, generations: u32) {
+    fn advance<L: Logic>(&mut self, logic: &L, jit_kernel: Option<&JitKernel>, generations: u32) {
         if let Some(jit_kernel) = jit_kernel {
             return self.advance_compiled(jit_kernel, generations);
         }
@@ -120,11 +163,12 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
     fn update_halo(&mut self) {
         let first = self.0.rows()[0];
         let last = self.0.rows()[Self::HEIGHT - 1];
-        self.0.below = first.slide::<2>(first);
+        let dead = uniform(first.token(), false);
+        self.0.below = first.slide::<2>(dead);
         self.0.above = match Lanes::<S>::LEN {
-            16 => last.slide::<14>(last),
-            8 => last.slide::<6>(last),
-            _ => last.slide::<2>(last),
+            16 => dead.slide::<14>(last),
+            8 => dead.slide::<6>(last),
+            _ => dead.slide::<2>(last),
         };
     }
 }

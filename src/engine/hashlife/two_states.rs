@@ -7,7 +7,7 @@ use glidefield_vector::InstructionSet;
 use rustc_hash::FxHashMap;
 
 use super::leaf::Leaf;
-use super::leaf_program::{LeafProgram, LeafQuad};
+use super::leaf_program::LeafProgram;
 use super::pool::Item;
 use super::shaping::Root;
 use super::stepping::Jump;
@@ -65,6 +65,7 @@ impl Leaf for Rows {
     }
 
     /// The 32 × 32 cells at the centre of a 2 × 2 square of leaves. A leaf has one word for each row.
+    #[inline(always)]
     fn middle([nw, ne, sw, se]: [&Self; 4]) -> Self {
         let mut middle = [0; 32];
         for y in 0..16 {
@@ -84,7 +85,7 @@ impl Leaf for Rows {
     #[inline(never)]
     fn step(jump: &mut Jump<'_, Self>, batch: &[Id], generations: u32) -> Result<(), Stop> {
         let store = jump.builder.squares();
-        let backgrounds = jump.task.backgrounds;
+        let stepper = jump.task.program.stepper(batch.len(), generations, jump.task.backgrounds);
         // Each new leaf is looked up in the hash table only after two later leaves have been computed, which hides the
         // lookup's two cache misses.
         let mut middles = [([0; 32], 0); 4];
@@ -93,8 +94,7 @@ impl Leaf for Rows {
                 let [nw, ne, sw, se] = store.children(id);
                 let (middle, hash) = &mut middles[turn % 4];
                 let leaves = [store.cells(nw), store.cells(ne), store.cells(sw), store.cells(se)];
-                *middle =
-                    Self::middle(jump.task.program.step(LeafQuad { leaves, generations, backgrounds }).each_ref());
+                *middle = Self::middle(stepper.step(leaves).each_ref());
                 *hash = middle.hash();
                 store.leaves.prefetch_entry(*hash);
             }
@@ -111,7 +111,7 @@ impl Leaf for Rows {
     }
 
     fn window(program: &LeafProgram, leaves: [&Self; 4]) -> Option<Window> {
-        let after = program.step(LeafQuad { leaves, generations: PERIOD, backgrounds: (false, false) });
+        let after = program.stepper(1, PERIOD, (false, false)).step(leaves);
         Some(Window { before: as_block(leaves), after: as_block(after.each_ref()) })
     }
 

@@ -16,16 +16,18 @@ use std::hash::BuildHasher;
 
 use fearless_simd::prelude::*;
 use glidefield_model::{Join, Rect};
-use glidefield_vector::Kernel;
 use glidefield_vector::column::Column;
 use glidefield_vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
 use glidefield_vector::interleave::Interleaver;
 use glidefield_vector::jit::JitKernel;
 use glidefield_vector::logic::Logic;
 use glidefield_vector::ring::Ring;
+use glidefield_vector::square::SquareStepper;
+use glidefield_vector::{Kernel, Program};
 use rustc_hash::FxBuildHasher;
 
-use super::memo::{Memo, MemoEntry};
+use super::compact::{Inset, step_compact};
+use super::memo::{Kept, Memo, MemoEntry};
 use super::sparse::{outline, step_sparse};
 use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
 use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
@@ -37,8 +39,8 @@ pub(crate) const EDGE: usize = HALO as usize;
 /// The side, in cells, of a tile together with the border of neighbouring cells around it.
 pub(crate) const RING: usize = SIDE + 2 * EDGE;
 
-/// A tile with at most this many live cells tries two shortcuts: stepping only a small square around the cells
-/// ([`super::sparse`]), and a cache of earlier outcomes ([`Memo`]).
+/// A tile with at most this many live cells is looked for in the caches of earlier outcomes ([`Memo`]): as a small
+/// square around its cells ([`super::sparse`]), and then as a whole window.
 pub(crate) const FEW: u16 = 64;
 
 /// A `K` × `K` grid of tiles, row by row: the tiles to step, with a border of one neighbouring tile on each side.
@@ -83,22 +85,24 @@ pub(super) struct SlotRun<'a> {
 pub(crate) struct RunKernel<'a, 'memo> {
     pub run: SlotRun<'a>,
     pub(crate) memo: &'memo mut Memo,
+    pub(crate) program: &'a Program,
 }
 
 impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
-    /// Steps each of this job's chosen tiles, and writes its new cells and its summary. A tile with few cells first
-    /// tries stepping only a small square, and then a cache of earlier outcomes.
+    /// Steps each of this job's chosen tiles, and writes its new cells and its summary. The whole window is the last
+    /// resort, after the caches of earlier outcomes, and after a smaller square.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         // The job covers tiles stored from the index `first`, and `awake` has a bit for each tile to step. `nine` is a
         // tile with its neighbours, and `memo` is the cache of earlier outcomes. A tile that `is_special` lies at an
         // edge, or holds the cell whose live generations are counted.
-        let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo } = self;
-        let Stepping { tile_set, from, pass, .. } = stepping;
-        // Whether empty space stays empty. The shortcuts for tiles with few or no cells are valid only then.
-        let quiet_background = pass.outside == 0 && !tile_set.rule.next_uniform(false);
+        let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo, program } = self;
+        let Stepping { tile_set, from, pass, jit_kernel } = stepping;
+        let squares = SquareStepper { program, jit_kernel, generations: pass.generations, backgrounds: (false, false) };
+        // The shortcuts are valid only if empty space stays empty, and pay only over several generations.
+        let has_shortcuts = pass.outside == 0 && !tile_set.rule.next_uniform(false) && pass.generations > 1;
         while awake != 0 {
             let index = awake.trailing_zeros() as usize;
             awake &= awake - 1;
@@ -117,42 +121,60 @@ impl Kernel for RunKernel<'_, '_> {
                 tracked = step_special::<S, L, G64, G96>(simd, logic, stepping, slot, &nine, &mut next);
             } else {
                 let count = from.summaries[slot as usize].count;
-                let mut done = false;
-                let mut memo_place = None;
-                if quiet_background && pass.generations > 1 && count <= FEW {
-                    let outline = outline(from, &slots);
-                    let has_cells = step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next);
-                    // If the new tile is empty, and so is the copy that it would overwrite, skip writing the cells.
-                    if has_cells == Some(false) && summary.count == 0 {
-                        *summary = Summary::default();
-                        continue;
-                    }
-                    done = has_cells.is_some();
-                    memo_place = if done { None } else { memo.window(FxBuildHasher.hash_one((outline, count))) };
+                let outline = outline(from, &slots);
+                let is_sparse = has_shortcuts && count <= FEW;
+                let has_cells = if is_sparse {
+                    step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next)
+                } else {
+                    None
+                };
+                if has_cells == Some(false) && summary.count == 0 {
+                    // The new tile is empty, and so is the copy that it would overwrite.
+                    *summary = Summary::default();
+                    continue;
                 }
-                if let Some(Some(outcome)) = memo_place
-                    && outcome.generations == pass.generations
-                    && holds(simd, &nine, &outcome.before)
-                {
-                    done = true;
-                    next = outcome.after;
-                }
-                if !done {
+                if has_cells.is_none() {
                     // The tile to write and the next tile's neighbours are far away in memory. Prefetched now, they
                     // arrive while this tile is stepped.
                     prefetch(tile);
                     for side in [2, 7] {
                         prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
                     }
-                    step_whole::<S, L, G64, G96>(simd, logic, stepping, &nine, &mut next);
-                    if let Some(memo_place) = memo_place {
-                        let before = words(simd, &nine);
-                        *memo_place = Some(Box::new(MemoEntry { before, after: next, generations: pass.generations }));
+                    if has_shortcuts && let Some(inset) = Inset::around(outline, pass.generations) {
+                        step_compact(simd, &squares, inset, &nine, &mut next);
+                    } else {
+                        let kept = if is_sparse { memo.window(FxBuildHasher.hash_one((outline, count))) } else { None };
+                        recall_or_step::<S, L, G64, G96>(simd, logic, stepping, kept, &nine, &mut next);
                     }
                 }
             }
             *summary = Summary { tracked, ..replace(simd, tile, &next, pass.generations) };
         }
+    }
+}
+
+/// As [`step_whole`], but takes the outcome from the cache entry `kept` if that is for the same cells, and otherwise
+/// puts it there.
+#[inline(always)]
+fn recall_or_step<S: Simd, L: Logic, const G64: usize, const G96: usize>(
+    simd: S,
+    logic: &L,
+    stepping: Stepping<'_>,
+    kept: Option<&mut Kept>,
+    nine: &Nine<'_>,
+    next: &mut Tile,
+) {
+    let generations = stepping.pass.generations;
+    if let Some(Some(outcome)) = kept
+        && outcome.generations == generations
+        && holds(simd, nine, &outcome.before)
+    {
+        *next = outcome.after;
+        return;
+    }
+    step_whole::<S, L, G64, G96>(simd, logic, stepping, nine, next);
+    if let Some(kept) = kept {
+        *kept = Some(Box::new(MemoEntry { before: words(simd, nine), after: *next, generations }));
     }
 }
 

@@ -8,6 +8,7 @@
 //! schedule's history, or a tile could sleep through the change.
 
 mod alternating;
+mod compact;
 mod kernel;
 mod memo;
 mod range;

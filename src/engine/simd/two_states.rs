@@ -1,7 +1,6 @@
 //! How a two-state rule is stepped: by logic that is ready at once, and by a JIT kernel once there is work to repay it.
 
 use glidefield_model::TwoStateRule;
-use glidefield_vector::interleave::JIT_ROWS;
 use glidefield_vector::jit::JitKernel;
 use glidefield_vector::{InstructionSet, Program};
 
@@ -44,7 +43,7 @@ impl TwoStates {
     /// A stepper for `rule` that uses the vector instructions `set`. `kernel` says whether the rule is compiled to
     /// machine code at once, when there is enough work to repay that, or never.
     pub(super) fn new(rule: &TwoStateRule, set: InstructionSet, kernel: RuleKernel) -> Self {
-        let jit_kernel = if kernel == RuleKernel::Compiled { JitKernel::new(rule, set, JIT_ROWS) } else { None };
+        let jit_kernel = if kernel == RuleKernel::Compiled { JitKernel::new(rule, set) } else { None };
         let waited = (kernel == RuleKernel::default()).then_some(0);
         Self {
             rule: *rule,
@@ -104,7 +103,7 @@ impl Stepper for TwoStates {
         if left < INTERLEAVED.into() || *waited + tiles as u64 * left.min(MAX_FORESEEN_GENERATIONS) < COMPILE_COST {
             return false;
         }
-        self.jit_kernel = JitKernel::new(&self.rule, self.set, JIT_ROWS);
+        self.jit_kernel = JitKernel::new(&self.rule, self.set);
         self.waited = None;
         self.jit_kernel.is_some()
     }
@@ -140,7 +139,9 @@ impl Stepper for TwoStates {
             return false;
         }
         let Self { rule, program, jit_kernel, singles, .. } = self;
-        singles.step(work, jit_kernel.as_ref(), |run| Memo::with(rule, |memo| program.run(RunKernel { run, memo })))
+        singles.step(work, jit_kernel.as_ref(), |run| {
+            Memo::with(rule, |memo| program.run(RunKernel { run, memo, program }))
+        })
     }
 }
 

@@ -4,9 +4,12 @@
 use fearless_simd::prelude::*;
 use glidefield_model::TwoStateRule;
 
-use super::JitKernel;
+use super::{JitKernel, ROWS, TAIL_ROWS};
 use crate::InstructionSet;
 use crate::gates::Lanes;
+
+/// The rows of each test board: enough for two iterations of each of the generated code's loops.
+const HEIGHT: usize = 2 * ROWS + 2 * TAIL_ROWS;
 
 /// Whether the machine code `jit_kernel`, compiled for the instruction set `set`, gives the same next states as `rule`
 /// on all 512 neighbourhoods and on some random boards.
@@ -41,12 +44,10 @@ fn is_right_on<S: Simd>(
     rule: &TwoStateRule,
     mut word: impl FnMut(usize, usize, usize) -> u32,
 ) -> bool {
-    // Enough rows for two turns of the generated code's loop.
-    let height = 2 * jit_kernel.rows;
     let columns: [Vec<Lanes<S>>; 3] = std::array::from_fn(|column| {
-        (0..height + 2).map(|row| Lanes::<S>::from_fn(simd, |lane| word(column, row, lane))).collect()
+        (0..HEIGHT + 2).map(|row| Lanes::<S>::from_fn(simd, |lane| word(column, row, lane))).collect()
     });
-    let mut next = vec![Lanes::<S>::splat(simd, 0); height];
+    let mut next = [Lanes::<S>::splat(simd, 0); HEIGHT];
     jit_kernel.step::<S>([&columns[0], &columns[1], &columns[2]], &mut next);
     for (row, results) in next.iter().enumerate() {
         for (lane, result) in results.as_slice().iter().enumerate() {

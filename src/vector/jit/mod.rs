@@ -2,13 +2,13 @@
 //!
 //! A rule's own circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule, but the
 //! rule is not known when the program is built. The JIT kernel steps one column of an
-//! [`Interleaver`](super::interleave::Interleaver), or a [`Square`](super::square::Square). There all nine cells are
+//! [`Interleaver`](super::interleave::Interleaver), or a [square](super::square). There all nine cells are
 //! plain loads, so it needs only loads, stores and bitwise instructions.
 //!
 //! [`JitKernel::new`] works in four stages:
 //!
 //! 1. The circuit crate finds a short circuit for the rule.
-//! 2. `operations` applies that circuit to a few consecutive rows, and selects an instruction for each result.
+//! 2. `operations` applies that circuit to [`ROWS`] consecutive rows, and selects an instruction for each result.
 //! 3. `assembler` allocates registers, and encodes the instructions as one loop.
 //! 4. `check` runs the code and compares it with the rule's table.
 //!
@@ -37,6 +37,11 @@ use glidefield_model::TwoStateRule;
 use super::InstructionSet;
 use super::gates::Lanes;
 
+/// The vectors of rows that one iteration of the generated loop steps, sharing gates between them.
+const ROWS: usize = 6;
+/// The same for a second loop, which steps what is left of a column. Every column's height is a multiple of this.
+const TAIL_ROWS: usize = 2;
+
 /// The most values that may be spilled to memory for want of a register.
 #[cfg(target_arch = "x86_64")]
 const SPILL_SLOTS: usize = 96;
@@ -45,19 +50,19 @@ const SPILL_SLOTS: usize = 96;
 pub struct JitKernel {
     #[cfg(target_arch = "x86_64")]
     code: code::MachineCode,
+    #[cfg(target_arch = "x86_64")]
+    tail: code::MachineCode,
     /// The size in bytes of the vectors that the code works on: 32 for AVX2, or 64 for AVX-512.
     width: usize,
-    /// The vectors that one turn of the code's loop steps, sharing gates between them.
-    rows: usize,
 }
 
 impl JitKernel {
     /// Compiles `rule` to machine code for the instruction set `set`, which takes a few milliseconds. `None` if `set`
     /// is neither AVX2 nor AVX-512, if the code cannot be assembled or made executable, or if it gives wrong cells in
     /// its check. Also `None` where the precompiled [`super::logic`] is as fast: for Conway's rule, and for a rule
-    /// whose circuit needs too many instructions. The code steps columns whose height is a multiple of `rows`.
+    /// whose circuit needs too many instructions.
     #[cfg(target_arch = "x86_64")]
-    pub fn new(rule: &TwoStateRule, set: InstructionSet, rows: usize) -> Option<Self> {
+    pub fn new(rule: &TwoStateRule, set: InstructionSet) -> Option<Self> {
         use glidefield_circuit::{Circuit, Effort, LoweringTarget};
         if *rule == TwoStateRule::CONWAY {
             return None;
@@ -66,12 +71,15 @@ impl JitKernel {
         // If the rule needs more than this many instructions for each row, a table lookup is faster than compiled code.
         let most = if target == LoweringTarget::ThreeInputs { 70 } else { 150 };
         let circuit = Circuit::on_cells(rule, Effort::SLIGHT);
-        let listing = operations::OperationList::of_circuit(&circuit, rows, width, target);
-        if listing.operations.len() > most * rows {
+        let listing = |rows| operations::OperationList::of_circuit(&circuit, rows, width, target);
+        let body = listing(ROWS);
+        if body.operations.len() > most * ROWS {
             return None;
         }
-        let jit_kernel = match code::MachineCode::new(&listing, width) {
-            Ok(code) => Self { code, width, rows },
+        let assembled = code::MachineCode::new(&body, width)
+            .and_then(|code| Ok(Self { code, tail: code::MachineCode::new(&listing(TAIL_ROWS), width)?, width }));
+        let jit_kernel = match assembled {
+            Ok(jit_kernel) => jit_kernel,
             Err(error) => {
                 log::debug!("{rule} is stepped without compiling it: {error}");
                 return None;
@@ -86,24 +94,27 @@ impl JitKernel {
 
     /// Always `None`: machine code can be generated only for x86-64.
     #[cfg(not(target_arch = "x86_64"))]
-    pub fn new(_: &TwoStateRule, _: InstructionSet, _rows: usize) -> Option<Self> {
+    pub fn new(_: &TwoStateRule, _: InstructionSet) -> Option<Self> {
         None
     }
 
     /// Runs the machine code to fill `next` with the next generation of the middle one of three `columns`, which hold
     /// the west neighbours, the cells and the east neighbours. Each has one more row than `next` at each end. Panics
-    /// unless the code was compiled for vectors of this width, and the length of `next` is a positive multiple of
-    /// the `rows` for which it was compiled.
+    /// unless the code was compiled for vectors of this width, and the length of `next` is even and at least `ROWS`.
     #[inline(always)]
     pub fn step<S: Simd>(&self, columns: [&[Lanes<S>]; 3], next: &mut [Lanes<S>]) {
         let [west, own, east] = columns;
-        assert!(size_of::<Lanes<S>>() == self.width && !next.is_empty() && next.len().is_multiple_of(self.rows));
+        assert!(size_of::<Lanes<S>>() == self.width && next.len() >= ROWS && next.len().is_multiple_of(TAIL_ROWS));
         assert!(west.len() == next.len() + 2 && own.len() == west.len() && east.len() == west.len());
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the code reads and writes only the vectors that were counted above.
         unsafe {
             let pointers = [west.as_ptr(), own.as_ptr(), east.as_ptr(), next.as_mut_ptr()];
-            self.code.run(pointers.map(<*const _>::cast), next.len() / self.rows);
+            self.code.run(pointers.map(<*const _>::cast), next.len() / ROWS);
+            let left = next.len() % ROWS;
+            if left > 0 {
+                self.tail.run(pointers.map(|pointer| pointer.add(next.len() - left).cast()), left / TAIL_ROWS);
+            }
         }
     }
 }
@@ -185,12 +196,11 @@ impl NetworkKernel {
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests {
     use super::*;
-    use crate::{interleave, square};
 
     #[test(Avx2)]
     fn the_check_notices_any_one_wrong_entry() {
         let (rule, set) = (TwoStateRule::GREEN_RED, InstructionSet::named("AVX2").unwrap());
-        let jit_kernel = JitKernel::new(&rule, set, interleave::JIT_ROWS).unwrap();
+        let jit_kernel = JitKernel::new(&rule, set).unwrap();
         for wrong in 0..512 {
             let other = TwoStateRule::from_fn(|index| rule.next(index) != (index == wrong));
             assert!(!check::computes(&jit_kernel, &other, set), "{wrong:o}");
@@ -215,8 +225,8 @@ mod tests {
         }
         rules.extend(&tables);
         for set in InstructionSet::available() {
-            for (rule, rows) in rules.iter().zip([interleave::JIT_ROWS, square::JIT_ROWS].into_iter().cycle()) {
-                let jit_kernel = JitKernel::new(rule, set, rows);
+            for rule in &rules {
+                let jit_kernel = JitKernel::new(rule, set);
                 // With AVX-512, a random rule of seven cells may use a table lookup, and so get no compiled kernel.
                 let is_optional = set.name() == "AVX-512" && tables.contains(rule);
                 assert!(is_optional || jit_kernel.is_some() == (set.name() != "SSE2"), "{rule} on {}", set.name());
