@@ -57,3 +57,25 @@ impl Repeats {
         Some(generation - earlier)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glidefield_model::{Pattern, Setting};
+    use glidefield_testing::boards::picture;
+
+    use super::*;
+    use crate::hashlife::HashLife;
+    use crate::hashlife::two_states::Rows;
+    use crate::{Options, advance_by};
+
+    #[test]
+    fn an_oscillator_is_no_more_work_for_going_further() {
+        let pentadecathlon = Pattern::new(Setting::default(), picture("oooooooooo"));
+        let results = |exponent: u32| {
+            let mut engine = HashLife::<Rows>::open(&pentadecathlon, &Options::default()).unwrap();
+            advance_by(&mut engine, BigUint::from(1u8) << exponent).unwrap();
+            engine.parallel.results()
+        };
+        assert_eq!(results(40), results(2000));
+    }
+}

@@ -225,6 +225,18 @@ fn lookalikes_are_told_apart(paths: &[Options]) {
     }
 }
 
+/// Small patches that grow at the speed of light, at every distance from the corner of a tile.
+fn small_patches_reach_their_neighbours(paths: &[Options]) {
+    let mut rng = Rng::with_seed(9);
+    let mut cells = Cells::new();
+    for along in 0..64 {
+        let corner = Point::new(193 * along, rng.i64(0..64));
+        cells.paint(&soup(corner.x, corner.y, rng.u64(15..50), rng.u64(15..50), along as u64).cells(), Paint::Set);
+    }
+    let mut twins = Twins::new(paths, "B1/S12".parse::<TwoStateRule>().unwrap(), Topology::Plane, cells);
+    twins.run(&[16, 5]);
+}
+
 fn edits(paths: &[Options], topologies: &[Topology]) {
     let mut rng = Rng::with_seed(7);
     for &topology in topologies {
@@ -270,6 +282,7 @@ fn unbounded_boards(paths: &[Options]) {
     seams_of_the_largest_torus(paths);
     sleepers_wake(paths);
     lookalikes_are_told_apart(paths);
+    small_patches_reach_their_neighbours(paths);
     edits(paths, &[Topology::Plane, Topology::Wrap64]);
     tracking_on_a_flashing_plane(paths);
     a_spent_budget_leaves_a_whole_generation(paths);
@@ -438,6 +451,27 @@ fn hashlife_matches() {
     // So little that it is collected many times over.
     paths.push(Options { memory: Some(128 << 10), ..Options::on(EngineKind::HashLife) });
     unbounded_boards(&paths);
+}
+
+/// A board that comes back is skipped ahead by whole periods, but not across an edit or a change of rule.
+#[test]
+fn hashlife_matches_on_boards_that_come_back() {
+    let paths = [Options::on(EngineKind::HashLife)];
+    for topology in [Topology::Plane, Topology::Wrap64] {
+        let mut twins = Twins::new(&paths, TwoStateRule::CONWAY, topology, picture("oooooooooo"));
+        twins.run(&[1500, 1, 777]);
+        // After each of these, a step of 16 generations leads to a board that has been seen before.
+        for change in 0..2 {
+            twins.edit(Edit::Clear(soup(-20, -20, 50, 50, 0).area.into()));
+            twins.edit(Edit::Paint { origin: Point::default().into(), cells: picture("oooooooooo"), paint: Paint::Set });
+            twins.each(|engine| engine.set_rule(["B3/S23", "B38/S23"][change].parse().unwrap()).unwrap());
+            twins.run(&[700]);
+        }
+    }
+    // These cells stay as they are in most generations, under a flashing background and under two rules by turns.
+    for rule in ["B01245/S0125", "B3/S23|B36/S23"] {
+        Twins::new(&paths, rule.parse::<Rule>().unwrap(), Topology::Plane, picture("oo/oo")).run(&[301, 301, 64]);
+    }
 }
 
 #[test]

@@ -195,7 +195,7 @@ mod tests {
     }
 
     #[test]
-    fn opposing_tapes_are_parted_into_layers_and_a_soup_is_not() {
+    fn opposing_tapes_are_parted_into_layers_and_neither_a_soup_nor_flotillas_are() {
         let mut rng = Rng::with_seed(1);
         let mut tapes = tape(0, false, 4000, &mut rng);
         tapes.paint(&tape(40, true, 4000, &mut rng), Paint::Set);
@@ -203,7 +203,13 @@ mod tests {
         assert_eq!(streams.diagonal, Some(Diagonal::Falling));
         assert!(streams.layers.is_some_and(|layers| layers.main.id != BLANK && layers.northbound.id != BLANK));
 
-        let streams = streams_after_a_run(soup(0, 0, 60_000, 8, 1).cells());
-        assert!(streams.next_survey > LEAST_RESULTS_BETWEEN_SURVEYS && streams.diagonal.is_none());
+        let mut flotillas = Cells::new();
+        for along in (0..1500).map(|flotilla| flotilla * 4099) {
+            flotillas.paint(&tape(0, false, 4, &mut rng).translated(along, along), Paint::Set);
+        }
+        for cells in [soup(0, 0, 60_000, 8, 1).cells(), flotillas] {
+            let streams = streams_after_a_run(cells);
+            assert!(streams.next_survey > LEAST_RESULTS_BETWEEN_SURVEYS && streams.diagonal.is_none());
+        }
     }
 }
