@@ -240,7 +240,7 @@ impl<L: Leaf> Store<L> {
             let limit = u64::from(pool.limit());
             // Each growth rebuilds the hash table, so a small pool grows fourfold, and a large one doubles. Half of the
             // spare memory is left for the other pool.
-            let wanted = limit * if limit < 1 << 20 { 3 } else { 1 };
+            let wanted = limit * if limit <= 1 << 20 { 3 } else { 1 };
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
         }
