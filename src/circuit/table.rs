@@ -14,14 +14,13 @@ use super::{GateSet, NetlistNode, Signal};
 
 /// The middle of nine cells in reading order.
 const CENTRE: usize = 4;
-/// The most gates for a rule. Beyond that, a table lookup for each cell is as fast, and a GPU would take seconds to
-/// compile the gates.
-const MOST_GATES: usize = 300;
 /// A decision tree with more entries than this is too large to try converting to gates.
 const MOST_ENTRIES: usize = 1 << 15;
 
 /// A tree whose nodes make more choices than this in all would need too many gates, so none are searched for.
-const MOST_CHOICES: usize = MOST_GATES;
+const MOST_CHOICES: usize = 300;
+/// The most two-state rules from which the gates of a rule are built.
+const MOST_TWO_STATE_RULES: usize = 30;
 
 /// A tree that has been converted, and what came of it.
 struct Converted {
@@ -41,6 +40,13 @@ pub(super) fn network(tree: &Arc<Decisions>, gates: GateSet) -> Option<Network> 
         let fresh = || Converted { tree: Arc::downgrade(tree), gates, network: convert(tree, gates) };
         last.get_or_insert_with(fresh).network.clone()
     })
+}
+
+/// The most gates for the rule of `tree`. Beyond that, a lookup is as fast, and a GPU would take seconds to compile the
+/// gates. A lookup skips still cells, so it catches up sooner under the rules of machines, which have many states.
+/// Rules of few states are more often gases, in which all cells move.
+fn most_gates(tree: &Decisions) -> usize {
+    if tree.states() <= 8 { 480 } else { 300 }
 }
 
 /// The number of bits in a state.
@@ -66,10 +72,10 @@ fn convert(tree: &Decisions, gates: GateSet) -> Option<Network> {
     let mut net = Network::new(tree.states(), gates);
     net.outputs = match two_kinds(tree) {
         Some(counts) => counted(&mut net, tree, &counts)?,
-        None if choices(tree) > MOST_CHOICES || estimated_gates(tree, gates)? > MOST_GATES => return None,
+        None if choices(tree) > MOST_CHOICES || estimated_gates(tree, gates)? > most_gates(tree) => return None,
         None => TreeToGates::new(&mut net, tree, SetTests::Formulas).outputs()?,
     };
-    if net.size() <= MOST_GATES { Some(net) } else { None }
+    if net.size() <= most_gates(tree) { Some(net) } else { None }
 }
 
 /// About how many gates `tree` takes node by node, or `None` if that is far too many. This spares the milliseconds that
@@ -131,7 +137,7 @@ fn counted(net: &mut Network, tree: &Decisions, counts: &[bool]) -> Option<Vec<S
         for (first, change) in
             changes.iter().enumerate().filter(|&(at, it)| !changes[..at].contains(it) && it.neighbours() != 0)
         {
-            if circuits.len() >= MOST_GATES / 10 {
+            if circuits.len() >= MOST_TWO_STATE_RULES {
                 return None;
             }
             let changed = *circuits.entry(*change).or_insert_with(|| net.apply(change, live));
@@ -208,7 +214,7 @@ impl<'a> TreeToGates<'a> {
         for (_, &entry) in
             entries.iter().enumerate().filter(|&(at, entry)| *entry != usual && !entries[..at].contains(entry))
         {
-            if self.net.netlist.signals() > 3 * MOST_GATES {
+            if self.net.netlist.signals() > 3 * most_gates(tree) {
                 return None;
             }
             let when = self
