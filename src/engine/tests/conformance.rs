@@ -463,7 +463,11 @@ fn hashlife_matches_on_boards_that_come_back() {
         // After each of these, a step of 16 generations leads to a board that has been seen before.
         for change in 0..2 {
             twins.edit(Edit::Clear(soup(-20, -20, 50, 50, 0).area.into()));
-            twins.edit(Edit::Paint { origin: Point::default().into(), cells: picture("oooooooooo"), paint: Paint::Set });
+            twins.edit(Edit::Paint {
+                origin: Point::default().into(),
+                cells: picture("oooooooooo"),
+                paint: Paint::Set,
+            });
             twins.each(|engine| engine.set_rule(["B3/S23", "B38/S23"][change].parse().unwrap()).unwrap());
             twins.run(&[700]);
         }

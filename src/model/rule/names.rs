@@ -64,14 +64,21 @@ fn key(name: &str) -> String {
 
 /// The entries that differ from `name` only in case and minor punctuation.
 fn entries_like(name: &str) -> &'static [Entry] {
-    static BY_KEY: LazyLock<HashMap<String, Vec<Entry>>> = LazyLock::new(|| {
-        let mut by_key: HashMap<String, Vec<Entry>> = HashMap::new();
-        for entry in entries() {
-            by_key.entry(key(entry.name)).or_default().push(entry);
-        }
-        by_key
-    });
-    BY_KEY.get(&key(name)).map_or(&[], Vec::as_slice)
+    static BY_KEY: LazyLock<HashMap<String, Vec<Entry>>> = LazyLock::new(|| by_key(entries()));
+    // Indexing every name takes a twentieth of a short run. Most rules are given by a notation with a slash, which
+    // hardly any name has.
+    static WITH_SLASH: LazyLock<HashMap<String, Vec<Entry>>> =
+        LazyLock::new(|| by_key(entries().filter(|entry| entry.name.contains('/'))));
+    let names = if name.contains('/') { &WITH_SLASH } else { &BY_KEY };
+    names.get(&key(name)).map_or(&[], Vec::as_slice)
+}
+
+fn by_key(entries: impl Iterator<Item = Entry>) -> HashMap<String, Vec<Entry>> {
+    let mut by_key: HashMap<String, Vec<Entry>> = HashMap::new();
+    for entry in entries {
+        by_key.entry(key(entry.name)).or_default().push(entry);
+    }
+    by_key
 }
 
 /// The notation of the rule called `name`, ignoring case and minor punctuation. `None` if there is no such name. An
