@@ -60,9 +60,7 @@ impl BoardCopy {
     fn of(engine: &mut dyn Engine, may_move: bool) -> Result<Self, EngineError> {
         let cells = engine.snapshot()?.into_cells()?;
         Ok(match cells.bounds().filter(|_| may_move) {
-            Some(Rect { min, .. }) => {
-                Self { cells: cells.into_translated(Point::default().counted_from(min)), corner: min }
-            }
+            Some(Rect { min, .. }) => Self { cells: cells.into_translated(min.opposite()), corner: min },
             None => Self { cells, corner: Point::default() },
         })
     }

@@ -14,7 +14,7 @@ use super::shaping::Root;
 use super::stepping::{Form, Task};
 use super::store::{Id, Stop, Store};
 use super::streams::{self, Layers};
-use super::{HashLife, TOO_FAR, unsupported};
+use super::{HashLife, NewRoots, TOO_FAR, unsupported};
 use crate::{Budget, EngineError};
 
 /// If more garbage collections than this drop memoised results during one step, the step is computing the same results
@@ -34,8 +34,7 @@ pub(super) struct Leap {
 
 /// The board after a step.
 struct Stepped {
-    /// The new root, and then the root for reading the board.
-    roots: [Root; 2],
+    roots: NewRoots,
     layers: Option<Layers<Root>>,
 }
 
@@ -89,7 +88,7 @@ impl<L: Leaf> HashLife<L> {
         let main = store.trim(Root { id: after.main, level: level - 1 }, least_level)?;
         let northbound = store.trim(Root { id: after.northbound, level: level - 1 }, least_level)?;
         let root = store.paint(main, northbound, Paint::Set)?;
-        Ok(Stepped { roots: [root, root], layers: Some(Layers { main, northbound }) })
+        Ok(Stepped { roots: NewRoots { root, shown: root }, layers: Some(Layers { main, northbound }) })
     }
 
     /// The form in which to make a step of 2^`exponent` generations. Streams need a step in which they move a whole
@@ -168,7 +167,7 @@ impl<L: Leaf> HashLife<L> {
             match outcome {
                 Ok(Stepped { roots, layers }) => {
                     self.streams.layers = layers;
-                    [self.root, self.shown] = roots;
+                    self.adopt(roots);
                     self.setting = after;
                     self.stepped += generations;
                     self.store.strain = 0;

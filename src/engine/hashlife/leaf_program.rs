@@ -35,6 +35,7 @@ impl LeafProgram {
         Self { rule, set, program: Program::new(&rule, set), waited: AtomicUsize::new(0), jit_kernel }
     }
 
+    /// The kernel with which to step `squares` more squares, which is compiled now if it has become worth that.
     fn jit_kernel(&self, squares: usize) -> Option<&JitKernel> {
         if self.jit_kernel.get().is_none() && self.waited.fetch_add(squares, Ordering::Relaxed) < COMPILE_COST {
             return None;

@@ -43,7 +43,9 @@ fn union(planes: &Planes) -> u64 {
 fn side_by_side(west: u64, east: u64) -> [u8; 16] {
     let both = [west.to_le_bytes(), east.to_le_bytes()];
     let mut rows = [0; 16];
-    rows.iter_mut().enumerate().for_each(|(at, byte)| *byte = both[at % 2][at / 2]);
+    for (at, byte) in rows.iter_mut().enumerate() {
+        *byte = both[at % 2][at / 2];
+    }
     rows
 }
 
@@ -51,9 +53,9 @@ fn side_by_side(west: u64, east: u64) -> [u8; 16] {
 #[inline(always)]
 fn middle_of(window: &[u8]) -> u64 {
     let mut rows = [0; 8];
-    rows.iter_mut()
-        .zip(window[8..24].as_chunks().0)
-        .for_each(|(row, &wide)| *row = (u16::from_le_bytes(wide) >> 4) as u8);
+    for (row, &wide) in rows.iter_mut().zip(window[8..24].as_chunks().0) {
+        *row = (u16::from_le_bytes(wide) >> 4) as u8;
+    }
     u64::from_le_bytes(rows)
 }
 

@@ -83,6 +83,12 @@ struct HashLife<L: Leaf> {
     densities: DensityCache,
 }
 
+/// What [`HashLife::root`] and [`HashLife::shown`] become after a step or an edit.
+struct NewRoots {
+    root: Root,
+    shown: Root,
+}
+
 /// The cached number of cells in the quadtree `root`. A garbage collection lets node ids be reused, so the count is
 /// valid only until the next collection.
 struct CachedCount {
@@ -171,11 +177,16 @@ impl<L: Leaf> HashLife<L> {
         self.setting.topology == Topology::Wrap64
     }
 
-    /// Strips the blank border from a new quadtree `root`, down to `least_level`. Returns the trimmed root, and then
-    /// the root from which the board is read, which differs only if the board is the 2^64 `torus`.
-    fn settle(store: &mut Store<L>, root: Root, torus: bool, least_level: u32) -> Result<[Root; 2], Stop> {
+    /// Strips the blank border from a new quadtree `root`, down to `least_level`. `torus` says whether the board is the
+    /// 2^64 torus.
+    fn settle(store: &mut Store<L>, root: Root, torus: bool, least_level: u32) -> Result<NewRoots, Stop> {
         let root = store.trim(root, least_level)?;
-        Ok([root, if torus { store.unwind(root)? } else { root }])
+        Ok(NewRoots { root, shown: if torus { store.unwind(root)? } else { root } })
+    }
+
+    fn adopt(&mut self, roots: NewRoots) {
+        self.root = roots.root;
+        self.shown = roots.shown;
     }
 
     /// Replaces the quadtree's root by the result of `make`. If a pool of nodes fills up, the pool is grown or garbage
@@ -189,9 +200,9 @@ impl<L: Leaf> HashLife<L> {
         loop {
             self.store.upkeep(&Budget::default(), None)?;
             match make(&mut self.store, self.root).and_then(|root| Self::settle(&mut self.store, root, torus, 0)) {
-                Ok(roots) if roots[0].level > Tree::MAX_LEVEL => return Err(unsupported(TOO_FAR)),
+                Ok(roots) if roots.root.level > Tree::MAX_LEVEL => return Err(unsupported(TOO_FAR)),
                 Ok(roots) => {
-                    [self.root, self.shown] = roots;
+                    self.adopt(roots);
                     return Ok(());
                 }
                 Err(full) if self.store.grow(full) => {}

@@ -29,7 +29,7 @@ impl Inset {
     }
 }
 
-/// Each lane of `west` and `east` is half of a row of 64 cells. Returns the 32 cells from column `x`, which is below 32.
+/// The 32 cells from column `x`, which is below 32, of rows whose halves are `west` and `east`.
 #[inline(always)]
 fn from_column<S: Simd>(west: Lanes<S>, east: Lanes<S>, x: u32) -> Lanes<S> {
     west >> x | east << 1 << (31 - x)

@@ -125,7 +125,7 @@ fn patches(program: &RangeProgram, awake: Vec<Rect>, threads: usize) -> Vec<Rect
     let Some(Rect { min: corner, .. }) = awake.iter().copied().reduce(|all, tile| all.union(&tile)) else {
         return awake;
     };
-    let from_corner = awake.iter().map(|tile| tile.moved(Point::default().counted_from(corner)));
+    let from_corner = awake.iter().map(|tile| tile.moved(corner.opposite()));
     grouped(from_corner, [width.ilog2(), height.ilog2()]).iter().map(|patch| patch.moved(corner)).collect()
 }
 
