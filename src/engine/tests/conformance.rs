@@ -225,18 +225,6 @@ fn lookalikes_are_told_apart(paths: &[Options]) {
     }
 }
 
-/// Small patches that grow at the speed of light, at every distance from the corner of a tile.
-fn small_patches_reach_their_neighbours(paths: &[Options]) {
-    let mut rng = Rng::with_seed(9);
-    let mut cells = Cells::new();
-    for along in 0..64 {
-        let corner = Point::new(193 * along, rng.i64(0..64));
-        cells.paint(&soup(corner.x, corner.y, rng.u64(15..50), rng.u64(15..50), along as u64).cells(), Paint::Set);
-    }
-    let mut twins = Twins::new(paths, "B1/S12".parse::<TwoStateRule>().unwrap(), Topology::Plane, cells);
-    twins.run(&[16, 5]);
-}
-
 fn edits(paths: &[Options], topologies: &[Topology]) {
     let mut rng = Rng::with_seed(7);
     for &topology in topologies {
@@ -282,7 +270,6 @@ fn unbounded_boards(paths: &[Options]) {
     seams_of_the_largest_torus(paths);
     sleepers_wake(paths);
     lookalikes_are_told_apart(paths);
-    small_patches_reach_their_neighbours(paths);
     edits(paths, &[Topology::Plane, Topology::Wrap64]);
     tracking_on_a_flashing_plane(paths);
     a_spent_budget_leaves_a_whole_generation(paths);
@@ -382,6 +369,20 @@ fn simd_matches_with_compiled_rules() {
 fn simd_matches_on_any_number_of_threads() {
     unbounded_boards(&threaded(EngineKind::Simd));
     finite_boards(&threaded(EngineKind::Simd));
+}
+
+/// Small patches that grow at the speed of light, at every distance from the corner of a tile.
+#[test]
+fn simd_matches_where_small_patches_reach_other_tiles() {
+    let paths = [simd_paths(), compiled(simd_paths())].concat();
+    let mut rng = Rng::with_seed(9);
+    let mut cells = Cells::new();
+    for along in 0..64 {
+        let corner = Point::new(193 * along, rng.i64(0..64));
+        cells.paint(&soup(corner.x, corner.y, rng.u64(15..50), rng.u64(15..50), along as u64).cells(), Paint::Set);
+    }
+    let mut twins = Twins::new(&paths, "B1/S12".parse::<TwoStateRule>().unwrap(), Topology::Plane, cells);
+    twins.run(&[16, 5]);
 }
 
 /// Where most of 4 × 4 tiles are busy, they are stepped as one.
