@@ -4,8 +4,6 @@
 //! the bands' ends need a shuffle. All beyond the square's edges is taken to be dead. Where it is not, the cells at
 //! the edges go wrong, by one more each generation.
 
-#![expect(clippy::needless_range_loop)]
-
 use fearless_simd::prelude::*;
 
 use super::column::{Column, Way};
