@@ -18,8 +18,7 @@ mod workloads;
 use std::time::{Duration, Instant};
 
 use glidefield_device::Gpu;
-use glidefield_engine::gpu::RuleKernel;
-use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, Options};
+use glidefield_engine::{self as engine, Budget, Cancel, Engine, EngineError, EngineKind, Options, RuleKernel};
 use glidefield_vector::InstructionSet;
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
@@ -159,7 +158,7 @@ impl Conditions {
             WorkloadRunner::Engine(kind) => options.kind = kind,
             WorkloadRunner::GpuUniform => {
                 options.kind = EngineKind::Gpu;
-                options.tuning.rule_kernel = RuleKernel::Uniform;
+                options.tuning.rule_kernel = RuleKernel::General;
             }
             WorkloadRunner::SimdAlone => {
                 options.kind = EngineKind::Simd;

@@ -118,7 +118,7 @@ struct Factor<'a> {
     gate: Gate,
     /// A mask of the truth table entries that `by` does not decide, on which the other operand must be right.
     rest: u32,
-    /// The number of entries that `by` decides, scaled by its cost.
+    /// The entries that `by` decides for each instruction, in sixths, so that dividing by up to three is exact.
     merit: u32,
 }
 

@@ -7,8 +7,8 @@
 use std::time::Duration;
 
 use glidefield_bench::{Timed, Workload, time_steps};
-use glidefield_engine::gpu::{RuleKernel, asymmetric_table};
-use glidefield_engine::{self as engine, Budget, Engine, Options};
+use glidefield_engine::gpu::asymmetric_table;
+use glidefield_engine::{self as engine, Budget, Engine, Options, RuleKernel};
 use glidefield_format::Rules;
 use glidefield_model::{Cells, Rule, Soup, Topology};
 use glidefield_process::machine;
@@ -125,7 +125,7 @@ impl TestSoup {
     fn warm_engine(&self, workload: &Workload, options: &Options) -> Result<Box<dyn Engine>, StepError> {
         let mut options = options.clone();
         if self.rule == TrialRule::UniformTable && options.gpu.is_some() {
-            options.tuning.rule_kernel = RuleKernel::Uniform;
+            options.tuning.rule_kernel = RuleKernel::General;
         }
         let mut engine = engine::open_with(&workload.pattern, workload.soup, &options)?;
         engine::advance_by(&mut *engine, self.generations / 16)?;

@@ -4,8 +4,8 @@ use std::error::Error;
 use std::time::Duration;
 
 use glidefield_device::Gpu;
-use glidefield_engine::gpu::{self, KernelShape, Recipe, Role, RuleKernel, Variant};
-use glidefield_engine::{Cancel, EngineKind, Options};
+use glidefield_engine::gpu::{self, KernelShape, Recipe, Role, Variant};
+use glidefield_engine::{Cancel, EngineKind, Options, RuleKernel};
 use glidefield_format::Rules;
 use glidefield_model::{Rule, TwoStateRule};
 

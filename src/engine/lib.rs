@@ -42,7 +42,7 @@ pub use hashlife::suits as suits_hashlife;
 pub use long_run::{LongRun, advance_by, advance_while};
 pub use memory::MemoryShare;
 use num_bigint::BigUint;
-pub use options::{EngineKind, Options, Tuning};
+pub use options::{EngineKind, Options, RuleKernel, Tuning};
 pub use tracked::TrackedEngine;
 pub use view::{Sample, View};
 

@@ -8,7 +8,7 @@ use glidefield_process::notices::Notices;
 use glidefield_vector::InstructionSet;
 
 use super::MemoryShare;
-use super::gpu::{KernelShape, RuleKernel, Variant};
+use super::gpu::{KernelShape, Variant};
 
 /// The name of an engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,6 +85,22 @@ pub struct Options {
     pub tuning: Tuning,
 }
 
+/// Which step kernel runs a rule. On the CPU, there is a choice only under a two-state rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RuleKernel {
+    /// Start with any kernel that is ready. The GPU's kernels for the rule are compiled in the background, and the
+    /// CPU's once there is enough work to repay that.
+    #[default]
+    Deferred,
+    /// Always use the general kernel, which reads the rule at run time: on the GPU, from a uniform buffer.
+    General,
+    /// Always use kernels specialised for the rule, however long they take to compile.
+    Compiled,
+    /// On the GPU, use the general kernel and the specialised ones by turns, to test switching between them. The CPU
+    /// keeps to the general one.
+    Alternating,
+}
+
 /// Choices between paths that give the same cells, for tests and benchmarks.
 #[derive(Clone, Debug, Default)]
 pub struct Tuning {
@@ -94,8 +110,7 @@ pub struct Tuning {
     pub shapes: Vec<(String, KernelShape)>,
     /// If set, every GPU step kernel is built in this variant only, with no fallback to another variant.
     pub variant: Option<Variant>,
-    /// When a kernel is compiled specially for the rule. On `simd`, `Uniform` means never, and `Background` means once
-    /// there is enough work to repay the compiling.
+    /// When a kernel is compiled specially for the rule.
     pub rule_kernel: RuleKernel,
     /// If set, the engine uses exactly this many threads, whatever the number of cores, and shares even tiny jobs among
     /// them.

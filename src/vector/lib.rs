@@ -1,7 +1,7 @@
 //! Stepping small squares of cells with the CPU's vector instructions, from one source for every instruction set.
 //!
 //! A two-state rule's [`Program`] steps a [`ring::Ring`] or an [`interleave::Interleaver`] for the `simd` engine, and a
-//! [`square`] for that and for `hashlife`. With more states, both engines use a [`states::StateProgram`].
+//! [`block`] for that and for `hashlife`. With more states, both engines use a [`states::StateProgram`].
 //! Range rules have a [`range::RangeProgram`].
 
 #[cfg(test)]
@@ -10,6 +10,7 @@ extern crate glidefield_testing;
 #[cfg(test)]
 use glidefield_testing::main;
 
+pub mod block;
 pub mod column;
 pub mod gates;
 pub mod interleave;
@@ -18,7 +19,6 @@ pub mod logic;
 mod lookup;
 pub mod range;
 pub mod ring;
-pub mod square;
 pub mod states;
 
 use fearless_simd::{Level, Simd};

@@ -54,7 +54,7 @@ use rustc_hash::FxHashSet;
 pub use self_test::{asymmetric_table, compile_untested, prove};
 pub use shader::Recipe;
 pub use shape::{KernelShape, Variant};
-pub use steppers::{RuleKernel, await_compilers};
+pub use steppers::await_compilers;
 
 use self::atlas::Atlas;
 use self::geometry::{TILE_ROWS, TILE_WIDTH};

@@ -16,27 +16,13 @@ use super::compiling::{CompileResult, best_roles, compiler_crash, make_ready, re
 use super::kernels::{ChosenKernels, Kernels};
 use super::role::Role;
 use super::shape::has_long_circuit;
-use crate::{Budget, Options};
+use crate::{Budget, Options, RuleKernel};
 
 /// The fastest kernels are compiled only once a slower kernel has run this long, so short jobs never pay for them.
 const WORTH_COMPILING: Duration = Duration::from_millis(50);
 
 /// The longest wait for the compiler thread before returning, so that the caller can check its time budget.
 const BETWEEN_BUDGET_CHECKS: Duration = Duration::from_millis(20);
-
-/// Which step kernel runs a rule.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum RuleKernel {
-    /// Use any kernel that is ready, until those specialised for the rule have been compiled in the background.
-    #[default]
-    Background,
-    /// Always use the general kernel, which reads the rule at run time from a uniform buffer.
-    Uniform,
-    /// Always use kernels specialised for the rule, however long they take to compile.
-    Compiled,
-    /// Use the general kernel and the specialised ones by turns, to test switching between them.
-    Alternating,
-}
 
 /// A step kernel that a background thread is compiling and testing.
 struct CompileJob {
@@ -184,9 +170,9 @@ impl Steppers {
         let edges: &[Role] = &[Role::Special];
         let uniform: &[Role] = &[Role::Uniform];
         match self.options.tuning.rule_kernel {
-            RuleKernel::Background => vec![best, edges, uniform],
+            RuleKernel::Deferred => vec![best, edges, uniform],
             RuleKernel::Alternating => vec![[uniform, best, edges][self.choices as usize % 3]],
-            RuleKernel::Uniform => vec![uniform],
+            RuleKernel::General => vec![uniform],
             RuleKernel::Compiled => vec![best],
         }
     }

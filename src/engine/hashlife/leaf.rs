@@ -9,7 +9,7 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{Id, Stop, Store};
 use super::streams::Window;
-use crate::gpu::RuleKernel;
+use crate::RuleKernel;
 
 /// The smallest node of HashLife's quadtree: a square of cells, stored directly.
 pub(crate) trait Leaf: Item {

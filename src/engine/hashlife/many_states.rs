@@ -13,7 +13,7 @@ use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{Id, Stop, Store, hash_words};
 use super::streams::Window;
-use crate::gpu::RuleKernel;
+use crate::RuleKernel;
 
 /// The buffer in which nodes of 2 × 2 leaves are stepped: 16 rows of two bytes for each node of a batch.
 const WINDOW: WindowShape = WindowShape { stride: 2, rows: 16, count: BATCH };

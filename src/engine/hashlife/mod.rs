@@ -51,11 +51,10 @@ use self::repeats::Repeats;
 use self::shaping::Root;
 use self::store::{Id, Stop, Store};
 use self::streams::Streams;
-use super::gpu::RuleKernel;
 use super::memory::Allowance;
 use super::tracked::LiveCount;
 use super::view::SampleCanvas;
-use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, Sample, View, edit};
+use super::{Budget, Edit, Engine, EngineError, EngineKind, Options, RuleKernel, Sample, View, edit};
 
 /// The number of successive rules that the tag on a memoised result can tell apart.
 const EPOCHS: u32 = 1 << 18;
@@ -300,6 +299,7 @@ impl<L: Leaf> Engine for HashLife<L> {
                 return Ok(BigUint::ZERO);
             }
             let done = BigUint::from(1u8) << exponent;
+            // A growing step is of at least 16 generations, and so keeps the parity and the background.
             if !is_growing {
                 self.repeats.forget();
                 return Ok(done);

@@ -90,40 +90,40 @@ impl<'a, L: Leaf> NodeBuilder<'a, L> {
     }
 
     /// Finds or adds a branch for each set of four children in `all`, and appends the branches' ids to `ids`. If the
-    /// pool fills up, what was appended is only some ids that are in use.
+    /// pool fills up, the appended ids may be wrong, but a garbage collection can safely keep them as roots.
     pub(crate) fn join_all(&mut self, all: &[Branch], ids: &mut Vec<Id>) -> Result<(), Stop> {
         let first = ids.len();
         ids.resize(first + all.len(), BLANK);
-        for (some, ids) in all.chunks(MASK_BITS).zip(ids[first..].chunks_mut(MASK_BITS)) {
-            self.join_some(some, ids)?;
+        for (chunk, ids) in all.chunks(MASK_BITS).zip(ids[first..].chunks_mut(MASK_BITS)) {
+            self.join_chunk(chunk, ids)?;
         }
         Ok(())
     }
 
-    /// Writes to `ids` the id of the branch with each of `some` sets of children, of which there are at most
+    /// Writes to `ids` the id of the branch with each set of children in `chunk`, which has at most
     /// [`MASK_BITS`].
     ///
     /// A lookup misses the CPU's cache twice, in the hash table and then in the record. So the lookups go through each
     /// stage together, with no jump that depends on what is being fetched, and their misses overlap. Nine in ten find
     /// an old branch. The rest are added while the records of the old ones are on their way.
     #[inline(always)]
-    fn join_some(&mut self, some: &[Branch], ids: &mut [Id]) -> Result<(), Stop> {
+    fn join_chunk(&mut self, chunk: &[Branch], ids: &mut [Id]) -> Result<(), Stop> {
         let branches = self.branches.values();
-        for children in some {
+        for children in chunk {
             branches.prefetch_entry(children.hash());
         }
         let mut unfound = 0;
-        for (at, (children, id)) in some.iter().zip(&mut *ids).enumerate() {
+        for (at, (children, id)) in chunk.iter().zip(&mut *ids).enumerate() {
             *id = branches.guess(children.hash());
             prefetch(branches.get(*id));
             unfound |= u64::from((*id == BLANK) & !children.same(&[BLANK; 4])) << at;
         }
         for at in ones(unfound) {
             // A new branch is nearly always stepped next, which starts by reading its children.
-            self.squares().prefetch_children(some[at]);
-            ids[at] = self.join(some[at])?;
+            self.squares().prefetch_children(chunk[at]);
+            ids[at] = self.join(chunk[at])?;
         }
-        for (children, id) in some.iter().zip(ids) {
+        for (children, id) in chunk.iter().zip(ids) {
             if !branches.get(*id).value.same(children) {
                 *id = self.join(*children)?;
             }

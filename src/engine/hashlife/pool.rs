@@ -241,6 +241,7 @@ impl<T: Item> Values<T> {
     /// first few entries of the search, and no value, so it may be wrong either way.
     #[inline(always)]
     pub(super) fn guess(&self, hash: u64) -> u32 {
+        /// The table is at most half full, so nearly every value is this near the start of its search.
         const ENTRIES: usize = 3;
         let home = self.home(hash).min(self.table.len() - ENTRIES);
         let tag = hash as u32 & !self.index_mask;

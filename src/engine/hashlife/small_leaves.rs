@@ -13,7 +13,7 @@ use super::shaping::Root;
 use super::stepping::{BATCH, Jump};
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use super::streams::Window;
-use crate::gpu::RuleKernel;
+use crate::RuleKernel;
 
 const LEVEL: u32 = 2;
 /// The buffer in which nodes of 2 × 2 leaves are stepped: 8 rows of one byte for each node of a batch.

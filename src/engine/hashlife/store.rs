@@ -237,15 +237,16 @@ impl<L: Leaf> Store<L> {
     /// for a worthwhile growth.
     pub(super) fn grow(&mut self, cause: Stop) -> bool {
         fn grow<T: Item>(pool: &mut Pool<T>, spare: u64) -> bool {
+            /// Each growth rebuilds the hash table, so a pool of up to this many nodes grows fourfold. A larger one only
+            /// doubles, to waste less memory.
+            const SMALL_POOL: u64 = 1 << 20;
             let limit = u64::from(pool.limit());
-            // Each growth rebuilds the hash table, so a small pool grows fourfold, and a large one doubles. Half of the
-            // spare memory is left for the other pool.
-            let wanted = limit * if limit <= 1 << 20 { 3 } else { 1 };
+            let wanted = limit * if limit <= SMALL_POOL { 3 } else { 1 };
+            // Half of the spare memory is left for the other pool.
             let more = wanted.min(spare / 2 / Pool::<T>::BYTES_AN_ITEM).min(u64::from(pool.most()) - limit) / 64 * 64;
             more > limit / 16 && pool.resize((limit + more) as u32).is_ok()
         }
-        // Find the spare bytes for quadtree nodes. The memory cap is for the whole process, so hold back a quarter of
-        // it, or 8 MiB if that is less.
+        // Hold back a quarter of the cap, or 8 MiB if that is less, for what the process needs beside the nodes.
         let cap = self.allowance.bytes();
         let spare = (cap - (cap / 4).min(8 << 20)).saturating_sub(self.bytes());
         if cause == Stop::LeavesFull { grow(&mut self.leaves, spare) } else { grow(&mut self.branches, spare) }
@@ -333,6 +334,7 @@ impl<L: Leaf> Store<L> {
 
     /// Enters some more nodes in the hash tables. Returns `false` if there were none left.
     fn reindex_some(&mut self, threads: Option<&ThreadPool>) -> bool {
+        /// The nodes that one thread enters between two checks of the budget. So few are not worth sharing.
         const ALONE: u32 = 4096;
         let most = threads.map_or(ALONE, |threads| 8 * ALONE * threads.current_num_threads() as u32);
         let unindexed =

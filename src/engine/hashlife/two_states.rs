@@ -13,7 +13,7 @@ use super::shaping::Root;
 use super::stepping::Jump;
 use super::store::{BLANK, Id, Stop, Store, hash_words};
 use super::streams::{PERIOD, Window};
-use crate::gpu::RuleKernel;
+use crate::RuleKernel;
 
 const LEVEL: u32 = 5;
 

@@ -16,19 +16,19 @@ use std::hash::BuildHasher;
 
 use fearless_simd::prelude::*;
 use glidefield_model::{Join, Rect};
+use glidefield_vector::block::BlockStepper;
 use glidefield_vector::column::Column;
 use glidefield_vector::gates::{Lanes, load, occupied, prefetch, store, uniform, union};
 use glidefield_vector::interleave::Interleaver;
 use glidefield_vector::jit::JitKernel;
 use glidefield_vector::logic::Logic;
 use glidefield_vector::ring::Ring;
-use glidefield_vector::square::SquareStepper;
 use glidefield_vector::{Kernel, Program};
 use rustc_hash::FxBuildHasher;
 
 use super::compact::{Inset, step_compact};
 use super::memo::{Kept, Memo, MemoEntry};
-use super::sparse::{outline, step_sparse};
+use super::sparse::{SparseOutcome, outline, step_sparse};
 use super::tile::{Occupancy, SIDE, Summary, Tile, reach};
 use super::tile_set::{TileBuffer, TileSet, TrackedPlace};
 use super::two_states::INTERLEAVED;
@@ -92,7 +92,7 @@ impl Kernel for RunKernel<'_, '_> {
     type Output = ();
 
     /// Steps each of this job's chosen tiles, and writes its new cells and its summary. The whole window is the last
-    /// resort, after the caches of earlier outcomes, and after a smaller square.
+    /// resort, after the caches of earlier outcomes, and after a block of 64 × 64.
     #[inline(always)]
     fn run<S: Simd, L: Logic, const G32: usize, const G64: usize, const G96: usize>(self, simd: S, logic: &L) {
         // The job covers tiles stored from the index `first`, and `awake` has a bit for each tile to step. `nine` is a
@@ -100,7 +100,7 @@ impl Kernel for RunKernel<'_, '_> {
         // edge, or holds the cell whose live generations are counted.
         let Self { run: SlotRun { stepping, first, mut awake, tiles, summaries }, memo, program } = self;
         let Stepping { tile_set, from, pass, jit_kernel } = stepping;
-        let squares = SquareStepper { program, jit_kernel, generations: pass.generations, backgrounds: (false, false) };
+        let blocks = BlockStepper { program, jit_kernel, generations: pass.generations, backgrounds: (false, false) };
         // The shortcuts are valid only if empty space stays empty, and pay only over several generations.
         let has_shortcuts = pass.outside == 0 && !tile_set.rule.next_uniform(false) && pass.generations > 1;
         while awake != 0 {
@@ -123,17 +123,17 @@ impl Kernel for RunKernel<'_, '_> {
                 let count = from.summaries[slot as usize].count;
                 let outline = outline(from, &slots);
                 let is_sparse = has_shortcuts && count <= FEW;
-                let has_cells = if is_sparse {
+                let sparse = if is_sparse {
                     step_sparse::<S, L, G32>(simd, logic, memo, outline, &nine, pass, &mut next)
                 } else {
-                    None
+                    SparseOutcome::NotStepped
                 };
-                if has_cells == Some(false) && summary.count == 0 {
+                if sparse == SparseOutcome::Empty && summary.count == 0 {
                     // The new tile is empty, and so is the copy that it would overwrite.
                     *summary = Summary::default();
                     continue;
                 }
-                if has_cells.is_none() {
+                if sparse == SparseOutcome::NotStepped {
                     // The tile to write and the next tile's neighbours are far away in memory. Prefetched now, they
                     // arrive while this tile is stepped.
                     prefetch(tile);
@@ -141,7 +141,7 @@ impl Kernel for RunKernel<'_, '_> {
                         prefetch(&from.tiles[(slots[side] as usize + 1).min(from.tiles.len() - 1)]);
                     }
                     if has_shortcuts && let Some(inset) = Inset::around(outline, pass.generations) {
-                        step_compact(simd, &squares, inset, &nine, &mut next);
+                        step_compact(simd, &blocks, inset, &nine, &mut next);
                     } else {
                         let kept = if is_sparse { memo.window(FxBuildHasher.hash_one((outline, count))) } else { None };
                         recall_or_step::<S, L, G64, G96>(simd, logic, stepping, kept, &nine, &mut next);

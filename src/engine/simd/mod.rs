@@ -33,12 +33,11 @@ use self::stepper::Stepper;
 use self::stepping::TileSchedule;
 use self::tile::{SIDE, Summary, Tile};
 use self::tile_set::{TileBuffer, TileSet, TrackedPlace};
-use super::gpu::RuleKernel;
 use super::memory::Allowance;
 use super::tiled::{EMPTY, Slot, Stepped, TileBackend, TileLayout, TilePos, Tiled};
 use super::view::{Projection, SampleCanvas};
 use super::worker_pool::WorkerPool;
-use super::{Budget, EngineError, EngineKind, Options, Sample, View};
+use super::{Budget, EngineError, EngineKind, Options, RuleKernel, Sample, View};
 
 pub(super) const BYTES_A_TILE: u64 = TileSet::BYTES_A_TILE;
 

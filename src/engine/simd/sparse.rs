@@ -30,12 +30,22 @@ pub(super) fn outline(from: &TileBuffer, slots: &[Slot; 9]) -> [u128; 2] {
     [line(columns), line(rows)]
 }
 
+/// What came of [`step_sparse`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SparseOutcome {
+    /// The new tile has cells, which have been written.
+    Written,
+    /// The new tile is empty.
+    Empty,
+    /// The cells do not fit the square, or grow to touch its edge. Nothing has been written.
+    NotStepped,
+}
+
 /// A shortcut for stepping the middle tile of `nine` when its few cells and those of its border, such as a lone glider,
-/// fit in a 32 × 32 square. `across` and `down` are bit masks of the occupied columns and rows. Returns `Some(true)` if
-/// it wrote new cells to `next`, which must start clear, and `Some(false)` if the new tile is empty. Returns `None`,
-/// with `next` untouched, if the cells do not fit or grow to touch the square's edge.
+/// fit in a 32 × 32 square. `across` and `down` are bit masks of the occupied columns and rows. New cells are written
+/// to `next`, which must start clear.
 #[inline(always)]
-pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
+pub(super) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     simd: S,
     logic: &L,
     memo: &mut Memo,
@@ -43,15 +53,15 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
     nine: &Nine<'_>,
     pass: Pass,
     next: &mut Tile,
-) -> Option<bool> {
+) -> SparseOutcome {
     /// The most columns and rows that the cells may span within the 32 × 32 square. It leaves room on each side for a
     /// spaceship to travel while it is stepped.
     const MAX_SPAN: u32 = 20;
-    let Some((right, bottom)) = across.checked_ilog2().zip(down.checked_ilog2()) else { return Some(false) };
+    let Some((right, bottom)) = across.checked_ilog2().zip(down.checked_ilog2()) else { return SparseOutcome::Empty };
     let left = across.trailing_zeros();
     let top = down.trailing_zeros();
     if right - left >= MAX_SPAN || bottom - top >= MAX_SPAN {
-        return None;
+        return SparseOutcome::NotStepped;
     }
     // (`x`, `y`) is the top left cell of a 32 × 32 square centred on the live cells. Each is from 0 to 95, and is
     // counted from 32 cells before the tile's top left cell.
@@ -80,14 +90,16 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
         differences |= load(simd, &entry.before, row) ^ load(simd, &before, row);
     }
     if entry.generations != pass.generations || occupied::<S>(differences) != 0 {
-        let after = evolve::<S, L, G32>(simd, logic, &before, pass.generations)?;
+        let Some(after) = evolve::<S, L, G32>(simd, logic, &before, pass.generations) else {
+            return SparseOutcome::NotStepped;
+        };
         let rows = (0..).zip(after).map(|(y, row)| u32::from(row != 0) << y).sum();
         let lines = [after.iter().fold(0, |all, row| all | row), rows];
         *entry = MemoEntry { before, after: (after, lines), generations: pass.generations };
     }
     let (after, [columns, rows]) = &entry.after;
     if (u128::from(*columns) << x >> 32) as u64 == 0 || (u128::from(*rows) << y >> 32) as u64 == 0 {
-        return Some(false);
+        return SparseOutcome::Empty;
     }
     column = [0; RING + 2 * EDGE];
     column[y..][..32].copy_from_slice(after);
@@ -100,7 +112,7 @@ pub(crate) fn step_sparse<S: Simd, L: Logic, const G32: usize>(
             store::<S>(cells >> 1 >> (31 - shift), &mut next.0[word], row);
         }
     }
-    Some(true)
+    SparseOutcome::Written
 }
 
 /// Steps the 32 × 32 square `before` by `generations`. Returns `None` if a live cell lay on the square's edge before

@@ -11,11 +11,10 @@ use super::states::General;
 use super::tile_set::{TileBuffer, TileSet};
 use super::two_states::TwoStates;
 use super::waking::Waking;
-use crate::gpu::RuleKernel;
 use crate::memory::SLIGHT;
 use crate::tiled::Pass;
 use crate::worker_pool::WorkerPool;
-use crate::{Budget, EngineError};
+use crate::{Budget, EngineError, RuleKernel};
 
 /// Tiles that each thread steps between two checks of the time budget: about 2 ms of work.
 pub(super) const BETWEEN_BUDGET_CHECKS: usize = 4096;

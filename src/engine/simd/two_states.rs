@@ -12,7 +12,7 @@ use super::runs::SlotRuns;
 use super::slab::{self, Slab, SlabKernel};
 use super::stepper::{BETWEEN_BUDGET_CHECKS, PassWork, Stepper};
 use super::tile_set::{TileBuffer, TileSet, WriteTarget};
-use crate::gpu::RuleKernel;
+use crate::RuleKernel;
 use crate::tiled::{HALO, Pass};
 
 /// The fewest generations in one sweep that repay rearranging the cells into the interleaved bit layout.
@@ -44,7 +44,7 @@ impl TwoStates {
     /// machine code at once, when there is enough work to repay that, or never.
     pub(super) fn new(rule: &TwoStateRule, set: InstructionSet, kernel: RuleKernel) -> Self {
         let jit_kernel = if kernel == RuleKernel::Compiled { JitKernel::new(rule, set) } else { None };
-        let waited = (kernel == RuleKernel::default()).then_some(0);
+        let waited = (kernel == RuleKernel::Deferred).then_some(0);
         Self {
             rule: *rule,
             program: Program::new(rule, set),

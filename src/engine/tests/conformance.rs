@@ -6,8 +6,8 @@ use glidefield_model::*;
 use glidefield_testing::boards::{picture, soup};
 
 use crate as engine;
-use crate::gpu::{KernelShape, RuleKernel, Variant};
-use crate::{Budget, Edit, Engine, EngineKind, GateSet, InstructionSet, Options, Tuning, advance_by};
+use crate::gpu::{KernelShape, Variant};
+use crate::{Budget, Edit, Engine, EngineKind, GateSet, InstructionSet, Options, RuleKernel, Tuning, advance_by};
 
 /// Widths and heights on each side of a word, a block and a tile.
 pub(crate) const SIDES: [u32; 14] = [1, 2, 3, 15, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257];
@@ -459,19 +459,27 @@ fn hashlife_matches() {
 fn hashlife_matches_on_boards_that_come_back() {
     let paths = [Options::on(EngineKind::HashLife)];
     for topology in [Topology::Plane, Topology::Wrap64] {
-        let mut twins = Twins::new(&paths, TwoStateRule::CONWAY, topology, picture("oooooooooo"));
-        twins.run(&[1500, 1, 777]);
-        // After each of these, a step of 16 generations leads to a board that has been seen before.
-        for change in 0..2 {
-            twins.edit(Edit::Clear(soup(-20, -20, 50, 50, 0).area.into()));
-            twins.edit(Edit::Paint {
-                origin: Point::default().into(),
-                cells: picture("oooooooooo"),
-                paint: Paint::Set,
-            });
-            twins.each(|engine| engine.set_rule(["B3/S23", "B38/S23"][change].parse().unwrap()).unwrap());
-            twins.run(&[700]);
-        }
+        // The period is 15, so generation 256 is the same as 16, and a run of 496 ends with a skip of 240. The engine
+        // then still knows the boards that it has seen.
+        let pentadecathlon = picture("oooooooooo");
+        let just_skipped = || {
+            let mut twins = Twins::new(&paths, TwoStateRule::CONWAY, topology, pentadecathlon.clone());
+            twins.run(&[496]);
+            twins
+        };
+        just_skipped().run(&[1500, 1, 777]);
+
+        // Each of these leads back to one of those boards, after generations that are not whole periods.
+        let mut edited = just_skipped();
+        edited.edit(Edit::Clear(soup(-20, -20, 50, 50, 0).area.into()));
+        edited.edit(Edit::Paint { origin: Point::default().into(), cells: pentadecathlon.clone(), paint: Paint::Set });
+        edited.run(&[700]);
+
+        let mut frozen = just_skipped();
+        frozen.each(|engine| engine.set_rule("B/S012345678".parse().unwrap()).unwrap());
+        frozen.run(&[16 + 256]);
+        frozen.each(|engine| engine.set_rule(TwoStateRule::CONWAY.into()).unwrap());
+        frozen.run(&[1000]);
     }
     // These cells stay as they are in most generations, under a flashing background and under two rules by turns.
     for rule in ["B01245/S0125", "B3/S23|B36/S23"] {
@@ -498,7 +506,7 @@ fn gpu_matches(rule_kernel: RuleKernel) {
 
 #[test(Gpu)]
 fn gpu_uniform_matches() {
-    gpu_matches(RuleKernel::Uniform);
+    gpu_matches(RuleKernel::General);
 }
 
 #[test(Gpu)]

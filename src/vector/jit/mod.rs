@@ -2,7 +2,7 @@
 //!
 //! A rule's own circuit has a fraction of the gates that [`super::logic`] spends on being ready for any rule, but the
 //! rule is not known when the program is built. The JIT kernel steps one column of an
-//! [`Interleaver`](super::interleave::Interleaver), or a [square](super::square). There all nine cells are
+//! [`Interleaver`](super::interleave::Interleaver), or a [block](super::block). There all nine cells are
 //! plain loads, so it needs only loads, stores and bitwise instructions.
 //!
 //! [`JitKernel::new`] works in four stages:

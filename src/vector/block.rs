@@ -1,8 +1,20 @@
-//! A square of 64 × 64 cells in vectors, with a whole row in each 64-bit lane.
+//! A block of 64 × 64 cells in vectors, with a whole row in each 64-bit lane.
 //!
 //! A cell's side neighbours are then one shift away. Each lane holds a band of consecutive rows, one a vector, so only
-//! the bands' ends need a shuffle. All beyond the square's edges is taken to be dead. Where it is not, the cells at
+//! the bands' ends need a shuffle. All beyond the block's edges is taken to be dead. Where it is not, the cells at
 //! the edges go wrong, by one more each generation.
+//!
+//! With AVX2, there are four lanes, and so four bands of 16 rows:
+//!
+//! ```text
+//!              lane 0   lane 1   lane 2   lane 3
+//! above        dead     row 15   row 31   row 47
+//! vector 0     row 0    row 16   row 32   row 48
+//! vector 1     row 1    row 17   row 33   row 49
+//! ...
+//! vector 15    row 15   row 31   row 47   row 63
+//! below        row 16   row 32   row 48   dead
+//! ```
 
 use fearless_simd::prelude::*;
 
@@ -15,9 +27,9 @@ use super::{Kernel, Program};
 /// 32 × 32 cells, with a word for each row.
 pub type Quarter = [u32; 32];
 
-/// How to step squares of 64 × 64 cells.
+/// How to step blocks of 64 × 64 cells.
 #[derive(Clone, Copy)]
-pub struct SquareStepper<'a> {
+pub struct BlockStepper<'a> {
     /// The rule.
     pub program: &'a Program,
     /// The rule's machine code, which is used in place of `program`'s logic if there is any.
@@ -28,20 +40,20 @@ pub struct SquareStepper<'a> {
     pub backgrounds: (bool, bool),
 }
 
-impl SquareStepper<'_> {
-    /// The `quarters` of a square after the step. Both are in reading order.
+impl BlockStepper<'_> {
+    /// The `quarters` of a block after the step. Both are in reading order.
     #[inline(never)]
     pub fn step(&self, quarters: [&Quarter; 4]) -> [Quarter; 4] {
-        self.program.run(SquareKernel { stepper: self, quarters })
+        self.program.run(BlockKernel { stepper: self, quarters })
     }
 }
 
-struct SquareKernel<'a> {
-    stepper: &'a SquareStepper<'a>,
+struct BlockKernel<'a> {
+    stepper: &'a BlockStepper<'a>,
     quarters: [&'a Quarter; 4],
 }
 
-impl Kernel for SquareKernel<'_> {
+impl Kernel for BlockKernel<'_> {
     type Output = [Quarter; 4];
 
     #[inline(always)]
@@ -50,35 +62,35 @@ impl Kernel for SquareKernel<'_> {
         simd: S,
         logic: &L,
     ) -> [Quarter; 4] {
-        let SquareStepper { jit_kernel, generations, backgrounds, .. } = *self.stepper;
-        let mut square = Square::<S, G64>::new(simd, self.quarters);
-        square.against(backgrounds.0);
-        square.advance(logic, jit_kernel, generations);
-        square.against(backgrounds.1);
-        square.into_quarters()
+        let BlockStepper { jit_kernel, generations, backgrounds, .. } = *self.stepper;
+        let mut block = BlockVectors::<S, G64>::new(simd, self.quarters);
+        block.against(backgrounds.0);
+        block.advance(logic, jit_kernel, generations);
+        block.against(backgrounds.1);
+        block.into_quarters()
     }
 }
 
 /// 64 × 64 cells, ready to be stepped. `G64` is as for a [`Kernel`].
-struct Square<S: Simd, const G64: usize>(Column<S, G64, 2>);
+struct BlockVectors<S: Simd, const G64: usize>(Column<S, G64, 2>);
 
-impl<S: Simd, const G64: usize> Square<S, G64> {
+impl<S: Simd, const G64: usize> BlockVectors<S, G64> {
     /// The number of vectors, and so of rows in each band.
     const HEIGHT: usize = Column::<S, G64, 2>::HEIGHT;
 
-    /// Which quarter, and which of its rows onwards, is in the 32-bit `lane` of the successive vectors.
+    /// What is in the 32-bit `lane` of the first vector. The later vectors have the rows below it.
     #[inline(always)]
-    fn band(lane: usize) -> Band {
+    fn first_row(lane: usize) -> QuarterRow {
         let top = lane / 2 * Self::HEIGHT;
-        Band { quarter: top / 32 * 2 + lane % 2, top: top % 32 }
+        QuarterRow { quarter: top / 32 * 2 + lane % 2, top: top % 32 }
     }
 
-    /// The square that these `quarters` make, in reading order.
+    /// The block that these `quarters` make, in reading order.
     #[inline(always)]
     fn new(simd: S, quarters: [&Quarter; 4]) -> Self {
         let mut words = [0; 128];
         for lane in 0..Lanes::<S>::LEN {
-            let Band { quarter, top } = Self::band(lane);
+            let QuarterRow { quarter, top } = Self::first_row(lane);
             words[lane * Self::HEIGHT..][..Self::HEIGHT].copy_from_slice(&quarters[quarter][top..][..Self::HEIGHT]);
         }
         let mut column = Column::blank(simd);
@@ -89,7 +101,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
         Self(column)
     }
 
-    /// The square's quarters, in reading order.
+    /// The block's quarters, in reading order.
     #[inline(always)]
     fn into_quarters(mut self) -> [Quarter; 4] {
         let mut spare = Column::blank(self.0.above.token());
@@ -100,7 +112,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
         }
         let mut quarters = [[0; 32]; 4];
         for lane in 0..Lanes::<S>::LEN {
-            let Band { quarter, top } = Self::band(lane);
+            let QuarterRow { quarter, top } = Self::first_row(lane);
             quarters[quarter][top..][..Self::HEIGHT].copy_from_slice(&words[lane * Self::HEIGHT..][..Self::HEIGHT]);
         }
         quarters
@@ -117,7 +129,7 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
         }
     }
 
-    /// Steps the square by `generations`, with the machine code `jit_kernel` if there is any, and else with `logic`.
+    /// Steps the block by `generations`, with the machine code `jit_kernel` if there is any, and else with `logic`.
     #[inline(always)]
     fn advance<L: Logic>(&mut self, logic: &L, jit_kernel: Option<&JitKernel>, generations: u32) {
         if let Some(jit_kernel) = jit_kernel {
@@ -171,8 +183,8 @@ impl<S: Simd, const G64: usize> Square<S, G64> {
     }
 }
 
-/// Consecutive rows of one of a square's quarters.
-struct Band {
+/// The row `top` of one of a block's quarters.
+struct QuarterRow {
     quarter: usize,
     top: usize,
 }
