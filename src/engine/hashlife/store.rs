@@ -237,8 +237,8 @@ impl<L: Leaf> Store<L> {
     /// for a worthwhile growth.
     pub(super) fn grow(&mut self, cause: Stop) -> bool {
         fn grow<T: Item>(pool: &mut Pool<T>, spare: u64) -> bool {
-            /// Each growth rebuilds the hash table, so a pool of up to this many nodes grows fourfold. A larger one only
-            /// doubles, to waste less memory.
+            /// Each growth rebuilds the hash table, so a pool of up to this many nodes grows fourfold. A larger one
+            /// only doubles, to waste less memory.
             const SMALL_POOL: u64 = 1 << 20;
             let limit = u64::from(pool.limit());
             let wanted = limit * if limit <= SMALL_POOL { 3 } else { 1 };
