@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glidefield_model::*;
-use glidefield_testing::boards::{evolved, picture, shape};
+use glidefield_testing::boards::{picture, shape};
 use glidefield_testing::files::data;
 
 use super::conformance::{GLIDER, Twins, cells_of, step_in_pauses, threaded};
@@ -13,7 +13,11 @@ use crate::{Edit, EngineKind, Options, advance_by};
 /// origin.
 pub(crate) fn tape(across: i64, goes_north: bool, count: usize, rng: &mut Rng) -> Cells {
     let glider = Pattern::new(Setting::default(), picture(GLIDER));
-    let phases = [0, 1, 2, 3].map(|phase| evolved(&glider, phase));
+    let phases = [0, 1, 2, 3].map(|phase: u32| {
+        let mut engine = engine::open(&glider, &Options::on(EngineKind::Reference)).unwrap();
+        advance_by(engine.as_mut(), phase).unwrap();
+        cells_of(engine.as_mut())
+    });
     let sign = if goes_north { -1 } else { 1 };
     let mut cells = Cells::new();
     let mut along = 0;
