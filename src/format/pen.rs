@@ -68,6 +68,7 @@ fn bit_plane(states: &[u8; 64], bit: usize) -> u64 {
 
 impl Pen {
     /// Stores the buffered word of up to 64 cells, updates the farthest live cell, and clears the buffer.
+    #[inline]
     fn flush(&mut self) {
         let bits = self.word;
         let column = self.word_column;
@@ -106,6 +107,7 @@ impl Pen {
     }
 
     /// The pen for this `bit` of `state ^ 1`, moved to this pen's place.
+    #[inline]
     fn layer(&mut self, bit: usize) -> Result<&mut Self, ReadError> {
         if self.layers.len() <= bit {
             self.layers.resize_with(bit + 1, Self::default);
@@ -118,47 +120,60 @@ impl Pen {
         Ok(layer)
     }
 
-    /// Draws a cell in each of these `states` in the current row, and moves right past them.
+    /// Whether the end of the 64-bit coordinates is too far off for [`Self::cells`] to reach. Only single runs can
+    /// count up to it.
+    pub(crate) fn is_far_from_overflow(&self) -> bool {
+        self.x < 1 << 63
+    }
+
+    /// Draws a cell in each of these `states` in the current row, and moves right past them. The pen must be
+    /// [far from overflow](Self::is_far_from_overflow).
     #[inline]
     pub(crate) fn cells(&mut self, states: &[u8]) -> Result<(), ReadError> {
-        for some in states.chunks(64) {
-            // Only single runs can count up to the last of the 64-bit coordinates.
-            if self.x > u64::MAX - 128 {
-                some.iter().try_for_each(|&state| self.run_in(1, state))?;
-                continue;
-            }
-            let mut padded = [0; 64];
-            padded[..some.len()].copy_from_slice(some);
-            let bits_used = padded.iter().fold(0, |all, state| all | state);
-            let odd = bit_plane(&padded, 0);
-            let mut live = odd;
-            for bit in ones(u64::from(bits_used & !1)) {
-                let plane = bit_plane(&padded, bit);
-                self.layer(bit)?.mark(plane)?;
-                live |= plane;
-            }
-            if live != odd {
-                self.layer(0)?.mark(live & !odd)?;
-            }
-            self.mark(live)?;
-            self.x += some.len() as u64;
+        let (words, rest) = states.as_chunks();
+        let bits_used = states.iter().fold(0, |all, state| all | state);
+        for word in words {
+            self.mark_states(word, bits_used)?;
+            self.x += 64;
         }
+        let mut padded = [0; 64];
+        padded[..rest.len()].copy_from_slice(rest);
+        self.mark_states(&padded, bits_used)?;
+        self.x += rest.len() as u64;
+        for layer in &self.layers {
+            layer.check_size()?;
+        }
+        self.check_size()
+    }
+
+    /// Draws the next 64 cells in these `states`, and does not move. No state has a bit that `bits_used` lacks.
+    #[inline(always)]
+    fn mark_states(&mut self, states: &[u8; 64], bits_used: u8) -> Result<(), ReadError> {
+        let odd = bit_plane(states, 0);
+        let mut live = odd;
+        for bit in ones(u64::from(bits_used & !1)) {
+            let plane = bit_plane(states, bit);
+            self.layer(bit)?.mark(plane);
+            live |= plane;
+        }
+        if live != odd {
+            self.layer(0)?.mark(live & !odd);
+        }
+        self.mark(live);
         Ok(())
     }
 
     /// Makes live those of the next 64 cells whose bit is set in `bits`, and does not move.
     #[inline]
-    fn mark(&mut self, bits: u64) -> Result<(), ReadError> {
+    fn mark(&mut self, bits: u64) {
         let wide = u128::from(bits) << (self.x % 64);
         for (column, part) in [(self.x & !63, wide as u64), ((self.x & !63) + 64, (wide >> 64) as u64)] {
             if part != 0 && column != self.word_column {
                 self.flush();
-                self.check_size()?;
                 self.word_column = column;
             }
             self.word |= part;
         }
-        Ok(())
     }
 
     /// Draws a run of `count` cells that does not end within the buffered 64 columns, and moves past it. A very long

@@ -137,8 +137,9 @@ fn read_data(
         if line.ends_block && runs.pen.extent() != (0, 0) {
             break line.text.len();
         }
-        // Nearly every line of a large file holds only data, and needs none of the tests above.
-        while text.next_plain_line(&mut line, |bytes| runs.is_familiar(bytes)) {
+        // Nearly every line of a large file holds only data, and needs none of the tests above. Such lines are read
+        // many at a time, so that the fast path seldom has to stop.
+        while text.join_plain_lines(&mut line, |bytes| runs.familiar_length(bytes)) {
             feed(runs, &line, 0, builder)?;
         }
         match text.part()? {

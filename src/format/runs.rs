@@ -66,9 +66,9 @@ impl RunLengthReader {
         }
     }
 
-    /// Whether `text` has nothing but counts, and letters that have already been read as states.
-    pub(crate) fn is_familiar(&self, text: &[u8]) -> bool {
-        self.short_runs.knows(text)
+    /// How many bytes at the start of `text` are counts, or letters that have already been read as states.
+    pub(crate) fn familiar_length(&self, text: &[u8]) -> usize {
+        self.short_runs.known_length(text)
     }
 
     /// Draws the run-length data of `line` from byte `at` on. Returns the offset just after the closing `!`, or `None`
@@ -79,7 +79,8 @@ impl RunLengthReader {
         let bytes = line.text.as_bytes();
         let is_rle = self.states != States::MCell;
         loop {
-            if self.count.is_none() && self.prefix.is_none() && self.short_runs.starts_a_run(&bytes[at..]) {
+            let is_between_runs = self.count.is_none() && self.prefix.is_none();
+            if is_between_runs && self.short_runs.starts_a_run(&bytes[at..]) && self.pen.is_far_from_overflow() {
                 let spread = self.short_runs.spread(&bytes[at..]);
                 self.pen.cells(spread.cells).map_err(|error| line.locate(at, error))?;
                 self.count = spread.count;
@@ -155,7 +156,7 @@ impl RunLengthReader {
             _ => return Err(unexpected()),
         };
         let state = states.kept(state)?;
-        self.highest.note(state.into(), line.number);
+        self.highest.note(state.into(), line.number_at(at));
         if stands_alone {
             self.short_runs.learn(letter, state);
         }

@@ -9,9 +9,9 @@
 /// The longest run that is spread. Each run writes this many cells, and the next overwrites the excess.
 const LONGEST: u8 = 8;
 /// The most bytes that are read at once.
-const MOST_BYTES: usize = 128;
+const MOST_BYTES: usize = 1016;
 /// Room for the cells of that many bytes. It is a power of two, so that a mask spares the check of an index.
-const CAPACITY: usize = 1024;
+const CAPACITY: usize = 4096;
 /// The bytes whose meanings are all fetched before any cell is written. On many machines a load waits until the
 /// addresses of earlier stores are known, and here those depend on the loads before them.
 const GROUP: usize = 8;
@@ -80,10 +80,13 @@ impl ShortRuns {
         self.meanings[usize::from(letter)] = Meaning::letter(state);
     }
 
-    /// Whether each of `bytes` is a digit or a known letter.
+    /// How many of the first `bytes` are digits or known letters.
     #[inline]
-    pub(super) fn knows(&self, bytes: &[u8]) -> bool {
-        bytes.iter().fold(0, |flags, &byte| flags | self.meanings[usize::from(byte)].flags) & UNKNOWN == 0
+    pub(super) fn known_length(&self, bytes: &[u8]) -> usize {
+        let flags = |byte: &u8| self.meanings[usize::from(*byte)].flags;
+        let is_known = |group: &&[u8; GROUP]| group.iter().fold(0, |all, byte| all | flags(byte)) & UNKNOWN == 0;
+        let whole = GROUP * bytes.as_chunks().0.iter().take_while(is_known).count();
+        whole + bytes[whole..].iter().take_while(|byte| flags(byte) & UNKNOWN == 0).count()
     }
 
     /// Whether `bytes` start with something that [`Self::spread`] reads.

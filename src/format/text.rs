@@ -20,6 +20,9 @@ const REFILL: usize = 1 << 16;
 /// Once this many bytes outside comments have been buffered, there are enough to detect the format.
 const SAMPLE: usize = 1 << 16;
 
+/// Plain lines are joined up to about this many bytes, which stay in a core's nearest cache.
+const JOINED: usize = 1 << 12;
+
 /// How many of a file's first bytes are sampled. The file is taken as binary if over an eighth of them are zero.
 const BINARY_SAMPLE: usize = 512;
 
@@ -66,14 +69,23 @@ pub(super) struct Line {
     pub(crate) ends_block: bool,
     /// The number of blank lines just before this line.
     pub blanks: u64,
+    /// If `text` is several of the file's lines joined together, the byte at which each after the first starts.
+    seams: Vec<usize>,
+}
+
+/// The length in bytes of the line end with which `text` starts, or 0 if it starts with none.
+fn line_end(text: &str) -> usize {
+    match text.as_bytes() {
+        [b'\r', b'\n', ..] => 2,
+        [b'\r' | b'\n', ..] => 1,
+        _ => 0,
+    }
 }
 
 /// The length in bytes of the first line of `text`, and that of its line end, which is 0 if it has none.
 fn measure(text: &str) -> (usize, usize) {
-    match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
-        Some(end) => (end, if text[end..].starts_with("\r\n") { 2 } else { 1 }),
-        None => (text.len(), 0),
-    }
+    let length = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
+    (length, line_end(&text[length..]))
 }
 
 impl<'a> Text<'a> {
@@ -202,6 +214,7 @@ impl<'a> Text<'a> {
             is_continuation: self.was_cut,
             ends_block: piece.ends_block,
             blanks: self.blanks,
+            seams: Vec::new(),
         };
         if self.is_lossy && self.undecodable.is_none() && whole.contains(char::REPLACEMENT_CHARACTER) {
             self.undecodable = Some(line.number);
@@ -227,23 +240,32 @@ impl<'a> Text<'a> {
         Ok(Some(line))
     }
 
-    /// A quick [`Self::part`], which puts the next line in `line` if it is whole, not empty, and `is_plain`. Returns
-    /// whether it did. `is_plain` must accept only ASCII, with no blank, quoting or tag.
-    pub(crate) fn next_plain_line(&mut self, line: &mut Line, is_plain: impl Fn(&[u8]) -> bool) -> bool {
-        let rest = &self.buffer[self.taken..];
-        let (length, end) = measure(rest);
-        let is_whole = !self.was_cut && self.skipped == 0 && length + end < rest.len();
-        if !is_whole || length == 0 || !is_plain(&rest.as_bytes()[..length]) {
+    /// A quick [`Self::part`], which joins as many of the next lines as are buffered, plain and not empty, and puts
+    /// them in `line`. Returns whether there were any. `plain_length` counts the plain bytes at the start of a text. It
+    /// must accept only ASCII, with no blank, line end, quoting or tag.
+    pub(crate) fn join_plain_lines(&mut self, line: &mut Line, plain_length: impl Fn(&[u8]) -> usize) -> bool {
+        if self.was_cut || self.skipped != 0 {
             return false;
         }
-        let mut text = std::mem::take(&mut line.text);
-        text.clear();
-        text.push_str(&rest[..length]);
-        let blanks = std::mem::take(&mut self.blanks);
-        *line = Line { text, number: self.number, skipped: 0, is_continuation: false, ends_block: false, blanks };
-        self.number += 1;
-        self.taken += length + end;
-        true
+        let first = self.number;
+        while self.number == first || line.text.len() < JOINED {
+            let rest = &self.buffer[self.taken..];
+            let length = plain_length(rest.as_bytes());
+            let end = line_end(&rest[length..]);
+            // A byte must follow the line end, since a CR at the very end of the buffer could be half of a CRLF.
+            if length == 0 || end == 0 || length + end == rest.len() {
+                break;
+            }
+            if self.number == first {
+                line.restart(first, std::mem::take(&mut self.blanks));
+            } else {
+                line.seams.push(line.text.len());
+            }
+            line.text.push_str(&rest[..length]);
+            self.number += 1;
+            self.taken += length + end;
+        }
+        self.number > first
     }
 
     /// The next line, or `None` at the end of the text. A line longer than 16 MiB is an error.
@@ -277,6 +299,20 @@ impl<'a> Text<'a> {
 }
 
 impl Line {
+    /// Makes this the empty start of the file's line `number`, which follows some `blanks`. It keeps its memory.
+    fn restart(&mut self, number: u64, blanks: u64) {
+        let mut text = std::mem::take(&mut self.text);
+        let mut seams = std::mem::take(&mut self.seams);
+        text.clear();
+        seams.clear();
+        *self = Self { text, number, skipped: 0, is_continuation: false, ends_block: false, blanks, seams };
+    }
+
+    /// The number of the file's line that has the byte `at` of this text.
+    pub(crate) fn number_at(&self, at: usize) -> u64 {
+        self.number + self.seams.partition_point(|&seam| seam <= at) as u64
+    }
+
     pub(crate) fn trimmed(&self) -> &str {
         self.text.trim_matches(is_blank)
     }
@@ -293,10 +329,12 @@ impl Line {
         Some(self.text[start..].trim_start_matches(['#', '/']).trim_matches(is_blank))
     }
 
-    /// Attaches to `error` this line's number, and the column of the character at byte `at` of the line's text.
+    /// Attaches to `error` the line and the column of the character at byte `at` of the text.
     pub(crate) fn locate(&self, at: usize, error: ReadError) -> ReadError {
-        let before = self.text.char_indices().take_while(|&(start, _)| start < at).count() as u64;
-        ReadError { column: Some(self.skipped + before + 1), ..error.on_line(self.number) }
+        let line_start = self.seams.iter().copied().rfind(|&seam| seam <= at).unwrap_or(0);
+        let characters = self.text[line_start..].char_indices();
+        let before = characters.take_while(|&(start, _)| line_start + start < at).count() as u64;
+        ReadError { column: Some(self.skipped + before + 1), ..error.on_line(self.number_at(at)) }
     }
 
     /// The error for a character at byte `at` that is not one of `expected`.

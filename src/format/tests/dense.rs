@@ -45,7 +45,7 @@ fn random_runs_land_on_their_cells() {
         let mut text = format!("x = 0, y = 0, rule = {rule}\n");
         for line in data.as_bytes().chunks([70, 997, 13][seed % 3]) {
             text += std::str::from_utf8(line).unwrap();
-            text += ["\n", "\r\n"][seed % 2];
+            text += ["\n", "\r\n", "\r", "\n\n"][seed % 4];
         }
         let cells = cells_of(&read(text + "!").pattern);
         assert_eq!(cells.count(), wanted.len() as u64, "{states} states");
@@ -58,6 +58,21 @@ fn a_mistake_after_many_plain_lines_has_its_line_and_column() {
     let text = format!("x = 9, y = 1\n{}2bo2bo?o!\n", "2bo3ob2o\n".repeat(20_000));
     let error = read_bytes(text.as_bytes(), "dense.rle").unwrap_err();
     assert_eq!((error.line, error.column), (Some(20_002), Some(7)));
+}
+
+/// Such lines are read many at a time.
+#[test]
+fn a_mistake_within_plain_lines_has_its_line_and_column() {
+    let plain = "2bo3ob2o\n".repeat(100);
+    let refusal = |data: &str| {
+        let text = format!("x = 9, y = 1\n{plain}{data}\n{plain}!\n");
+        let error = read_bytes(text.as_bytes(), "dense.rle").unwrap_err();
+        (error.line, error.column)
+    };
+    // The twentieth digit is too many.
+    assert_eq!(refusal(&format!("bo{}o", "9".repeat(25))), (Some(102), Some(22)));
+    // The plain lines have 900 cells, so a row then has room for 12 more.
+    assert_eq!(refusal(&format!("{}b\n2bo3ob2o\nbobob", u64::MAX - 911)), (Some(104), Some(4)));
 }
 
 #[test]
