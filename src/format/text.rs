@@ -130,8 +130,11 @@ impl<'a> Text<'a> {
         let bytes = &mut self.bytes;
         bytes.clear();
         self.exhausted = self.stream.by_ref().take(length as u64).read_to_end(bytes)? < length;
-        // Reserve room for the worst case, so that one call decodes all the bytes.
-        self.buffer.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        // Reserve room for the worst case, so that one call decodes all the bytes. The decoder touches every page of
+        // that room, so give back what the head needed.
+        let room = self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
+        self.buffer.shrink_to(2 * (self.buffer.len() + room));
+        self.buffer.reserve(room);
         let (_, _, replaced) = self.decoder.decode_to_string(bytes, &mut self.buffer, self.exhausted);
         self.is_lossy |= replaced;
         Ok(())
