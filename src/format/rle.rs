@@ -139,8 +139,8 @@ fn read_data(
         }
         // Nearly every line of a large file holds only data, and needs none of the tests above. Such lines are read
         // many at a time, so that the fast path seldom has to stop.
-        while text.join_plain_lines(&mut line, |bytes| runs.familiar_length(bytes)) {
-            feed(runs, &line, 0, builder)?;
+        while let Some(joined) = text.join_plain_lines(|bytes| runs.familiar_length(bytes)) {
+            feed(runs, &joined, 0, builder)?;
         }
         match text.part()? {
             Some(next) => line = next,
@@ -204,6 +204,7 @@ fn feed(
     if let Ok(states @ 3..) = builder.count_states()
         && runs.states() == States::ANY
         && let Err(precise) = RunLengthReader::new(States::Many(states)).feed(line, start)
+        && precise.line == error.line
         && precise.column == error.column
     {
         return Err(precise);

@@ -66,7 +66,7 @@ impl RunLengthReader {
         }
     }
 
-    /// How many bytes at the start of `text` are counts, or letters that have already been read as states.
+    /// How many bytes at the start of `text` are counts, `$`, or letters that have already been read as states.
     pub(crate) fn familiar_length(&self, text: &[u8]) -> usize {
         self.short_runs.known_length(text)
     }

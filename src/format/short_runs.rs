@@ -18,9 +18,9 @@ const GROUP: usize = 8;
 
 /// The flag of a digit that can be read here.
 const DIGIT: u8 = 1;
-/// The flag of a byte that the full reader must take: a digit above [`LONGEST`], or an unknown byte.
+/// The flag of a byte that the full reader must take: a digit above [`LONGEST`], `$`, or an unknown byte.
 const STOP: u8 = 2;
-/// The flag of a byte that is neither a digit nor a known letter.
+/// The flag of a byte that is not a digit, `$` or a known letter.
 const UNKNOWN: u8 = 4;
 
 /// What a byte of the data does. The fields are masks and numbers, so that no branch need tell digits from letters.
@@ -65,13 +65,14 @@ impl Meaning {
 }
 
 impl ShortRuns {
-    /// A reader that knows the digits, and no letter.
+    /// A reader that knows the digits and `$`, and no letter.
     pub(super) fn new() -> Self {
         let mut meanings = [Meaning { flags: STOP | UNKNOWN, ..Meaning::letter(0) }; 256];
         for value in 0..=9 {
             let flags = if value > LONGEST { STOP } else { DIGIT };
             meanings[usize::from(b'0' + value)] = Meaning { flags, next_length: value, letter_mask: 0, state: 0 };
         }
+        meanings[usize::from(b'$')].flags = STOP;
         Self { meanings, cells: [0; _] }
     }
 
@@ -80,13 +81,22 @@ impl ShortRuns {
         self.meanings[usize::from(letter)] = Meaning::letter(state);
     }
 
-    /// How many of the first `bytes` are digits or known letters.
+    /// How many of the first `bytes` are digits, `$` or known letters.
     #[inline]
     pub(super) fn known_length(&self, bytes: &[u8]) -> usize {
-        let flags = |byte: &u8| self.meanings[usize::from(*byte)].flags;
-        let is_known = |group: &&[u8; GROUP]| group.iter().fold(0, |all, byte| all | flags(byte)) & UNKNOWN == 0;
-        let whole = GROUP * bytes.as_chunks().0.iter().take_while(is_known).count();
-        whole + bytes[whole..].iter().take_while(|byte| flags(byte) & UNKNOWN == 0).count()
+        let flags = |byte: u8| self.meanings[usize::from(byte)].flags;
+        let mut length = 0;
+        // Whole groups are tested first, with one branch for each.
+        for group in bytes.as_chunks::<GROUP>().0 {
+            if group.iter().fold(0, |all, &byte| all | flags(byte)) & UNKNOWN != 0 {
+                break;
+            }
+            length += GROUP;
+        }
+        while length < bytes.len() && flags(bytes[length]) & UNKNOWN == 0 {
+            length += 1;
+        }
+        length
     }
 
     /// Whether `bytes` start with something that [`Self::spread`] reads.

@@ -69,8 +69,8 @@ pub(super) struct Line {
     pub(crate) ends_block: bool,
     /// The number of blank lines just before this line.
     pub blanks: u64,
-    /// If `text` is several of the file's lines joined together, the byte at which each after the first starts.
-    seams: Vec<usize>,
+    /// If `text` is several of the file's lines joined together, the offset in it at which each of them ends.
+    line_ends: Vec<usize>,
 }
 
 /// The length in bytes of the line end with which `text` starts, or 0 if it starts with none.
@@ -217,7 +217,7 @@ impl<'a> Text<'a> {
             is_continuation: self.was_cut,
             ends_block: piece.ends_block,
             blanks: self.blanks,
-            seams: Vec::new(),
+            line_ends: Vec::new(),
         };
         if self.is_lossy && self.undecodable.is_none() && whole.contains(char::REPLACEMENT_CHARACTER) {
             self.undecodable = Some(line.number);
@@ -243,15 +243,17 @@ impl<'a> Text<'a> {
         Ok(Some(line))
     }
 
-    /// A quick [`Self::part`], which joins as many of the next lines as are buffered, plain and not empty, and puts
-    /// them in `line`. Returns whether there were any. `plain_length` counts the plain bytes at the start of a text. It
-    /// must accept only ASCII, with no blank, line end, quoting or tag.
-    pub(crate) fn join_plain_lines(&mut self, line: &mut Line, plain_length: impl Fn(&[u8]) -> usize) -> bool {
+    /// A quick [`Self::part`], which joins as many of the next lines as are buffered, plain and not empty, or returns
+    /// `None` if there are none. `plain_length` counts the plain bytes at the start of a text. It must accept only
+    /// ASCII, with no blank, line end, quoting or tag.
+    pub(crate) fn join_plain_lines(&mut self, plain_length: impl Fn(&[u8]) -> usize) -> Option<Line> {
         if self.was_cut || self.skipped != 0 {
-            return false;
+            return None;
         }
-        let first = self.number;
-        while self.number == first || line.text.len() < JOINED {
+        let number = self.number;
+        let mut text = String::new();
+        let mut line_ends = Vec::new();
+        while text.len() < JOINED {
             let rest = &self.buffer[self.taken..];
             let length = plain_length(rest.as_bytes());
             let end = line_end(&rest[length..]);
@@ -259,16 +261,16 @@ impl<'a> Text<'a> {
             if length == 0 || end == 0 || length + end == rest.len() {
                 break;
             }
-            if self.number == first {
-                line.restart(first, std::mem::take(&mut self.blanks));
-            } else {
-                line.seams.push(line.text.len());
-            }
-            line.text.push_str(&rest[..length]);
+            text.push_str(&rest[..length]);
+            line_ends.push(text.len());
             self.number += 1;
             self.taken += length + end;
         }
-        self.number > first
+        if text.is_empty() {
+            return None;
+        }
+        let blanks = std::mem::take(&mut self.blanks);
+        Some(Line { text, number, skipped: 0, is_continuation: false, ends_block: false, blanks, line_ends })
     }
 
     /// The next line, or `None` at the end of the text. A line longer than 16 MiB is an error.
@@ -302,18 +304,9 @@ impl<'a> Text<'a> {
 }
 
 impl Line {
-    /// Makes this the empty start of the file's line `number`, which follows some `blanks`. It keeps its memory.
-    fn restart(&mut self, number: u64, blanks: u64) {
-        let mut text = std::mem::take(&mut self.text);
-        let mut seams = std::mem::take(&mut self.seams);
-        text.clear();
-        seams.clear();
-        *self = Self { text, number, skipped: 0, is_continuation: false, ends_block: false, blanks, seams };
-    }
-
     /// The number of the file's line that has the byte `at` of this text.
     pub(crate) fn number_at(&self, at: usize) -> u64 {
-        self.number + self.seams.partition_point(|&seam| seam <= at) as u64
+        self.number + self.line_ends.partition_point(|&end| end <= at) as u64
     }
 
     pub(crate) fn trimmed(&self) -> &str {
@@ -334,7 +327,7 @@ impl Line {
 
     /// Attaches to `error` the line and the column of the character at byte `at` of the text.
     pub(crate) fn locate(&self, at: usize, error: ReadError) -> ReadError {
-        let line_start = self.seams.iter().copied().rfind(|&seam| seam <= at).unwrap_or(0);
+        let line_start = self.line_ends.iter().copied().rfind(|&end| end <= at).unwrap_or(0);
         let characters = self.text[line_start..].char_indices();
         let before = characters.take_while(|&(start, _)| line_start + start < at).count() as u64;
         ReadError { column: Some(self.skipped + before + 1), ..error.on_line(self.number_at(at)) }

@@ -42,14 +42,16 @@ fn random_runs_land_on_their_cells() {
             data.push('$');
         }
         let rule = if states == 2 { "B3/S23".into() } else { format!("23/3/{states}") };
-        let mut text = format!("x = 0, y = 0, rule = {rule}\n");
-        for line in data.as_bytes().chunks([70, 997, 13][seed % 3]) {
-            text += std::str::from_utf8(line).unwrap();
-            text += ["\n", "\r\n", "\r", "\n\n"][seed % 4];
+        for line_end in ["\n", "\r\n", "\r", "\n\n"] {
+            let mut text = format!("x = 0, y = 0, rule = {rule}\n");
+            for line in data.as_bytes().chunks([70, 997, 13][seed % 3]) {
+                text += std::str::from_utf8(line).unwrap();
+                text += line_end;
+            }
+            let cells = cells_of(&read(text + "!").pattern);
+            assert_eq!(cells.count(), wanted.len() as u64, "{states} states, {line_end:?}");
+            assert!(wanted.iter().all(|&(cell, state)| cells.state(cell) == state), "{states} states, {line_end:?}");
         }
-        let cells = cells_of(&read(text + "!").pattern);
-        assert_eq!(cells.count(), wanted.len() as u64, "{states} states");
-        assert!(wanted.iter().all(|&(cell, state)| cells.state(cell) == state), "{states} states");
     }
 }
 
@@ -71,6 +73,8 @@ fn a_mistake_within_plain_lines_has_its_line_and_column() {
     };
     // The twentieth digit is too many.
     assert_eq!(refusal(&format!("bo{}o", "9".repeat(25))), (Some(102), Some(22)));
+    // These rows go past the 64-bit coordinates.
+    assert_eq!(refusal(&format!("o$bo$\n{}$", u64::MAX)), (Some(103), Some(21)));
     // The plain lines have 900 cells, so a row then has room for 12 more.
     assert_eq!(refusal(&format!("{}b\n2bo3ob2o\nbobob", u64::MAX - 911)), (Some(104), Some(4)));
 }
